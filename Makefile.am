@@ -1,0 +1,28 @@
+ACLOCAL_AMFLAGS = -I m4
+
+# Plugins and the command see the public headers alone.
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core/include -I$(builddir)
+AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) -fvisibility=hidden -pthread
+
+plugindir = $(pkglibdir)/plugins
+
+# Each folder's local.mk adds to these.
+bin_PROGRAMS =
+check_PROGRAMS =
+check_LTLIBRARIES =
+noinst_LTLIBRARIES =
+plugin_LTLIBRARIES =
+EXTRA_DIST =
+EMBEDDED =
+
+# A file listed in EMBEDDED becomes FILE.inc: the bytes of a C string, to include between braces.
+BUILT_SOURCES = $(EMBEDDED:=.inc)
+CLEANFILES = $(BUILT_SOURCES)
+EXTRA_DIST += $(EMBEDDED) tools/embed
+$(BUILT_SOURCES): %.inc: % tools/embed
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(srcdir)/tools/embed $* <$< >$@
+
+include core/local.mk
+include plugins/local.mk
+include tools/local.mk
+include tests/local.mk

@@ -1,0 +1,24 @@
+AC_INIT([halotile], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_SRCDIR([core/include/halotile/halotile.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_SYS_LARGEFILE
+LT_INIT([disable-static dlopen])
+
+AC_SEARCH_LIBS([dlopen], [dl])
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
+PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([CORE], [OpenCL inih libtiff-4 >= 4.5 libdeflate libzstd libxml-2.0])
+
+AC_ARG_ENABLE([werror],
+  [AS_HELP_STRING([--enable-werror], [stop at compiler warnings])],
+  [AS_IF([test "$enableval" = yes], [WERROR=-Werror])])
+AC_SUBST([WERROR])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

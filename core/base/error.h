@@ -1,0 +1,30 @@
+/* Errors travel up as GErrors whose code is an ht_status, and gather context on the way. */
+#ifndef HT_BASE_ERROR_H
+#define HT_BASE_ERROR_H
+
+#include <glib.h>
+#include <halotile/halotile.h>
+
+/* Codes that the core acts on. One that gets out is reported as HT_FAILED. */
+enum {
+    HT_NO_MEMORY = 16, /* a device allocation failed: a smaller tile may work */
+    HT_TOO_WIDE        /* a sample does not fit the output's bit depth: a wider one would */
+};
+
+GQuark ht_error_domain(void);
+
+/* Sets *error and returns false. */
+bool ht_fail(GError **error, int code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Puts context in front of *error's message and returns false. */
+bool ht_fail_within(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Where warnings and details go. `emit` is never NULL, and is safe on any thread. */
+typedef struct ht_log {
+    void (*emit)(void *user, ht_level level, const char *text);
+    void *user;
+} ht_log;
+
+void ht_say(const ht_log *log, ht_level level, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+#endif

@@ -1,0 +1,17 @@
+/* How an image relates to the file that it came from, which decides what metadata still holds. */
+#ifndef HT_BASE_LINEAGE_H
+#define HT_BASE_LINEAGE_H
+
+#include <halotile/plugin.h>
+
+typedef struct ht_lineage {
+    /* Where the image's point (x, y) lies in the source as stored, in the form of ht_pass.map. */
+    double map[6];
+    const int *bands;  /* for each band, the source's band that it carries, or -1; NULL: its own */
+    bool same_values;  /* no step has touched a sample */
+    bool same_meaning; /* samples are still the source's quantity, in its units */
+    bool unscaled;     /* the source's scale and offset have been applied */
+    bool oriented;     /* the source's orientation has been applied */
+} ht_lineage;
+
+#endif

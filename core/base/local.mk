@@ -1,0 +1,11 @@
+core_libcore_la_SOURCES += \
+	core/base/error.c \
+	core/base/error.h \
+	core/base/lineage.h \
+	core/base/options.h \
+	core/base/profile.h \
+	core/base/raster.h \
+	core/base/region.c \
+	core/base/region.h \
+	core/base/type.c \
+	core/base/type.h

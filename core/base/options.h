@@ -1,0 +1,69 @@
+/* The keys of [source] and [output], parsed. Zero is always the default. */
+#ifndef HT_BASE_OPTIONS_H
+#define HT_BASE_OPTIONS_H
+
+#include <halotile/plugin.h>
+
+typedef enum ht_nodata_choice { HT_NODATA_AUTO, HT_NODATA_NONE, HT_NODATA_VALUE } ht_nodata_choice;
+typedef enum ht_page_axis { HT_PAGES_APART, HT_PAGES_Z, HT_PAGES_T } ht_page_axis;
+typedef enum ht_palette_use { HT_PALETTE_AUTO, HT_PALETTE_INDEX, HT_PALETTE_RGB } ht_palette_use;
+
+/* Pages count from 1. `last` is inclusive, and INT64_MAX for an open end. */
+typedef struct ht_page_range {
+    int64_t first, last;
+} ht_page_range;
+
+typedef struct ht_source_options {
+    ht_nodata_choice nodata_choice;
+    double nodata;
+    double white;
+    bool unscale, orient;
+    ht_page_range *pages;
+    int page_range_count;
+    ht_page_axis axes;
+    int level; /* of a pyramid; 0 is full resolution */
+    ht_palette_use palette;
+} ht_source_options;
+
+typedef enum ht_compression {
+    HT_COMPRESSION_AUTO,
+    HT_COMPRESSION_NONE,
+    HT_COMPRESSION_LZW,
+    HT_COMPRESSION_DEFLATE,
+    HT_COMPRESSION_ZSTD,
+    HT_COMPRESSION_PACKBITS,
+    HT_COMPRESSION_JPEG,
+    HT_COMPRESSION_WEBP,
+    HT_COMPRESSION_LZMA,
+    HT_COMPRESSION_LERC,
+    HT_COMPRESSION_G4
+} ht_compression;
+
+typedef enum ht_predictor {
+    HT_PREDICTOR_AUTO,
+    HT_PREDICTOR_NONE,
+    HT_PREDICTOR_HORIZONTAL,
+    HT_PREDICTOR_FLOAT
+} ht_predictor;
+
+typedef enum ht_pyramid { HT_PYRAMID_NONE, HT_PYRAMID_COG, HT_PYRAMID_SUBIFD } ht_pyramid;
+typedef enum ht_shrink { HT_SHRINK_AUTO, HT_SHRINK_AREA, HT_SHRINK_NEAREST } ht_shrink;
+typedef enum ht_bigtiff { HT_BIGTIFF_AUTO, HT_BIGTIFF_YES, HT_BIGTIFF_NO } ht_bigtiff;
+
+typedef struct ht_output_options {
+    ht_type type;
+    bool bit; /* `type = bit`; `type` is then HT_UINT8 */
+    bool rescale;
+    ht_compression compression;
+    int level, quality;
+    ht_predictor predictor;
+    int tile_width, tile_height;
+    bool strips;
+    ht_pyramid pyramid;
+    ht_shrink pyramid_kernel;
+    ht_bigtiff bigtiff;
+    ht_nodata_choice nodata_choice;
+    double nodata;
+} ht_output_options;
+
+#endif

@@ -1,0 +1,58 @@
+/* Boxes over x, y, z, t and band, and views of the samples in one. */
+#ifndef HT_BASE_REGION_H
+#define HT_BASE_REGION_H
+
+#include <halotile/plugin.h>
+
+typedef enum ht_axis { HT_X, HT_Y, HT_Z, HT_T, HT_BAND, HT_AXES } ht_axis;
+
+/* From `start` up to, and not including, `end`. */
+typedef struct ht_region {
+    int64_t start[HT_AXES], end[HT_AXES];
+} ht_region;
+
+/* Samples in memory. `data` is the one at the region's start; strides are in bytes. */
+typedef struct ht_view {
+    void *data;
+    ht_type type;
+    ht_region region;
+    int64_t stride[HT_AXES];
+} ht_view;
+
+static inline int64_t ht_extent(const ht_region *region, ht_axis axis)
+{
+    return region->end[axis] - region->start[axis];
+}
+
+/* Division by a positive number that rounds down, and up, whatever the sign of `value`. */
+static inline int64_t ht_floor_div(int64_t value, int64_t by)
+{
+    return value / by - (value % by < 0);
+}
+
+static inline int64_t ht_ceil_div(int64_t value, int64_t by)
+{
+    return -ht_floor_div(-value, by);
+}
+
+static inline int64_t ht_round_up(int64_t value, int64_t multiple)
+{
+    return ht_ceil_div(value, multiple) * multiple;
+}
+
+ht_region ht_region_of(const ht_image *image);
+bool ht_region_is_empty(const ht_region *region);
+int64_t ht_region_samples(const ht_region *region);
+ht_region ht_region_intersect(const ht_region *a, const ht_region *b);
+/* The least box around both; an empty region adds nothing. */
+ht_region ht_region_hull(const ht_region *a, const ht_region *b);
+
+/* A view with no gaps. Planar: band after band in each plane; else the bands of a pixel together.
+ */
+ht_view ht_view_dense(void *data, ht_type type, const ht_region *region, bool planar);
+/* The part of `view` inside `region`, which must overlap it. */
+ht_view ht_view_part(const ht_view *view, const ht_region *region);
+/* Copies the samples that both views cover. Their types are of one size. */
+void ht_view_copy(const ht_view *to, const ht_view *from);
+
+#endif

@@ -1,0 +1,32 @@
+/* Facts about sample types. */
+#ifndef HT_BASE_TYPE_H
+#define HT_BASE_TYPE_H
+
+#include <halotile/plugin.h>
+
+typedef struct ht_type_facts {
+    const char *name;    /* as users write it */
+    const char *cl_name; /* in OpenCL C */
+    int bytes;
+    bool is_float, is_signed;
+    double lowest, highest; /* finite */
+} ht_type_facts;
+
+const ht_type_facts *ht_facts(ht_type type);
+
+/* Full scale: the largest integer, or 1 for floats. */
+double ht_type_white(ht_type type);
+
+/* Whether every value of `narrow` is a value of `wide`. */
+bool ht_type_contains(ht_type wide, ht_type narrow);
+
+/* The sample at `at`, which need not be aligned. */
+double ht_sample_get(ht_type type, const void *at);
+
+/* Stores `value`, rounded half to even and saturated. An integer type stores NaN as 0. */
+void ht_sample_set(ht_type type, void *at, double value);
+
+/* `value` as a sample of `type` would read back. */
+double ht_sample_round(ht_type type, double value);
+
+#endif

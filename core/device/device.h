@@ -1,0 +1,98 @@
+/* OpenCL, behind a few objects. Every status is checked. Errors name the device, and have the code
+ * HT_NO_MEMORY where a smaller tile might work. */
+#ifndef HT_DEVICE_DEVICE_H
+#define HT_DEVICE_DEVICE_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+#include "base/profile.h"
+
+/* Devices and programs are safe on several threads. A queue, with its memory and kernels, is for
+ * one thread at a time. */
+typedef struct ht_device ht_device;
+typedef struct ht_program ht_program;
+typedef struct ht_queue ht_queue;
+typedef struct ht_memory ht_memory;
+typedef struct ht_kernel ht_kernel;
+
+/* ---- Devices ---- */
+
+/* The devices that `choice` names (see ht_context_options.device; NULL: HALOTILE_DEVICE, else the
+ * best GPU, else the CPU), each with a context. The array frees them. */
+GPtrArray *ht_devices_open(const char *choice, const ht_log *log, GError **error);
+
+/* What `halotile devices` shows. */
+json_t *ht_devices_report(const char *choice, GError **error);
+
+const ht_profile *ht_device_profile(const ht_device *device);
+
+/* ---- Programs ---- */
+
+/* Built once for each source, or loaded from the cache on disk; it belongs to the device. A build
+ * error is HT_REFUSED, with the compiler's first complaints. */
+ht_program *ht_device_program(ht_device *device, const char *source, GError **error);
+
+/* Stores the program in the cache on disk, if it did not come from there and is not yet stored.
+ * Call it after the kernels have run: only then does PoCL's binary hold their machine code. */
+void ht_program_store(ht_program *program);
+
+/* ---- Queues: commands run in order, and none is sure to be done before ht_queue_finish ---- */
+
+ht_queue *ht_queue_new(ht_device *device, GError **error);
+/* Waits for its commands, then frees it with all its memory and kernels. */
+void ht_queue_free(ht_queue *queue);
+bool ht_queue_finish(ht_queue *queue, GError **error);
+
+/* ---- Memory: zeroed, and really allocated on return. It belongs to the queue ---- */
+
+ht_memory *ht_buffer_new(ht_queue *queue, int64_t bytes, GError **error);
+ht_memory *ht_image_new(ht_queue *queue, ht_type type, int64_t width, int64_t height,
+                        GError **error);
+/* A buffer that the host can address: pinned for transfers on a GPU, and on a CPU the very memory
+ * that kernels use. It starts out with the host. */
+ht_memory *ht_host_buffer_new(ht_queue *queue, int64_t bytes, GError **error);
+/* The same address for as long as it lives, aligned to 64 bytes or more. */
+void *ht_host_buffer_data(const ht_memory *buffer);
+/* Hands a host buffer to kernels, and back. */
+bool ht_queue_lend(ht_queue *queue, ht_memory *buffer, GError **error);
+bool ht_queue_reclaim(ht_queue *queue, ht_memory *buffer, GError **error);
+
+/* A buffer that kernels only read, for all queues of the device. The caller frees it. */
+ht_memory *ht_constants_new(ht_device *device, const void *data, int64_t bytes, GError **error);
+void ht_constants_free(ht_memory *constants);
+
+bool ht_queue_write(ht_queue *queue, ht_memory *buffer, int64_t offset, int64_t bytes,
+                    const void *from, GError **error);
+bool ht_queue_read(ht_queue *queue, ht_memory *buffer, int64_t offset, int64_t bytes, void *to,
+                   GError **error);
+/* Fills the image's top left `width` by `height` samples from rows `pitch` bytes apart. */
+bool ht_queue_write_image(ht_queue *queue, ht_memory *image, int64_t width, int64_t height,
+                          const void *from, int64_t pitch, GError **error);
+
+/* ---- Kernels ---- */
+
+/* Made once for each queue, program and name; it belongs to the queue. */
+ht_kernel *ht_queue_kernel(ht_queue *queue, ht_program *program, const char *name, GError **error);
+
+typedef struct ht_kernel_limits {
+    int max_group;
+    int64_t local_bytes, private_bytes;
+} ht_kernel_limits;
+
+const ht_kernel_limits *ht_kernel_get_limits(const ht_kernel *kernel);
+
+typedef struct ht_launch {
+    ht_kernel *kernel;
+    /* The kernel's arguments: first the ints, then the memory. */
+    const int32_t *numbers;
+    int number_count;
+    ht_memory *const *memories;
+    int memory_count;
+    int64_t items[3]; /* the first two are rounded up to the group */
+    ht_size group;    /* within the kernel's limit */
+} ht_launch;
+
+bool ht_queue_launch(ht_queue *queue, const ht_launch *launch, GError **error);
+
+#endif

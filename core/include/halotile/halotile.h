@@ -1,0 +1,129 @@
+/* halotile for programs: run a pipeline of filters over an image of any size.
+ *
+ * The library keeps no global state, and never prints or exits. A function that can fail returns
+ * false or NULL and, if `error` is not NULL, stores there an error for the caller to free.
+ *
+ * A context, and a pipeline that is no longer being changed, may be used by several threads at
+ * once. Callbacks come from any thread, one at a time for each run.
+ *
+ * Structs grow only at their end and zero is always the default. Set `size` to the struct's size:
+ *
+ *     ht_context_options options = {.size = sizeof options, .device = "cpu"};
+ */
+#ifndef HALOTILE_H
+#define HALOTILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HT_API __attribute__((visibility("default")))
+
+#ifndef HT_TYPE_DEFINED
+#define HT_TYPE_DEFINED
+typedef enum ht_type {
+    HT_UINT8 = 1,
+    HT_INT8,
+    HT_UINT16,
+    HT_INT16,
+    HT_UINT32,
+    HT_INT32,
+    HT_UINT64,
+    HT_INT64,
+    HT_FLOAT16,
+    HT_FLOAT32,
+    HT_FLOAT64
+} ht_type;
+#endif
+
+HT_API const char *ht_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum ht_status {
+    HT_FAILED = 1,  /* a file or a device failed */
+    HT_REFUSED = 2, /* the options or the pipeline are wrong */
+    HT_CANCELLED = 3
+} ht_status;
+
+typedef struct ht_error {
+    ht_status status;
+    const char *message; /* what failed, on what, and what to try */
+} ht_error;
+
+HT_API void ht_error_free(ht_error *error);
+
+/* ---- Contexts: the filters, the devices and the programs built for them ---- */
+
+typedef struct ht_context ht_context;
+
+typedef enum ht_storage { HT_STORAGE_AUTO, HT_STORAGE_IMAGES, HT_STORAGE_BUFFERS } ht_storage;
+
+typedef enum ht_level { HT_WARNING, HT_DETAIL } ht_level;
+
+typedef struct ht_context_options {
+    size_t size;
+    const char *device; /* gpu, cpu, all, a number, part of a name, or a list of those */
+    ht_storage storage;
+    int64_t memory, device_memory; /* ceilings for pixel memory, in bytes */
+    int64_t tile_width, tile_height;
+    int threads;
+    const char *const *plugin_dirs; /* searched first; ends with NULL */
+    const char *tmp_dir;            /* where spills go */
+    void (*message)(void *user, ht_level level, const char *text);
+    void *user;
+} ht_context_options;
+
+/* `options` may be NULL. No device is opened until a run needs one. */
+HT_API ht_context *ht_context_new(const ht_context_options *options, ht_error **error);
+/* Free the context's pipelines first. */
+HT_API void ht_context_free(ht_context *context);
+
+/* ---- Pipelines ---- */
+
+typedef struct ht_pipeline ht_pipeline;
+
+/* From an INI file, or by the name of an installed pipeline. */
+HT_API ht_pipeline *ht_pipeline_load(ht_context *context, const char *path, ht_error **error);
+/* From the text of an INI file, which may be empty. */
+HT_API ht_pipeline *ht_pipeline_parse(ht_context *context, const char *text, ht_error **error);
+/* Appends a step, as "gaussian sigma=2". */
+HT_API bool ht_pipeline_add(ht_pipeline *pipeline, const char *step, ht_error **error);
+/* Overrides a key, as "output.compression=zstd". */
+HT_API bool ht_pipeline_set(ht_pipeline *pipeline, const char *assignment, ht_error **error);
+HT_API void ht_pipeline_free(ht_pipeline *pipeline);
+
+/* ---- Running ---- */
+
+typedef struct ht_run_options {
+    size_t size;
+    bool overwrite; /* replace existing outputs */
+    bool sync;      /* flush outputs to disk */
+    /* Called often, with the share of the work and the input pixels done. False cancels the run. */
+    bool (*progress)(void *user, double share, int64_t pixels);
+    void *user;
+} ht_run_options;
+
+/* Outputs appear under their names only when all are complete. `options` may be NULL. */
+HT_API bool ht_run_file(ht_pipeline *pipeline, const char *input, const char *output,
+                        const ht_run_options *options, ht_error **error);
+
+/* ---- Reports: JSON text, to be freed with free() ---- */
+
+/* What ht_run_file would do: sweeps, passes, halos, tiles and memory. */
+HT_API char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error);
+/* What halotile understands of a TIFF; `statistics` reads all its pixels. */
+HT_API char *ht_report_file(ht_context *context, const char *path, bool statistics,
+                            ht_error **error);
+/* One filter, or all if `name` is NULL. */
+HT_API char *ht_report_filters(ht_context *context, const char *name, ht_error **error);
+HT_API char *ht_report_devices(ht_context *context, ht_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,26 @@
+CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core $(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(CORE_CFLAGS) \
+	-DHT_PLUGIN_DIR='"$(plugindir)"' -DHT_DATA_DIR='"$(pkgdatadir)"'
+
+# All of the library, as an archive, so that unit tests can reach its hidden symbols.
+noinst_LTLIBRARIES += core/libcore.la
+core_libcore_la_CPPFLAGS = $(CORE_CPPFLAGS)
+core_libcore_la_LIBADD = $(CORE_LIBS) $(JANSSON_LIBS) $(GLIB_LIBS) -lm
+core_libcore_la_SOURCES =
+
+lib_LTLIBRARIES = libhalotile.la
+libhalotile_la_SOURCES =
+libhalotile_la_LIBADD = core/libcore.la
+libhalotile_la_LDFLAGS = -version-info 0:0:0
+
+pkginclude_HEADERS = core/include/halotile/halotile.h core/include/halotile/plugin.h
+
+include core/api/local.mk
+include core/base/local.mk
+include core/codegen/local.mk
+include core/device/local.mk
+include core/graph/local.mk
+include core/pipeline/local.mk
+include core/plan/local.mk
+include core/registry/local.mk
+include core/run/local.mk
+include core/tiff/local.mk

@@ -1,0 +1,59 @@
+/* A pipeline that has passed every check that needs no image. It never changes. */
+#ifndef HT_PIPELINE_RECIPE_H
+#define HT_PIPELINE_RECIPE_H
+
+#include "base/options.h"
+#include "registry/registry.h"
+
+typedef enum ht_precision {
+    HT_PRECISION_AUTO,
+    HT_PRECISION_SINGLE,
+    HT_PRECISION_DOUBLE
+} ht_precision;
+
+/* Each `where` is a place for messages, as "cells.ini:12" or "-e 2". */
+typedef struct ht_recipe_arg {
+    ht_arg value; /* HT_FILE: only `text`, the path to open. HT_STEP: no `image` yet */
+    int step;     /* HT_STEP, if given: its index */
+    char *where;
+} ht_recipe_arg;
+
+typedef struct ht_recipe_step {
+    char *name, *where;
+    const ht_entry *entry; /* NULL for the main input and for a `file` step */
+
+    ht_recipe_arg *args; /* one for each parameter of the filter */
+    int *inputs;         /* indices of earlier steps */
+    int input_count;
+    ht_border border;
+
+    char *file; /* a `file` step's pattern */
+    ht_source_options source;
+} ht_recipe_step;
+
+typedef struct ht_recipe_output {
+    char *name; /* NULL for the main output */
+    char *where;
+    int input;
+    ht_output_options options;
+} ht_recipe_output;
+
+typedef struct ht_recipe {
+    /* Step 0 is the main input. Each comes after those that it names, and feeds an output. */
+    ht_recipe_step *steps;
+    int step_count;
+    ht_recipe_output *outputs; /* at least one */
+    int output_count;
+    ht_precision precision;
+    char *description;
+    char *folder; /* what relative paths start from */
+    char *text;   /* an INI file that gives this recipe, overrides included */
+} ht_recipe;
+
+void ht_recipe_free(ht_recipe *recipe);
+
+/* The file that a step with no filter reads, and that an output writes, for the caller to free. */
+char *ht_recipe_input_path(const ht_recipe *recipe, int step, const char *main_input);
+char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *main_output);
+
+#endif

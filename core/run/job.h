@@ -1,0 +1,26 @@
+/* One input through a recipe, from file to file. */
+#ifndef HT_RUN_JOB_H
+#define HT_RUN_JOB_H
+
+#include <jansson.h>
+
+#include "pipeline/recipe.h"
+#include "run/engine.h"
+
+typedef struct ht_job {
+    ht_engine *engine;
+    const ht_recipe *recipe;
+    const char *input, *output;
+    ht_run_options options;
+} ht_job;
+
+bool ht_job_run(const ht_job *job, GError **error);
+
+/* What ht_job_run would do. `output` is not used. */
+json_t *ht_job_explain(const ht_job *job, GError **error);
+
+/* For each image of the input, an array with the statistics of each band of the recipe's first
+ * output. */
+json_t *ht_job_statistics(const ht_job *job, GError **error);
+
+#endif

@@ -1,0 +1,43 @@
+/* Reading a TIFF as a list of images: its plain pages, or its stacks. */
+#ifndef HT_TIFF_READER_H
+#define HT_TIFF_READER_H
+
+#include <jansson.h>
+
+#include "base/options.h"
+#include "base/raster.h"
+
+typedef struct ht_tiff_reader ht_tiff_reader;
+typedef struct ht_tiff_metadata ht_tiff_metadata;
+
+/* One image. All of it belongs to the reader. */
+typedef struct ht_tiff_image {
+    /* As stored, with the options' nodata, white and palette applied, and 0 as black. `holds` is
+     * `type`, the least that fits. A nodata value is rounded to the type, and dropped if the type
+     * cannot hold it. Floats may always be invalid. */
+    ht_image image;
+    int bits; /* of a sample in the file */
+    ht_source pixels;
+    const ht_source *mask; /* NULL, or one band of uint8: 0 where the pixel is invalid, else 255 */
+    const double *scales, *offsets;   /* NULL, or GDAL's for each band; the caller applies them */
+    int orientation;                  /* the tag's value, 1 to 8; the caller applies it */
+    const ht_tiff_metadata *metadata; /* for the writer */
+} ht_tiff_image;
+
+/* Every error of the reader and its sources names the file. `unscale` and `orient` are ignored. */
+ht_tiff_reader *ht_tiff_reader_open(const char *path, const ht_source_options *options,
+                                    GError **error);
+void ht_tiff_reader_free(ht_tiff_reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_tiff_reader, ht_tiff_reader_free)
+
+/* At least 1. */
+int64_t ht_tiff_reader_count(const ht_tiff_reader *reader);
+const ht_tiff_image *ht_tiff_reader_image(const ht_tiff_reader *reader, int64_t index);
+
+/* Fails if the file's size or time is no longer what it was when opened. */
+bool ht_tiff_reader_unchanged(const ht_tiff_reader *reader, GError **error);
+
+/* What `halotile info` shows: an object whose "images" has one object for each image. */
+json_t *ht_tiff_reader_report(const ht_tiff_reader *reader);
+
+#endif
