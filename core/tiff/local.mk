@@ -1,0 +1,5 @@
+core_libcore_la_SOURCES += \
+	core/tiff/metadata.c \
+	core/tiff/metadata.h \
+	core/tiff/reader.h \
+	core/tiff/writer.h
