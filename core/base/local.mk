@@ -7,5 +7,7 @@ core_libcore_la_SOURCES += \
 	core/base/raster.h \
 	core/base/region.c \
 	core/base/region.h \
+	core/base/tempfile.c \
+	core/base/tempfile.h \
 	core/base/type.c \
 	core/base/type.h
