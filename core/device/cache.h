@@ -1,0 +1,21 @@
+/* Built programs on disk, shared by all processes of a user. The cache is only ever a shortcut:
+ * whatever goes wrong with it is a miss, never an error. */
+#ifndef HT_DEVICE_CACHE_H
+#define HT_DEVICE_CACHE_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* A hash of all that a binary depends on. `parts` ends with NULL. */
+char *ht_binary_key(const char *const *parts);
+
+/* The binary, or NULL if there is none or it is damaged. */
+GBytes *ht_binary_load(const char *key);
+
+/* Makes the cache's folder if need be, and says whether entries can be stored there. */
+bool ht_binary_can_store(void);
+
+/* Stores the binary, and drops the least recently used ones beyond the cache's size. */
+bool ht_binary_store(const char *key, const void *binary, size_t bytes);
+
+#endif

@@ -1,0 +1,83 @@
+/* Which devices a user's words name. */
+#include <string.h>
+
+#include "device/internal.h"
+
+static bool is_better(const ht_device *a, const ht_device *b)
+{
+    if (a->profile.gpu != b->profile.gpu)
+        return a->profile.gpu;
+    if (a->integrated != b->integrated)
+        return b->integrated;
+    return a->compute_units * a->megahertz > b->compute_units * b->megahertz;
+}
+
+static bool contains(const char *text, const char *lower_case_word)
+{
+    g_autofree char *lower_case = g_ascii_strdown(text, -1);
+    return strstr(lower_case, lower_case_word) != NULL;
+}
+
+static bool matches(const ht_device *device, const char *word)
+{
+    guint64 number = 0;
+    if (g_str_equal(word, "all") || g_str_equal(word, ""))
+        return true;
+    if (g_str_equal(word, "gpu") || g_str_equal(word, "cpu"))
+        return device->profile.gpu == g_str_equal(word, "gpu");
+    if (g_ascii_string_to_unsigned(word, 10, 0, 99, &number, NULL))
+        return device->number == (int)number; /* a larger number is a model, as in 4090 */
+    return contains(device->name, word) || contains(device->platform_name, word) ||
+           g_str_equal(device->profile.vendor, word);
+}
+
+/* A kind, or no word, takes the best that matches; any other word takes all that do. */
+static bool mark(const GPtrArray *devices, const char *word, bool *chosen)
+{
+    bool only_best = !*word || g_str_equal(word, "gpu") || g_str_equal(word, "cpu");
+    const ht_device *best = NULL;
+    for (guint i = 0; i < devices->len; i++) {
+        const ht_device *device = devices->pdata[i];
+        if (!matches(device, word))
+            continue;
+        chosen[i] |= !only_best;
+        if (!best || is_better(device, best))
+            best = device;
+    }
+    if (best)
+        chosen[best->number] = true;
+    return best != NULL;
+}
+
+static void refuse(const GPtrArray *devices, const char *word, bool from_variable, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < devices->len; i++) {
+        const ht_device *device = devices->pdata[i];
+        g_string_append_printf(list, "%s%d (%s, %s)", i ? ", " : "", device->number,
+                               device->profile.gpu ? "gpu" : "cpu", device->name);
+    }
+    ht_fail(error, HT_REFUSED, "no OpenCL device matches '%s'%s; choose from %s", word,
+            from_variable ? " in HALOTILE_DEVICE" : "", list->str);
+}
+
+bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error)
+{
+    const char *text = choice ? choice : g_getenv("HALOTILE_DEVICE");
+    g_auto(GStrv) words = g_strsplit(text ? text : "", ",", -1);
+    g_autofree bool *chosen = g_new0(bool, devices->len);
+    bool any = false;
+    for (char **word = words; *word; word++) {
+        g_autofree char *lower_case = g_ascii_strdown(g_strstrip(*word), -1);
+        if (!*lower_case)
+            continue;
+        if (!mark(devices, lower_case, chosen)) {
+            refuse(devices, *word, !choice, error);
+            return NULL;
+        }
+        any = true;
+    }
+    if (!any)
+        mark(devices, "", chosen);
+    return g_steal_pointer(&chosen);
+}

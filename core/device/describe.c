@@ -1,0 +1,171 @@
+/* A device's profile: what its driver says, and the defaults of config/devices.ini. */
+#include <string.h>
+
+#include "device/internal.h"
+
+static const char defaults[] = {
+#include "config/devices.ini.inc"
+};
+
+/* A run of questions to the driver, of which the first failure counts. */
+typedef struct inquiry {
+    const ht_device *device;
+    cl_int status;
+} inquiry;
+
+static void ask(inquiry *inquiry, cl_device_info what, size_t size, void *answer)
+{
+    if (inquiry->status == CL_SUCCESS)
+        inquiry->status = clGetDeviceInfo(inquiry->device->id, what, size, answer, NULL);
+}
+
+static int64_t ask_uint(inquiry *inquiry, cl_device_info what)
+{
+    cl_uint answer = 0;
+    ask(inquiry, what, sizeof answer, &answer);
+    return answer;
+}
+
+static int64_t ask_ulong(inquiry *inquiry, cl_device_info what)
+{
+    cl_ulong answer = 0;
+    ask(inquiry, what, sizeof answer, &answer);
+    return (int64_t)answer;
+}
+
+static int64_t ask_size(inquiry *inquiry, cl_device_info what)
+{
+    size_t answer = 0;
+    ask(inquiry, what, sizeof answer, &answer);
+    return (int64_t)answer;
+}
+
+static char *ask_text(inquiry *inquiry, cl_device_info what)
+{
+    char answer[1024] = "";
+    ask(inquiry, what, sizeof answer - 1, answer);
+    return g_utf8_make_valid(g_strstrip(answer), -1);
+}
+
+static char *ask_platform(inquiry *inquiry, cl_platform_info what)
+{
+    char answer[1024] = "";
+    if (inquiry->status == CL_SUCCESS)
+        inquiry->status =
+            clGetPlatformInfo(inquiry->device->platform, what, sizeof answer - 1, answer, NULL);
+    return g_utf8_make_valid(g_strstrip(answer), -1);
+}
+
+/* By the platform, because PoCL gives the CPU's maker as the device's vendor. */
+static const char *vendor_of(const char *platform_name)
+{
+    static const char *const marks[][2] = {
+        {"Portable Computing Language", "pocl"},
+        {"NVIDIA", "nvidia"},
+        {"AMD", "amd"},
+        {"Intel", "intel"},
+        {"Apple", "apple"},
+        {"rusticl", "mesa"},
+        {"Clover", "mesa"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (strstr(platform_name, marks[i][0]))
+            return marks[i][1];
+    return "other";
+}
+
+static const char *section_with(GKeyFile *file, const char *own, const char *key)
+{
+    const char *kind = strchr(own, ' ') + 1;
+    return g_key_file_has_key(file, own, key, NULL) ? own : kind;
+}
+
+static void apply_defaults(ht_profile *profile, int native_bytes)
+{
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_key_file_load_from_data(file, defaults, sizeof defaults - 1, G_KEY_FILE_NONE, NULL);
+    g_autofree char *own = g_strdup_printf("%s %s", profile->vendor, profile->gpu ? "gpu" : "cpu");
+#define KEY(name) file, section_with(file, own, name), name
+    g_autofree char *storage = g_key_file_get_string(KEY("storage"), NULL);
+    g_autofree char *vector = g_key_file_get_string(KEY("vector_bytes"), NULL);
+    g_autofree int *group = g_key_file_get_integer_list(KEY("group"), NULL, NULL);
+    profile->prefer_images = g_str_equal(storage, "images");
+    profile->vector_bytes = g_str_equal(vector, "native")
+                                ? CLAMP(native_bytes, 16, 64)
+                                : g_key_file_get_integer(KEY("vector_bytes"), NULL);
+    profile->tile_bytes = g_key_file_get_int64(KEY("tile_bytes"), NULL);
+#undef KEY
+    profile->group = (ht_size){group[0], group[1]};
+}
+
+static void ask_limits(inquiry *inquiry, ht_profile *profile)
+{
+    /* Oclgrind claims every type; an accelerator has memory of its own, as a GPU does. */
+    int64_t type = ask_ulong(inquiry, CL_DEVICE_TYPE);
+    profile->gpu = (type & CL_DEVICE_TYPE_GPU) || !(type & CL_DEVICE_TYPE_CPU);
+    profile->has_double = ask_uint(inquiry, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE) > 0;
+    profile->memory = ask_ulong(inquiry, CL_DEVICE_GLOBAL_MEM_SIZE);
+    profile->max_allocation = ask_ulong(inquiry, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    profile->local_memory = ask_ulong(inquiry, CL_DEVICE_LOCAL_MEM_SIZE);
+    profile->max_group = (int)ask_size(inquiry, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    if (ask_uint(inquiry, CL_DEVICE_IMAGE_SUPPORT)) {
+        profile->max_image_width = ask_size(inquiry, CL_DEVICE_IMAGE2D_MAX_WIDTH);
+        profile->max_image_height = ask_size(inquiry, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
+        profile->max_read_images = (int)ask_uint(inquiry, CL_DEVICE_MAX_READ_IMAGE_ARGS);
+    }
+}
+
+bool ht_device_describe(ht_device *device, GError **error)
+{
+    inquiry inquiry = {device, CL_SUCCESS};
+    device->name = ask_text(&inquiry, CL_DEVICE_NAME);
+    device->driver = ask_text(&inquiry, CL_DRIVER_VERSION);
+    device->platform_name = ask_platform(&inquiry, CL_PLATFORM_NAME);
+    device->platform_version = ask_platform(&inquiry, CL_PLATFORM_VERSION);
+    device->compute_units = ask_uint(&inquiry, CL_DEVICE_MAX_COMPUTE_UNITS);
+    device->megahertz = ask_uint(&inquiry, CL_DEVICE_MAX_CLOCK_FREQUENCY);
+    device->usable =
+        ask_uint(&inquiry, CL_DEVICE_AVAILABLE) && ask_uint(&inquiry, CL_DEVICE_COMPILER_AVAILABLE);
+    device->integrated = ask_uint(&inquiry, CL_DEVICE_HOST_UNIFIED_MEMORY);
+    device->exact_division =
+        ask_ulong(&inquiry, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+
+    ht_profile *profile = &device->profile;
+    profile->name = device->name;
+    profile->vendor = vendor_of(device->platform_name);
+    ask_limits(&inquiry, profile);
+    int64_t lanes = ask_uint(&inquiry, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+    apply_defaults(profile, (int)(lanes * sizeof(cl_float)));
+    return ht_device_check(device, inquiry.status, "describe itself", error);
+}
+
+cl_image_format ht_image_format(ht_type type)
+{
+    static const cl_channel_type channels[HT_FLOAT64 + 1] = {
+        [HT_UINT8] = CL_UNSIGNED_INT8,   [HT_INT8] = CL_SIGNED_INT8,
+        [HT_UINT16] = CL_UNSIGNED_INT16, [HT_INT16] = CL_SIGNED_INT16,
+        [HT_UINT32] = CL_UNSIGNED_INT32, [HT_INT32] = CL_SIGNED_INT32,
+        [HT_FLOAT16] = CL_HALF_FLOAT,    [HT_FLOAT32] = CL_FLOAT,
+    };
+    return (cl_image_format){CL_R, channels[type]};
+}
+
+bool ht_device_find_image_types(ht_device *device, GError **error)
+{
+    if (device->profile.max_read_images == 0)
+        return true;
+    cl_image_format formats[512];
+    cl_uint count = 0;
+    cl_int status =
+        clGetSupportedImageFormats(device->context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D,
+                                   G_N_ELEMENTS(formats), formats, &count);
+    if (!ht_device_check(device, status, "list its image formats", error))
+        return false;
+    for (ht_type type = HT_UINT8; type <= HT_FLOAT64; type++) {
+        cl_image_format wanted = ht_image_format(type);
+        for (size_t i = 0; i < MIN(count, G_N_ELEMENTS(formats)); i++)
+            if (memcmp(&formats[i], &wanted, sizeof wanted) == 0)
+                device->profile.image_types |= 1U << type;
+    }
+    return true;
+}

@@ -1,0 +1,176 @@
+/* Finding, opening and listing devices. */
+#include "base/type.h"
+#include "device/internal.h"
+
+enum { MAX_PLATFORMS = 32, MAX_PLATFORM_DEVICES = 64 };
+
+static void device_free(void *pointer)
+{
+    ht_device *device = pointer;
+    g_hash_table_unref(device->programs);
+    if (device->context)
+        clReleaseContext(device->context);
+    g_mutex_clear(&device->lock);
+    g_free(device->name);
+    g_free(device->platform_name);
+    g_free(device->platform_version);
+    g_free(device->driver);
+    g_free(device);
+}
+
+static ht_device *device_new(cl_platform_id platform, cl_device_id id, int number)
+{
+    ht_device *device = g_new0(ht_device, 1);
+    device->platform = platform;
+    device->id = id;
+    device->number = number;
+    g_mutex_init(&device->lock);
+    device->programs =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ht_program_free);
+    return device;
+}
+
+/* A driver without its hardware, or a broken one, must not hide the others: it only leaves its
+ * complaint in `trouble`. */
+static void add_devices(GPtrArray *devices, cl_platform_id platform, GError **trouble)
+{
+    cl_device_id ids[MAX_PLATFORM_DEVICES];
+    cl_uint count = 0;
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, G_N_ELEMENTS(ids), ids, &count) != CL_SUCCESS)
+        return;
+    for (size_t i = 0; i < MIN(count, G_N_ELEMENTS(ids)); i++) {
+        ht_device *device = device_new(platform, ids[i], (int)devices->len);
+        if (ht_device_describe(device, *trouble ? NULL : trouble) && device->usable)
+            g_ptr_array_add(devices, device);
+        else
+            device_free(device);
+    }
+}
+
+static GPtrArray *find_devices(GError **error)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    if (clGetPlatformIDs(G_N_ELEMENTS(platforms), platforms, &count) != CL_SUCCESS)
+        count = 0;
+    g_autoptr(GPtrArray) devices = g_ptr_array_new_with_free_func(device_free);
+    g_autoptr(GError) trouble = NULL;
+    for (size_t i = 0; i < MIN(count, G_N_ELEMENTS(platforms)); i++)
+        add_devices(devices, platforms[i], &trouble);
+    if (devices->len > 0)
+        return g_steal_pointer(&devices);
+    if (trouble)
+        ht_fail(error, HT_FAILED, "%s", trouble->message);
+    else if (count > 0)
+        ht_fail(error, HT_FAILED,
+                "no OpenCL driver offers a device; check your GPU's driver with clinfo, or install "
+                "pocl-opencl-icd to run on the CPU (it needs to write to POCL_CACHE_DIR, or else "
+                "to ~/.cache)");
+    else
+        ht_fail(error, HT_FAILED,
+                "no OpenCL driver was found; install your GPU's, or PoCL to run on the CPU "
+                "(on Debian and Ubuntu: sudo apt install pocl-opencl-icd)");
+    return NULL;
+}
+
+static bool open_device(ht_device *device, GError **error)
+{
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                          (cl_context_properties)device->platform, 0};
+    cl_int status = CL_SUCCESS;
+    device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
+    return ht_device_check(device, status, "start", error) &&
+           ht_device_find_image_types(device, error);
+}
+
+GPtrArray *ht_devices_open(const char *choice, const ht_log *log, GError **error)
+{
+    g_autoptr(GPtrArray) devices = find_devices(error);
+    g_autofree bool *chosen = devices ? ht_devices_choose(devices, choice, error) : NULL;
+    if (!chosen)
+        return NULL;
+    for (guint i = devices->len; i-- > 0;)
+        if (!chosen[i])
+            g_ptr_array_remove_index(devices, i);
+    for (guint i = 0; i < devices->len; i++) {
+        ht_device *device = devices->pdata[i];
+        device->log = *log;
+        if (!open_device(device, error))
+            return NULL;
+        ht_say(log, HT_DETAIL, "device %d: %s (%s)", device->number, device->name,
+               device->platform_name);
+    }
+    return g_steal_pointer(&devices);
+}
+
+const ht_profile *ht_device_profile(const ht_device *device)
+{
+    return &device->profile;
+}
+
+static json_t *report_images(const ht_profile *profile)
+{
+    json_t *types = json_array();
+    for (ht_type type = HT_UINT8; type <= HT_FLOAT64; type++)
+        if (profile->image_types & 1U << type)
+            json_array_append_new(types, json_string(ht_facts(type)->name));
+    return types;
+}
+
+static json_t *report_defines(const ht_profile *profile)
+{
+    json_t *defines = json_pack("[s]", profile->gpu ? "HT_GPU" : "HT_CPU");
+    g_autofree char *vendor = g_ascii_strup(profile->vendor, -1);
+    if (!g_str_equal(profile->vendor, "other"))
+        json_array_append_new(defines, json_sprintf("HT_%s", vendor));
+    return defines;
+}
+
+static json_t *report_device(const ht_device *device, bool chosen)
+{
+    const ht_profile *profile = &device->profile;
+    json_t *report =
+        json_pack("{si ss ss ss ss ss sb}", "number", device->number, "name", device->name, "kind",
+                  profile->gpu ? "gpu" : "cpu", "vendor", profile->vendor, "platform",
+                  device->platform_name, "driver", device->driver, "default", chosen);
+    const struct {
+        const char *key;
+        json_t *value;
+    } fields[] = {
+        {"defines", report_defines(profile)},
+        {"compute_units", json_integer(device->compute_units)},
+        {"memory", json_integer(profile->memory)},
+        {"max_allocation", json_integer(profile->max_allocation)},
+        {"local_memory", json_integer(profile->local_memory)},
+        {"max_group", json_integer(profile->max_group)},
+        {"double", json_boolean(profile->has_double)},
+        {"image_types", report_images(profile)},
+        {"max_image_width", json_integer(profile->max_image_width)},
+        {"max_image_height", json_integer(profile->max_image_height)},
+        {"storage",
+         json_string(profile->prefer_images && profile->image_types ? "images" : "buffers")},
+        {"vector_bytes", json_integer(profile->vector_bytes)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        json_object_set_new(report, fields[i].key, fields[i].value);
+    return report;
+}
+
+json_t *ht_devices_report(const char *choice, GError **error)
+{
+    g_autoptr(GPtrArray) devices = find_devices(error);
+    g_autofree bool *chosen = devices ? ht_devices_choose(devices, choice, error) : NULL;
+    if (!chosen)
+        return NULL;
+    json_t *list = json_array();
+    for (guint i = 0; i < devices->len; i++) {
+        /* One that is busy or broken is still listed, with the reason. */
+        g_autoptr(GError) trouble = NULL;
+        open_device(devices->pdata[i], &trouble);
+        json_t *report = report_device(devices->pdata[i], chosen[i]);
+        if (trouble)
+            json_object_set_new(report, "error", json_string(trouble->message));
+        json_array_append_new(list, report);
+    }
+    return list;
+}

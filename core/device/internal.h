@@ -1,0 +1,72 @@
+/* What the files of this folder share. */
+#ifndef HT_DEVICE_INTERNAL_H
+#define HT_DEVICE_INTERNAL_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <stdatomic.h>
+
+#include "device/device.h"
+
+struct ht_device {
+    cl_platform_id platform;
+    cl_device_id id;
+    int number; /* among all devices, as users choose it */
+    ht_profile profile;
+    char *name, *platform_name, *platform_version, *driver;
+    int64_t compute_units, megahertz;
+    bool usable;     /* it is available and has a compiler */
+    bool integrated; /* it uses the host's memory */
+    bool exact_division;
+
+    /* Once it is open. */
+    cl_context context;
+    ht_log log;
+    GMutex lock;          /* of `programs` */
+    GHashTable *programs; /* by their key in the cache */
+    atomic_uint_fast64_t memories_made;
+};
+
+struct ht_program {
+    ht_device *device;
+    char *key;
+    GMutex lock; /* held while it is built or stored */
+    cl_program handle;
+    bool stored;
+};
+
+struct ht_queue {
+    ht_device *device;
+    cl_command_queue handle;
+    GPtrArray *memories, *kernels;
+};
+
+struct ht_memory {
+    cl_mem handle;
+    uint64_t serial; /* never used twice on a device, as a handle's address may be */
+    size_t bytes;
+    void *data;  /* where the host can address it, if it can */
+    bool mapped; /* it is with the host */
+    void *pages; /* our own mapping behind `data`, on a CPU */
+    size_t page_bytes;
+};
+
+/* Whether `status` is success. If not, the error says that the device could not do `action`. */
+bool ht_device_check(const ht_device *device, cl_int status, const char *action, GError **error);
+
+/* All of the profile but `image_types`, which takes a context. */
+bool ht_device_describe(ht_device *device, GError **error);
+bool ht_device_find_image_types(ht_device *device, GError **error);
+/* The format of an image of one channel; its data type is 0 where images cannot hold `type`. */
+cl_image_format ht_image_format(ht_type type);
+
+/* For each of `devices`, whether `choice` names it. The caller frees the array. */
+bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error);
+
+void ht_program_free(ht_program *program);
+void ht_kernel_free(ht_kernel *kernel);
+/* Takes a host buffer from the host for good. */
+void ht_memory_unmap(ht_memory *memory, ht_queue *queue);
+void ht_memory_free(ht_memory *memory);
+
+#endif

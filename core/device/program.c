@@ -1,0 +1,171 @@
+/* Building programs, or loading them from the cache. */
+#include <malloc.h>
+#include <string.h>
+
+#include "device/cache.h"
+#include "device/internal.h"
+
+enum { MAX_COMPLAINTS = 3 };
+
+static const char *build_options(const ht_device *device)
+{
+    return device->exact_division ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+                                  : "-cl-std=CL1.2 -w";
+}
+
+static cl_int build(const ht_device *device, cl_program handle)
+{
+    return clBuildProgram(handle, 1, &device->id, build_options(device), NULL, NULL);
+}
+
+static void say_done(const ht_program *program, const char *what, int64_t start)
+{
+    ht_say(&program->device->log, HT_DETAIL, "program %.8s: %s in %" G_GINT64_FORMAT " ms",
+           program->key, what, (g_get_monotonic_time() - start + 500) / 1000);
+}
+
+static bool load(ht_program *program)
+{
+    const ht_device *device = program->device;
+    int64_t start = g_get_monotonic_time();
+    g_autoptr(GBytes) binary = ht_binary_load(program->key);
+    if (!binary)
+        return false;
+    size_t bytes = 0;
+    const unsigned char *data = g_bytes_get_data(binary, &bytes);
+    cl_int status = CL_SUCCESS;
+    cl_program handle =
+        clCreateProgramWithBinary(device->context, 1, &device->id, &bytes, &data, NULL, &status);
+    if (status != CL_SUCCESS)
+        return false;
+    if (build(device, handle) != CL_SUCCESS) {
+        clReleaseProgram(handle);
+        return false;
+    }
+    program->handle = handle;
+    program->stored = true;
+    say_done(program, "loaded from the cache", start);
+    return true;
+}
+
+static char *build_log(const ht_device *device, cl_program handle)
+{
+    size_t bytes = 0;
+    if (clGetProgramBuildInfo(handle, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes))
+        bytes = 0;
+    g_autofree char *log = g_malloc0(bytes + 1);
+    if (clGetProgramBuildInfo(handle, device->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL))
+        log[0] = '\0';
+    return g_utf8_make_valid(log, -1);
+}
+
+/* The first lines of the log that name an error, or else just its first lines. */
+static char *complaints_in(const char *log)
+{
+    bool labelled = strstr(log, "error") != NULL;
+    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+    const char *kept[MAX_COMPLAINTS + 1] = {NULL};
+    int count = 0;
+    for (char **line = lines; *line && count < MAX_COMPLAINTS; line++) {
+        const char *text = g_strstrip(*line);
+        if (!*text || (labelled && !strstr(text, "error")))
+            continue;
+        if (g_str_has_prefix(text, "error: "))
+            text += strlen("error: ");
+        if (!g_strv_contains(kept, text))
+            kept[count++] = text;
+    }
+    return count ? g_strjoinv("; ", (char **)kept) : g_strdup("the compiler gives no reason");
+}
+
+static bool compile(ht_program *program, const char *source, GError **error)
+{
+    const ht_device *device = program->device;
+    int64_t start = g_get_monotonic_time();
+    cl_int status = CL_SUCCESS;
+    cl_program handle = clCreateProgramWithSource(device->context, 1, &source, NULL, &status);
+    if (!ht_device_check(device, status, "take a program", error))
+        return false;
+    status = build(device, handle);
+    /* The compiler leaves the heap full of holes, which would count as resident for good. */
+    malloc_trim(0);
+    if (status == CL_SUCCESS) {
+        program->handle = handle;
+        say_done(program, "built", start);
+        return true;
+    }
+    g_autofree char *log = build_log(device, handle);
+    clReleaseProgram(handle);
+    if (status != CL_BUILD_PROGRAM_FAILURE)
+        return ht_device_check(device, status, "build a program", error);
+    g_autofree char *complaints = complaints_in(log);
+    return ht_fail(error, HT_REFUSED, "a kernel does not build on '%s': %s", device->name,
+                   complaints);
+}
+
+/* The device's one entry for this source, which may not be built yet. */
+static ht_program *find_program(ht_device *device, const char *source)
+{
+    g_autofree char *key =
+        ht_binary_key((const char *[]){source, build_options(device), device->name, device->driver,
+                                       device->platform_name, device->platform_version, NULL});
+    g_mutex_lock(&device->lock);
+    ht_program *program = g_hash_table_lookup(device->programs, key);
+    if (!program) {
+        program = g_new0(ht_program, 1);
+        program->device = device;
+        program->key = g_steal_pointer(&key);
+        g_mutex_init(&program->lock);
+        g_hash_table_insert(device->programs, program->key, program);
+    }
+    g_mutex_unlock(&device->lock);
+    return program;
+}
+
+ht_program *ht_device_program(ht_device *device, const char *source, GError **error)
+{
+    ht_program *program = find_program(device, source);
+    g_mutex_lock(&program->lock);
+    bool ready = program->handle || load(program) || compile(program, source, error);
+    g_mutex_unlock(&program->lock);
+    return ready ? program : NULL;
+}
+
+static bool store(const ht_program *program)
+{
+    size_t bytes = 0;
+    if (clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes, NULL) ||
+        bytes == 0)
+        return false;
+    g_autofree unsigned char *binary = g_malloc(bytes);
+    return clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) ==
+               CL_SUCCESS &&
+           ht_binary_store(program->key, binary, bytes);
+}
+
+void ht_program_store(ht_program *program)
+{
+    g_mutex_lock(&program->lock);
+    if (!program->stored) {
+        program->stored = true;
+        int64_t start = g_get_monotonic_time();
+        /* PoCL compiles every kernel again to hand out a binary: never ask for one in vain. */
+        if (ht_binary_can_store() && store(program))
+            say_done(program, "stored", start);
+        else
+            ht_say(&program->device->log, HT_DETAIL,
+                   "program %.8s: not stored; set HALOTILE_CACHE_DIR to a writable folder",
+                   program->key);
+        malloc_trim(0);
+    }
+    g_mutex_unlock(&program->lock);
+}
+
+void ht_program_free(ht_program *program)
+{
+    if (program->handle)
+        clReleaseProgram(program->handle);
+    g_mutex_clear(&program->lock);
+    g_free(program->key);
+    g_free(program);
+}
