@@ -4,6 +4,7 @@
 #include <libdeflate.h>
 #include <string.h>
 #include <unistd.h>
+#include <utime.h>
 
 /* An entry, KEY.program, is the driver's binary and then a CRC-32 of the key and that binary. */
 #define SUFFIX ".program"

@@ -1,0 +1,6 @@
+# `make check` builds these, and tests/test_units.py runs each of their cases.
+UNIT_LIBS = core/libcore.la $(GLIB_LIBS) -lm
+
+check_PROGRAMS += tests/unit/device
+tests_unit_device_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_unit_device_LDADD = $(UNIT_LIBS)
