@@ -1,0 +1,34 @@
+"""Fixtures for all tests. The helpers are in support/, whose docstring shows their use."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# PoCL's cache survives between runs. halotile's own is off, but for the tests that choose a folder:
+# to fill it PoCL compiles each kernel a second time, which a test's few runs never earn back.
+os.environ.setdefault("POCL_CACHE_DIR", str(ROOT / "build-cache" / "pocl"))
+os.environ.setdefault("HALOTILE_CACHE_DIR", os.devnull)
+# The user's own plugins stay out.
+os.environ["XDG_DATA_HOME"] = str(ROOT / "build-cache" / "data")
+os.environ.pop("HALOTILE_PLUGIN_PATH", None)
+
+
+@pytest.fixture(params=["buffers", "images"])
+def storage(request):
+    """Runs the test once for each storage."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real files. Without it the test is skipped."""
+    from support import CORPUS
+
+    if not CORPUS.is_dir():
+        pytest.skip("no corpus: set HALOTILE_CORPUS")
+    return CORPUS

@@ -1,0 +1,76 @@
+"""Running the installed command."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+CORPUS = Path(os.environ.get("HALOTILE_CORPUS", ROOT.parent / "shared" / "corpus"))
+
+# A driver's compiler writes this to standard error by itself.
+COMPILER_COUNT = re.compile(r"\d+ errors? generated\.")
+
+
+def executable():
+    path = shutil.which(os.environ.get("HALOTILE", "halotile"))
+    assert path, "install halotile, and put it on PATH or name it in HALOTILE"
+    return Path(path).resolve()
+
+
+def prefix():
+    """Where the command under test is installed."""
+    return executable().parent.parent
+
+
+def command_line(args):
+    """HALOTILE_WRAPPER is a command to run it under, such as oclgrind."""
+    wrapper = shlex.split(os.environ.get("HALOTILE_WRAPPER", ""))
+    return [*wrapper, str(executable()), *map(str, args)]
+
+
+def environment(changes):
+    merged = {**os.environ, **(changes or {})}
+    return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def start(*args, env=None, **options):
+    """Starts the command and returns its Popen."""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+    return subprocess.Popen(command_line(args), env=environment(env), **options)
+
+
+def run(*args, env=None, **options):
+    """Runs the command and checks nothing. `env` holds changes, where None removes a variable;
+    other options go to subprocess.run."""
+    options = {"capture_output": True, "text": True, "timeout": 300, **options}
+    return subprocess.run(command_line(args), env=environment(env), check=False, **options)
+
+
+def halotile(*args, says=None, **options):
+    """Runs the command, which must succeed. Its standard error must be empty, or else match the
+    regular expression `says`."""
+    done = run(*args, **options)
+    assert done.returncode == 0, done.stderr
+    if says is None:
+        assert done.stderr == "", done.stderr
+    else:
+        assert re.search(says, done.stderr), done.stderr
+    return done
+
+
+def halotile_json(*args, **options):
+    """Runs a command with --json and returns its report."""
+    return json.loads(halotile(*args, "--json", **options).stdout)
+
+
+def fails(status, *args, **options):
+    """Runs the command, which must end with `status` and one line of message. Returns that."""
+    done = run(*args, **options)
+    assert done.returncode == status, done.stderr
+    lines = [line for line in done.stderr.splitlines() if not COMPILER_COUNT.fullmatch(line)]
+    assert len(lines) == 1, done.stderr
+    return lines[0]
