@@ -4,3 +4,11 @@ UNIT_LIBS = core/libcore.la $(GLIB_LIBS) -lm
 check_PROGRAMS += tests/unit/device
 tests_unit_device_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_unit_device_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/base
+tests_unit_base_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_unit_base_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/reducer
+tests_unit_reducer_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_unit_reducer_LDADD = $(UNIT_LIBS)
