@@ -23,4 +23,5 @@ include core/pipeline/local.mk
 include core/plan/local.mk
 include core/registry/local.mk
 include core/run/local.mk
+include core/text/local.mk
 include core/tiff/local.mk

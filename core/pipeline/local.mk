@@ -1,0 +1,12 @@
+core_libcore_la_SOURCES += \
+	core/pipeline/check.c \
+	core/pipeline/file_keys.c \
+	core/pipeline/file_keys.h \
+	core/pipeline/order.c \
+	core/pipeline/order.h \
+	core/pipeline/pattern.c \
+	core/pipeline/pattern.h \
+	core/pipeline/recipe.c \
+	core/pipeline/recipe.h \
+	core/pipeline/script.c \
+	core/pipeline/script.h

@@ -28,4 +28,14 @@ void ht_registry_free(ht_registry *registry);
 /* Whatever the letter case. NULL if there is none. */
 const ht_entry *ht_registry_find(ht_registry *registry, const char *name);
 
+/* The filters' names in order, in an array for the caller to free. */
+GPtrArray *ht_registry_names(ht_registry *registry);
+
+/* What `halotile filters` shows: an object whose "filters" holds the named one, or all. */
+json_t *ht_registry_report(ht_registry *registry, const char *name, GError **error);
+
+/* Refuses `name` as a filter. The hint also weighs `others`, a list of names. */
+bool ht_registry_refuse(ht_registry *registry, const char *name, const char *others,
+                        GError **error);
+
 #endif

@@ -1,0 +1,27 @@
+/* What the public functions share. */
+#ifndef HT_API_API_H
+#define HT_API_API_H
+
+#include "pipeline/script.h"
+#include "run/job.h"
+
+struct ht_context {
+    ht_registry *registry;
+    ht_engine *engine;
+    char *device;
+    ht_log log;
+    GMutex speaking;
+    void (*message)(void *user, ht_level level, const char *text);
+    void *user;
+};
+
+/* Hands `cause`, which may be NULL, to the caller as `error` and frees it. True if it was NULL. */
+bool ht_error_export(GError *cause, ht_error **error);
+
+/* Copies a caller's struct, which may be NULL and starts with its size, into a zeroed one. */
+bool ht_options_import(void *to, size_t size, const void *from, GError **error);
+
+/* Fills in a job's engine and recipe. A pipeline is checked once, unless it changes. */
+bool ht_pipeline_prepare(ht_pipeline *pipeline, ht_job *job, GError **error);
+
+#endif

@@ -1,0 +1,101 @@
+#include <string.h>
+
+#include "api/api.h"
+
+enum { SMALLEST_TILE = 16 };
+
+const char *ht_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+void ht_error_free(ht_error *error)
+{
+    if (error)
+        g_free((char *)error->message);
+    g_free(error);
+}
+
+bool ht_error_export(GError *cause, ht_error **error)
+{
+    if (!cause)
+        return true;
+    if (error) {
+        bool is_status = cause->domain == ht_error_domain() && cause->code <= HT_CANCELLED;
+        *error = g_new(ht_error, 1);
+        **error = (ht_error){.status = is_status ? (ht_status)cause->code : HT_FAILED,
+                             .message = g_strdup(cause->message)};
+    }
+    g_error_free(cause);
+    return false;
+}
+
+bool ht_options_import(void *to, size_t size, const void *from, GError **error)
+{
+    size_t their_size = from ? *(const size_t *)from : 0;
+    if (from && their_size < sizeof(size_t))
+        return ht_fail(error, HT_REFUSED, "the options have no size; set it to their sizeof");
+    for (size_t i = size; i < their_size; i++)
+        if (((const char *)from)[i])
+            return ht_fail(error, HT_REFUSED, "the options need a newer halotile than %s",
+                           ht_version());
+    if (from)
+        memcpy(to, from, MIN(size, their_size));
+    *(size_t *)to = size;
+    return true;
+}
+
+static bool check_options(const ht_context_options *options, GError **error)
+{
+    if ((unsigned)options->storage > HT_STORAGE_BUFFERS)
+        return ht_fail(error, HT_REFUSED, "storage %d is unknown", (int)options->storage);
+    if (options->memory < 0 || options->device_memory < 0 || options->threads < 0)
+        return ht_fail(error, HT_REFUSED, "memory and threads cannot be negative");
+    if ((options->tile_width || options->tile_height) &&
+        (MIN(options->tile_width, options->tile_height) < SMALLEST_TILE ||
+         MAX(options->tile_width, options->tile_height) > INT32_MAX))
+        return ht_fail(error, HT_REFUSED, "a tile's sides are at least 16x16, and under 2^31");
+    if (options->tmp_dir && !g_file_test(options->tmp_dir, G_FILE_TEST_IS_DIR))
+        return ht_fail(error, HT_REFUSED, "the folder for temporary files, %s, does not exist",
+                       options->tmp_dir);
+    return true;
+}
+
+static void emit(void *user, ht_level level, const char *text)
+{
+    ht_context *context = user;
+    g_mutex_lock(&context->speaking);
+    if (context->message)
+        context->message(context->user, level, text);
+    g_mutex_unlock(&context->speaking);
+}
+
+ht_context *ht_context_new(const ht_context_options *options, ht_error **error)
+{
+    GError *cause = NULL;
+    ht_context_options own = {0};
+    if (!ht_options_import(&own, sizeof own, options, &cause) || !check_options(&own, &cause)) {
+        ht_error_export(cause, error);
+        return NULL;
+    }
+    ht_context *context = g_new(ht_context, 1);
+    *context = (ht_context){.device = g_strdup(own.device),
+                            .log = {.emit = emit, .user = context},
+                            .message = own.message,
+                            .user = own.user};
+    g_mutex_init(&context->speaking);
+    context->registry = ht_registry_new(own.plugin_dirs, &context->log);
+    context->engine = ht_engine_new(&own, &context->log);
+    return context;
+}
+
+void ht_context_free(ht_context *context)
+{
+    if (!context)
+        return;
+    ht_engine_free(context->engine);
+    ht_registry_free(context->registry);
+    g_mutex_clear(&context->speaking);
+    g_free(context->device);
+    g_free(context);
+}

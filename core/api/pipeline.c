@@ -1,0 +1,79 @@
+#include "api/api.h"
+
+struct ht_pipeline {
+    ht_context *context;
+    ht_script *script;
+    GMutex checking;
+    ht_recipe *recipe; /* NULL until the script, as it now stands, has passed its check */
+};
+
+static ht_pipeline *pipeline_new(ht_context *context, ht_script *script)
+{
+    ht_pipeline *pipeline = g_new(ht_pipeline, 1);
+    *pipeline = (ht_pipeline){.context = context, .script = script};
+    g_mutex_init(&pipeline->checking);
+    return pipeline;
+}
+
+ht_pipeline *ht_pipeline_load(ht_context *context, const char *path, ht_error **error)
+{
+    GError *cause = NULL;
+    ht_script *script = ht_script_load(path, &cause);
+    return ht_error_export(cause, error) ? pipeline_new(context, script) : NULL;
+}
+
+ht_pipeline *ht_pipeline_parse(ht_context *context, const char *text, ht_error **error)
+{
+    GError *cause = NULL;
+    ht_script *script = ht_script_parse(text, &cause);
+    return ht_error_export(cause, error) ? pipeline_new(context, script) : NULL;
+}
+
+bool ht_pipeline_add(ht_pipeline *pipeline, const char *step, ht_error **error)
+{
+    GError *cause = NULL;
+    if (ht_script_add(pipeline->script, step, &cause))
+        g_clear_pointer(&pipeline->recipe, ht_recipe_free);
+    return ht_error_export(cause, error);
+}
+
+bool ht_pipeline_set(ht_pipeline *pipeline, const char *assignment, ht_error **error)
+{
+    GError *cause = NULL;
+    if (ht_script_set(pipeline->script, assignment, &cause))
+        g_clear_pointer(&pipeline->recipe, ht_recipe_free);
+    return ht_error_export(cause, error);
+}
+
+void ht_pipeline_free(ht_pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    ht_recipe_free(pipeline->recipe);
+    ht_script_free(pipeline->script);
+    g_mutex_clear(&pipeline->checking);
+    g_free(pipeline);
+}
+
+bool ht_pipeline_prepare(ht_pipeline *pipeline, ht_job *job, GError **error)
+{
+    ht_context *context = pipeline->context;
+    g_mutex_lock(&pipeline->checking);
+    if (!pipeline->recipe)
+        pipeline->recipe =
+            ht_script_check(pipeline->script, context->registry, &context->log, error);
+    job->recipe = pipeline->recipe;
+    g_mutex_unlock(&pipeline->checking);
+    job->engine = context->engine;
+    return job->recipe != NULL;
+}
+
+bool ht_run_file(ht_pipeline *pipeline, const char *input, const char *output,
+                 const ht_run_options *options, ht_error **error)
+{
+    GError *cause = NULL;
+    ht_job job = {.input = input, .output = output};
+    bool done = ht_options_import(&job.options, sizeof job.options, options, &cause) &&
+                ht_pipeline_prepare(pipeline, &job, &cause) && ht_job_run(&job, &cause);
+    return ht_error_export(cause, error) && done;
+}

@@ -1,0 +1,61 @@
+#include "api/api.h"
+#include "device/device.h"
+#include "tiff/reader.h"
+
+/* Takes over both `report` and `cause`. */
+static char *export_report(json_t *report, GError *cause, ht_error **error)
+{
+    char *text = report && !cause ? json_dumps(report, JSON_INDENT(2)) : NULL;
+    json_decref(report);
+    if (!text && !cause)
+        ht_fail(&cause, HT_FAILED, "cannot write the report as JSON");
+    ht_error_export(cause, error);
+    return text;
+}
+
+char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error)
+{
+    GError *cause = NULL;
+    ht_job job = {.input = input};
+    json_t *plan =
+        ht_pipeline_prepare(pipeline, &job, &cause) ? ht_job_explain(&job, &cause) : NULL;
+    return export_report(plan, cause, error);
+}
+
+static void add_statistics(ht_context *context, const char *path, json_t *report, GError **error)
+{
+    g_autoptr(ht_script) empty = ht_script_parse("", NULL);
+    ht_recipe *recipe = ht_script_check(empty, context->registry, &context->log, NULL);
+    ht_job job = {.engine = context->engine, .recipe = recipe, .input = path};
+    json_auto_t *statistics = ht_job_statistics(&job, error);
+    ht_recipe_free(recipe);
+
+    json_t *images = json_object_get(report, "images");
+    for (size_t i = 0; i < json_array_size(statistics); i++)
+        json_object_set(json_array_get(images, i), "statistics", json_array_get(statistics, i));
+}
+
+char *ht_report_file(ht_context *context, const char *path, bool statistics, ht_error **error)
+{
+    GError *cause = NULL;
+    const ht_source_options as_stored = {0};
+    g_autoptr(ht_tiff_reader) reader = ht_tiff_reader_open(path, &as_stored, &cause);
+    json_t *report = reader ? ht_tiff_reader_report(reader) : NULL;
+    if (report && statistics)
+        add_statistics(context, path, report, &cause);
+    return export_report(report, cause, error);
+}
+
+char *ht_report_filters(ht_context *context, const char *name, ht_error **error)
+{
+    GError *cause = NULL;
+    json_t *report = ht_registry_report(context->registry, name, &cause);
+    return export_report(report, cause, error);
+}
+
+char *ht_report_devices(ht_context *context, ht_error **error)
+{
+    GError *cause = NULL;
+    json_t *report = ht_devices_report(context->device, &cause);
+    return export_report(report, cause, error);
+}

@@ -1,0 +1,13 @@
+/* Putting a recipe's steps in an order in which they can run. */
+#ifndef HT_PIPELINE_ORDER_H
+#define HT_PIPELINE_ORDER_H
+
+#include "pipeline/recipe.h"
+
+/* Refuses a cycle, and drops with a warning the steps that feed no output. */
+bool ht_recipe_order(ht_recipe *recipe, const ht_log *log, GError **error);
+
+/* Frees what a step holds. */
+void ht_recipe_step_clear(ht_recipe_step *step);
+
+#endif

@@ -1,0 +1,57 @@
+#include "pipeline/recipe.h"
+
+#include "pipeline/order.h"
+#include "pipeline/pattern.h"
+#include "text/value.h"
+
+void ht_recipe_step_clear(ht_recipe_step *step)
+{
+    for (int i = 0; step->args && i < step->entry->param_count; i++) {
+        ht_value_clear(&step->args[i].value);
+        g_free(step->args[i].where);
+    }
+    g_free(step->args);
+    g_free(step->name);
+    g_free(step->where);
+    g_free(step->inputs);
+    g_free(step->file);
+    g_free(step->source.pages);
+}
+
+void ht_recipe_free(ht_recipe *recipe)
+{
+    if (!recipe)
+        return;
+    for (int i = 0; i < recipe->step_count; i++)
+        ht_recipe_step_clear(&recipe->steps[i]);
+    for (int i = 0; i < recipe->output_count; i++) {
+        g_free(recipe->outputs[i].name);
+        g_free(recipe->outputs[i].where);
+    }
+    g_free(recipe->steps);
+    g_free(recipe->outputs);
+    g_free(recipe->description);
+    g_free(recipe->folder);
+    g_free(recipe->text);
+    g_free(recipe);
+}
+
+char *ht_recipe_input_path(const ht_recipe *recipe, int step, const char *main_input)
+{
+    const char *pattern = recipe->steps[step].file;
+    if (!pattern)
+        return g_strdup(main_input);
+    g_autofree char *path = ht_pattern_expand(pattern, main_input, NULL);
+    return ht_path_resolve(ht_pattern_is_relative(pattern) ? recipe->folder : ".", path);
+}
+
+char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *main_output)
+{
+    const char *name = recipe->outputs[output].name;
+    if (!name)
+        return g_strdup(main_output);
+    const char *extension = ht_path_extension(main_output);
+    bool is_ome = g_ascii_strncasecmp(extension, ".ome.", 5) == 0;
+    return g_strdup_printf("%.*s.%s%s", (int)(extension - main_output), main_output, name,
+                           is_ome ? ".ome.tif" : ".tif");
+}

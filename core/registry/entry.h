@@ -1,0 +1,28 @@
+/* What the registry's loaders share. */
+#ifndef HT_REGISTRY_ENTRY_H
+#define HT_REGISTRY_ENTRY_H
+
+#include "registry/registry.h"
+
+/* The filters of one file, with all that they point to. */
+typedef struct ht_module {
+    char *path;
+    void *library;      /* from dlopen, or NULL */
+    GPtrArray *entries; /* ht_entry, in `memory` */
+    GPtrArray *memory;  /* blocks to free */
+} ht_module;
+
+ht_module *ht_module_new(const char *path);
+void ht_module_free(ht_module *module);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_module, ht_module_free)
+
+/* Hands a block from GLib's allocator to the module, and returns it. */
+void *ht_module_keep(ht_module *module, void *block);
+
+/* Checks an entry in the module's memory, fills in its defaults and adds it. */
+bool ht_module_add(ht_module *module, ht_entry *entry, GError **error);
+
+/* Loads the module's file. The error leaves the file's name to the caller. */
+bool ht_module_load_shared_object(ht_module *module, GError **error);
+
+#endif

@@ -1,0 +1,7 @@
+core_libcore_la_SOURCES += \
+	core/text/ini.c \
+	core/text/ini.h \
+	core/text/value.c \
+	core/text/value.h \
+	core/text/words.c \
+	core/text/words.h

@@ -1,0 +1,236 @@
+#include "text/value.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "text/words.h"
+
+/* Past this, a double skips integers. */
+static const double LARGEST_INTEGER = 0x1p53;
+
+/* Where only numbers or one word can stand, a comment needs no blank around its mark, and a
+ * typographer's minus is a minus. */
+static char *plain_form(const char *text)
+{
+    GString *plain = g_string_new(NULL);
+    while (*text) {
+        const char *next = text + 1 + (*text == ';' || *text == '#' ? strspn(text + 1, " \t") : 0);
+        if ((*text == ';' || *text == '#') && (g_ascii_isalpha(*next) || !*next)) {
+            text += strcspn(text, "\n");
+        } else if (!strncmp(text, "\u2212", 3) || !strncmp(text, "\u2013", 3)) {
+            g_string_append_c(plain, '-');
+            text += 3;
+        } else {
+            g_string_append_c(plain, *text++);
+        }
+    }
+    return g_strstrip(g_string_free(plain, FALSE));
+}
+
+static bool check_range(const ht_param *param, double number, GError **error)
+{
+    if ((param->min == 0 && param->max == 0) || (number >= param->min && number <= param->max))
+        return true;
+    char min[G_ASCII_DTOSTR_BUF_SIZE], max[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(min, sizeof min, "%.12g", param->min);
+    g_ascii_formatd(max, sizeof max, "%.12g", param->max);
+    if (isinf(param->max))
+        return ht_fail(error, HT_REFUSED, "out of range; use %s or more", min);
+    if (isinf(param->min))
+        return ht_fail(error, HT_REFUSED, "out of range; use %s or less", max);
+    return ht_fail(error, HT_REFUSED, "out of range; use %s to %s", min, max);
+}
+
+static bool parse_number(const ht_param *param, const char *text, double *number, GError **error)
+{
+    char *end = NULL;
+    *number = g_ascii_strtod(text, &end);
+    if (end[0] == ',' && g_ascii_isdigit(end[1]))
+        return ht_fail(error, HT_REFUSED,
+                       "one number is needed; write a decimal point, not a decimal comma, and no "
+                       "thousands separator");
+    if (end == text || *end) {
+        g_autofree char *shown = ht_text_excerpt(text);
+        return ht_fail(error, HT_REFUSED, "'%s' is not a number; %s", shown,
+                       strchr(text, '\n') ? "a deeper-indented line carries the value on"
+                                          : "write digits alone, as 2 or 0.5");
+    }
+    if (!isfinite(*number))
+        return ht_fail(error, HT_REFUSED, "out of range; use a finite number");
+    if (!check_range(param, *number, error))
+        return false;
+    if (param->kind == HT_INTEGER && (*number != floor(*number) || fabs(*number) > LARGEST_INTEGER))
+        return ht_fail(error, HT_REFUSED, "a whole number is needed");
+    return true;
+}
+
+static bool parse_flag(const char *text, double *number, GError **error)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off",
+                                        "on", "0",   "1",     "n",    "y"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        *number = (double)(i % 2);
+        if (g_ascii_strcasecmp(text, words[i]) == 0)
+            return true;
+    }
+    return ht_fail(error, HT_REFUSED, "use yes or no");
+}
+
+static bool parse_choice(const ht_param *param, const char *text, ht_arg *arg, GError **error)
+{
+    g_auto(GStrv) choices = ht_names_split(param->choices);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (int i = 0; choices[i]; i++) {
+        if (g_ascii_strcasecmp(text, choices[i]) == 0) {
+            arg->number = i;
+            arg->text = g_strdup(choices[i]);
+            return true;
+        }
+        g_ptr_array_add(names, choices[i]);
+    }
+    g_autofree char *hint = ht_names_hint(text, names);
+    return ht_fail(error, HT_REFUSED, "unknown choice; %s", hint);
+}
+
+static bool parse_row(const ht_param *param, char *row, GArray *numbers, GError **error)
+{
+    bool after_comma = false;
+    for (char *at = row; *(at += strspn(at, " \t[()"));) {
+        if (*at == ',') {
+            if (after_comma)
+                return ht_fail(error, HT_REFUSED, "a number is missing between two commas");
+            after_comma = true;
+            at++;
+            continue;
+        }
+        g_autofree char *word = g_strndup(at, strcspn(at, " \t,[()"));
+        double number = 0;
+        if (!parse_number(param, word, &number, error))
+            return false;
+        g_array_append_val(numbers, number);
+        at += strlen(word);
+        after_comma = false;
+    }
+    return true;
+}
+
+/* Rows of equal length are a matrix. Unequal ones are one long row if commas join them. */
+static bool parse_list(const ht_param *param, char *text, ht_arg *arg, GError **error)
+{
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
+    int64_t odd_row = 0, odd_length = 0;
+    bool joined = true, ends_in_comma = true;
+    for (char *row; (row = strsep(&text, "\n;/]"));) {
+        int64_t before = numbers->len;
+        if (!parse_row(param, row, numbers, error))
+            return false;
+        int64_t length = numbers->len - before;
+        if (length == 0)
+            continue;
+        joined = joined && ends_in_comma;
+        ends_in_comma = g_str_has_suffix(g_strchomp(row), ",");
+        if (arg->rows++ == 0)
+            arg->columns = length;
+        if (length != arg->columns && !odd_row) {
+            odd_row = arg->rows;
+            odd_length = length;
+        }
+    }
+    if (numbers->len == 0)
+        return ht_fail(error, HT_REFUSED, "at least one number is needed");
+    if (odd_row && !joined)
+        return ht_fail(error, HT_REFUSED,
+                       "row %" G_GINT64_FORMAT " has %" G_GINT64_FORMAT " numbers but row 1 has "
+                       "%" G_GINT64_FORMAT "; a line break, ';' or '/' starts a row",
+                       odd_row, odd_length, arg->columns);
+    arg->count = numbers->len;
+    arg->rows = odd_row ? 1 : arg->rows;
+    arg->columns = arg->count / arg->rows;
+    arg->planes = 1;
+    arg->number = g_array_index(numbers, double, 0);
+    arg->numbers = g_array_steal(numbers, NULL);
+    return true;
+}
+
+bool ht_value_parse(const ht_param *param, const char *text, ht_arg *arg, GError **error)
+{
+    *arg = (ht_arg){0};
+    g_autofree char *plain = plain_form(text);
+    if (param->kind == HT_CHOICE)
+        return parse_choice(param, plain, arg, error);
+    arg->text = g_strdup(text);
+    switch (param->kind) {
+    case HT_NUMBER:
+    case HT_INTEGER: return parse_number(param, plain, &arg->number, error);
+    case HT_FLAG: return parse_flag(plain, &arg->number, error);
+    case HT_LIST: return parse_list(param, plain, arg, error);
+    default: return true;
+    }
+}
+
+void ht_value_clear(ht_arg *arg)
+{
+    g_free((char *)arg->text);
+    g_free((double *)arg->numbers);
+    *arg = (ht_arg){0};
+}
+
+/* In `1 2 1 ; 2 4 2`, the second row is a comment by the rules, but hardly by intent. */
+static bool comment_holds_rows(const ht_key *key, const ht_param *param, const ht_arg *arg)
+{
+    g_auto(ht_arg) hidden = {0};
+    return param->kind == HT_LIST && key->comment && arg->rows == 1 && arg->columns > 1 &&
+           ht_value_parse(param, key->comment, &hidden, NULL) && hidden.columns == arg->columns;
+}
+
+bool ht_key_parse(const ht_key *key, const ht_param *param, ht_arg *arg, GError **error)
+{
+    if (!*key->value)
+        return ht_refuse(error, key->where, "%s has no value; give one or remove the key",
+                         key->name);
+    if (!ht_value_parse(param, key->value, arg, error)) {
+        g_autofree char *shown = ht_text_excerpt(key->value);
+        return ht_fail_within(error, "%s: %s = %s", key->where, key->name, shown);
+    }
+    if (comment_holds_rows(key, param, arg))
+        return ht_refuse(error, key->where,
+                         "the numbers after ' ;' in %s could be a row or a comment; put each row "
+                         "on its own line, or start the comment with '# '",
+                         key->name);
+    arg->given = true;
+    return true;
+}
+
+bool ht_section_number(const ht_section *section, const ht_param *param, double *number,
+                       GError **error)
+{
+    const ht_key *key = ht_section_find(section, param->name);
+    g_auto(ht_arg) arg = {0};
+    if (key && !ht_key_parse(key, param, &arg, error))
+        return false;
+    if (key)
+        *number = arg.number;
+    return true;
+}
+
+bool ht_section_check_keys(const ht_section *section, const ht_param *params, const char *others,
+                           GError **error)
+{
+    g_auto(GStrv) listed = ht_names_split(others);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (; params && params->name; params++)
+        g_ptr_array_add(names, (char *)params->name);
+    for (char **name = listed; *name; name++)
+        g_ptr_array_add(names, *name);
+
+    for (guint i = 0; i < section->keys->len; i++) {
+        const ht_key *key = section->keys->pdata[i];
+        if (g_ptr_array_find_with_equal_func(names, key->name, g_str_equal, NULL))
+            continue;
+        g_autofree char *shown = ht_text_excerpt(key->name);
+        g_autofree char *hint = ht_names_hint(key->name, names);
+        return ht_refuse(error, key->where, "unknown key '%s' in [%s]; %s", shown, section->title,
+                         hint);
+    }
+    return true;
+}

@@ -1,0 +1,90 @@
+#include "console.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { REDRAW_MICROSECONDS = 100000, WIDEST_BAR = 40, USUAL_COLUMNS = 80 };
+
+void console_init(console *self, bool quiet, bool verbose)
+{
+    *self =
+        (console){.quiet = quiet, .verbose = verbose, .has_bar = !quiet && isatty(STDERR_FILENO)};
+}
+
+static void erase_bar(console *self)
+{
+    if (self->bar_shown)
+        (void)fputs("\r\033[K", stderr);
+    self->bar_shown = false;
+}
+
+void console_erase_bar(console *self)
+{
+    g_mutex_lock(&self->lock);
+    erase_bar(self);
+    g_mutex_unlock(&self->lock);
+}
+
+void console_message(void *user, ht_level level, const char *text)
+{
+    console *self = user;
+    if (self->quiet || (level == HT_DETAIL && !self->verbose))
+        return;
+    g_mutex_lock(&self->lock);
+    erase_bar(self);
+    (void)fprintf(stderr, "halotile: %s%s\n", level == HT_WARNING ? "warning: " : "", text);
+    g_mutex_unlock(&self->lock);
+}
+
+static char *describe_progress(double share, int64_t pixels, double seconds)
+{
+    if (share <= 0 || seconds <= 0)
+        return g_strdup_printf("%3d%%", (int)(share * 100));
+    int left = (int)MIN(seconds * (1 - share) / share + 0.5, 1e8);
+    return g_strdup_printf("%3d%%  %.1f Mpixel/s  %d:%02d:%02d left", (int)(share * 100),
+                           (double)pixels / seconds / 1e6, left / 3600, left / 60 % 60, left % 60);
+}
+
+/* A line that wrapped could not be drawn over, so the bar shrinks to fit. */
+static void draw_bar(double share, const char *figures)
+{
+    struct winsize window = {0};
+    bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+    int columns = known ? window.ws_col : USUAL_COLUMNS;
+    int width = CLAMP(columns - (int)strlen(figures) - 4, 0, WIDEST_BAR);
+    g_autofree char *done = g_strnfill((gsize)(share * width), '#');
+    g_autofree char *line = g_strdup_printf("[%-*s] %s", width, done, figures);
+    (void)fprintf(stderr, "\r%.*s\033[K", columns - 1, line);
+}
+
+void console_progress(console *self, double share, int64_t pixels)
+{
+    if (!self->has_bar)
+        return;
+    int64_t now = g_get_monotonic_time();
+    g_mutex_lock(&self->lock);
+    /* Building kernels comes first, and would spoil the rate. */
+    if (!self->started || share <= 0)
+        self->started = now;
+    if (now - self->drawn >= REDRAW_MICROSECONDS || share >= 1) {
+        share = CLAMP(share, 0, 1);
+        g_autofree char *figures =
+            describe_progress(share, pixels, (double)(now - self->started) / 1e6);
+        draw_bar(share, figures);
+        self->drawn = now;
+        self->bar_shown = true;
+    }
+    g_mutex_unlock(&self->lock);
+}
+
+int complain(int status, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    (void)fprintf(stderr, "halotile: %s\n", text);
+    return status;
+}

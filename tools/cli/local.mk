@@ -1,0 +1,16 @@
+bin_PROGRAMS += halotile
+halotile_SOURCES = \
+	tools/cli/arguments.c \
+	tools/cli/arguments.h \
+	tools/cli/console.c \
+	tools/cli/console.h \
+	tools/cli/main.c \
+	tools/cli/render.c \
+	tools/cli/render.h \
+	tools/cli/render_filters.c \
+	tools/cli/signals.c \
+	tools/cli/signals.h
+halotile_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS)
+halotile_LDADD = libhalotile.la $(JANSSON_LIBS) $(GLIB_LIBS) -lm
+# The run path lets an installed copy be moved.
+halotile_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib' -Wl,--allow-shlib-undefined

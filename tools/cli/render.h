@@ -1,0 +1,18 @@
+/* The library's JSON reports as text for people. */
+#ifndef HT_CLI_RENDER_H
+#define HT_CLI_RENDER_H
+
+#include <glib.h>
+#include <jansson.h>
+
+/* Any object: indented `key: value` lines, with tables for arrays of flat objects. */
+void render_report(GString *text, json_t *report);
+
+/* A value that fits on a line. Keys that end in "bytes" are sizes. */
+void render_value(GString *text, const char *key, json_t *value);
+
+/* The report on filters: a line for each, or all there is to say of the first. */
+void render_filter_list(GString *text, json_t *report);
+void render_filter_details(GString *text, json_t *report);
+
+#endif
