@@ -1,0 +1,417 @@
+#include "tiff/write_format.h"
+
+#include <tiffio.h>
+
+#include "base/type.h"
+
+enum {
+    DEFAULT_TILE = 256,
+    TILE_STEP = 16,            /* TIFF's rule for a tile's sides, and JPEG's for a strip's height */
+    STRIP_BYTES = 256 << 10,   /* enough for a codec, and still in cache */
+    MANY_BANDS_BYTES = 64,     /* a larger pixel is stored band by band */
+    ALL_BANDS_BYTES = 8 << 20, /* the default tile shrinks until all its bands fit this */
+    MAX_BLOCK_BYTES = 1 << 30
+};
+
+typedef struct codec {
+    const char *name;
+    int tag;
+    int default_level, max_level, default_quality; /* 0: it has none */
+    bool predicts;
+    int64_t max_side;
+    const char *needs; /* NULL: it stores anything */
+} codec;
+
+static const codec codecs[] = {
+    [HT_COMPRESSION_NONE] = {"none", COMPRESSION_NONE},
+    [HT_COMPRESSION_LZW] = {"lzw", COMPRESSION_LZW, .predicts = true},
+    [HT_COMPRESSION_DEFLATE] = {"deflate", COMPRESSION_ADOBE_DEFLATE, 6, 12, .predicts = true},
+    [HT_COMPRESSION_ZSTD] = {"zstd", COMPRESSION_ZSTD, 3, 22, .predicts = true},
+    [HT_COMPRESSION_PACKBITS] = {"packbits", COMPRESSION_PACKBITS},
+    [HT_COMPRESSION_JPEG] = {"jpeg", COMPRESSION_JPEG, .default_quality = 90, .max_side = 65500,
+                             .needs = "type = uint8, at most 4 bands and no palette"},
+    [HT_COMPRESSION_WEBP] = {"webp", COMPRESSION_WEBP, .default_quality = 90, .max_side = 16383,
+                             .needs = "type = uint8 and 3 bands, or 3 and alpha"},
+    [HT_COMPRESSION_LZMA] = {"lzma", COMPRESSION_LZMA, 6, 9, .predicts = true},
+    [HT_COMPRESSION_LERC] = {"lerc", COMPRESSION_LERC,
+                             .needs = "integers of 8, 16 or 32 bits, float32 or float64"},
+    [HT_COMPRESSION_G4] = {"g4", COMPRESSION_CCITTFAX4, .needs = "type = bit and one band"},
+};
+
+/* NULL for one that is only read. */
+static const codec *codec_of(int tag)
+{
+    if (tag == COMPRESSION_DEFLATE)
+        tag = COMPRESSION_ADOBE_DEFLATE;
+    if (tag == COMPRESSION_CCITTFAX3 || tag == COMPRESSION_CCITTRLE)
+        tag = COMPRESSION_CCITTFAX4;
+    for (size_t i = HT_COMPRESSION_NONE; i < G_N_ELEMENTS(codecs); i++)
+        if (codecs[i].tag == tag)
+            return &codecs[i];
+    return NULL;
+}
+
+const ht_tiff_metadata *ht_write_metadata_of(const ht_tiff_target *target)
+{
+    static const ht_tiff_metadata none = {.compression = COMPRESSION_NONE, .samples = 1};
+    return target->origin && target->origin->metadata ? target->origin->metadata : &none;
+}
+
+const char *ht_write_compression_name(const ht_write_format *format)
+{
+    return codec_of(format->compression)->name;
+}
+
+bool ht_write_is_lossy(const ht_write_format *format)
+{
+    return format->compression == COMPRESSION_JPEG ||
+           (format->compression == COMPRESSION_WEBP && format->quality < 100);
+}
+
+static int type_bits(ht_type type)
+{
+    return 8 * ht_facts(type)->bytes;
+}
+
+bool ht_write_is_packed(const ht_write_format *format)
+{
+    return format->bits < type_bits(format->type);
+}
+
+int ht_write_colour_samples(const ht_write_format *format)
+{
+    switch (format->photometric) {
+    case PHOTOMETRIC_SEPARATED: return 4;
+    case PHOTOMETRIC_RGB:
+    case PHOTOMETRIC_YCBCR:
+    case PHOTOMETRIC_CIELAB:
+    case PHOTOMETRIC_ICCLAB: return 3;
+    default: return 1;
+    }
+}
+
+int ht_write_block_bands(const ht_write_format *format)
+{
+    return format->planar ? 1 : format->samples;
+}
+
+int64_t ht_write_row_bytes(const ht_write_format *format)
+{
+    return ht_ceil_div(format->block_width * ht_write_block_bands(format) * format->bits, 8);
+}
+
+int64_t ht_write_block_bytes(const ht_write_format *format)
+{
+    return ht_write_row_bytes(format) * format->block_height;
+}
+
+int64_t ht_write_block_bound(const ht_write_format *format)
+{
+    int64_t bytes = ht_write_block_bytes(format), framing = 1024 + 2 * format->block_height;
+    switch (format->compression) {
+    case COMPRESSION_NONE: return bytes;
+    case COMPRESSION_CCITTFAX4: return 7 * bytes + framing; /* its longest code for one pixel */
+    case COMPRESSION_JPEG:
+    case COMPRESSION_WEBP: return 2 * bytes + framing;
+    case COMPRESSION_LZW: /* a code of 12 bits for each byte */
+    case COMPRESSION_LERC: return bytes + bytes / 2 + framing;
+    default: return bytes + bytes / 64 + framing;
+    }
+}
+
+static ht_tiff_kind choose_kind(const ht_tiff_request *request, const ht_tiff_target *target)
+{
+    ht_tiff_kind kind = ht_write_metadata_of(target)->kind;
+    bool cog = request->options->pyramid == HT_PYRAMID_COG;
+    if (kind == HT_TIFF_IMAGEJ && (cog || request->target_count > 1))
+        return HT_TIFF_PLAIN;
+    return kind;
+}
+
+/* A stack's channels are pages, unless they are the samples of a colour. */
+static int choose_samples(const ht_write_format *format, const ht_tiff_request *request,
+                          const ht_tiff_target *target)
+{
+    const ht_image *image = &target->image;
+    if ((format->kind != HT_TIFF_IMAGEJ && format->kind != HT_TIFF_OME) ||
+        request->options->pyramid == HT_PYRAMID_COG)
+        return image->bands;
+    int samples = ht_write_metadata_of(target)->samples;
+    if (image->bands == target->origin->image.bands && image->bands % samples == 0 &&
+        image->colour == target->origin->image.colour)
+        return samples;
+    return image->colour == HT_GRAY || image->colour == HT_PALETTE ? 1 : image->bands;
+}
+
+/* Readers agree on odd depths only for unsigned integers of up to 32 bits. */
+static int choose_bits(const ht_output_options *options, const ht_tiff_target *target)
+{
+    const ht_type_facts *facts = ht_facts(target->image.type);
+    if (options->bit)
+        return 1;
+    bool needs_bytes =
+        options->predictor > HT_PREDICTOR_NONE || options->compression == HT_COMPRESSION_JPEG ||
+        options->compression == HT_COMPRESSION_WEBP || options->compression == HT_COMPRESSION_LERC;
+    if (needs_bytes || facts->is_float || facts->is_signed || facts->bytes > 4 || target->bits < 1)
+        return 8 * facts->bytes;
+    return MIN(target->bits, 8 * facts->bytes);
+}
+
+static bool keeps_palette(const ht_write_format *format, const ht_tiff_target *target)
+{
+    return target->image.colour == HT_PALETTE && ht_write_metadata_of(target)->colour_map &&
+           format->type == target->origin->image.type && format->bits >= target->origin->bits;
+}
+
+static bool codec_fits(const codec *codec, const ht_write_format *format,
+                       const ht_tiff_target *target)
+{
+    bool bytes = format->type == HT_UINT8 && format->bits == 8;
+    switch (codec->tag) {
+    case COMPRESSION_CCITTFAX4: return format->bits == 1 && format->samples == 1;
+    case COMPRESSION_JPEG: return bytes && format->samples <= 4 && !keeps_palette(format, target);
+    case COMPRESSION_WEBP:
+        return bytes &&
+               (format->samples == 3 || (format->samples == 4 && target->image.alpha == 3));
+    case COMPRESSION_LERC:
+        return !ht_write_is_packed(format) && format->type != HT_FLOAT16 &&
+               format->type != HT_UINT64 && format->type != HT_INT64;
+    default: return true;
+    }
+}
+
+static const codec *default_codec(const ht_write_format *format, const ht_tiff_target *target)
+{
+    if (format->kind == HT_TIFF_IMAGEJ)
+        return &codecs[HT_COMPRESSION_NONE];
+    const codec *source = codec_of(ht_write_metadata_of(target)->compression);
+    bool lossless = source && source->default_quality == 0;
+    return lossless && codec_fits(source, format, target) ? source
+                                                          : &codecs[HT_COMPRESSION_DEFLATE];
+}
+
+static bool choose_compression(ht_write_format *format, const ht_output_options *options,
+                               const ht_tiff_target *target, GError **error)
+{
+    const codec *codec =
+        options->compression ? &codecs[options->compression] : default_codec(format, target);
+    if (!codec_fits(codec, format, target))
+        return ht_fail(error, HT_REFUSED,
+                       "compression = %s needs %s, but this image has %d band%s of %s; change the "
+                       "image or use compression = deflate",
+                       codec->name, codec->needs, format->samples, format->samples > 1 ? "s" : "",
+                       format->bits == 1 ? "bit" : ht_facts(format->type)->name);
+    if (codec->tag != COMPRESSION_ADOBE_DEFLATE && codec->tag != COMPRESSION_ZSTD &&
+        !TIFFIsCODECConfigured(codec->tag))
+        return ht_fail(error, HT_REFUSED, "this libtiff has no %s; use compression = deflate",
+                       codec->name);
+    if (options->level && !codec->max_level)
+        return ht_fail(error, HT_REFUSED,
+                       "level does not go with compression = %s; set compression to deflate, zstd "
+                       "or lzma, or remove level",
+                       codec->name);
+    if (options->level < 0 || options->level > codec->max_level)
+        return ht_fail(error, HT_REFUSED, "level = %d is out of range for %s; use 1 to %d",
+                       options->level, codec->name, codec->max_level);
+    if (options->quality && !codec->default_quality)
+        return ht_fail(error, HT_REFUSED,
+                       "quality does not go with compression = %s; set compression to jpeg or "
+                       "webp, or remove quality",
+                       codec->name);
+    format->compression = codec->tag;
+    format->level = options->level ? options->level : codec->default_level;
+    format->quality = options->quality ? options->quality : codec->default_quality;
+    return true;
+}
+
+static int default_predictor(const ht_write_format *format, const ht_output_options *options,
+                             const ht_tiff_target *target)
+{
+    const ht_tiff_metadata *source = ht_write_metadata_of(target);
+    const codec *codec = codec_of(format->compression);
+    /* Whatever reads the source then reads the output. */
+    bool source_has_none = !options->compression && codec_of(source->compression) == codec &&
+                           source->predictor <= PREDICTOR_NONE;
+    if (!codec->predicts || source_has_none || ht_write_is_packed(format) ||
+        format->kind == HT_TIFF_IMAGEJ || target->image.colour == HT_PALETTE)
+        return PREDICTOR_NONE;
+    if (ht_facts(format->type)->is_float)
+        return PREDICTOR_FLOATINGPOINT;
+    return format->bits == 64 ? PREDICTOR_NONE : PREDICTOR_HORIZONTAL;
+}
+
+static bool choose_predictor(ht_write_format *format, const ht_output_options *options,
+                             const ht_tiff_target *target, GError **error)
+{
+    if (options->predictor <= HT_PREDICTOR_NONE) {
+        format->predictor =
+            options->predictor ? PREDICTOR_NONE : default_predictor(format, options, target);
+        return true;
+    }
+    bool for_floats = options->predictor == HT_PREDICTOR_FLOAT;
+    format->predictor = for_floats ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
+    if (!codec_of(format->compression)->predicts)
+        return ht_fail(error, HT_REFUSED,
+                       "predictor = %d does not go with compression = %s; set compression to "
+                       "deflate, zstd, lzw or lzma, or remove predictor",
+                       format->predictor, ht_write_compression_name(format));
+    if (options->bit)
+        return ht_fail(error, HT_REFUSED, "predictor = %d does not go with type = bit; remove it",
+                       format->predictor);
+    if (for_floats && !ht_facts(format->type)->is_float)
+        return ht_fail(error, HT_REFUSED,
+                       "predictor = 3 is for floats, and this image is %s; use predictor = 2",
+                       ht_facts(format->type)->name);
+    return true;
+}
+
+static bool white_is_zero(const ht_write_format *format, const ht_output_options *options,
+                          const ht_tiff_target *target)
+{
+    const ht_tiff_metadata *source = ht_write_metadata_of(target);
+    /* Many viewers ignore the tag of a fax, and show 0 as white. */
+    if (format->compression == COMPRESSION_CCITTFAX4 && (options->compression || options->bit))
+        return true;
+    return source->min_is_white && target->lineage.same_meaning &&
+           options->nodata_choice != HT_NODATA_VALUE && format->samples == source->samples &&
+           format->type == target->origin->image.type && format->bits == target->origin->bits;
+}
+
+static int choose_photometric(const ht_write_format *format, const ht_output_options *options,
+                              const ht_tiff_target *target)
+{
+    ht_colour colour = target->image.colour;
+    if (keeps_palette(format, target))
+        return PHOTOMETRIC_PALETTE;
+    if (colour == HT_RGB && format->samples == 3 && format->compression == COMPRESSION_JPEG)
+        return PHOTOMETRIC_YCBCR;
+    if (colour == HT_RGB && format->samples >= 3)
+        return PHOTOMETRIC_RGB;
+    if (colour == HT_CMYK && format->samples >= 4)
+        return PHOTOMETRIC_SEPARATED;
+    int source = ht_write_metadata_of(target)->photometric;
+    if (colour == HT_LAB && format->samples >= 3)
+        return source == PHOTOMETRIC_ICCLAB && target->origin->image.colour == HT_LAB
+                   ? source
+                   : PHOTOMETRIC_CIELAB;
+    if (format->kind == HT_TIFF_OME && source == PHOTOMETRIC_RGB && format->samples == 3 &&
+        target->image.bands > 3)
+        return PHOTOMETRIC_RGB; /* several channels, each of them in colour */
+    return white_is_zero(format, options, target) ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
+}
+
+static void choose_strips(ht_write_format *format, const ht_image *image, int64_t pixel_bytes)
+{
+    int64_t rows = MAX(STRIP_BYTES / (image->width * pixel_bytes), 1);
+    if (format->bits == 1)
+        rows *= 8;
+    if (format->compression == COMPRESSION_JPEG || format->compression == COMPRESSION_WEBP)
+        rows = ht_round_up(MIN(rows, 4096), TILE_STEP);
+    format->block_width = image->width;
+    format->block_height = MIN(rows, image->height);
+}
+
+static bool choose_tiles(ht_write_format *format, const ht_output_options *options,
+                         const ht_image *image, int64_t pixel_bytes, GError **error)
+{
+    if (options->tile_width) {
+        format->block_width = options->tile_width;
+        format->block_height = options->tile_height ? options->tile_height : options->tile_width;
+        if (format->block_width % TILE_STEP || format->block_height % TILE_STEP)
+            return ht_fail(error, HT_REFUSED,
+                           "a TIFF's tile sides are multiples of 16; try tile = %" PRId64,
+                           ht_round_up(format->block_width, TILE_STEP));
+        return true;
+    }
+    int64_t side = DEFAULT_TILE;
+    while (side > TILE_STEP && side * side * pixel_bytes > ALL_BANDS_BYTES)
+        side /= 2;
+    /* Thousands of small pages would otherwise be mostly padding. */
+    int64_t whole = ht_round_up(MAX(image->width, image->height), TILE_STEP);
+    format->block_width = format->block_height = MIN(side, whole);
+    return true;
+}
+
+static bool check_block_size(const ht_write_format *format, GError **error)
+{
+    const codec *codec = codec_of(format->compression);
+    if (codec->max_side && MAX(format->block_width, format->block_height) > codec->max_side)
+        return ht_fail(error, HT_REFUSED,
+                       "%s stores at most %" PRId64 " pixels a side in one block; use tile = 256",
+                       codec->name, codec->max_side);
+    double pixels = (double)format->block_width * (double)format->block_height;
+    if (pixels * ht_write_block_bands(format) * ht_facts(format->type)->bytes > MAX_BLOCK_BYTES)
+        return ht_fail(error, HT_REFUSED,
+                       "a block of %" PRId64 " x %" PRId64
+                       " is past the limit of 1 GiB; use a smaller tile",
+                       format->block_width, format->block_height);
+    return true;
+}
+
+static bool choose_blocks(ht_write_format *format, const ht_output_options *options,
+                          const ht_image *image, GError **error)
+{
+    const ht_type_facts *facts = ht_facts(format->type);
+    if (options->strips && options->pyramid)
+        return ht_fail(error, HT_REFUSED, "a pyramid needs tiles; remove tile = strips");
+    bool prefers_strips =
+        format->kind == HT_TIFF_IMAGEJ || format->compression == COMPRESSION_CCITTFAX4;
+    format->tiled =
+        !options->strips && (options->tile_width || options->pyramid || !prefers_strips);
+    /* More programs read interleaved samples. libtiff's LERC takes NaN only a band at a time. */
+    bool many =
+        format->samples * facts->bytes > MANY_BANDS_BYTES && options->pyramid != HT_PYRAMID_COG;
+    format->planar = format->samples > 1 &&
+                     (many || (format->compression == COMPRESSION_LERC && facts->is_float));
+
+    int64_t pixel_bytes = (int64_t)image->bands * facts->bytes;
+    if (!format->tiled)
+        choose_strips(format, image, pixel_bytes);
+    else if (!choose_tiles(format, options, image, pixel_bytes, error))
+        return false;
+    return check_block_size(format, error);
+}
+
+static bool choose_shrinking(ht_write_format *format, const ht_output_options *options,
+                             const ht_image *image, GError **error)
+{
+    if (options->pyramid && options->pyramid_kernel == HT_SHRINK_AREA &&
+        format->photometric == PHOTOMETRIC_PALETTE)
+        return ht_fail(error, HT_REFUSED,
+                       "pyramid_kernel = area would average a palette's indices; use nearest, or "
+                       "palette = rgb in [source]");
+    bool labels = image->categorical || image->colour == HT_PALETTE || format->bits == 1;
+    format->nearest =
+        options->pyramid_kernel ? options->pyramid_kernel == HT_SHRINK_NEAREST : labels;
+    return true;
+}
+
+bool ht_write_format_choose(ht_write_format *format, const ht_tiff_request *request,
+                            const ht_tiff_target *target, GError **error)
+{
+    const ht_output_options *options = request->options;
+    *format = (ht_write_format){.kind = choose_kind(request, target),
+                                .type = target->image.type,
+                                .bits = choose_bits(options, target)};
+    format->samples = choose_samples(format, request, target);
+    if (!choose_compression(format, options, target, error) ||
+        !choose_predictor(format, options, target, error))
+        return false;
+    format->photometric = choose_photometric(format, options, target);
+    return choose_blocks(format, options, &target->image, error) &&
+           choose_shrinking(format, options, &target->image, error);
+}
+
+ht_write_format ht_write_format_of_mask(const ht_write_format *format)
+{
+    return (ht_write_format){.type = HT_UINT8,
+                             .bits = 1,
+                             .samples = 1,
+                             .tiled = format->tiled,
+                             .photometric = PHOTOMETRIC_MASK,
+                             .compression = COMPRESSION_ADOBE_DEFLATE,
+                             .predictor = PREDICTOR_NONE,
+                             .level = codecs[HT_COMPRESSION_DEFLATE].default_level,
+                             .block_width = format->block_width,
+                             .block_height = format->block_height};
+}

@@ -1,0 +1,16 @@
+/* The start of an output: its header and the directories of all its pages, levels and masks. */
+#ifndef HT_TIFF_WRITE_PAGES_H
+#define HT_TIFF_WRITE_PAGES_H
+
+#include "tiff/write_store.h"
+
+/* The most that they can take. */
+int64_t ht_write_pages_bytes(const ht_write_layout *layout);
+
+/* Once every block has its place. */
+bool ht_write_pages(const ht_write_store *store, int fd, GError **error);
+
+/* Once every block has come: a mask that hides nothing is left out, unless the source had one. */
+bool ht_write_keeps_mask(const ht_write_layout *layout, const ht_write_image *image);
+
+#endif

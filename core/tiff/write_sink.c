@@ -1,0 +1,353 @@
+/* The unit of work is a cell: one square of a layer's grid of blocks, in one plane, with all its
+ * bands. A cell that comes whole is encoded straight from the caller's view. One that comes in
+ * parts waits in a table, and whoever brings its last sample encodes it. The lock guards that table
+ * and the idle encoders; no copying, encoding or writing happens under it. */
+#include "tiff/write_sink.h"
+
+#include <string.h>
+
+#include "base/tempfile.h"
+#include "base/type.h"
+#include "tiff/write_shrink.h"
+
+typedef struct layer_sink {
+    ht_sink sink;
+    ht_write_sinks *owner;
+    const ht_write_layer *layer;
+} layer_sink;
+
+struct ht_write_sinks {
+    const ht_write_layout *layout;
+    ht_write_store *store;
+    layer_sink *pixels, *masks; /* by image */
+    _Atomic int64_t missing;    /* samples */
+    GMutex lock;
+    GHashTable *waiting; /* of waiting_cell, by key */
+    GPtrArray *idle;     /* encoders; the last to come back is the likeliest to be in cache */
+};
+
+typedef struct waiting_cell {
+    int64_t key; /* its first block among the file's */
+    _Atomic int64_t missing;
+    ht_write_patch patch;
+    double samples[];
+} waiting_cell;
+
+/* What one call of `put` works with. */
+typedef struct worker {
+    ht_write_sinks *sinks;
+    ht_write_encoder *encoder;
+    GError **error;
+} worker;
+
+/* A pyramid weighs pixels by their mask, so a cell then waits for both. */
+static bool joins_mask(const ht_write_image *image)
+{
+    return image->masks && image->levels > 1;
+}
+
+static bool is_direct(const ht_write_layer *layer)
+{
+    return layer->start >= 0 && !layer->format->tiled && !ht_write_is_packed(layer->format);
+}
+
+static ht_region cell_at(const ht_write_layer *layer, const int64_t *position)
+{
+    ht_region cell = ht_write_layer_region(layer);
+    const int64_t sizes[] = {layer->format->block_width, layer->format->block_height, 1, 1};
+    for (int axis = HT_X; axis <= HT_T; axis++) {
+        cell.start[axis] = position[axis] / sizes[axis] * sizes[axis];
+        cell.end[axis] = MIN(cell.end[axis], cell.start[axis] + sizes[axis]);
+    }
+    return cell;
+}
+
+/* The bands of `view` that share a block with `band`, which is the first of them. */
+static ht_view block_part(const ht_write_layer *layer, const ht_view *view, int64_t band)
+{
+    ht_region region = view->region;
+    region.start[HT_BAND] = band;
+    region.end[HT_BAND] = band + ht_write_block_bands(layer->format);
+    return ht_view_part(view, &region);
+}
+
+static bool store_cell(worker *worker, const ht_write_layer *layer, const ht_view *cell)
+{
+    for (int64_t band = 0; band < cell->region.end[HT_BAND];
+         band += ht_write_block_bands(layer->format)) {
+        ht_view block = block_part(layer, cell, band);
+        ht_write_bytes bytes;
+        if (!ht_write_encode(worker->encoder, layer->format, &block, &bytes, worker->error) ||
+            !ht_write_store_put(worker->sinks->store, layer,
+                                ht_write_block_at(layer, block.region.start), bytes, worker->error))
+            return false;
+    }
+    return true;
+}
+
+/* Writes any part of one uncompressed strip to where it belongs. */
+static bool store_rows(worker *worker, const ht_write_layer *layer, ht_view part)
+{
+    const ht_write_format *format = layer->format;
+    const ht_write_store *store = worker->sinks->store;
+    if (!ht_write_arrange(worker->encoder, format, &part, worker->error))
+        return false;
+    const int64_t *start = part.region.start;
+    int64_t row_bytes = ht_write_row_bytes(format), rows = ht_extent(&part.region, HT_Y);
+    int64_t bytes = ht_extent(&part.region, HT_X) * part.stride[HT_X];
+    int64_t offset = ht_write_store_find(store, layer, ht_write_block_at(layer, start)).offset +
+                     start[HT_Y] % format->block_height * row_bytes +
+                     start[HT_X] * part.stride[HT_X];
+    if (bytes == row_bytes)
+        return ht_write_at(store->fd, part.data, rows * bytes, offset, worker->error);
+    for (int64_t y = 0; y < rows; y++)
+        if (!ht_write_at(store->fd, (const char *)part.data + y * part.stride[HT_Y], bytes,
+                         offset + y * row_bytes, worker->error))
+            return false;
+    return true;
+}
+
+static waiting_cell *new_cell(const ht_write_layer *layer, const ht_region *region, int64_t key)
+{
+    ht_region flat = *region;
+    flat.end[HT_BAND] = 1;
+    ht_type type = layer->format->type;
+    int64_t samples = ht_region_samples(region), bytes = samples * ht_facts(type)->bytes;
+    int64_t mask_samples = joins_mask(layer->image) ? ht_region_samples(&flat) : 0;
+    waiting_cell *cell = g_try_malloc(sizeof *cell + bytes + mask_samples);
+    if (!cell)
+        return NULL;
+    cell->key = key;
+    atomic_init(&cell->missing, samples + mask_samples);
+    bool planar = ht_write_block_bands(layer->format) == 1;
+    cell->patch = (ht_write_patch){.pixels = ht_view_dense(cell->samples, type, region, planar)};
+    if (mask_samples)
+        cell->patch.mask = ht_view_dense((char *)cell->samples + bytes, HT_UINT8, &flat, true);
+    return cell;
+}
+
+/* The cell stays until this thread's share of it has been counted by `count_in`. */
+static waiting_cell *find_cell(worker *worker, const ht_write_layer *layer, const int64_t *position)
+{
+    ht_write_sinks *sinks = worker->sinks;
+    ht_region region = cell_at(layer, position);
+    int64_t key = layer->first_block + ht_write_block_at(layer, region.start);
+    g_mutex_lock(&sinks->lock);
+    waiting_cell *cell = g_hash_table_lookup(sinks->waiting, &key);
+    if (!cell) {
+        cell = new_cell(layer, &region, key);
+        if (cell)
+            g_hash_table_insert(sinks->waiting, &cell->key, cell);
+    }
+    g_mutex_unlock(&sinks->lock);
+    if (!cell)
+        ht_fail(worker->error, HT_FAILED, "out of memory; try a smaller tile in [output]");
+    return cell;
+}
+
+/* Returns the cell, now the caller's, if these were its last samples. */
+static waiting_cell *count_in(ht_write_sinks *sinks, waiting_cell *cell, int64_t samples)
+{
+    if (atomic_fetch_sub(&cell->missing, samples) != samples)
+        return NULL;
+    g_mutex_lock(&sinks->lock);
+    g_hash_table_steal(sinks->waiting, &cell->key);
+    g_mutex_unlock(&sinks->lock);
+    return cell;
+}
+
+/* Shrinks a whole cell into a quarter of one of `coarser`. Sets *completed if that was the last. */
+static bool pass_down(worker *worker, const ht_write_layer *coarser, const ht_write_patch *patch,
+                      waiting_cell **completed)
+{
+    ht_region half = patch->pixels.region;
+    for (int axis = HT_X; axis <= HT_Y; axis++) {
+        half.start[axis] /= 2;
+        half.end[axis] = ht_ceil_div(half.end[axis], 2);
+    }
+    waiting_cell *cell = find_cell(worker, coarser, half.start);
+    if (!cell)
+        return false;
+    ht_write_patch quarter = {.pixels = ht_view_part(&cell->patch.pixels, &half)};
+    int64_t samples = ht_region_samples(&half);
+    if (patch->mask.data) {
+        quarter.mask = ht_view_part(&cell->patch.mask, &half);
+        samples += ht_region_samples(&quarter.mask.region);
+    }
+    ht_write_shrink(&coarser->image->target->image, coarser->format->nearest, &quarter, patch);
+    *completed = count_in(worker->sinks, cell, samples);
+    return true;
+}
+
+/* Stores a whole cell, and those of the coarser levels that it completes. */
+static bool finish_cell(worker *worker, const ht_write_layer *layer, const ht_write_patch *patch)
+{
+    const ht_write_image *image = layer->image;
+    g_autofree waiting_cell *held = NULL;
+    for (;; layer++) {
+        if (!store_cell(worker, layer, &patch->pixels) ||
+            (patch->mask.data && !store_cell(worker, &image->masks[layer->level], &patch->mask)))
+            return false;
+        waiting_cell *completed = NULL;
+        if (layer->level + 1 < image->levels && !pass_down(worker, layer + 1, patch, &completed))
+            return false;
+        if (!completed)
+            return true;
+        g_free(held);
+        held = completed;
+        patch = &held->patch;
+    }
+}
+
+/* `part` lies in one cell, and may be all of it. */
+static bool put_part(worker *worker, const ht_write_layer *layer, const ht_view *part, bool whole)
+{
+    if (is_direct(layer)) {
+        for (int64_t band = 0; band < part->region.end[HT_BAND];
+             band += ht_write_block_bands(layer->format))
+            if (!store_rows(worker, layer, block_part(layer, part, band)))
+                return false;
+        return true;
+    }
+    bool joined = joins_mask(layer->image);
+    if (whole && !joined)
+        return finish_cell(worker, layer, &(ht_write_patch){.pixels = *part});
+
+    const ht_write_layer *owner = joined ? layer->image->pixels : layer;
+    waiting_cell *cell = find_cell(worker, owner, part->region.start);
+    if (!cell)
+        return false;
+    ht_view_copy(owner == layer ? &cell->patch.pixels : &cell->patch.mask, part);
+    g_autofree waiting_cell *completed =
+        count_in(worker->sinks, cell, ht_region_samples(&part->region));
+    return !completed || finish_cell(worker, owner, &completed->patch);
+}
+
+static void note_invalid(ht_write_image *image, const ht_view *mask)
+{
+    int64_t width = ht_extent(&mask->region, HT_X), step = mask->stride[HT_X];
+    for (int64_t y = 0; y < ht_extent(&mask->region, HT_Y) && !image->has_invalid; y++) {
+        const uint8_t *row = (const uint8_t *)mask->data + y * mask->stride[HT_Y];
+        bool found = step == 1 && memchr(row, 0, width);
+        for (int64_t x = 0; step != 1 && x < width; x++)
+            found |= row[x * step] == 0;
+        if (found)
+            image->has_invalid = true;
+    }
+}
+
+/* Moves `position` to the next cell that `region` touches. Returns false after the last. */
+static bool next_cell(int64_t *position, const ht_region *cell, const ht_region *region)
+{
+    for (int axis = HT_X; axis <= HT_T; axis++) {
+        position[axis] = cell->end[axis];
+        if (position[axis] < region->end[axis])
+            return true;
+        position[axis] = region->start[axis];
+    }
+    return false;
+}
+
+static bool put_cells(worker *worker, const ht_write_layer *layer, const ht_view *view)
+{
+    ht_region whole = ht_write_layer_region(layer), cell;
+    ht_region region = ht_region_intersect(&view->region, &whole);
+    if (ht_region_is_empty(&region))
+        return true;
+    int64_t position[HT_AXES];
+    memcpy(position, region.start, sizeof position);
+    do {
+        cell = cell_at(layer, position);
+        ht_view part = ht_view_part(view, &cell);
+        if (layer->is_mask)
+            note_invalid(layer->image, &part);
+        bool is_whole = ht_region_samples(&part.region) == ht_region_samples(&cell);
+        if (!put_part(worker, layer, &part, is_whole))
+            return false;
+    } while (next_cell(position, &cell, &region));
+    worker->sinks->missing -= ht_region_samples(&region);
+    return true;
+}
+
+static bool put(const ht_sink *sink, const ht_view *view, GError **error)
+{
+    const layer_sink *self = sink->state;
+    ht_write_sinks *sinks = self->owner;
+    worker worker = {.sinks = sinks, .error = error};
+    g_mutex_lock(&sinks->lock);
+    worker.encoder = sinks->idle->len ? g_ptr_array_steal_index(sinks->idle, sinks->idle->len - 1)
+                                      : ht_write_encoder_new();
+    g_mutex_unlock(&sinks->lock);
+
+    bool done = put_cells(&worker, self->layer, view);
+
+    g_mutex_lock(&sinks->lock);
+    g_ptr_array_add(sinks->idle, worker.encoder);
+    g_mutex_unlock(&sinks->lock);
+    return done || ht_fail_within(error, "cannot write %s", sinks->layout->request->path);
+}
+
+static void init_sink(layer_sink *self, ht_write_sinks *owner, const ht_write_layer *layer)
+{
+    const ht_write_format *format = layer->format;
+    int64_t bands = ht_write_layer_region(layer).end[HT_BAND];
+    int64_t cell_column = format->block_height * bands * ht_facts(format->type)->bytes;
+    int coarser = layer->image->levels - 1;
+    /* A row of cells waits at each coarser level: half the width, a quarter, and so on. A thread
+     * also holds the cell that it is encoding and the one that this completes. */
+    int64_t held_cells = coarser ? 2 : 0;
+    *self = (layer_sink){
+        .sink = {.blocking = {.width = format->block_width,
+                              .height = format->block_height,
+                              .planar = bands > 1 && ht_write_block_bands(format) == 1,
+                              .access = is_direct(layer) ? HT_ACCESS_DIRECT : HT_ACCESS_DECODED,
+                              .thread_bytes = ht_write_encoder_bytes(format) +
+                                              held_cells * cell_column * format->block_width},
+                 .column_bytes = coarser ? cell_column : 0,
+                 .put = put,
+                 .state = self},
+        .owner = owner,
+        .layer = layer};
+}
+
+ht_write_sinks *ht_write_sinks_new(const ht_write_layout *layout, ht_write_store *store)
+{
+    ht_write_sinks *sinks = g_new0(ht_write_sinks, 1);
+    sinks->layout = layout;
+    sinks->store = store;
+    sinks->missing = layout->sample_count;
+    g_mutex_init(&sinks->lock);
+    sinks->waiting = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    sinks->idle = g_ptr_array_new_with_free_func((GDestroyNotify)ht_write_encoder_free);
+    sinks->pixels = g_new0(layer_sink, layout->image_count);
+    sinks->masks = g_new0(layer_sink, layout->image_count);
+    for (int64_t i = 0; i < layout->image_count; i++) {
+        init_sink(&sinks->pixels[i], sinks, layout->images[i].pixels);
+        if (layout->images[i].masks)
+            init_sink(&sinks->masks[i], sinks, layout->images[i].masks);
+    }
+    return sinks;
+}
+
+void ht_write_sinks_free(ht_write_sinks *sinks)
+{
+    if (!sinks)
+        return;
+    g_hash_table_unref(sinks->waiting);
+    g_ptr_array_unref(sinks->idle);
+    g_mutex_clear(&sinks->lock);
+    g_free(sinks->pixels);
+    g_free(sinks->masks);
+    g_free(sinks);
+}
+
+const ht_sink *ht_write_sinks_get(const ht_write_sinks *sinks, int64_t image, bool mask)
+{
+    const layer_sink *self = mask ? &sinks->masks[image] : &sinks->pixels[image];
+    return self->layer ? &self->sink : NULL;
+}
+
+bool ht_write_sinks_complete(ht_write_sinks *sinks)
+{
+    return sinks->missing == 0 && g_hash_table_size(sinks->waiting) == 0;
+}

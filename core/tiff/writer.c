@@ -1,0 +1,212 @@
+/* libtiff writes through one handle, from one thread, so a file written with it is as slow as one
+ * core's codec or one core's copying. Here each caller encodes its own blocks and writes them with
+ * pwrite, and the directories are serialised at the end, into room left for them at the start.
+ * libtiff serves only as a codec. */
+#include "tiff/writer.h"
+
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/tempfile.h"
+#include "base/type.h"
+#include "tiff/write_pages.h"
+#include "tiff/write_sink.h"
+
+enum { PAGE_BYTES = 4096, WORTH_ALIGNING_BYTES = 1 << 20 };
+
+struct ht_tiff_writer {
+    ht_tiff_request request;
+    ht_write_layout layout;
+    ht_write_store store;
+    ht_write_sinks *sinks;
+    ht_draft *draft;
+    int spill; /* where a COG's blocks wait, or -1 */
+};
+
+static bool is_cog(const ht_tiff_writer *writer)
+{
+    return writer->request.options->pyramid == HT_PYRAMID_COG;
+}
+
+/* Tiles that start on a page of memory are written without sharing one between threads. */
+static void place_data(ht_write_layout *layout)
+{
+    int64_t alignment = layout->fixed_bytes >= WORTH_ALIGNING_BYTES ? PAGE_BYTES : 16;
+    layout->data_start = ht_round_up(ht_write_pages_bytes(layout), alignment);
+}
+
+/* ImageJ reads no BigTIFF. It finds uncompressed planes from the first directory alone. */
+static bool suits_one_directory(const ht_write_layout *layout)
+{
+    const ht_write_format *format = &layout->images->format;
+    return format->kind == HT_TIFF_IMAGEJ && format->compression == COMPRESSION_NONE &&
+           !format->tiled && !format->planar &&
+           layout->fixed_bytes / layout->page_count < INT32_MAX && layout->page_count > 1;
+}
+
+static bool choose_addressing(ht_write_layout *layout, GError **error)
+{
+    ht_bigtiff wanted = layout->request->options->bigtiff;
+    layout->big = wanted == HT_BIGTIFF_YES;
+    place_data(layout);
+    if (layout->big || layout->data_start + layout->most_bytes <= UINT32_MAX)
+        return true;
+    layout->one_directory = suits_one_directory(layout);
+    layout->big = wanted == HT_BIGTIFF_AUTO && !layout->one_directory;
+    if (layout->big || layout->one_directory) {
+        place_data(layout);
+        return true;
+    }
+    if (layout->data_start + layout->least_bytes <= UINT32_MAX)
+        return true;
+    g_autofree char *size = g_format_size(layout->data_start + layout->least_bytes);
+    return ht_fail(error, HT_REFUSED,
+                   "bigtiff = no stops at 4 GB, and the output takes %s; remove it, or compress",
+                   size);
+}
+
+ht_tiff_writer *ht_tiff_writer_new(const ht_tiff_request *request, GError **error)
+{
+    g_autoptr(ht_tiff_writer) writer = g_new0(ht_tiff_writer, 1);
+    writer->request = *request;
+    writer->spill = -1;
+    if (!ht_write_layout_init(&writer->layout, &writer->request, error) ||
+        !choose_addressing(&writer->layout, error))
+        return NULL;
+    writer->sinks = ht_write_sinks_new(&writer->layout, &writer->store);
+    return g_steal_pointer(&writer);
+}
+
+void ht_tiff_writer_free(ht_tiff_writer *writer)
+{
+    if (!writer)
+        return;
+    if (writer->spill >= 0)
+        close(writer->spill);
+    ht_draft_free(writer->draft);
+    ht_write_sinks_free(writer->sinks);
+    ht_write_store_clear(&writer->store);
+    ht_write_layout_clear(&writer->layout);
+    g_free(writer);
+}
+
+const ht_sink *ht_tiff_writer_pixels(const ht_tiff_writer *writer, int64_t target)
+{
+    return ht_write_sinks_get(writer->sinks, target, false);
+}
+
+const ht_sink *ht_tiff_writer_mask(const ht_tiff_writer *writer, int64_t target)
+{
+    return ht_write_sinks_get(writer->sinks, target, true);
+}
+
+json_t *ht_tiff_writer_report(const ht_tiff_writer *writer)
+{
+    static const char *const pyramids[] = {"none", "cog", "subifd"};
+    const ht_write_layout *layout = &writer->layout;
+    const ht_write_format *format = &layout->images->format;
+    json_int_t bytes = layout->data_start + layout->most_bytes * (is_cog(writer) ? 2 : 1);
+    return json_pack("{ss s[II] sb ss si ss si ss si sI sb sI}",   /**/
+                     "layout", format->tiled ? "tiles" : "strips", /**/
+                     "block", (json_int_t)format->block_width, (json_int_t)format->block_height,
+                     "planar", format->planar,                                   /**/
+                     "type", ht_facts(format->type)->name, "bits", format->bits, /**/
+                     "compression", ht_write_compression_name(format),           /**/
+                     "predictor", format->predictor,                             /**/
+                     "pyramid", pyramids[writer->request.options->pyramid],      /**/
+                     "levels", layout->images->levels, "pages", (json_int_t)layout->page_count,
+                     "bigtiff", layout->big, "bytes", bytes);
+}
+
+static bool check_room(int fd, int64_t bytes, GError **error)
+{
+    struct statvfs disk;
+    /* A file system that has no fixed size reports no blocks. */
+    if (fstatvfs(fd, &disk) != 0 || disk.f_blocks == 0)
+        return true;
+    uint64_t room = (uint64_t)disk.f_bavail * disk.f_frsize;
+    if ((uint64_t)bytes <= room)
+        return true;
+    g_autofree char *needed = g_format_size(bytes), *left = g_format_size(room);
+    return ht_fail(error, HT_FAILED,
+                   "it takes %s and the disk has %s free; free some space, or set a compression",
+                   needed, left);
+}
+
+static bool open_files(ht_tiff_writer *writer, GError **error)
+{
+    const ht_tiff_request *request = &writer->request;
+    const ht_write_layout *layout = &writer->layout;
+    writer->draft = ht_draft_open(request->path, request->overwrite, error);
+    if (!writer->draft)
+        return false;
+    int fd = ht_draft_fd(writer->draft);
+    int copies = is_cog(writer) && !request->tmp_dir ? 2 : 1;
+    if (!check_room(fd, layout->data_start + copies * layout->least_bytes, error))
+        return false;
+    if (is_cog(writer)) {
+        g_autofree char *beside = g_path_get_dirname(request->path);
+        fd = writer->spill = ht_temp_file_open(request->tmp_dir ? request->tmp_dir : beside, error);
+        if (fd < 0 || !check_room(fd, layout->least_bytes, error))
+            return ht_fail_within(error, "its spill, which --tmp-dir can move");
+    }
+    return ht_write_store_open(&writer->store, layout, fd, error);
+}
+
+/* Each warning is given once, for the first image that earns it. */
+static void warn_of_losses(const ht_tiff_writer *writer)
+{
+    const ht_tiff_request *request = &writer->request;
+    bool lost_mask = false, blurred_nodata = false;
+    for (int64_t i = 0; i < writer->layout.image_count; i++) {
+        const ht_write_image *image = &writer->layout.images[i];
+        lost_mask |= image->has_invalid && !ht_write_can_mask(&writer->layout, image);
+        blurred_nodata |= image->target->image.has_nodata && ht_write_is_lossy(&image->format);
+    }
+    if (lost_mask)
+        ht_say(request->log, HT_WARNING,
+               "%s: a stack has no mask, so invalid samples are not marked; set nodata in [output]",
+               request->path);
+    if (blurred_nodata)
+        ht_say(request->log, HT_WARNING,
+               "%s: lossy compression blurs the edge of nodata; use compression = deflate",
+               request->path);
+}
+
+static bool complete_file(ht_tiff_writer *writer, GError **error)
+{
+    const ht_write_layout *layout = &writer->layout;
+    int fd = ht_draft_fd(writer->draft);
+    if (!ht_write_sinks_complete(writer->sinks))
+        return ht_fail(error, HT_FAILED, "some of its samples were never computed");
+    if (is_cog(writer) &&
+        !ht_write_store_reorder(&writer->store, fd, ht_write_keeps_mask(layout, layout->images),
+                                error))
+        return false;
+    if (!ht_write_pages(&writer->store, fd, error) ||
+        !ht_draft_settle(writer->draft, writer->request.sync, error))
+        return false;
+    warn_of_losses(writer);
+    return true;
+}
+
+static bool name_the_file(const ht_tiff_writer *writer, GError **error)
+{
+    return ht_fail_within(error, "cannot write %s", writer->request.path);
+}
+
+bool ht_tiff_writer_open(ht_tiff_writer *writer, GError **error)
+{
+    return open_files(writer, error) || name_the_file(writer, error);
+}
+
+bool ht_tiff_writer_finish(ht_tiff_writer *writer, GError **error)
+{
+    return complete_file(writer, error) || name_the_file(writer, error);
+}
+
+bool ht_tiff_writer_publish(ht_tiff_writer *writer, GError **error)
+{
+    return ht_draft_publish(writer->draft, writer->request.sync, error) ||
+           name_the_file(writer, error);
+}
