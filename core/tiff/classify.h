@@ -1,0 +1,11 @@
+/* Telling a file's pages from its pyramid levels, masks, thumbnails and labels. */
+#ifndef HT_TIFF_CLASSIFY_H
+#define HT_TIFF_CLASSIFY_H
+
+#include "tiff/page.h"
+
+/* Sets each page's role, mask and smaller level; at least one is a full page. In an Aperio file,
+ * a role of label or macro that is already set stays. */
+void ht_tiff_classify(ht_tiff_page *pages, int64_t count, bool aperio);
+
+#endif

@@ -1,0 +1,326 @@
+#include "tiff/page.h"
+
+#include <inttypes.h>
+
+#include "tiff/codec.h"
+#include "tiff/library.h"
+
+enum { MAX_DIRECTORIES = 1 << 20, MAX_CHUNKS = 1 << 26 };
+
+typedef struct walk {
+    ht_tiff_file *file;
+    GArray *pages;
+    GHashTable *seen; /* offsets of directories */
+} walk;
+
+static uint16_t short_value(const ht_tiff_file *file, const ht_tiff_directory *directory, int tag,
+                            int64_t index, int otherwise)
+{
+    int64_t value = ht_tiff_directory_integer(file, directory, tag, index, otherwise);
+    return MIN(value, UINT16_MAX);
+}
+
+static bool has(const ht_tiff_directory *directory, int tag)
+{
+    return ht_tiff_directory_find(directory, tag).count > 0;
+}
+
+static ht_tiff_entry either(const ht_tiff_directory *directory, int tag, int other)
+{
+    return ht_tiff_directory_find(directory, has(directory, tag) ? tag : other);
+}
+
+static void parse_chunks(const ht_tiff_file *file, const ht_tiff_directory *directory,
+                         ht_tiff_page *page)
+{
+    page->width = ht_tiff_directory_integer(file, directory, TIFFTAG_IMAGEWIDTH, 0, 0);
+    page->height = ht_tiff_directory_integer(file, directory, TIFFTAG_IMAGELENGTH, 0, 0);
+    page->volume = ht_tiff_directory_integer(file, directory, TIFFTAG_IMAGEDEPTH, 0, 1) > 1;
+    page->tiled = has(directory, TIFFTAG_TILEWIDTH);
+    page->offsets = either(directory, TIFFTAG_TILEOFFSETS, TIFFTAG_STRIPOFFSETS);
+    page->byte_counts = either(directory, TIFFTAG_TILEBYTECOUNTS, TIFFTAG_STRIPBYTECOUNTS);
+    if (page->tiled) {
+        page->chunk_width = ht_tiff_directory_integer(file, directory, TIFFTAG_TILEWIDTH, 0, 0);
+        page->chunk_height = ht_tiff_directory_integer(file, directory, TIFFTAG_TILELENGTH, 0, 0);
+    } else {
+        int64_t rows = ht_tiff_directory_integer(file, directory, TIFFTAG_ROWSPERSTRIP, 0, 0);
+        page->chunk_width = page->width;
+        page->chunk_height = rows > 0 ? MIN(rows, page->height) : page->height;
+    }
+}
+
+static void parse_samples(const ht_tiff_file *file, const ht_tiff_directory *directory,
+                          ht_tiff_page *page)
+{
+    page->samples = short_value(file, directory, TIFFTAG_SAMPLESPERPIXEL, 0, 1);
+    /* A tag that is there but unreadable must not pass for the default. */
+    page->bits = short_value(file, directory, TIFFTAG_BITSPERSAMPLE, 0,
+                             !has(directory, TIFFTAG_BITSPERSAMPLE));
+    page->format = short_value(file, directory, TIFFTAG_SAMPLEFORMAT, 0,
+                               has(directory, TIFFTAG_SAMPLEFORMAT) ? 0 : SAMPLEFORMAT_UINT);
+    for (int i = 1; i < MIN(page->samples, 8); i++)
+        page->mixed_samples |=
+            short_value(file, directory, TIFFTAG_BITSPERSAMPLE, i, page->bits) != page->bits ||
+            short_value(file, directory, TIFFTAG_SAMPLEFORMAT, i, page->format) != page->format;
+    if (page->format == SAMPLEFORMAT_VOID)
+        page->format = SAMPLEFORMAT_UINT;
+    page->compression = short_value(file, directory, TIFFTAG_COMPRESSION, 0, COMPRESSION_NONE);
+    page->predictor = ht_tiff_codec_of(page->compression)->predicts
+                          ? short_value(file, directory, TIFFTAG_PREDICTOR, 0, PREDICTOR_NONE)
+                          : PREDICTOR_NONE;
+    page->photometric =
+        short_value(file, directory, TIFFTAG_PHOTOMETRIC, 0, PHOTOMETRIC_MINISBLACK);
+    page->planar = page->samples > 1 && short_value(file, directory, TIFFTAG_PLANARCONFIG, 0, 0) ==
+                                            PLANARCONFIG_SEPARATE;
+    page->reversed_bits =
+        short_value(file, directory, TIFFTAG_FILLORDER, 0, 0) == FILLORDER_LSB2MSB;
+    for (int i = 0; i < 2; i++) {
+        int step = short_value(file, directory, TIFFTAG_YCBCRSUBSAMPLING, i, 2);
+        page->subsampling[i] = ht_tiff_page_gives_ycbcr(page) ? MIN(step, UINT8_MAX) : 1;
+    }
+}
+
+static void parse_purpose(const ht_tiff_file *file, const ht_tiff_directory *directory,
+                          ht_tiff_page *page)
+{
+    int64_t flags = ht_tiff_directory_integer(file, directory, TIFFTAG_SUBFILETYPE, 0, 0);
+    int old_kind = short_value(file, directory, TIFFTAG_OSUBFILETYPE, 0, 0);
+    page->reduced = (flags & FILETYPE_REDUCEDIMAGE) || old_kind == OFILETYPE_REDUCEDIMAGE;
+    page->is_mask = (flags & FILETYPE_MASK) || page->photometric == PHOTOMETRIC_MASK;
+    page->numbered = (flags & FILETYPE_PAGE) || has(directory, TIFFTAG_PAGENUMBER);
+    page->from_camera = has(directory, TIFFTAG_EXIFIFD) || has(directory, TIFFTAG_MAKE);
+}
+
+static bool visit(walk *walk, uint64_t offset, bool nested, ht_tiff_directory *directory,
+                  GError **error)
+{
+    ht_tiff_page page = {
+        .directory = offset, .number = (int)walk->pages->len + 1, .nested = nested};
+    if (page.number > MAX_DIRECTORIES)
+        return ht_fail(error, HT_FAILED, "the file is over the limit of 1,048,576 directories");
+    if (!g_hash_table_add(walk->seen, g_memdup2(&offset, sizeof offset)))
+        return ht_fail(error, HT_FAILED, "the file is damaged: its directories form a loop");
+    if (!ht_tiff_directory_read(walk->file, offset, directory, error))
+        return ht_fail_within(error, "directory %d", page.number);
+    parse_chunks(walk->file, directory, &page);
+    parse_samples(walk->file, directory, &page);
+    parse_purpose(walk->file, directory, &page);
+    g_array_append_val(walk->pages, page);
+    return true;
+}
+
+/* Sub-directories may be listed, chained, or both. They are seldom needed, and tools that do not
+ * know the tag leave it pointing nowhere, so those that cannot be read are passed over. */
+static void visit_children(walk *walk, const ht_tiff_directory *parent)
+{
+    for (int i = 0; i < 1024; i++) {
+        uint64_t offset = ht_tiff_directory_integer(walk->file, parent, TIFFTAG_SUBIFD, i, 0);
+        if (offset == 0)
+            return;
+        while (offset != 0 && offset != parent->next) {
+            g_auto(ht_tiff_directory) child = {0};
+            offset = visit(walk, offset, true, &child, NULL) ? child.next : 0;
+        }
+    }
+}
+
+GArray *ht_tiff_pages_read(ht_tiff_file *file, GError **error)
+{
+    g_autoptr(GArray) pages = g_array_new(false, false, sizeof(ht_tiff_page));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    walk walk = {file, pages, seen};
+    for (uint64_t offset = file->first_directory; offset != 0;) {
+        g_auto(ht_tiff_directory) directory = {0};
+        if (!visit(&walk, offset, false, &directory, error))
+            return NULL;
+        visit_children(&walk, &directory);
+        offset = directory.next;
+    }
+    return g_steal_pointer(&pages);
+}
+
+ht_type ht_tiff_page_type(const ht_tiff_page *page)
+{
+    static const ht_type types[][4] = {
+        [SAMPLEFORMAT_UINT] = {HT_UINT8, HT_UINT16, HT_UINT32, HT_UINT64},
+        [SAMPLEFORMAT_INT] = {HT_INT8, HT_INT16, HT_INT32, HT_INT64},
+        [SAMPLEFORMAT_IEEEFP] = {HT_FLOAT16, HT_FLOAT16, HT_FLOAT32, HT_FLOAT64}};
+    return types[page->format][(page->bits > 8) + (page->bits > 16) + (page->bits > 32)];
+}
+
+bool ht_tiff_pages_alike(const ht_tiff_page *a, const ht_tiff_page *b)
+{
+    return a->width == b->width && a->height == b->height && a->samples == b->samples &&
+           a->bits == b->bits && a->format == b->format;
+}
+
+bool ht_tiff_page_gives_ycbcr(const ht_tiff_page *page)
+{
+    return page->photometric == PHOTOMETRIC_YCBCR && page->samples == 3 &&
+           (page->compression != COMPRESSION_JPEG || page->planar);
+}
+
+int64_t ht_tiff_line_bytes(const ht_tiff_page *page)
+{
+    int group = page->subsampling[0] * page->subsampling[1];
+    if (group > 1)
+        return ht_ceil_div(page->chunk_width, page->subsampling[0]) * (group + 2);
+    return ht_ceil_div(page->chunk_width * ht_tiff_chunk_samples(page) * page->bits, 8);
+}
+
+int64_t ht_tiff_chunk_lines(const ht_tiff_page *page, int64_t chunk)
+{
+    int64_t rows = page->chunk_height;
+    if (!page->tiled)
+        rows = MIN(rows, page->height - chunk % ht_tiff_chunks_down(page) * rows);
+    return ht_ceil_div(rows, page->subsampling[1]);
+}
+
+static int64_t chunk_count(const ht_tiff_page *page)
+{
+    return ht_tiff_chunks_across(page) * ht_tiff_chunks_down(page) *
+           (page->planar ? page->samples : 1);
+}
+
+bool ht_tiff_page_extents(const ht_tiff_file *file, const ht_tiff_page *page, int64_t first,
+                          int count, ht_tiff_extent *extents, GError **error)
+{
+    /* Old JPEG finds its own data, wherever the tags point. */
+    if (page->compression == COMPRESSION_OJPEG) {
+        for (int i = 0; i < count; i++)
+            extents[i] = (ht_tiff_extent){0, file->size};
+        return true;
+    }
+    /* Simple writers give no byte counts, or a wrong one for their only strip. */
+    bool counted = page->byte_counts.count > 0 &&
+                   (page->compression != COMPRESSION_NONE || page->tiled || chunk_count(page) > 1);
+    uint64_t offsets[HT_TIFF_EXTENTS], bytes[HT_TIFF_EXTENTS];
+    if (!ht_tiff_file_integers(file, &page->offsets, first, count, offsets, error) ||
+        (counted && !ht_tiff_file_integers(file, &page->byte_counts, first, count, bytes, error)))
+        return false;
+    for (int i = 0; i < count; i++) {
+        uint64_t offset = MIN(offsets[i], UINT64_C(1) << 62);
+        uint64_t rest = offset == 0 ? 0 : (uint64_t)MAX(file->size - (int64_t)offset, 1);
+        extents[i] = (ht_tiff_extent){offset, counted ? bytes[i] : rest};
+    }
+    return true;
+}
+
+static bool check_samples(const ht_tiff_page *page, GError **error)
+{
+    int bits = page->bits;
+    bool is_float = page->format == SAMPLEFORMAT_IEEEFP;
+    if (page->format == SAMPLEFORMAT_COMPLEXINT || page->format == SAMPLEFORMAT_COMPLEXIEEEFP)
+        return ht_fail(error, HT_FAILED,
+                       "complex samples cannot be read; convert them to real bands first");
+    if (page->samples > HT_TIFF_MAX_BANDS)
+        return ht_fail(error, HT_FAILED, "%d bands are over the limit of 4,096", page->samples);
+    if (page->samples == 0 || bits == 0 || page->format == 0 || page->format > SAMPLEFORMAT_IEEEFP)
+        return ht_fail(error, HT_FAILED, "the file is damaged: it has no valid kind of sample");
+    if (page->mixed_samples)
+        return ht_fail(error, HT_FAILED, "bands of different depths or types cannot be read");
+    if (bits > 64 || (is_float && bits != 16 && bits != 24 && bits != 32 && bits != 64))
+        return ht_fail(error, HT_FAILED, "%s of %d bits cannot be read",
+                       is_float ? "floats" : "integers", bits);
+    bool whole_words = bits == 8 || bits == 16 || bits == 32 || bits == 64;
+    if (page->predictor > PREDICTOR_FLOATINGPOINT ||
+        (page->predictor == PREDICTOR_HORIZONTAL && !whole_words) ||
+        (page->predictor == PREDICTOR_FLOATINGPOINT && !is_float))
+        return ht_fail(error, HT_FAILED, "predictor %d cannot be read on these %d-bit samples",
+                       page->predictor, bits);
+    return true;
+}
+
+static bool check_ycbcr(const ht_tiff_page *page, GError **error)
+{
+    if (!ht_tiff_page_gives_ycbcr(page))
+        return true;
+    if (ht_tiff_page_type(page) != HT_UINT8 || page->bits != 8)
+        return ht_fail(error, HT_FAILED, "YCbCr can be read only with unsigned 8-bit samples");
+    for (int i = 0; i < 2; i++) {
+        int step = page->subsampling[i];
+        if (step != 1 && (page->planar || (step != 2 && step != 4)))
+            return ht_fail(error, HT_FAILED, "%sYCbCr subsampled %d x %d cannot be read",
+                           page->planar ? "planar " : "", page->subsampling[0],
+                           page->subsampling[1]);
+    }
+    return true;
+}
+
+static bool check_size(const ht_tiff_page *page, GError **error)
+{
+    if (page->volume)
+        return ht_fail(error, HT_FAILED,
+                       "a volume in one page (ImageDepth) cannot be read; save a page a plane");
+    if (MIN(page->width, page->height) < 1 || MIN(page->chunk_width, page->chunk_height) < 1)
+        return ht_fail(error, HT_FAILED,
+                       "the file is damaged: the image or its tiles have no size");
+    int64_t side = MAX(MAX(page->width, page->height), MAX(page->chunk_width, page->chunk_height));
+    if (side > INT32_MAX)
+        return ht_fail(error, HT_FAILED,
+                       "a side of %" PRId64 " pixels is over the limit of 2,147,483,647", side);
+    if (ht_tiff_chunks_across(page) * ht_tiff_chunks_down(page) > MAX_CHUNKS ||
+        chunk_count(page) > MAX_CHUNKS)
+        return ht_fail(error, HT_FAILED,
+                       "%" PRId64 " x %" PRId64 " pixels in blocks of %" PRId64 " x %" PRId64
+                       " are over the limit of 67,108,864 blocks a page",
+                       page->width, page->height, page->chunk_width, page->chunk_height);
+    return true;
+}
+
+static bool check_list(const ht_tiff_file *file, const ht_tiff_page *page,
+                       const ht_tiff_entry *list, GError **error)
+{
+    int64_t chunks = chunk_count(page);
+    if (list->count < chunks)
+        return ht_fail(error, HT_FAILED,
+                       "the file is damaged: %" PRId64 " x %" PRId64 " pixels need %" PRId64
+                       " %s, but %" PRId64 " are listed",
+                       page->width, page->height, chunks, page->tiled ? "tiles" : "strips",
+                       list->count);
+    return ht_tiff_file_holds(file, list->position, chunks * ht_tiff_type_bytes(list->type), error);
+}
+
+/* Refuses a first chunk that would take too much memory, or more pixels than its bytes can hold. */
+static bool check_first_chunk(const ht_tiff_file *file, const ht_tiff_page *page, GError **error)
+{
+    ht_tiff_extent first;
+    if (!ht_tiff_page_extents(file, page, 0, 1, &first, error))
+        return false;
+    const ht_tiff_codec *codec = ht_tiff_codec_of(page->compression);
+    const char *noun = page->tiled ? "tile" : "strip";
+    double line_bytes = (double)ht_tiff_line_bytes(page);
+    double lines = (double)ht_tiff_chunk_lines(page, 0);
+    bool in_parts = first.bytes > 0 && ht_tiff_page_streams(page);
+    double at_once = (double)page->chunk_width * ht_tiff_chunk_samples(page) *
+                     (double)ht_ceil_div(page->bits, 8) *
+                     (in_parts ? 1 : (double)page->chunk_height);
+    if (MAX(at_once, in_parts ? (double)ht_tiff_codec_bytes(page, 0) : 0) >
+            HT_TIFF_MAX_WHOLE_BYTES &&
+        !(in_parts && page->compression == COMPRESSION_NONE))
+        return ht_fail(error, HT_FAILED,
+                       "a %s of %" PRId64 " x %" PRId64
+                       " pixels is over the limit of 1 GiB for what must be decoded whole",
+                       noun, page->chunk_width, page->chunk_height);
+    double needed = MIN(lines, (double)ht_ceil_div(page->height, page->subsampling[1]));
+    double most = (double)file->size * codec->best_ratio;
+    if (first.bytes > 0 && codec->best_ratio > 0 && needed * (codec->fax ? 1 : line_bytes) > most)
+        return ht_fail(error, HT_FAILED,
+                       "%s 0: the file is truncated or damaged: its %" PRId64
+                       " bytes cannot hold %" PRId64 " x %" PRId64 " pixels",
+                       noun, file->size, page->chunk_width, page->chunk_height);
+    return true;
+}
+
+bool ht_tiff_page_check(const ht_tiff_file *file, ht_tiff_page *page, GError **error)
+{
+    if (!ht_tiff_codec_check(page->compression, error) ||
+        !ht_tiff_library_correct(file, page, error) || !check_samples(page, error) ||
+        !check_ycbcr(page, error) || !check_size(page, error))
+        return false;
+    if (page->compression != COMPRESSION_OJPEG &&
+        (!check_list(file, page, &page->offsets, error) ||
+         (page->byte_counts.count > 0 && !check_list(file, page, &page->byte_counts, error))))
+        return false;
+    return check_first_chunk(file, page, error);
+}
