@@ -62,6 +62,11 @@ const char *ht_write_compression_name(const ht_write_format *format)
     return codec_of(format->compression)->name;
 }
 
+bool ht_write_is_stack(const ht_write_format *format)
+{
+    return format->kind == HT_TIFF_IMAGEJ || format->kind == HT_TIFF_OME;
+}
+
 bool ht_write_is_lossy(const ht_write_format *format)
 {
     return format->compression == COMPRESSION_JPEG ||
@@ -133,11 +138,10 @@ static int choose_samples(const ht_write_format *format, const ht_tiff_request *
                           const ht_tiff_target *target)
 {
     const ht_image *image = &target->image;
-    if ((format->kind != HT_TIFF_IMAGEJ && format->kind != HT_TIFF_OME) ||
-        request->options->pyramid == HT_PYRAMID_COG)
+    if (!ht_write_is_stack(format) || request->options->pyramid == HT_PYRAMID_COG)
         return image->bands;
     int samples = ht_write_metadata_of(target)->samples;
-    if (image->bands == target->origin->image.bands && image->bands % samples == 0 &&
+    if (samples > 1 && image->bands == target->origin->image.bands && image->bands % samples == 0 &&
         image->colour == target->origin->image.colour)
         return samples;
     return image->colour == HT_GRAY || image->colour == HT_PALETTE ? 1 : image->bands;
@@ -394,6 +398,11 @@ bool ht_write_format_choose(ht_write_format *format, const ht_tiff_request *requ
                                 .type = target->image.type,
                                 .bits = choose_bits(options, target)};
     format->samples = choose_samples(format, request, target);
+    if (format->kind == HT_TIFF_OME &&
+        (format->type == HT_FLOAT16 || format->type == HT_UINT64 || format->type == HT_INT64))
+        return ht_fail(error, HT_REFUSED, "OME-TIFF has no %s; use type = %s",
+                       ht_facts(format->type)->name,
+                       format->type == HT_FLOAT16 ? "float32" : "float64");
     if (!choose_compression(format, options, target, error) ||
         !choose_predictor(format, options, target, error))
         return false;

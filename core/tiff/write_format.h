@@ -28,6 +28,8 @@ ht_write_format ht_write_format_of_mask(const ht_write_format *format);
 /* As `[output] compression` spells it. */
 const char *ht_write_compression_name(const ht_write_format *format);
 
+/* Whether it follows a convention that finds planes by counting directories. */
+bool ht_write_is_stack(const ht_write_format *format);
 bool ht_write_is_lossy(const ht_write_format *format);
 /* Whether samples are narrower in the file than in memory. */
 bool ht_write_is_packed(const ht_write_format *format);

@@ -79,10 +79,12 @@ int64_t ht_write_plain_bytes(const ht_write_layer *layer, int64_t block)
     return ht_write_plain_offset(layer, block + 1) - ht_write_plain_offset(layer, block);
 }
 
-bool ht_write_can_mask(const ht_write_layout *layout, const ht_write_image *image)
+bool ht_write_has_mask(const ht_write_layout *layout, const ht_write_image *image)
 {
-    ht_tiff_kind kind = image->format.kind;
-    return layout->page_count == 1 || (kind != HT_TIFF_IMAGEJ && kind != HT_TIFF_OME);
+    const ht_tiff_image *origin = image->target->origin;
+    if (!image->masks || (layout->first_stack && layout->page_count > 1))
+        return false;
+    return !layout->swept || image->has_invalid || (origin && origin->mask);
 }
 
 static bool check_limits(const ht_write_layout *layout, const ht_write_layer *layer, GError **error)
@@ -165,6 +167,8 @@ static bool add_image(ht_write_layout *layout, ht_write_image *image, GError **e
             (image->masks && !add_layer(layout, image, level, true, error)))
             return false;
     layout->page_count += ht_write_layer_pages(image->pixels);
+    if (!layout->first_stack && ht_write_is_stack(&image->format))
+        layout->first_stack = image;
     return true;
 }
 

@@ -36,6 +36,7 @@ struct ht_write_image {
 typedef struct ht_write_layout {
     const ht_tiff_request *request;
     ht_write_image *images;
+    const ht_write_image *first_stack; /* NULL, or the first that is ImageJ's or OME's */
     int64_t image_count, page_count, block_count;
     int64_t sample_count; /* that the sinks are to get */
     int64_t fixed_bytes;  /* of the layers whose offsets are known */
@@ -46,9 +47,11 @@ typedef struct ht_write_layout {
     bool big;
     bool one_directory; /* ImageJ's way past 4 GB: the other pages just follow the first */
     int64_t data_start;
+
+    bool swept; /* all samples have come */
 } ht_write_layout;
 
-/* Sets all but the last three fields. Clear the layout even if this fails. */
+/* Leaves the last four fields zero. Clear the layout even if this fails. */
 bool ht_write_layout_init(ht_write_layout *layout, const ht_tiff_request *request, GError **error);
 void ht_write_layout_clear(ht_write_layout *layout);
 
@@ -66,7 +69,8 @@ int64_t ht_write_block_at(const ht_write_layer *layer, const int64_t *position);
 int64_t ht_write_plain_bytes(const ht_write_layer *layer, int64_t block);
 int64_t ht_write_plain_offset(const ht_write_layer *layer, int64_t block);
 
-/* Whether masks have directories: a stack's readers would take them for planes. */
-bool ht_write_can_mask(const ht_write_layout *layout, const ht_write_image *image);
+/* Whether the image's mask gets directories. A stack's readers would take those for planes, and
+ * once all has come, a mask that hides nothing is left out unless the source had one. */
+bool ht_write_has_mask(const ht_write_layout *layout, const ht_write_image *image);
 
 #endif

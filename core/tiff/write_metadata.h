@@ -5,8 +5,24 @@
 #include "tiff/write_directory.h"
 #include "tiff/write_layout.h"
 
-/* Adds what belongs in one directory of a layer of pixels. The same call gives the same tags. */
+/* Adds what belongs in one directory of a layer of pixels. It adds no more after the sweep than
+ * before. */
 void ht_write_metadata(ht_write_directory *directory, const ht_write_layout *layout,
                        const ht_write_layer *layer, int64_t page);
+
+/* One for each convention, in a file of its name. They edit a directory that has the source's tags
+ * as they were. The image must have an origin with metadata. */
+void ht_write_geo(ht_write_directory *directory, const ht_tiff_target *target);
+void ht_write_gdal(ht_write_directory *directory, const ht_tiff_target *target);
+void ht_write_imagej(ht_write_directory *directory, const ht_write_image *image);
+void ht_write_aperio(ht_write_directory *directory, const ht_write_image *image);
+/* These two describe the whole file, in its first directory. The second does nothing unless the
+ * source's description is tifffile's, and returns whether it is. */
+void ht_write_ome(ht_write_directory *directory, const ht_write_layout *layout);
+bool ht_write_shaped(ht_write_directory *directory, const ht_write_layout *layout,
+                     const ht_write_image *image);
+
+/* Whether the source has RPCs that cannot follow the target's geometry. */
+bool ht_write_loses_rpcs(const ht_tiff_target *target);
 
 #endif

@@ -20,20 +20,6 @@ typedef struct chain {
     GError *error;
 } chain;
 
-bool ht_write_keeps_mask(const ht_write_layout *layout, const ht_write_image *image)
-{
-    const ht_tiff_image *origin = image->target->origin;
-    return image->masks && ht_write_can_mask(layout, image) &&
-           (image->has_invalid || (origin && origin->mask));
-}
-
-static bool has_masks(const chain *chain, const ht_write_image *image)
-{
-    if (chain->store)
-        return ht_write_keeps_mask(chain->layout, image);
-    return image->masks && ht_write_can_mask(chain->layout, image);
-}
-
 static void add_blocks(const chain *chain, ht_write_directory *directory,
                        const ht_write_layer *layer, int64_t page)
 {
@@ -174,7 +160,7 @@ static void append(chain *chain, ht_write_directory *directory)
 static void append_page(chain *chain, const ht_write_image *image, int64_t page)
 {
     bool cog = chain->layout->request->options->pyramid == HT_PYRAMID_COG;
-    bool masked = has_masks(chain, image);
+    bool masked = ht_write_has_mask(chain->layout, image);
     ht_write_directory *full = describe(chain, image->pixels, page);
     for (int level = 1; !cog && level < image->levels; level++)
         ht_write_tag_child(full, TIFFTAG_SUBIFD, describe(chain, &image->pixels[level], page));
@@ -192,7 +178,7 @@ static void walk(chain *chain)
     const ht_write_layout *layout = chain->layout;
     g_autofree char *preamble =
         layout->request->options->pyramid == HT_PYRAMID_COG
-            ? ht_write_cog_preamble(layout, has_masks(chain, layout->images))
+            ? ht_write_cog_preamble(layout, ht_write_has_mask(chain->layout, layout->images))
             : g_strdup("");
     g_autoptr(GString) unwritten = ht_write_header(layout->big, preamble);
     chain->unwritten = unwritten;

@@ -10,7 +10,4 @@ int64_t ht_write_pages_bytes(const ht_write_layout *layout);
 /* Once every block has its place. */
 bool ht_write_pages(const ht_write_store *store, int fd, GError **error);
 
-/* Once every block has come: a mask that hides nothing is left out, unless the source had one. */
-bool ht_write_keeps_mask(const ht_write_layout *layout, const ht_write_image *image);
-
 #endif

@@ -9,6 +9,7 @@
 
 #include "base/tempfile.h"
 #include "base/type.h"
+#include "tiff/write_metadata.h"
 #include "tiff/write_pages.h"
 #include "tiff/write_sink.h"
 
@@ -106,16 +107,19 @@ json_t *ht_tiff_writer_report(const ht_tiff_writer *writer)
     const ht_write_layout *layout = &writer->layout;
     const ht_write_format *format = &layout->images->format;
     json_int_t bytes = layout->data_start + layout->most_bytes * (is_cog(writer) ? 2 : 1);
-    return json_pack("{ss s[II] sb ss si ss si ss si sI sb sI}",   /**/
-                     "layout", format->tiled ? "tiles" : "strips", /**/
-                     "block", (json_int_t)format->block_width, (json_int_t)format->block_height,
-                     "planar", format->planar,                                   /**/
-                     "type", ht_facts(format->type)->name, "bits", format->bits, /**/
-                     "compression", ht_write_compression_name(format),           /**/
-                     "predictor", format->predictor,                             /**/
-                     "pyramid", pyramids[writer->request.options->pyramid],      /**/
-                     "levels", layout->images->levels, "pages", (json_int_t)layout->page_count,
-                     "bigtiff", layout->big, "bytes", bytes);
+    json_t *report = json_pack("{ss s[II] sb}", "layout", format->tiled ? "tiles" : "strips",
+                               "block", (json_int_t)format->block_width,
+                               (json_int_t)format->block_height, "planar", format->planar);
+    json_object_set_new(report, "type", json_string(ht_facts(format->type)->name));
+    json_object_set_new(report, "bits", json_integer(format->bits));
+    json_object_set_new(report, "compression", json_string(ht_write_compression_name(format)));
+    json_object_set_new(report, "predictor", json_integer(format->predictor));
+    json_object_set_new(report, "pyramid", json_string(pyramids[writer->request.options->pyramid]));
+    json_object_set_new(report, "levels", json_integer(layout->images->levels));
+    json_object_set_new(report, "pages", json_integer(layout->page_count));
+    json_object_set_new(report, "bigtiff", json_boolean(layout->big));
+    json_object_set_new(report, "bytes", json_integer(bytes));
+    return report;
 }
 
 static bool check_room(int fd, int64_t bytes, GError **error)
@@ -157,15 +161,20 @@ static bool open_files(ht_tiff_writer *writer, GError **error)
 static void warn_of_losses(const ht_tiff_writer *writer)
 {
     const ht_tiff_request *request = &writer->request;
-    bool lost_mask = false, blurred_nodata = false;
+    bool lost_mask = false, blurred_nodata = false, lost_rpcs = false;
     for (int64_t i = 0; i < writer->layout.image_count; i++) {
         const ht_write_image *image = &writer->layout.images[i];
-        lost_mask |= image->has_invalid && !ht_write_can_mask(&writer->layout, image);
+        lost_mask |= image->has_invalid && !ht_write_has_mask(&writer->layout, image);
+        lost_rpcs |= ht_write_loses_rpcs(image->target);
         blurred_nodata |= image->target->image.has_nodata && ht_write_is_lossy(&image->format);
     }
     if (lost_mask)
         ht_say(request->log, HT_WARNING,
                "%s: a stack has no mask, so invalid samples are not marked; set nodata in [output]",
+               request->path);
+    if (lost_rpcs)
+        ht_say(request->log, HT_WARNING,
+               "%s: RPCs cannot follow this rotation and were left out; orthorectify first",
                request->path);
     if (blurred_nodata)
         ht_say(request->log, HT_WARNING,
@@ -179,9 +188,9 @@ static bool complete_file(ht_tiff_writer *writer, GError **error)
     int fd = ht_draft_fd(writer->draft);
     if (!ht_write_sinks_complete(writer->sinks))
         return ht_fail(error, HT_FAILED, "some of its samples were never computed");
-    if (is_cog(writer) &&
-        !ht_write_store_reorder(&writer->store, fd, ht_write_keeps_mask(layout, layout->images),
-                                error))
+    writer->layout.swept = true;
+    if (is_cog(writer) && !ht_write_store_reorder(&writer->store, fd,
+                                                  ht_write_has_mask(layout, layout->images), error))
         return false;
     if (!ht_write_pages(&writer->store, fd, error) ||
         !ht_draft_settle(writer->draft, writer->request.sync, error))

@@ -1,0 +1,94 @@
+/* GDAL's metadata: a list of items, each about the file or about one band. */
+#include "tiff/write_lineage.h"
+#include "tiff/write_metadata.h"
+#include "tiff/write_xml.h"
+
+static bool has(const xmlNode *item, const char *attribute, const char *value)
+{
+    return g_ascii_strcasecmp(ht_write_xml_get(item, attribute), value) == 0;
+}
+
+static bool is_statistic(const xmlNode *item)
+{
+    return g_str_has_prefix(ht_write_xml_get(item, "name"), "STATISTICS_");
+}
+
+/* Some items tell how the source was laid out, or how its pyramid was made. */
+static bool holds_for_file(const xmlNode *item, const ht_tiff_target *target)
+{
+    if (has(item, "domain", "IMAGE_STRUCTURE") || has(item, "domain", "TILING_SCHEME") ||
+        has(item, "name", "OVR_RESAMPLING_ALG") || has(item, "name", "OVERVIEW_RESAMPLING"))
+        return false;
+    if (has(item, "domain", "GEOLOCATION") || has(item, "domain", "RPC"))
+        return ht_write_same_grid(target);
+    return !is_statistic(item) || (ht_write_same_samples(target) && ht_write_same_bands(target));
+}
+
+static bool holds_for_band(const xmlNode *item, const ht_tiff_target *target, int band)
+{
+    const ht_image *image = &target->image, *source = &target->origin->image;
+    bool was_indices = target->origin->metadata->colour_map && source->colour != HT_PALETTE;
+    if (!target->lineage.same_meaning || was_indices || has(item, "domain", "IMAGE_STRUCTURE"))
+        return false;
+    if (is_statistic(item))
+        return ht_write_same_samples(target);
+    if (has(item, "role", "scale") || has(item, "role", "offset"))
+        return !target->lineage.unscaled;
+    if (has(item, "role", "colorinterp"))
+        return image->colour == source->colour && ht_write_same_bands(target) &&
+               (band == image->alpha) == (band == source->alpha);
+    return true;
+}
+
+static void add_item(xmlNode *root, xmlNode *item, int band)
+{
+    xmlNodeAddContent(root, BAD_CAST "\n  ");
+    xmlNode *copy = xmlAddChild(root, xmlDocCopyNode(item, root->doc, 1));
+    if (band >= 0)
+        ht_write_xml_set_number(copy, "sample", band);
+}
+
+/* Takes the file's items into `root`, and returns those of each of the source's bands, in order. */
+static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_tiff_target *target)
+{
+    int bands = target->origin->image.bands;
+    GSList **of_band = g_new0(GSList *, bands);
+    g_autoptr(GPtrArray) items = ht_write_xml_children(old_root, "Item");
+    for (guint i = 0; i < items->len; i++) {
+        double band = ht_write_xml_number(items->pdata[i], "sample", -1);
+        if (band < 0 && holds_for_file(items->pdata[i], target))
+            add_item(root, items->pdata[i], -1);
+        else if (band >= 0 && band < bands)
+            of_band[(int)band] = g_slist_prepend(of_band[(int)band], items->pdata[i]);
+    }
+    for (int band = 0; band < bands; band++)
+        of_band[band] = g_slist_reverse(of_band[band]);
+    return of_band;
+}
+
+void ht_write_gdal(ht_write_directory *directory, const ht_tiff_target *target)
+{
+    const ht_tiff_tag *tag = ht_tiff_find(&target->origin->metadata->tags, HT_TAG_GDAL_METADATA);
+    ht_write_tag_remove(directory, HT_TAG_GDAL_METADATA);
+    xmlDoc *document = tag ? ht_write_xml_parse(tag->data) : NULL;
+    if (!document)
+        return;
+    xmlNode *root = xmlNewDocNode(document, NULL, BAD_CAST "GDALMetadata", NULL);
+    xmlNode *old_root = xmlDocSetRootElement(document, root);
+    g_autofree GSList **of_band = sort_items(root, old_root, target);
+    for (int band = 0; band < target->image.bands; band++) {
+        int source = ht_write_source_band(target, band);
+        for (GSList *item = source < 0 ? NULL : of_band[source]; item; item = item->next)
+            if (holds_for_band(item->data, target, band))
+                add_item(root, item->data, band);
+    }
+    if (root->children) {
+        xmlNodeAddContent(root, BAD_CAST "\n");
+        g_autofree char *text = ht_write_xml_text(document);
+        ht_write_tag_text(directory, HT_TAG_GDAL_METADATA, text);
+    }
+    for (int band = 0; band < target->origin->image.bands; band++)
+        g_slist_free(of_band[band]);
+    xmlFreeNode(old_root);
+    xmlFreeDoc(document);
+}

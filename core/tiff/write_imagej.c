@@ -1,0 +1,242 @@
+/* ImageJ's description, which gives a stack its axes, and its binary tag of labels and LUTs. */
+#include <string.h>
+
+#include "tiff/write_lineage.h"
+#include "tiff/write_metadata.h"
+
+/* ---- The description: lines of key=value ---- */
+
+static bool is_one_of(const char *line, const char *const *keys)
+{
+    size_t length = strcspn(line, "=");
+    for (; *keys; keys++)
+        if (strlen(*keys) == length && strncmp(line, *keys, length) == 0)
+            return true;
+    return false;
+}
+
+#define IS_ONE_OF(line, ...) is_one_of(line, (const char *const[]){__VA_ARGS__, NULL})
+
+static bool line_holds(const char *line, const ht_write_image *image)
+{
+    const ht_tiff_target *target = image->target;
+    if (!*line || IS_ONE_OF(line, "images", "channels", "slices", "frames"))
+        return false;
+    if (IS_ONE_OF(line, "hyperstack"))
+        return ht_write_layer_pages(image->pixels) > 1;
+    if (IS_ONE_OF(line, "mode"))
+        return ht_write_layer_channels(image->pixels) > 1 || ht_write_same_bands(target);
+    if (IS_ONE_OF(line, "min", "max"))
+        return ht_write_same_samples(target) && ht_write_source_band(target, 0) == 0;
+    if (IS_ONE_OF(line, "cf", "c0", "c1", "c2", "c3", "c4", "vunit", "zeroclip"))
+        return target->lineage.same_meaning; /* the calibration of values */
+    if (IS_ONE_OF(line, "xorigin", "yorigin"))
+        return ht_write_same_grid(target);
+    return true;
+}
+
+static const char *value_of(const char *description, const char *key)
+{
+    g_autofree char *start = g_strdup_printf("\n%s=", key);
+    const char *found = strstr(description, start);
+    return found ? found + strlen(start) : NULL;
+}
+
+static void add_count(GString *text, const char *key, int64_t count)
+{
+    if (count > 1)
+        g_string_append_printf(text, "%s=%" PRId64 "\n", key, count);
+}
+
+/* The origin of calibrated coordinates is given in pixels. */
+static void add_moved_origin(GString *text, const char *old, const ht_tiff_target *target)
+{
+    const char *old_x = value_of(old, "xorigin"), *old_y = value_of(old, "yorigin");
+    if ((!old_x && !old_y) || ht_write_same_grid(target))
+        return;
+    double x = old_x ? g_ascii_strtod(old_x, NULL) : 0, y = old_y ? g_ascii_strtod(old_y, NULL) : 0;
+    ht_write_map map = ht_write_from_source(target);
+    ht_write_move(&map, &x, &y);
+    char digits[2][G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append_printf(text, "xorigin=%s\nyorigin=%s\n",
+                           g_ascii_dtostr(digits[0], sizeof digits[0], x),
+                           g_ascii_dtostr(digits[1], sizeof digits[1], y));
+}
+
+static void describe(ht_write_directory *directory, const ht_write_image *image)
+{
+    const ht_image *described = &image->target->image;
+    const char *old = image->target->origin->metadata->description;
+    int channels = ht_write_layer_channels(image->pixels);
+    g_auto(GStrv) lines = g_strsplit_set(old, "\r\n", -1);
+    g_autoptr(GString) text = g_string_append_c(g_string_new(lines[0]), '\n');
+    add_count(text, "images", ht_write_layer_pages(image->pixels));
+    add_count(text, "channels", channels);
+    add_count(text, "slices", described->depth);
+    add_count(text, "frames", described->frames);
+    bool gains_channels = channels > 1 && !value_of(old, "channels");
+    if (gains_channels && !value_of(old, "hyperstack"))
+        g_string_append(text, "hyperstack=true\n");
+    if (gains_channels && !value_of(old, "mode"))
+        g_string_append(text, "mode=composite\n");
+    for (char **line = lines + 1; *line; line++)
+        if (line_holds(*line, image))
+            g_string_append_printf(text, "%s\n", *line);
+    add_moved_origin(text, old, image->target);
+    ht_write_tag_text(directory, TIFFTAG_IMAGEDESCRIPTION, text->str);
+}
+
+/* ---- The binary tag: a header that lists kinds of entries and how many, then the entries. A
+ * second tag has the size of each. Numbers and UTF-16 are in the file's byte order. ---- */
+
+enum {
+    MAGIC = 0x494a494a,      /* IJIJ */
+    INFO = 0x696e666f,       /* info */
+    LABELS = 0x6c61626c,     /* labl: one for each page */
+    RANGES = 0x72616e67,     /* rang: two doubles for each channel */
+    LUTS = 0x6c757473,       /* luts: one for each channel */
+    PROPERTIES = 0x70726f70, /* prop */
+    LUT_LEVELS = 256
+};
+
+typedef struct piece {
+    const uint8_t *data;
+    int64_t bytes;
+} piece;
+
+typedef struct binary {
+    const ht_write_image *image;
+    bool swapped;
+    GArray *header, *sizes; /* of 32-bit words */
+    GByteArray *body;
+} binary;
+
+/* `unit` is the size of the numbers that it is made of. */
+static void add_entry(binary *binary, piece entry, int unit)
+{
+    guint start = binary->body->len;
+    g_byte_array_append(binary->body, entry.data, entry.bytes);
+    for (int64_t i = 0; binary->swapped && i < entry.bytes / unit * unit; i++)
+        binary->body->data[start + i] = entry.data[i ^ (unit - 1)];
+    uint32_t bytes = entry.bytes;
+    g_array_append_val(binary->sizes, bytes);
+}
+
+static void add_labels(binary *binary, const piece *labels, int64_t count)
+{
+    const ht_write_image *image = binary->image;
+    const ht_tiff_target *target = image->target;
+    int64_t planes = target->image.depth * target->image.frames;
+    int old_channels = target->origin->image.bands / target->origin->metadata->samples;
+    if (!target->lineage.same_meaning || !ht_write_same_planes(target) ||
+        count > planes * old_channels)
+        return;
+    for (int64_t plane = 0; plane < planes; plane++)
+        for (int channel = 0; channel < ht_write_layer_channels(image->pixels); channel++) {
+            int source = ht_write_source_channel(target, &image->format, channel);
+            int64_t index = plane * old_channels + source;
+            add_entry(binary, source >= 0 && index < count ? labels[index] : (piece){0}, 2);
+        }
+}
+
+static void add_luts(binary *binary, const piece *luts, int64_t count)
+{
+    const ht_write_image *image = binary->image;
+    uint8_t gray[3 * LUT_LEVELS];
+    for (size_t i = 0; i < sizeof gray; i++)
+        gray[i] = i % LUT_LEVELS;
+    for (int channel = 0; channel < ht_write_layer_channels(image->pixels); channel++) {
+        int source = ht_write_source_channel(image->target, &image->format, channel);
+        add_entry(binary, source >= 0 && source < count ? luts[source] : (piece){gray, sizeof gray},
+                  1);
+    }
+}
+
+static void add_kind(binary *binary, uint32_t kind, const piece *entries, int64_t count)
+{
+    const ht_tiff_target *target = binary->image->target;
+    bool is_text = kind == INFO || kind == PROPERTIES;
+    bool same_stack =
+        ht_write_same_frame(target) && ht_write_same_planes(target) && ht_write_same_bands(target);
+    guint before = binary->sizes->len;
+    if (kind == LABELS)
+        add_labels(binary, entries, count);
+    else if (kind == LUTS)
+        add_luts(binary, entries, count);
+    /* The rest are selections, overlays and plots, in a byte order of their own. */
+    else if (is_text || (same_stack && (kind != RANGES || ht_write_same_samples(target))))
+        for (int64_t i = 0; i < count; i++)
+            add_entry(binary, entries[i], is_text ? 2 : kind == RANGES ? 8 : 1);
+    uint32_t listed[] = {kind, binary->sizes->len - before};
+    if (listed[1])
+        g_array_append_vals(binary->header, listed, 2);
+}
+
+static uint32_t word_at(const binary *binary, const uint8_t *at)
+{
+    uint32_t word;
+    memcpy(&word, at, sizeof word);
+    return binary->swapped ? GUINT32_SWAP_LE_BE(word) : word;
+}
+
+/* The header and the entries, or NULL if the two tags disagree. */
+static piece *split(const ht_tiff_tag *sizes, const ht_tiff_tag *data)
+{
+    g_autofree piece *pieces = g_new0(piece, sizes->count);
+    int64_t used = 0;
+    for (int64_t i = 0; i < sizes->count; i++) {
+        double bytes = ht_tiff_number(sizes, i, -1);
+        if (!(bytes >= 0 && bytes <= (double)(data->count - used)))
+            return NULL;
+        pieces[i] = (piece){(const uint8_t *)data->data + used, (int64_t)bytes};
+        used += pieces[i].bytes;
+    }
+    return g_steal_pointer(&pieces);
+}
+
+static void store_binary(ht_write_directory *directory, binary *binary)
+{
+    uint32_t header_bytes = binary->header->len * sizeof(uint32_t);
+    g_array_prepend_val(binary->sizes, header_bytes);
+    g_byte_array_prepend(binary->body, (const uint8_t *)binary->header->data, header_bytes);
+    ht_write_tag(directory, HT_TAG_IMAGEJ_COUNTS, TIFF_LONG, binary->sizes->len,
+                 binary->sizes->data);
+    ht_write_tag(directory, HT_TAG_IMAGEJ_METADATA, TIFF_BYTE, binary->body->len,
+                 binary->body->data);
+}
+
+static void carry_binary(ht_write_directory *directory, const ht_write_image *image)
+{
+    const ht_tiff_metadata *source = image->target->origin->metadata;
+    const ht_tiff_tag *sizes = ht_tiff_find(&source->tags, HT_TAG_IMAGEJ_COUNTS);
+    const ht_tiff_tag *data = ht_tiff_find(&source->tags, HT_TAG_IMAGEJ_METADATA);
+    g_autofree piece *pieces = sizes && data ? split(sizes, data) : NULL;
+    g_autoptr(GArray) header = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) new_sizes = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    binary binary = {image, source->big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN), header, new_sizes,
+                     body};
+    if (!pieces || pieces[0].bytes < 4 || word_at(&binary, pieces[0].data) != MAGIC)
+        return;
+    g_array_append_vals(header, &(uint32_t){MAGIC}, 1);
+    int64_t next = 1;
+    bool had_labels = false;
+    for (int64_t at = 4; at + 8 <= pieces[0].bytes; at += 8) {
+        uint32_t kind = word_at(&binary, pieces[0].data + at);
+        int64_t count = word_at(&binary, pieces[0].data + at + 4);
+        if (count > sizes->count - next || (kind == LABELS && had_labels))
+            return;
+        had_labels |= kind == LABELS;
+        if (count)
+            add_kind(&binary, kind, pieces + next, count);
+        next += count;
+    }
+    if (new_sizes->len)
+        store_binary(directory, &binary);
+}
+
+void ht_write_imagej(ht_write_directory *directory, const ht_write_image *image)
+{
+    describe(directory, image);
+    carry_binary(directory, image);
+}

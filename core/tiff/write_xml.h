@@ -1,0 +1,26 @@
+/* Editing the XML that tags hold. Namespaces are ignored: every version of OME has its own. */
+#ifndef HT_TIFF_WRITE_XML_H
+#define HT_TIFF_WRITE_XML_H
+
+#include <glib.h>
+#include <libxml/tree.h>
+#include <stdbool.h>
+
+/* NULL if it is not XML with a root element. */
+xmlDoc *ht_write_xml_parse(const char *text);
+/* The root element, in the encoding that it was read in. */
+char *ht_write_xml_text(xmlDoc *document);
+
+bool ht_write_xml_is(const xmlNode *node, const char *name);
+/* The children of that name, in an array that does not own them. */
+GPtrArray *ht_write_xml_children(const xmlNode *parent, const char *name);
+void ht_write_xml_remove(xmlNode *node);
+
+/* These last until the attribute changes. One that is not there reads as "", or `otherwise`. */
+const char *ht_write_xml_get(const xmlNode *node, const char *name);
+double ht_write_xml_number(const xmlNode *node, const char *name, double otherwise);
+/* NULL removes the attribute. */
+void ht_write_xml_set(xmlNode *node, const char *name, const char *value);
+void ht_write_xml_set_number(xmlNode *node, const char *name, double value);
+
+#endif
