@@ -22,6 +22,9 @@ EXTRA_DIST += $(EMBEDDED) tools/embed
 $(BUILT_SOURCES): %.inc: % tools/embed
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(srcdir)/tools/embed $* <$< >$@
 
+EXTRA_DIST += .clang-format .clang-tidy pytest.ini ruff.toml $(wildcard $(srcdir)/docs/*.*)
+
+include config/local.mk
 include core/local.mk
 include plugins/local.mk
 include tools/local.mk

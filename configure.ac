@@ -1,4 +1,11 @@
 AC_INIT([halotile], [0.1.0])
+
+# Autoconf clears away core dumps with `rm -f core ...`, which fails on our folder of that name.
+rm() {
+  if test "$[1] $[2]" = "-f core"; then shift 2; set -- -f "$[@]"; fi
+  command rm "$[@]"
+}
+
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_SRCDIR([core/include/halotile/halotile.h])

@@ -1,1 +1,4 @@
 include tests/unit/local.mk
+
+EXTRA_DIST += $(foreach type,py c h cl ini supp, \
+	$(wildcard $(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type)))

@@ -1,1 +1,3 @@
 include tools/cli/local.mk
+EXTRA_DIST += tools/check tools/mypy.ini tools/quickstart tools/requirements.txt \
+	tools/sample.py tools/setup

@@ -1,0 +1,3 @@
+pipelinedir = $(pkgdatadir)/pipelines
+dist_pipeline_DATA = \
+	config/pipelines/cells.ini
