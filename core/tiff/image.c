@@ -448,8 +448,7 @@ bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
         return false;
     opened->source.channels = (int)series->channels;
     opened->source.plane_bytes = series->plane_bytes;
-    if (opened->metadata.min_is_white)
-        opened->source.inverted = builder.page->samples - opened->metadata.extra_sample_count;
+    opened->source.inverted = opened->metadata.min_is_white;
     ht_region whole = ht_region_of(&opened->image.image);
     return (!builder.colours || make_palette(&builder, error)) && make_ycbcr(&builder, error) &&
            find_nodata(&builder, error) && find_mask(&builder, error) &&

@@ -270,14 +270,12 @@ static bool read_ycbcr(transfer transfer, GError **error)
     return true;
 }
 
-static void invert(const ht_source *source, const ht_view *block, int first, int bits)
+static void invert(const ht_source *source, const ht_view *block, int bits)
 {
-    const ht_tiff_source *state = source->state;
     ht_view inside = ht_view_part(block, &source->whole);
     int64_t bands = ht_extent(&block->region, HT_BAND), bytes = ht_facts(block->type)->bytes;
     for (int64_t y = 0; y < ht_extent(&inside.region, HT_Y); y++)
-        for (int band = 0; band < MIN(bands, state->inverted - first); band++)
-            ht_tiff_invert_samples((uint8_t *)inside.data + y * inside.stride[HT_Y] + band * bytes,
+            ht_tiff_invert_samples((uint8_t *)inside.data + y * inside.stride[HT_Y],
                                    bands, ht_extent(&inside.region, HT_X), (int)bytes, bits);
 }
 
@@ -298,8 +296,8 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
         .state = state, .block = block, .page = page, .shift = plane * state->plane_bytes};
     bool done = state->ycbcr && ht_tiff_page_gives_ycbcr(page) ? read_ycbcr(transfer, error)
                                                                : read_bands(transfer, first, error);
-    if (done && state->inverted > first)
-        invert(source, block, first, page->bits);
+    if (done && state->inverted && first == 0)
+        invert(source, block, page->bits);
     if (!done && state->name_pages)
         ht_fail_within(error, "directory %d", page->number);
     return done || ht_fail_within(error, "%s", state->path);
