@@ -126,10 +126,15 @@ static const ht_entry *find_filter(const checker *self, const ht_section *sectio
     ht_key *key = ht_section_find(section, "filter");
     const char *name = key ? key->value : section->name;
     const ht_entry *entry = ht_registry_find(self->registry, name);
-    if (!entry) {
+    if (key && g_str_has_suffix(name, ".cl")) {
+        anchor_typed_path(self, key);
+        g_autofree char *path = ht_path_resolve(self->recipe->folder, key->value);
+        entry = ht_registry_load(self->registry, path, error);
+    } else if (!entry) {
         ht_registry_refuse(self->registry, name, key ? "" : "pipeline, source, output", error);
-        ht_fail_within(error, "%s", key ? key->where : section->where);
     }
+    if (!entry)
+        ht_fail_within(error, "%s", key ? key->where : section->where);
     return entry;
 }
 

@@ -9,15 +9,6 @@
 
 enum { TILE_MULTIPLE = 16, LARGEST_TILE = 32768 };
 
-static bool parse_numbers(const ht_section *section, const ht_param *params, double *numbers,
-                          GError **error)
-{
-    for (int i = 0; params[i].name; i++)
-        if (!ht_section_number(section, &params[i], &numbers[i], error))
-            return false;
-    return true;
-}
-
 static bool refuse_value(const ht_key *key, const char *advice, GError **error)
 {
     g_autofree char *shown = ht_text_excerpt(key->value);
@@ -93,7 +84,7 @@ bool ht_source_keys_parse(const ht_section *section, ht_source_options *options,
         g_str_equal(section->name, "source") ? "nodata, pages" : "nodata, pages, file";
     double numbers[COUNT] = {0};
     if (!ht_section_check_keys(section, params, others, error) ||
-        !parse_numbers(section, params, numbers, error))
+        !ht_section_numbers(section, params, numbers, error))
         return false;
     *options = (ht_source_options){.white = numbers[WHITE],
                                    .unscale = numbers[UNSCALE] != 0,
@@ -222,7 +213,7 @@ bool ht_output_keys_parse(const ht_section *section, ht_output_options *options,
                                           HT_BIGTIFF_YES, HT_BIGTIFF_NO};
     double numbers[COUNT] = {0};
     if (!ht_section_check_keys(section, params, "input, tile, nodata", error) ||
-        !parse_numbers(section, params, numbers, error))
+        !ht_section_numbers(section, params, numbers, error))
         return false;
     *options = (ht_output_options){.type = types[(int)numbers[TYPE]],
                                    .bit = numbers[TYPE] == 1,

@@ -46,7 +46,7 @@ static bool check_name(const char *name, const char *allowed, const char *reserv
            ht_fail(error, HT_REFUSED, "pipelines reserve that name; choose another");
 }
 
-static bool check_param(const ht_param *params, int index, GError **error)
+bool ht_param_check(const ht_param *params, int index, GError **error)
 {
     const ht_param *param = &params[index];
     if (!check_name(param->name, G_CSET_a_2_z G_CSET_DIGITS "_", "filter, input, border", error))
@@ -74,15 +74,14 @@ static bool check_define(const ht_define *define, GError **error)
         return ht_fail(error, HT_REFUSED, "that is no name for a macro");
     if (!define->value)
         return ht_fail(error, HT_REFUSED, "it has no value");
-    const char *vendors = "nvidia, amd, intel, apple, pocl, mesa";
-    if (define->vendor && !is_listed(define->vendor, vendors))
-        return ht_fail(error, HT_REFUSED, "vendor '%s' is none of %s", define->vendor, vendors);
+    if (define->vendor && !is_listed(define->vendor, HT_VENDORS))
+        return ht_fail(error, HT_REFUSED, "vendor '%s' is none of %s", define->vendor, HT_VENDORS);
     if (define->kind && !is_listed(define->kind, "gpu, cpu"))
         return ht_fail(error, HT_REFUSED, "kind '%s' is neither gpu nor cpu", define->kind);
     return true;
 }
 
-static bool check_filter(ht_entry *entry, GError **error)
+static bool check_filter(const ht_entry *entry, GError **error)
 {
     const ht_filter *filter = &entry->filter;
     if (!check_name(filter->name, G_CSET_a_2_z G_CSET_DIGITS "_-", "pipeline, source, output",
@@ -96,9 +95,6 @@ static bool check_filter(ht_entry *entry, GError **error)
                        filter->min_inputs, filter->max_inputs, HT_MAX_INPUTS);
     if (filter->scratch < 0)
         return ht_fail(error, HT_REFUSED, "its scratch is negative");
-    for (; filter->params[entry->param_count].name; entry->param_count++)
-        if (!check_param(filter->params, entry->param_count, error))
-            return ht_fail_within(error, "parameter '%s'", filter->params[entry->param_count].name);
     for (const ht_define *define = filter->defines; define->name; define++)
         if (!check_define(define, error))
             return ht_fail_within(error, "define '%s'", define->name);
@@ -119,6 +115,8 @@ bool ht_module_add(ht_module *module, ht_entry *entry, GError **error)
     filter->inputs = filter->inputs ? filter->inputs : "image";
     filter->min_inputs = filter->min_inputs ? filter->min_inputs : 1;
     filter->max_inputs = filter->max_inputs ? filter->max_inputs : filter->min_inputs;
+    while (filter->params[entry->param_count].name)
+        entry->param_count++;
     if (!check_filter(entry, error))
         return ht_fail_within(error, "filter '%s'", filter->name);
     g_ptr_array_add(module->entries, entry);

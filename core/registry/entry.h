@@ -19,10 +19,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_module, ht_module_free)
 /* Hands a block from GLib's allocator to the module, and returns it. */
 void *ht_module_keep(ht_module *module, void *block);
 
-/* Checks an entry in the module's memory, fills in its defaults and adds it. */
+/* Checks an entry in the module's memory, its parameters aside, fills in its defaults and adds it.
+ */
 bool ht_module_add(ht_module *module, ht_entry *entry, GError **error);
 
-/* Loads the module's file. The error leaves the file's name to the caller. */
+/* Checks one parameter, and that none before it has its name. */
+bool ht_param_check(const ht_param *params, int index, GError **error);
+
+#define HT_VENDORS "nvidia, amd, intel, apple, pocl, mesa"
+
+/* These load the module's file, or its `text`. Their errors leave its path to the caller. */
 bool ht_module_load_shared_object(ht_module *module, GError **error);
+bool ht_module_load_cl(ht_module *module, const char *text, GError **error);
 
 #endif

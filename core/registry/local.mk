@@ -1,4 +1,7 @@
 core_libcore_la_SOURCES += \
+	core/registry/cl_build.c \
+	core/registry/cl_filter.h \
+	core/registry/cl_header.c \
 	core/registry/entry.c \
 	core/registry/entry.h \
 	core/registry/places.c \

@@ -9,6 +9,8 @@
 struct ht_registry {
     GPtrArray *modules;
     GTree *entries; /* by name */
+    GMutex lock;
+    GHashTable *by_path; /* modules, by path and text: a file that changes is loaded anew */
 };
 
 static int compare_names(const void *one, const void *other)
@@ -31,14 +33,18 @@ static void add_entries(ht_registry *registry, const ht_module *module, const ht
 
 static void add_file(ht_registry *registry, const char *path, const ht_log *log)
 {
-    if (!g_str_has_suffix(path, ".so"))
+    bool is_cl = g_str_has_suffix(path, ".cl");
+    if (!is_cl && !g_str_has_suffix(path, ".so"))
         return;
     g_autoptr(GError) error = NULL;
     g_autoptr(ht_module) module = ht_module_new(path);
+    g_autofree char *text = NULL;
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         ht_fail(&error, HT_REFUSED, "it is not a file");
-    else
+    else if (!is_cl)
         ht_module_load_shared_object(module, &error);
+    else if ((text = ht_text_read(path, &error)))
+        ht_module_load_cl(module, text, &error);
     if (error) {
         ht_say(log, HT_WARNING, "skipped the plugin %s: %s", path, error->message);
         return;
@@ -64,6 +70,9 @@ ht_registry *ht_registry_new(const char *const *dirs, const ht_log *log)
     ht_registry *registry = g_new0(ht_registry, 1);
     registry->modules = g_ptr_array_new_with_free_func((GDestroyNotify)ht_module_free);
     registry->entries = g_tree_new(compare_names);
+    g_mutex_init(&registry->lock);
+    registry->by_path =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ht_module_free);
     g_autoptr(GPtrArray) folders = ht_plugin_folders(dirs, log);
     for (guint i = 0; i < folders->len; i++)
         add_folder(registry, folders->pdata[i], log);
@@ -76,12 +85,35 @@ void ht_registry_free(ht_registry *registry)
         return;
     g_tree_unref(registry->entries);
     g_ptr_array_unref(registry->modules);
+    g_hash_table_unref(registry->by_path);
+    g_mutex_clear(&registry->lock);
     g_free(registry);
 }
 
 const ht_entry *ht_registry_find(ht_registry *registry, const char *name)
 {
     return g_tree_lookup(registry->entries, name);
+}
+
+const ht_entry *ht_registry_load(ht_registry *registry, const char *path, GError **error)
+{
+    g_autofree char *text = ht_text_read(path, error);
+    if (!text)
+        return NULL;
+    g_autofree char *key = g_strjoin("\n", path, text, NULL);
+    g_mutex_lock(&registry->lock);
+    ht_module *module = g_hash_table_lookup(registry->by_path, key);
+    if (!module) {
+        module = ht_module_new(path);
+        if (ht_module_load_cl(module, text, error))
+            g_hash_table_insert(registry->by_path, g_steal_pointer(&key), module);
+        else
+            g_clear_pointer(&module, ht_module_free);
+    }
+    g_mutex_unlock(&registry->lock);
+    if (!module)
+        ht_fail_within(error, "cannot use %s", path);
+    return module ? module->entries->pdata[0] : NULL;
 }
 
 GPtrArray *ht_registry_names(ht_registry *registry)

@@ -28,6 +28,9 @@ void ht_registry_free(ht_registry *registry);
 /* Whatever the letter case. NULL if there is none. */
 const ht_entry *ht_registry_find(ht_registry *registry, const char *name);
 
+/* The filter of a .cl file, which is not added to the names. Errors are HT_REFUSED. */
+const ht_entry *ht_registry_load(ht_registry *registry, const char *path, GError **error);
+
 /* The filters' names in order, in an array for the caller to free. */
 GPtrArray *ht_registry_names(ht_registry *registry);
 

@@ -77,7 +77,13 @@ static bool add_filter(ht_module *module, const ht_plugin *plugin, const ht_filt
     entry->pass_size = plugin->pass_size;
     entry->reduce_size = plugin->reduce_size;
     entry->build = filter->build ? call_build : NULL;
-    return ht_module_add(module, entry, error);
+    if (!ht_module_add(module, entry, error))
+        return false;
+    for (int i = 0; i < entry->param_count; i++)
+        if (!ht_param_check(filter->params, i, error))
+            return ht_fail_within(error, "filter '%s': parameter '%s'", filter->name,
+                                  filter->params[i].name);
+    return true;
 }
 
 bool ht_module_load_shared_object(ht_module *module, GError **error)

@@ -1,0 +1,135 @@
+/* The `build` function of every .cl filter. */
+#include <math.h>
+
+#include "registry/cl_filter.h"
+#include "text/formula.h"
+#include "text/words.h"
+
+enum { LARGEST_RADIUS = 4096 };
+
+/* A pass in the making. */
+typedef struct assembly {
+    const ht_param *params;
+    ht_step *step; /* NULL while a header is checked */
+    ht_pass pass;
+    int defines, constants, tables; /* how many it wants, which may be more than fit */
+    const char *last_used;          /* the parameter that a radius read last */
+    GStringChunk *names;
+} assembly;
+
+static void add_macro(assembly *self, const char *name, const char *suffix, double value)
+{
+    g_autofree char *joined = g_strconcat(name, suffix, NULL);
+    g_autofree char *upper = g_ascii_strup(joined, -1);
+    const char *macro = g_string_chunk_insert_const(self->names, upper);
+    int at = 0;
+    while (at < MIN(self->defines, HT_MAX_NAMED) && self->pass.defines[at].name != macro)
+        at++;
+    if (at < HT_MAX_NAMED)
+        self->pass.defines[at] = (ht_named){macro, value};
+    self->defines = MAX(self->defines, at + 1);
+}
+
+static bool look_up(void *user, const char *name, double *value, GError **error)
+{
+    assembly *self = user;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const ht_param *param = self->params; param->name; param++) {
+        bool is_list = param->kind == HT_LIST;
+        g_ptr_array_add(names, (char *)param->name);
+        if (!g_str_equal(param->name, name))
+            continue;
+        if (!self->step)
+            return true;
+        /* A matrix stands for the radius that it covers. */
+        const ht_arg *arg = self->step->arg(self->step, name);
+        *value = is_list ? floor((double)MAX(arg->columns, arg->rows) / 2) : arg->number;
+        self->last_used = param->name;
+        if (param->kind == HT_INTEGER)
+            add_macro(self, name, "", *value);
+        return true;
+    }
+    g_autofree char *hint = ht_names_hint(name, names);
+    return ht_fail(error, HT_REFUSED, "unknown parameter '%s'; %s", name, hint);
+}
+
+bool ht_cl_radius_check(const ht_param *params, const char *formula, GError **error)
+{
+    double unused = 0;
+    return ht_formula_evaluate(formula, look_up, &(assembly){.params = params}, &unused, error);
+}
+
+static bool set_halo(assembly *self, const ht_cl_pass *declared)
+{
+    static const char *const suffixes[HT_CL_AXES] = {"_x", "_y", "_z"};
+    int *halo[HT_CL_AXES] = {&self->pass.halo.x, &self->pass.halo.y, &self->pass.halo.z};
+    for (int axis = 0; axis < HT_CL_AXES; axis++) {
+        double radius = 0;
+        if (declared->radius[axis])
+            ht_formula_evaluate(declared->radius[axis], look_up, self, &radius, NULL);
+        if (!(radius >= 0 && radius <= LARGEST_RADIUS)) {
+            self->step->refuse(self->step, self->last_used,
+                               "the radius, %s, is outside the limit of 0 to %d",
+                               declared->radius[axis], LARGEST_RADIUS);
+            return false;
+        }
+        *halo[axis] = (int)ceil(radius);
+    }
+    for (int axis = 0; axis < HT_CL_AXES; axis++)
+        add_macro(self, "radius", suffixes[axis], *halo[axis]);
+    return true;
+}
+
+static bool add_parameters(assembly *self)
+{
+    for (const ht_param *param = self->params; param->name; param++) {
+        const ht_arg *arg = self->step->arg(self->step, param->name);
+        if (param->kind != HT_LIST) {
+            if (self->constants++ < HT_MAX_NAMED)
+                self->pass.constants[self->constants - 1] = (ht_named){param->name, arg->number};
+            continue;
+        }
+        if (self->tables++ < HT_MAX_TABLES)
+            self->pass.tables[self->tables - 1] =
+                (ht_table){param->name, HT_FLOAT64, arg->count, arg->numbers};
+        add_macro(self, param->name, "_columns", (double)arg->columns);
+        add_macro(self, param->name, "_rows", (double)arg->rows);
+    }
+    if (MAX(self->constants, self->defines) <= HT_MAX_NAMED && self->tables <= HT_MAX_TABLES)
+        return true;
+    self->step->refuse(self->step, NULL,
+                       "the filter is over the limit of %d numbers, %d sizes or %d lists",
+                       HT_MAX_NAMED, HT_MAX_NAMED, HT_MAX_TABLES);
+    return false;
+}
+
+const ht_image *ht_cl_filter_build(const ht_entry *entry, ht_step *step)
+{
+    const ht_cl_filter *filter = (const ht_cl_filter *)entry;
+    g_autoptr(GStringChunk) names = g_string_chunk_new(256);
+    const ht_image *images[HT_MAX_INPUTS + HT_CL_MAX_PASSES] = {0};
+    for (int i = 0; i < step->input_count; i++)
+        images[i] = step->inputs[i];
+
+    const ht_image *result = NULL;
+    for (int i = 0; i < filter->pass_count; i++) {
+        const ht_cl_pass *declared = &filter->passes[i];
+        assembly self = {.params = entry->filter.params,
+                         .step = step,
+                         .names = names,
+                         .pass = {.name = declared->name,
+                                  .policy = declared->policy,
+                                  .flags = declared->flags,
+                                  .bands = declared->bands,
+                                  .type = declared->type,
+                                  .inputs = {result}}};
+        for (int k = 0; k < declared->input_count; k++)
+            self.pass.inputs[k] = images[declared->inputs[k]];
+        if (!set_halo(&self, declared) || !add_parameters(&self))
+            return NULL;
+        result = images[HT_MAX_INPUTS + i] = step->pass(step, &self.pass);
+        if (!result)
+            return NULL;
+    }
+    return result;
+}
