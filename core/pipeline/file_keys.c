@@ -15,11 +15,28 @@ static bool refuse_value(const ht_key *key, const char *advice, GError **error)
     return ht_refuse(error, key->where, "%s = %s: %s", key->name, shown, advice);
 }
 
+/* NULL if the key is absent or `auto`, which lets an override bring the default back. */
+static const ht_key *find_chosen(const ht_section *section, const char *name)
+{
+    const ht_key *key = ht_section_find(section, name);
+    return key && g_ascii_strcasecmp(key->value, "auto") != 0 ? key : NULL;
+}
+
+static bool parse_numbers(const ht_section *section, const ht_param *params, double *numbers,
+                          GError **error)
+{
+    for (int i = 0; params[i].name; i++)
+        if (find_chosen(section, params[i].name) &&
+            !ht_section_number(section, &params[i], &numbers[i], error))
+            return false;
+    return true;
+}
+
 static bool parse_nodata(const ht_section *section, ht_nodata_choice *choice, double *nodata,
                          GError **error)
 {
-    const ht_key *key = ht_section_find(section, "nodata");
-    if (!key || g_ascii_strcasecmp(key->value, "auto") == 0)
+    const ht_key *key = find_chosen(section, "nodata");
+    if (!key)
         return true;
     if (g_ascii_strcasecmp(key->value, "none") == 0) {
         *choice = HT_NODATA_NONE;
@@ -84,7 +101,7 @@ bool ht_source_keys_parse(const ht_section *section, ht_source_options *options,
         g_str_equal(section->name, "source") ? "nodata, pages" : "nodata, pages, file";
     double numbers[COUNT] = {0};
     if (!ht_section_check_keys(section, params, others, error) ||
-        !ht_section_numbers(section, params, numbers, error))
+        !parse_numbers(section, params, numbers, error))
         return false;
     *options = (ht_source_options){.white = numbers[WHITE],
                                    .unscale = numbers[UNSCALE] != 0,
@@ -103,8 +120,8 @@ static bool is_tile_side(int64_t side)
 
 static bool parse_tile(const ht_section *section, ht_output_options *options, GError **error)
 {
-    const ht_key *key = ht_section_find(section, "tile");
-    if (!key || g_ascii_strcasecmp(key->value, "auto") == 0)
+    const ht_key *key = find_chosen(section, "tile");
+    if (!key)
         return true;
     options->strips = g_ascii_strcasecmp(key->value, "strips") == 0;
     if (options->strips)
@@ -213,7 +230,7 @@ bool ht_output_keys_parse(const ht_section *section, ht_output_options *options,
                                           HT_BIGTIFF_YES, HT_BIGTIFF_NO};
     double numbers[COUNT] = {0};
     if (!ht_section_check_keys(section, params, "input, tile, nodata", error) ||
-        !ht_section_numbers(section, params, numbers, error))
+        !parse_numbers(section, params, numbers, error))
         return false;
     *options = (ht_output_options){.type = types[(int)numbers[TYPE]],
                                    .bit = numbers[TYPE] == 1,

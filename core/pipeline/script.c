@@ -235,17 +235,13 @@ static bool refuse_target(const ht_script *script, const ht_section *target, GEr
     return ht_refuse(error, target->where, "unknown step '%s'; %s", target->title, hint);
 }
 
-/* `change` is a section with the one key to set. An empty value brings the default back. */
+/* `change` is a section with the one key to set. */
 static bool apply_change(ht_script *script, ht_section *change, GError **error)
 {
     ht_section *target = ht_ini_find(script->sections, change->name);
     if (!target && (ht_section_role(change->name) == HT_ROLE_STEP || strchr(change->name, ' ')))
         return refuse_target(script, change, error);
 
-    const ht_key *key = change->keys->pdata[0];
-    if (!*key->value && target &&
-        g_ptr_array_remove(target->keys, ht_section_find(target, key->name)))
-        return true;
     if (!target) {
         target = ht_section_new(change->name, change->where, NULL);
         g_ptr_array_add(script->sections, target);

@@ -143,8 +143,9 @@ static bool read_pass_keys(const header *self, const ht_section *section, ht_cl_
         [POLICY] = pass->policy, [BANDS] = pass->bands, [TYPE] = pass->type};
     for (size_t i = 0; i < G_N_ELEMENTS(pass_flags); i++)
         numbers[FIRST_FLAG + i] = pass->flags & pass_flags[i];
-    if (!ht_section_numbers(section, pass_keys, numbers, error))
-        return false;
+    for (int i = 0; pass_keys[i].name; i++)
+        if (!ht_section_number(section, &pass_keys[i], &numbers[i], error))
+            return false;
     pass->policy = (ht_policy)numbers[POLICY];
     pass->bands = (int)numbers[BANDS];
     pass->type = (ht_type)numbers[TYPE];

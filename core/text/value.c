@@ -213,15 +213,6 @@ bool ht_section_number(const ht_section *section, const ht_param *param, double 
     return true;
 }
 
-bool ht_section_numbers(const ht_section *section, const ht_param *params, double *numbers,
-                        GError **error)
-{
-    for (int i = 0; params[i].name; i++)
-        if (!ht_section_number(section, &params[i], &numbers[i], error))
-            return false;
-    return true;
-}
-
 bool ht_section_check_keys(const ht_section *section, const ht_param *params, const char *others,
                            GError **error)
 {

@@ -18,10 +18,6 @@ bool ht_key_parse(const ht_key *key, const ht_param *param, ht_arg *arg, GError 
 bool ht_section_number(const ht_section *section, const ht_param *param, double *number,
                        GError **error);
 
-/* The same for each of `params`, which end with no name. */
-bool ht_section_numbers(const ht_section *section, const ht_param *params, double *numbers,
-                        GError **error);
-
 /* Refuses a key that is neither in `params` (NULL, or ending with no name) nor in the list
  * `others`. */
 bool ht_section_check_keys(const ht_section *section, const ht_param *params, const char *others,
