@@ -10,6 +10,7 @@ import signal
 
 import numpy as np
 import pytest
+
 from support import (
     fails,
     halotile,

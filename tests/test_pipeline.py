@@ -7,6 +7,7 @@ import shutil
 import numpy as np
 import pytest
 import tifffile
+
 from support import ROOT, build_plugin, fails, halotile, random_image, read_image, write_image
 
 pytestmark = pytest.mark.sanitize

@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from scipy import ndimage
+
 from support import (
     ROOT,
     apply,
