@@ -1,0 +1,157 @@
+/* Makes OpenCL calls fail, when named in LD_PRELOAD.
+ *
+ *   FAULT_CALL, FAULT_NUMBER   the function, and which call of it fails, counted from 1
+ *   FAULT_ABOVE                every buffer or image of more bytes than this fails
+ *   FAULT_STATUS               what a failing call returns
+ *   FAULT_LOG                  a file that gets a line for each failure
+ */
+#define _GNU_SOURCE 1
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+
+static long setting(const char *name)
+{
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+/* The status that this call is to fail with, also stored in `status`; or 0. */
+static cl_int fault(const char *function, size_t bytes, cl_int *status)
+{
+    static atomic_long calls;
+    const char *chosen = getenv("FAULT_CALL"), *path = getenv("FAULT_LOG");
+    size_t limit = setting("FAULT_ABOVE");
+    int due = chosen && strcmp(chosen, function) == 0 && ++calls == setting("FAULT_NUMBER");
+    if (!due && !(limit && bytes > limit))
+        return CL_SUCCESS;
+    FILE *log = path ? fopen(path, "a") : NULL;
+    if (log) {
+        fprintf(log, "%s %zu\n", function, bytes);
+        fclose(log);
+    }
+    cl_int result = (cl_int)setting("FAULT_STATUS");
+    if (status)
+        *status = result;
+    return result;
+}
+
+/* The bodies of functions that return a status, and of those that return an object. */
+#define FAIL_OR_DO(name, ...)                                                                      \
+    cl_int failure = fault(#name, 0, NULL);                                                        \
+    return failure ? failure : REAL(name)(__VA_ARGS__)
+#define FAIL_OR_MAKE(name, bytes, ...)                                                             \
+    return fault(#name, bytes, status) ? NULL : REAL(name)(__VA_ARGS__, status)
+
+#define EVENTS cl_uint waits, const cl_event *wait_list, cl_event *event
+#define SAME_EVENTS waits, wait_list, event
+
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint count,
+                           const cl_device_id *devices,
+                           void (*notify)(const char *, const void *, size_t, void *), void *user,
+                           cl_int *status)
+{
+    FAIL_OR_MAKE(clCreateContext, 0, properties, count, devices, notify, user);
+}
+
+cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
+                                      cl_command_queue_properties properties, cl_int *status)
+{
+    FAIL_OR_MAKE(clCreateCommandQueue, 0, context, device, properties);
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t bytes, void *data,
+                      cl_int *status)
+{
+    FAIL_OR_MAKE(clCreateBuffer, bytes, context, flags, bytes, data);
+}
+
+/* Its size is reckoned at four bytes a sample. */
+cl_mem clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                     const cl_image_desc *shape, void *data, cl_int *status)
+{
+    FAIL_OR_MAKE(clCreateImage, 4 * shape->image_width * shape->image_height, context, flags,
+                 format, shape, data);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **sources,
+                                     const size_t *lengths, cl_int *status)
+{
+    FAIL_OR_MAKE(clCreateProgramWithSource, 0, context, count, sources, lengths);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *lengths, const unsigned char **binaries,
+                                     cl_int *statuses, cl_int *status)
+{
+    FAIL_OR_MAKE(clCreateProgramWithBinary, 0, context, count, devices, lengths, binaries,
+                 statuses);
+}
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                      const char *options, void (*notify)(cl_program, void *), void *user)
+{
+    FAIL_OR_DO(clBuildProgram, program, count, devices, options, notify, user);
+}
+
+cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *status)
+{
+    FAIL_OR_MAKE(clCreateKernel, 0, program, name);
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t bytes, const void *value)
+{
+    FAIL_OR_DO(clSetKernelArg, kernel, index, bytes, value);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
+                              const size_t *offset, const size_t *items, const size_t *group,
+                              EVENTS)
+{
+    FAIL_OR_DO(clEnqueueNDRangeKernel, queue, kernel, axes, offset, items, group, SAME_EVENTS);
+}
+
+void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool wait, cl_map_flags flags,
+                         size_t offset, size_t bytes, EVENTS, cl_int *status)
+{
+    FAIL_OR_MAKE(clEnqueueMapBuffer, 0, queue, buffer, wait, flags, offset, bytes, SAME_EVENTS);
+}
+
+cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *data, EVENTS)
+{
+    FAIL_OR_DO(clEnqueueUnmapMemObject, queue, buffer, data, SAME_EVENTS);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool wait, size_t offset,
+                           size_t bytes, void *to, EVENTS)
+{
+    FAIL_OR_DO(clEnqueueReadBuffer, queue, buffer, wait, offset, bytes, to, SAME_EVENTS);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool wait, size_t offset,
+                            size_t bytes, const void *from, EVENTS)
+{
+    FAIL_OR_DO(clEnqueueWriteBuffer, queue, buffer, wait, offset, bytes, from, SAME_EVENTS);
+}
+
+cl_int clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool wait, const size_t *origin,
+                           const size_t *region, size_t pitch, size_t plane_pitch, const void *from,
+                           EVENTS)
+{
+    FAIL_OR_DO(clEnqueueWriteImage, queue, image, wait, origin, region, pitch, plane_pitch, from,
+               SAME_EVENTS);
+}
+
+/* A device that has failed runs nothing more, so the work is over either way. */
+cl_int clFinish(cl_command_queue queue)
+{
+    cl_int status = REAL(clFinish)(queue);
+    fault("clFinish", 0, &status);
+    return status;
+}
