@@ -187,7 +187,8 @@ SPECIALISED void tally_real(tally *tally, ht_type type, row row)
         exponent = MAX(exponent, 1);
         first = MIN(first, exponent);
         last = MAX(last, exponent);
-        tally->mantissas[exponent].sum += (int64_t)(bits >> 63 ? -mantissa : mantissa);
+        int64_t sign = (int64_t)bits >> 63; /* 0 or -1, for a branch here would be a guess */
+        tally->mantissas[exponent].sum += (mantissa ^ sign) - sign;
         tally->mantissas[exponent].squares += (__uint128_t)(uint64_t)mantissa * (uint64_t)mantissa;
     }
     tally->seen = seen;

@@ -14,7 +14,7 @@ typedef struct scenario {
 } scenario;
 
 static const scenario scenarios[] = {
-    {"uint8", HT_UINT8, HT_UINT8, 0, 255, {.histogram = true, .cell = {16, 9}, .per_plane = true}},
+    {"uint8", HT_UINT8, HT_UINT8, 0, 255, {.histogram = true, .cell = {130, 9}, .per_plane = true}},
     {"int8", HT_INT8, HT_INT8, -128, 127, {.histogram = true}},
     {"uint16", HT_UINT16, HT_UINT16, 0, 65535, {.histogram = true, .per_plane = true}},
     {"int16-in-floats", HT_FLOAT32, HT_INT16, -32768, 100, {.histogram = true}},
@@ -141,17 +141,22 @@ static void check_histogram(const ht_summary *summary, const double *values, int
 static void test_scenario(const void *data)
 {
     const scenario *test = data;
-    ht_image image = {53, 31, .depth = 2, .frames = 2, .bands = 2, .holds = test->holds};
+    ht_image image = {139, 13, .depth = 2, .frames = 2, .bands = 2, .holds = test->holds};
     ht_reduce request = test->request;
     request.input = &image;
     ht_view view = random_view(test, &image);
-    ht_reducer *whole = reduce(&request, &view, 99), *tiled = reduce(&request, &view, 13);
+    g_autofree void *copy = g_malloc(ht_region_samples(&view.region) * sizeof(double));
+    ht_view planar = ht_view_dense(copy, view.type, &view.region, true);
+    ht_view_copy(&planar, &view);
+    ht_reducer *whole = reduce(&request, &planar, 999), *tiled = reduce(&request, &view, 11);
     const ht_statistics *result = ht_reducer_result(tiled);
     g_assert_cmpint(result->planes, ==, request.per_plane ? 4 : 1);
     for (int64_t i = 0; i < result->planes * result->rows * result->columns * result->bands; i++) {
         const ht_summary *summary = result->summaries[i];
         g_autoptr(GArray) samples = samples_of(&view, &request, i);
         check_moments(summary, &g_array_index(samples, double, 0), samples->len);
+        check_moments(ht_reducer_result(whole)->summaries[i], &g_array_index(samples, double, 0),
+                      samples->len);
         g_assert_cmpint(summary->bins > 0, ==, request.histogram);
         if (request.histogram)
             check_histogram(summary, &g_array_index(samples, double, 0), samples->len);
