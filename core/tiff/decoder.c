@@ -39,6 +39,7 @@ struct ht_tiff_pool {
     GMutex lock;
     GCond returned;
     GPtrArray *decoders;
+    GPtrArray *waiting; /* the pieces of threads that wait for a decoder */
     int64_t streams;
     uint64_t clock;
 };
@@ -75,6 +76,7 @@ ht_tiff_pool *ht_tiff_pool_new(const ht_tiff_file *file)
     ht_tiff_pool *pool = g_new0(ht_tiff_pool, 1);
     pool->file = file;
     pool->decoders = g_ptr_array_new_with_free_func(free_decoder);
+    pool->waiting = g_ptr_array_new();
     pool->streams = 2;
     g_mutex_init(&pool->lock);
     g_cond_init(&pool->returned);
@@ -84,6 +86,7 @@ ht_tiff_pool *ht_tiff_pool_new(const ht_tiff_file *file)
 void ht_tiff_pool_free(ht_tiff_pool *pool)
 {
     g_ptr_array_unref(pool->decoders);
+    g_ptr_array_unref(pool->waiting);
     g_mutex_clear(&pool->lock);
     g_cond_clear(&pool->returned);
     g_free(pool);
@@ -146,12 +149,27 @@ static ht_tiff_decoder *any_decoder(ht_tiff_pool *pool)
     return decoder;
 }
 
+/* A stream goes first to whoever waits for the highest lines, who would otherwise start again. */
+static bool must_wait(const ht_tiff_pool *pool, const ht_tiff_decoder *decoder,
+                      const ht_tiff_piece *piece)
+{
+    for (guint i = 0; i < pool->waiting->len; i++) {
+        const ht_tiff_piece *other = pool->waiting->pdata[i];
+        if (leads_to(&decoder->promised, other) && other->first_line < piece->first_line)
+            return true;
+    }
+    return decoder->lent;
+}
+
 ht_tiff_decoder *ht_tiff_pool_take(ht_tiff_pool *pool, const ht_tiff_piece *piece)
 {
     g_mutex_lock(&pool->lock);
     ht_tiff_decoder *decoder;
-    while ((decoder = nearest_above(pool, piece)) && decoder->lent)
+    while ((decoder = nearest_above(pool, piece)) && must_wait(pool, decoder, piece)) {
+        g_ptr_array_add(pool->waiting, (void *)piece);
         g_cond_wait(&pool->returned, &pool->lock);
+        g_ptr_array_remove_fast(pool->waiting, (void *)piece);
+    }
     if (!decoder)
         decoder = any_decoder(pool);
     decoder->lent = true;

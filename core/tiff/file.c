@@ -157,10 +157,8 @@ static bool spend(ht_tiff_file *file, int64_t bytes, GError **error)
            ht_fail(error, HT_FAILED, "the file is damaged: its directories or tags overlap");
 }
 
-/* Of two entries with one tag, the first in the file comes first. */
-static int compare_entries(const void *a, const void *b, void *unused)
+static int compare_entries(const void *a, const void *b)
 {
-    (void)unused;
     return ((const ht_tiff_entry *)a)->tag - ((const ht_tiff_entry *)b)->tag;
 }
 
@@ -168,8 +166,7 @@ static void parse_entries(const ht_tiff_file *file, ht_tiff_directory *directory
 {
     int word = file->bigtiff ? 8 : 4;
     int64_t entry_bytes = 4 + 2 * word;
-    ht_tiff_entry *entries = directory->entries = g_new(ht_tiff_entry, count + 1);
-    int usable = 0;
+    g_autoptr(GArray) usable = g_array_sized_new(false, false, sizeof(ht_tiff_entry), count);
     for (int i = 0; i < count; i++) {
         const uint8_t *at = directory->bytes + i * entry_bytes;
         /* The cap keeps sizes from overflowing, and is still more than any file holds. */
@@ -180,10 +177,13 @@ static void parse_entries(const ht_tiff_file *file, ht_tiff_directory *directory
         entry.position = bytes <= word ? directory->start + i * entry_bytes + 4 + word
                                        : MIN(integer_at(file, at + 4 + word, word), 1ULL << 62);
         if (bytes > 0)
-            entries[usable++] = entry;
+            g_array_append_val(usable, entry);
     }
-    g_qsort_with_data(entries, usable, sizeof *entries, compare_entries, NULL);
-    for (int i = 0; i < usable; i++)
+    /* The sort is stable, so of two entries with one tag the first in the file stays. */
+    g_array_sort(usable, compare_entries);
+    gsize length;
+    ht_tiff_entry *entries = directory->entries = g_array_steal(usable, &length);
+    for (gsize i = 0; i < length; i++)
         if (i == 0 || entries[i].tag != entries[directory->count - 1].tag)
             entries[directory->count++] = entries[i];
 }

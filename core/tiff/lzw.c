@@ -80,8 +80,8 @@ static inline void refill(uint64_t *bits, int *count, const uint8_t **in, const 
 static inline void copy_string(uint8_t *to, const uint8_t *from, uint32_t length)
 {
     memmove(to, from, STRIDE);
-    if (G_UNLIKELY(length > STRIDE))
-        memmove(to + STRIDE, from + STRIDE, length - STRIDE);
+    for (uint32_t done = STRIDE; G_UNLIKELY(done < length); done += STRIDE)
+        memmove(to + done, from + done, STRIDE);
 }
 
 /* Adds to the history until it reaches `goal`. */

@@ -14,6 +14,7 @@ typedef struct parser {
     const char *uuid, *file_name; /* of this file */
     bool one_file;                /* the description names no two files, so the one is this */
     int64_t pages;
+    int samples;       /* of the first page */
     int64_t next_page; /* for an image that does not say where it starts */
     int64_t allowance; /* of planes, since images may claim the same pages */
 } parser;
@@ -31,7 +32,7 @@ static const xmlNode *child_named(const xmlNode *first, const char *name)
 }
 
 #define FOR_EACH(node, parent, name)                                                               \
-    for (const xmlNode *node = child_named((parent)->children, name); (node);                      \
+    for (const xmlNode *(node) = child_named((parent)->children, name); (node);                    \
          (node) = child_named((node)->next, name))
 
 static int64_t integer(const xmlNode *node, const char *name, int64_t otherwise)
@@ -65,7 +66,7 @@ static bool is_here(const parser *parser, const xmlNode *data)
                         : g_strcmp0(parser->file_name, ht_tiff_attribute(uuid, "FileName")) == 0;
 }
 
-static bool read_shape(const xmlNode *pixels, shape *shape, char order[4])
+static bool read_shape(const parser *parser, const xmlNode *pixels, shape *shape, char order[4])
 {
     static const char letters[] = "CZT";
     const char *text = ht_tiff_attribute(pixels, "DimensionOrder");
@@ -79,7 +80,8 @@ static bool read_shape(const xmlNode *pixels, shape *shape, char order[4])
         shape->order[found - text - 2] = axis;
     }
     memcpy(order, text + 2, 4);
-    int64_t samples = integer(child_named(pixels->children, "Channel"), "SamplesPerPixel", 1);
+    int64_t samples =
+        integer(child_named(pixels->children, "Channel"), "SamplesPerPixel", parser->samples);
     shape->size[C] = MAX(integer(pixels, "SizeC", 1) / MAX(samples, 1), 1);
     shape->size[Z] = integer(pixels, "SizeZ", 1);
     shape->size[T] = integer(pixels, "SizeT", 1);
@@ -173,7 +175,7 @@ static bool add_image(parser *parser, const xmlNode *pixels, int64_t series, GAr
 {
     ht_tiff_stack stack = {.series = series};
     shape shape;
-    if (!read_shape(pixels, &shape, stack.order))
+    if (!read_shape(parser, pixels, &shape, stack.order))
         return false;
     g_autoptr(GArray) planes = g_array_new(false, false, sizeof(plane));
     if (!child_named(pixels->children, "TiffData"))
@@ -189,12 +191,13 @@ static bool add_image(parser *parser, const xmlNode *pixels, int64_t series, GAr
     return complete;
 }
 
-static GArray *find_stacks(const xmlNode *root, const char *file_name, int64_t pages)
+static GArray *find_stacks(const xmlNode *root, const char *file_name, int64_t pages, int samples)
 {
     parser parser = {.uuid = ht_tiff_attribute(root, "UUID"),
                      .file_name = file_name,
                      .one_file = names_one_file(root),
                      .pages = pages,
+                     .samples = samples,
                      .allowance = 2 * pages};
     g_autoptr(GArray) stacks = ht_tiff_stacks_new();
     int64_t series = 0;
@@ -208,13 +211,15 @@ static GArray *find_stacks(const xmlNode *root, const char *file_name, int64_t p
     return stacks->len > 0 && parser.allowance >= 0 ? g_steal_pointer(&stacks) : NULL;
 }
 
-GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_t pages)
+GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_t pages,
+                          int samples)
 {
     xmlDoc *document = strstr(description, "OME") ? ht_tiff_parse_xml(description) : NULL;
     if (!document)
         return NULL;
     const xmlNode *root = xmlDocGetRootElement(document);
-    GArray *stacks = ht_tiff_is_element(root, "OME") ? find_stacks(root, file_name, pages) : NULL;
+    GArray *stacks =
+        ht_tiff_is_element(root, "OME") ? find_stacks(root, file_name, pages, samples) : NULL;
     xmlFreeDoc(document);
     return stacks;
 }

@@ -101,7 +101,8 @@ static void group_ome(ht_tiff_contents *contents, const char *path, const GPtrAr
 {
     g_autoptr(GPtrArray) chain = list_pages(contents, false);
     g_autofree char *name = g_path_get_basename(path);
-    GArray *stacks = ht_tiff_parse_ome(contents->description, name, chain->len);
+    GArray *stacks =
+        ht_tiff_parse_ome(contents->description, name, chain->len, page_at(contents, 0)->samples);
     if (!stacks)
         return;
     g_array_unref(contents->stacks);

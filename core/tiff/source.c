@@ -156,7 +156,7 @@ static bool read_piece(const transfer *transfer, const window *window, ht_tiff_p
     return lines != NULL;
 }
 
-static window window_of(const transfer *transfer, int64_t left, int64_t top)
+static window window_of(const transfer *transfer, int64_t left, int64_t top, int64_t rows)
 {
     const ht_tiff_page *page = transfer->page;
     const ht_view *block = transfer->block;
@@ -167,31 +167,48 @@ static window window_of(const transfer *transfer, int64_t left, int64_t top)
     return (window){.x = x - left,
                     .y = y - top,
                     .width = MIN(left + page->chunk_width, end[HT_X]) - x,
-                    .height = MIN(MIN(top + page->chunk_height, page->height), end[HT_Y]) - y,
+                    .height = MIN(MIN(top + rows, page->height), end[HT_Y]) - y,
                     .to = (uint8_t *)block->data + offset,
                     .room = (end[HT_Y] - start[HT_Y]) * block->stride[HT_Y] - offset};
 }
 
-static bool read_chunk(const transfer *transfer, int64_t chunk, ht_tiff_extent extent,
+/* Reads a chunk, or `joined` strips as if they were one. */
+static bool read_chunk(const transfer *transfer, int64_t chunk, int joined, ht_tiff_extent extent,
                        GError **error)
 {
     const ht_tiff_page *page = transfer->page;
     int64_t across = ht_tiff_chunks_across(page), rows = page->subsampling[1];
     int64_t top = chunk / across % ht_tiff_chunks_down(page) * page->chunk_height;
-    window window = window_of(transfer, chunk % across * page->chunk_width, top);
+    window window =
+        window_of(transfer, chunk % across * page->chunk_width, top, joined * page->chunk_height);
     if (extent.bytes == 0) {
         fill_sparse(transfer, &window);
         return true;
     }
     ht_tiff_piece piece = {.page = page,
                            .chunk = chunk,
-                           .extent = {extent.offset + transfer->shift, extent.bytes},
+                           .extent = {extent.offset + transfer->shift, joined * extent.bytes},
                            .first_line = window.y / rows,
                            .lines = ht_ceil_div(window.y + window.height, rows) - window.y / rows,
                            .last_line = (MIN(page->chunk_height, page->height - top) - 1) / rows,
                            .bytes = ht_tiff_line_bytes(page)};
     return read_piece(transfer, &window, &piece, error) ||
            ht_fail_within(error, "%s %" PRId64, page->tiled ? "tile" : "strip", chunk);
+}
+
+/* How many of the chunks, at least 1, are sound uncompressed strips that lie end to end. */
+static int count_joined(const transfer *transfer, const ht_tiff_extent *extents, int count)
+{
+    const ht_tiff_page *page = transfer->page;
+    if (page->compression != COMPRESSION_NONE || page->tiled || page->subsampling[1] > 1)
+        return 1;
+    uint64_t bytes = (uint64_t)ht_tiff_line_bytes(page) * page->chunk_height;
+    int joined = 0;
+    while (joined < count && extents[joined].bytes == bytes &&
+           extents[joined].offset == extents[0].offset + joined * bytes &&
+           ht_tiff_file_holds(transfer->state->file, extents[joined].offset, bytes, NULL))
+        joined++;
+    return MAX(joined, 1);
 }
 
 static bool read_chunks(const transfer *transfer, int64_t first, int64_t end, GError **error)
@@ -202,9 +219,11 @@ static bool read_chunks(const transfer *transfer, int64_t first, int64_t end, GE
         if (!ht_tiff_page_extents(transfer->state->file, transfer->page, first, count, extents,
                                   error))
             return false;
-        for (int i = 0; i < count; i++)
-            if (!read_chunk(transfer, first + i, extents[i], error))
+        for (int i = 0, joined; i < count; i += joined) {
+            joined = count_joined(transfer, extents + i, count - i);
+            if (!read_chunk(transfer, first + i, joined, extents[i], error))
                 return false;
+        }
     }
     return true;
 }
@@ -275,8 +294,8 @@ static void invert(const ht_source *source, const ht_view *block, int bits)
     ht_view inside = ht_view_part(block, &source->whole);
     int64_t bands = ht_extent(&block->region, HT_BAND), bytes = ht_facts(block->type)->bytes;
     for (int64_t y = 0; y < ht_extent(&inside.region, HT_Y); y++)
-            ht_tiff_invert_samples((uint8_t *)inside.data + y * inside.stride[HT_Y],
-                                   bands, ht_extent(&inside.region, HT_X), (int)bytes, bits);
+        ht_tiff_invert_samples((uint8_t *)inside.data + y * inside.stride[HT_Y], bands,
+                               ht_extent(&inside.region, HT_X), (int)bytes, bits);
 }
 
 static bool read_block(const ht_source *source, const ht_view *block, GError **error)
@@ -344,7 +363,7 @@ static bool budget(const ht_tiff_source *state, const ht_tiff_page *page, ht_sou
         return false;
     int64_t stored = (int64_t)MIN(first.bytes, (uint64_t)state->file->size);
     int64_t codec = ht_tiff_codec_bytes(page, stored);
-    int64_t rows = MIN(blocking->height, page->chunk_height);
+    int64_t rows = blocking->access == HT_ACCESS_DECODED ? page->chunk_height : blocking->height;
     int64_t decoded = unpacked_bytes(page, blocking->width) * rows;
     bool in_place = !ht_tiff_page_is_packed(page) && !state->table &&
                     (!blocking->planar || ht_tiff_chunk_samples(page) == 1);

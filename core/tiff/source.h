@@ -23,7 +23,7 @@ typedef struct ht_tiff_source {
     const uint8_t *table;
     int table_bands;
     const TIFFYCbCrToRGB *ycbcr; /* for the pages that need it */
-    bool inverted; /* a pixel's first sample is min-is-white */
+    bool inverted;               /* a pixel's first sample is min-is-white */
     double sparse;               /* what the samples of a chunk with no data are, as stored */
 } ht_tiff_source;
 

@@ -28,8 +28,9 @@ GArray *ht_tiff_stacks_new(void);
 bool ht_tiff_parse_imagej(const char *description, ht_tiff_stack *stack);
 
 /* The stacks that lie in this file, whose name is `file_name` and whose main chain has `pages`
- * directories. NULL unless the description is OME's and fits. */
-GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_t pages);
+ * directories, the first with `samples` samples. NULL unless the description is OME's and fits. */
+GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_t pages,
+                          int samples);
 
 /* False unless the description is Aperio's. Sets only the spacing. */
 bool ht_tiff_parse_aperio(const char *description, ht_tiff_stack *stack);

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check(const char *description)
 {
-    g_autoptr(GArray) stacks = ht_tiff_parse_ome(description, "a.tif", PAGES);
+    g_autoptr(GArray) stacks = ht_tiff_parse_ome(description, "a.tif", PAGES, 1);
     for (guint i = 0; stacks && i < stacks->len; i++) {
         const ht_tiff_stack *stack = &g_array_index(stacks, ht_tiff_stack, i);
         int64_t planes = stack->channels * stack->depth * stack->frames;

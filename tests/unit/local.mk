@@ -12,3 +12,7 @@ tests_unit_base_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/reducer
 tests_unit_reducer_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_unit_reducer_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/tiff_reader
+tests_unit_tiff_reader_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_unit_tiff_reader_LDADD = $(UNIT_LIBS)
