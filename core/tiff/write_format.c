@@ -278,6 +278,7 @@ static bool white_is_zero(const ht_write_format *format, const ht_output_options
         return true;
     return source->min_is_white && target->lineage.same_meaning &&
            options->nodata_choice != HT_NODATA_VALUE && format->samples == source->samples &&
+           source->samples - source->extra_sample_count == 1 &&
            format->type == target->origin->image.type && format->bits == target->origin->bits;
 }
 

@@ -13,12 +13,13 @@ static bool is_statistic(const xmlNode *item)
     return g_str_has_prefix(ht_write_xml_get(item, "name"), "STATISTICS_");
 }
 
-/* Some items tell how the source was laid out, or how its pyramid was made. */
-static bool holds_for_file(const xmlNode *item, const ht_tiff_target *target)
+static bool holds_for_file(const xmlNode *item, const ht_write_image *image)
 {
-    if (has(item, "domain", "IMAGE_STRUCTURE") || has(item, "domain", "TILING_SCHEME") ||
-        has(item, "name", "OVR_RESAMPLING_ALG") || has(item, "name", "OVERVIEW_RESAMPLING"))
-        return false;
+const ht_tiff_target *target = image->target;
+    if (has(item, "domain", "IMAGE_STRUCTURE") || has(item, "domain", "TILING_SCHEME"))
+        return false; /* they tell how the source was laid out */
+    if (has(item, "name", "OVR_RESAMPLING_ALG") || has(item, "name", "OVERVIEW_RESAMPLING"))
+        return image->levels == 1;
     if (has(item, "domain", "GEOLOCATION") || has(item, "domain", "RPC"))
         return ht_write_same_grid(target);
     return !is_statistic(item) || (ht_write_same_samples(target) && ht_write_same_bands(target));
@@ -49,14 +50,12 @@ static void add_item(xmlNode *root, xmlNode *item, int band)
 }
 
 /* Takes the file's items into `root`, and returns those of each of the source's bands, in order. */
-static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_tiff_target *target)
-{
-    int bands = target->origin->image.bands;
+static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_write_image *image) { int bands = image->target->origin->image.bands;
     GSList **of_band = g_new0(GSList *, bands);
     g_autoptr(GPtrArray) items = ht_write_xml_children(old_root, "Item");
     for (guint i = 0; i < items->len; i++) {
         double band = ht_write_xml_number(items->pdata[i], "sample", -1);
-        if (band < 0 && holds_for_file(items->pdata[i], target))
+        if (band < 0 && holds_for_file(items->pdata[i], image))
             add_item(root, items->pdata[i], -1);
         else if (band >= 0 && band < bands)
             of_band[(int)band] = g_slist_prepend(of_band[(int)band], items->pdata[i]);
@@ -66,16 +65,16 @@ static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_tiff
     return of_band;
 }
 
-void ht_write_gdal(ht_write_directory *directory, const ht_tiff_target *target)
-{
+void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image) {
+const ht_tiff_target *target = image->target;
     const ht_tiff_tag *tag = ht_tiff_find(&target->origin->metadata->tags, HT_TAG_GDAL_METADATA);
     ht_write_tag_remove(directory, HT_TAG_GDAL_METADATA);
-    xmlDoc *document = tag ? ht_write_xml_parse(tag->data) : NULL;
+    xmlDoc *document = tag ? ht_tiff_parse_xml(tag->data) : NULL;
     if (!document)
         return;
     xmlNode *root = xmlNewDocNode(document, NULL, BAD_CAST "GDALMetadata", NULL);
     xmlNode *old_root = xmlDocSetRootElement(document, root);
-    g_autofree GSList **of_band = sort_items(root, old_root, target);
+    g_autofree GSList **of_band = sort_items(root, old_root, image);
     for (int band = 0; band < target->image.bands; band++) {
         int source = ht_write_source_band(target, band);
         for (GSList *item = source < 0 ? NULL : of_band[source]; item; item = item->next)
@@ -84,7 +83,7 @@ void ht_write_gdal(ht_write_directory *directory, const ht_tiff_target *target)
     }
     if (root->children) {
         xmlNodeAddContent(root, BAD_CAST "\n");
-        g_autofree char *text = ht_write_xml_text(document);
+        g_autofree char *text = ht_write_xml_text(document, false);
         ht_write_tag_text(directory, HT_TAG_GDAL_METADATA, text);
     }
     for (int band = 0; band < target->origin->image.bands; band++)

@@ -214,8 +214,7 @@ static void carry_binary(ht_write_directory *directory, const ht_write_image *im
     g_autoptr(GArray) header = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) new_sizes = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GByteArray) body = g_byte_array_new();
-    binary binary = {image, source->big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN), header, new_sizes,
-                     body};
+    binary binary = {image, ht_write_is_swapped(source), header, new_sizes, body};
     if (!pieces || pieces[0].bytes < 4 || word_at(&binary, pieces[0].data) != MAGIC)
         return;
     g_array_append_vals(header, &(uint32_t){MAGIC}, 1);

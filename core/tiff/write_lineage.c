@@ -99,3 +99,8 @@ void ht_write_respace(const ht_tiff_target *target, double *x, double *y)
     *x = hypot(map.of[1] * old_x, map.of[4] * *y);
     *y = hypot(map.of[2] * old_x, map.of[5] * *y);
 }
+
+bool ht_write_is_swapped(const ht_tiff_metadata *source)
+{
+    return source->big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN);
+}

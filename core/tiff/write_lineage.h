@@ -37,4 +37,7 @@ int ht_write_source_channel(const ht_tiff_target *target, const ht_write_format 
 /* From the width and height of the source's pixel to those of the target's. */
 void ht_write_respace(const ht_tiff_target *target, double *x, double *y);
 
+/* Whether the source's byte order is not the output's. */
+bool ht_write_is_swapped(const ht_tiff_metadata *source);
+
 #endif

@@ -5,8 +5,6 @@
 
 #include "tiff/write_lineage.h"
 
-enum { PHOTOSHOP_LAYERS = 37724, UPRIGHT = ORIENTATION_TOPLEFT };
-
 /* Whether the samples are still in the colour space that the source's profile describes. */
 static bool same_colours(const ht_write_image *image)
 {
@@ -22,49 +20,21 @@ static bool same_colours(const ht_write_image *image)
     return true;
 }
 
-static bool tag_holds(int tag, const ht_write_image *image)
+static bool tag_holds(const ht_tiff_tag *tag, const ht_write_layout *layout,
+                      const ht_write_image *image)
 {
-    const ht_tiff_target *target = image->target;
-    switch (tag) {
+    switch (tag->tag) {
     case TIFFTAG_ICCPROFILE:
     case TIFFTAG_WHITEPOINT:
-    case TIFFTAG_PRIMARYCHROMATICITIES:
-    case TIFFTAG_INKSET:
-    case TIFFTAG_INKNAMES:
-    case TIFFTAG_NUMBEROFINKS: return same_colours(image);
-    case TIFFTAG_TRANSFERFUNCTION:
-        return same_colours(image) && image->format.bits == target->origin->bits;
-    case TIFFTAG_MINSAMPLEVALUE:
-    case TIFFTAG_MAXSAMPLEVALUE:
-    case TIFFTAG_SMINSAMPLEVALUE:
-    case TIFFTAG_SMAXSAMPLEVALUE:
-        return ht_write_same_samples(target) && ht_write_same_bands(target) &&
-               image->format.photometric == target->origin->metadata->photometric;
+    case TIFFTAG_PRIMARYCHROMATICITIES: return same_colours(image);
     case TIFFTAG_XPOSITION:
-    case TIFFTAG_YPOSITION: return ht_write_same_grid(target);
-    case TIFFTAG_ORIENTATION: return !target->lineage.oriented;
-    case PHOTOSHOP_LAYERS: /* Photoshop would show these in place of the image */
+    case TIFFTAG_YPOSITION: return ht_write_same_grid(image->target);
+    case TIFFTAG_PAGENUMBER: return ht_tiff_number(tag, 1, 0) == (double)layout->image_count;
+    case TIFFTAG_ORIENTATION: return !image->target->lineage.oriented;
     case HT_TAG_IMAGEJ_COUNTS:
-    case HT_TAG_IMAGEJ_METADATA: return false;
+    case HT_TAG_IMAGEJ_METADATA: return false; /* ht_write_imagej makes them anew */
     default: return true;
     }
-}
-
-static bool is_swapped(const ht_tiff_metadata *source)
-{
-    return source->big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN);
-}
-
-/* IPTC is a stream of bytes, though Photoshop declares it as 32-bit words. */
-static void restore_iptc(ht_write_directory *directory, const ht_tiff_metadata *source)
-{
-    const ht_tiff_tag *iptc = ht_tiff_find(&source->tags, TIFFTAG_RICHTIFFIPTC);
-    if (!iptc || iptc->type != TIFF_LONG || !iptc->count)
-        return;
-    uint32_t *words = ht_write_tag_room(directory, iptc->tag, TIFF_UNDEFINED, 4 * iptc->count);
-    const uint32_t *old = iptc->data;
-    for (int64_t i = 0; i < iptc->count; i++)
-        words[i] = is_swapped(source) ? GUINT32_SWAP_LE_BE(old[i]) : old[i];
 }
 
 /* In place, so that the packet's padding and the rest of its text stay as they are. */
@@ -93,7 +63,7 @@ static void update_xmp(ht_write_directory *directory, const ht_tiff_target *targ
     set_xmp_number(packet, "exif:PixelXDimension", target->image.width);
     set_xmp_number(packet, "exif:PixelYDimension", target->image.height);
     if (target->lineage.oriented)
-        set_xmp_number(packet, "tiff:Orientation", UPRIGHT);
+        set_xmp_number(packet, "tiff:Orientation", ORIENTATION_TOPLEFT);
     ht_write_tag(directory, xmp->tag, TIFF_BYTE, (int64_t)packet->len, packet->str);
 }
 
@@ -117,7 +87,7 @@ static void carry_exif(ht_write_directory *directory, const ht_tiff_target *targ
         ht_write_tag_long(exif, EXIFTAG_PIXELXDIMENSION, target->image.width);
         ht_write_tag_long(exif, EXIFTAG_PIXELYDIMENSION, target->image.height);
     }
-    if (is_swapped(source))
+    if (ht_write_is_swapped(source))
         ht_write_tag_remove(exif, EXIFTAG_MAKERNOTE); /* only its maker could swap it */
     ht_write_tag_child(directory, TIFFTAG_EXIFIFD, exif);
 }
@@ -143,6 +113,12 @@ static bool is_for_every_directory(int tag)
            tag == TIFFTAG_RESOLUTIONUNIT || tag == TIFFTAG_ORIENTATION;
 }
 
+/* On a plain page, such a description is about other files, or about pages that are not there. */
+static bool tells_of_a_stack(const char *description)
+{
+    return g_str_has_prefix(description, "ImageJ=") || strstr(description, "<OME");
+}
+
 static void carry_description(ht_write_directory *directory, const ht_write_layout *layout,
                               const ht_write_image *image)
 {
@@ -153,7 +129,8 @@ static void carry_description(ht_write_directory *directory, const ht_write_layo
         ht_write_imagej(directory, image);
     else if (image->format.kind == HT_TIFF_APERIO)
         ht_write_aperio(directory, image);
-    else if (source->kind == HT_TIFF_PLAIN && !ht_write_shaped(directory, layout, image))
+    else if (!ht_write_is_stack(&image->format) && !tells_of_a_stack(source->description) &&
+             !ht_write_shaped(directory, layout, image))
         ht_write_tag_text(directory, TIFFTAG_IMAGEDESCRIPTION, source->description);
 }
 
@@ -164,17 +141,17 @@ static void carry(ht_write_directory *directory, const ht_write_layout *layout,
     const ht_tiff_metadata *source = image->target->origin->metadata;
     for (int i = 0; i < source->tags.count; i++) {
         const ht_tiff_tag *tag = &source->tags.entries[i];
-        if ((leads || is_for_every_directory(tag->tag)) && tag_holds(tag->tag, image))
+        if ((leads || is_for_every_directory(tag->tag)) && tag_holds(tag, layout, image))
             ht_write_tag_copy(directory, tag);
     }
     update_resolution(directory, layer);
     if (!leads)
         return;
-    restore_iptc(directory, source);
+
     update_xmp(directory, image->target);
     carry_exif(directory, image->target);
     ht_write_geo(directory, image->target);
-    ht_write_gdal(directory, image->target);
+    ht_write_gdal(directory, image);
     carry_description(directory, layout, image);
 }
 

@@ -13,7 +13,7 @@ void ht_write_metadata(ht_write_directory *directory, const ht_write_layout *lay
 /* One for each convention, in a file of its name. They edit a directory that has the source's tags
  * as they were. The image must have an origin with metadata. */
 void ht_write_geo(ht_write_directory *directory, const ht_tiff_target *target);
-void ht_write_gdal(ht_write_directory *directory, const ht_tiff_target *target);
+void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image);
 void ht_write_imagej(ht_write_directory *directory, const ht_write_image *image);
 void ht_write_aperio(ht_write_directory *directory, const ht_write_image *image);
 /* These two describe the whole file, in its first directory. The second does nothing unless the

@@ -139,7 +139,7 @@ static void remove_references(xmlNode *root, GHashTable *kept)
         xmlNode *parent = g_ptr_array_steal_index(parents, parents->len - 1);
         for (xmlNode *node = parent->children, *next; node; node = next) {
             next = node->next;
-            if (ht_write_xml_is(node, "ImageRef") &&
+            if (ht_tiff_is_element(node, "ImageRef") &&
                 !g_hash_table_contains(kept, ht_write_xml_get(node, "ID")))
                 ht_write_xml_remove(node);
             else if (node->type == XML_ELEMENT_NODE)
@@ -177,16 +177,11 @@ static void update_document(xmlNode *root, const ht_write_layout *layout)
 void ht_write_ome(ht_write_directory *directory, const ht_write_layout *layout)
 {
     xmlDoc *document =
-        ht_write_xml_parse(layout->first_stack->target->origin->metadata->description);
+        ht_tiff_parse_xml(layout->first_stack->target->origin->metadata->description);
     if (!document)
         return;
     update_document(xmlDocGetRootElement(document), layout);
-    /* OME-TIFF is UTF-8, whatever the source was. */
-    xmlChar *text = NULL;
-    int length;
-    xmlDocDumpMemoryEnc(document, &text, &length, "UTF-8");
-    if (text)
-        ht_write_tag_text(directory, TIFFTAG_IMAGEDESCRIPTION, g_strchomp((char *)text));
-    xmlFree(text);
+    g_autofree char *text = ht_write_xml_text(document, true);
+    ht_write_tag_text(directory, TIFFTAG_IMAGEDESCRIPTION, text);
     xmlFreeDoc(document);
 }

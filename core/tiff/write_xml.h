@@ -2,16 +2,11 @@
 #ifndef HT_TIFF_WRITE_XML_H
 #define HT_TIFF_WRITE_XML_H
 
-#include <glib.h>
-#include <libxml/tree.h>
-#include <stdbool.h>
+#include "tiff/stack.h"
 
-/* NULL if it is not XML with a root element. */
-xmlDoc *ht_write_xml_parse(const char *text);
-/* The root element, in the encoding that it was read in. */
-char *ht_write_xml_text(xmlDoc *document);
+/* In UTF-8, with or without the <?xml?> line. */
+char *ht_write_xml_text(xmlDoc *document, bool declared);
 
-bool ht_write_xml_is(const xmlNode *node, const char *name);
 /* The children of that name, in an array that does not own them. */
 GPtrArray *ht_write_xml_children(const xmlNode *parent, const char *name);
 void ht_write_xml_remove(xmlNode *node);
