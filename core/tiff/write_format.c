@@ -147,7 +147,8 @@ static int choose_samples(const ht_write_format *format, const ht_tiff_request *
     return image->colour == HT_GRAY || image->colour == HT_PALETTE ? 1 : image->bands;
 }
 
-/* Readers agree on odd depths only for unsigned integers of up to 32 bits. */
+/* Readers agree on odd depths only for unsigned integers of up to 32 bits, and not on the order of
+ * the three bytes of 24. */
 static int choose_bits(const ht_output_options *options, const ht_tiff_target *target)
 {
     const ht_type_facts *facts = ht_facts(target->image.type);
@@ -156,7 +157,8 @@ static int choose_bits(const ht_output_options *options, const ht_tiff_target *t
     bool needs_bytes =
         options->predictor > HT_PREDICTOR_NONE || options->compression == HT_COMPRESSION_JPEG ||
         options->compression == HT_COMPRESSION_WEBP || options->compression == HT_COMPRESSION_LERC;
-    if (needs_bytes || facts->is_float || facts->is_signed || facts->bytes > 4 || target->bits < 1)
+    if (needs_bytes || facts->is_float || facts->is_signed || facts->bytes > 4 ||
+        target->bits < 1 || target->bits == 24)
         return 8 * facts->bytes;
     return MIN(target->bits, 8 * facts->bytes);
 }

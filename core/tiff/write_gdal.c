@@ -15,7 +15,7 @@ static bool is_statistic(const xmlNode *item)
 
 static bool holds_for_file(const xmlNode *item, const ht_write_image *image)
 {
-const ht_tiff_target *target = image->target;
+    const ht_tiff_target *target = image->target;
     if (has(item, "domain", "IMAGE_STRUCTURE") || has(item, "domain", "TILING_SCHEME"))
         return false; /* they tell how the source was laid out */
     if (has(item, "name", "OVR_RESAMPLING_ALG") || has(item, "name", "OVERVIEW_RESAMPLING"))
@@ -50,7 +50,9 @@ static void add_item(xmlNode *root, xmlNode *item, int band)
 }
 
 /* Takes the file's items into `root`, and returns those of each of the source's bands, in order. */
-static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_write_image *image) { int bands = image->target->origin->image.bands;
+static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_write_image *image)
+{
+    int bands = image->target->origin->image.bands;
     GSList **of_band = g_new0(GSList *, bands);
     g_autoptr(GPtrArray) items = ht_write_xml_children(old_root, "Item");
     for (guint i = 0; i < items->len; i++) {
@@ -65,8 +67,9 @@ static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_writ
     return of_band;
 }
 
-void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image) {
-const ht_tiff_target *target = image->target;
+void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
+{
+    const ht_tiff_target *target = image->target;
     const ht_tiff_tag *tag = ht_tiff_find(&target->origin->metadata->tags, HT_TAG_GDAL_METADATA);
     ht_write_tag_remove(directory, HT_TAG_GDAL_METADATA);
     xmlDoc *document = tag ? ht_tiff_parse_xml(tag->data) : NULL;

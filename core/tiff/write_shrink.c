@@ -73,6 +73,8 @@ SPECIALISED double load(ht_type type, const uint8_t *at)
 {
     if (type == HT_UINT8 || type == HT_UINT16)
         return load_small(type, at);
+    if (type == HT_INT16)
+        return (int16_t)load_small(HT_UINT16, at);
     if (type != HT_FLOAT32)
         return ht_sample_get(type, at);
     float value;
@@ -85,6 +87,8 @@ SPECIALISED void store(ht_type type, uint8_t *at, double value)
     float narrow = (float)value;
     if (type == HT_UINT8 || type == HT_UINT16)
         store_small(type, at, (uint16_t)rint(value));
+    else if (type == HT_INT16)
+        store_small(HT_UINT16, at, (int16_t)rint(value));
     else if (type == HT_FLOAT32)
         memcpy(at, &narrow, sizeof narrow);
     else
@@ -174,6 +178,10 @@ void ht_write_shrink(const ht_image *image, bool nearest, const ht_write_patch *
         average_small(HT_UINT16, to->pixels, from->pixels);
     } else if (image->type == HT_UINT8) {
         average(HT_UINT8, image, to, from);
+    } else if (image->type == HT_UINT16) {
+        average(HT_UINT16, image, to, from);
+    } else if (image->type == HT_INT16) {
+        average(HT_INT16, image, to, from);
     } else if (image->type == HT_FLOAT32) {
         average(HT_FLOAT32, image, to, from);
     } else {

@@ -16,3 +16,7 @@ tests_unit_reducer_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/tiff_reader
 tests_unit_tiff_reader_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_unit_tiff_reader_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/writer
+tests_unit_writer_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_unit_writer_LDADD = $(UNIT_LIBS)
