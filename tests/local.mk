@@ -1,4 +1,5 @@
 include tests/unit/local.mk
 
-EXTRA_DIST += $(foreach type,py c h cl ini supp, \
-	$(wildcard $(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type)))
+EXTRA_DIST += tests/fuzz/run $(wildcard $(srcdir)/tests/fuzz/*.seeds) \
+	$(foreach type,py c h cl ini supp, \
+		$(wildcard $(srcdir)/tests/*.$(type) $(srcdir)/tests/*/*.$(type)))
