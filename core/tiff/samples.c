@@ -133,11 +133,12 @@ static uint32_t widen_float24(uint32_t value)
     return sign | value;
 }
 
-/* Samples of 24 bits have a byte order. Other odd depths are a run of bits, highest first. */
-static inline uint64_t packed_sample(const uint8_t *line, int64_t index, int bits)
+/* Odd depths are a run of bits, highest first, but for three bytes that come `lowest_first`. */
+static inline uint64_t packed_sample(const uint8_t *line, int64_t index, int bits,
+                                     bool lowest_first)
 {
     const uint8_t *at = line + index * bits / 8;
-    if (bits == 24 && G_BYTE_ORDER == G_LITTLE_ENDIAN)
+    if (lowest_first)
         return at[0] | at[1] << 8 | at[2] << 16;
     int have = 8 - (int)(index * bits % 8);
     uint64_t value = *at++ & ((1U << have) - 1);
@@ -161,16 +162,18 @@ void ht_tiff_unpack(const ht_tiff_page *page, const uint8_t *line, int row, int6
         unpack_single_bits(line, first, count, to);
         return;
     }
+    /* Floats of 24 bits are in host order by now. GDAL stores such integers the other way round. */
+    bool is_float = page->format == SAMPLEFORMAT_IEEEFP;
+    bool lowest_first = bits == 24 && is_float == (G_BYTE_ORDER == G_LITTLE_ENDIAN);
     uint64_t sign = page->format == SAMPLEFORMAT_INT ? UINT64_C(1) << (bits - 1) : 0;
     for (int64_t i = 0; i < count; i++) {
-        uint64_t value = (packed_sample(line, first + i, bits) ^ sign) - sign;
+        uint64_t value = (packed_sample(line, first + i, bits, lowest_first) ^ sign) - sign;
         if (bits <= 8)
             ((uint8_t *)to)[i] = value;
         else if (bits <= 16)
             ((uint16_t *)to)[i] = value;
         else if (bits <= 32)
-            ((uint32_t *)to)[i] =
-                page->format == SAMPLEFORMAT_IEEEFP ? widen_float24(value) : value;
+            ((uint32_t *)to)[i] = is_float ? widen_float24(value) : value;
         else
             ((uint64_t *)to)[i] = value;
     }
