@@ -38,13 +38,15 @@ void console_message(void *user, ht_level level, const char *text)
     g_mutex_unlock(&self->lock);
 }
 
-static char *describe_progress(double share, int64_t pixels, double seconds)
+static char *describe_progress(const console *self, double share, int64_t pixels, int64_t now)
 {
-    if (share <= 0 || seconds <= 0)
+    double seconds = (double)(now - self->started) / 1e6, gained = share - self->first_share;
+    if (gained <= 0 || seconds <= 0)
         return g_strdup_printf("%3d%%", (int)(share * 100));
-    int left = (int)MIN(seconds * (1 - share) / share + 0.5, 1e8);
+    int left = (int)MIN(seconds * (1 - share) / gained + 0.5, 1e8);
     return g_strdup_printf("%3d%%  %.1f Mpixel/s  %d:%02d:%02d left", (int)(share * 100),
-                           (double)pixels / seconds / 1e6, left / 3600, left / 60 % 60, left % 60);
+                           (double)(pixels - self->first_pixels) / seconds / 1e6, left / 3600,
+                           left / 60 % 60, left % 60);
 }
 
 /* A line that wrapped could not be drawn over, so the bar shrinks to fit. */
@@ -65,13 +67,15 @@ void console_progress(console *self, double share, int64_t pixels)
         return;
     int64_t now = g_get_monotonic_time();
     g_mutex_lock(&self->lock);
-    /* Building kernels comes first, and would spoil the rate. */
-    if (!self->started || share <= 0)
+    share = CLAMP(share, 0, 1);
+    /* The first tile waits for kernels to be built, so the rate counts from its end. */
+    if (self->first_share == 0 || share < self->first_share) {
         self->started = now;
+        self->first_share = share;
+        self->first_pixels = pixels;
+    }
     if (now - self->drawn >= REDRAW_MICROSECONDS || share >= 1) {
-        share = CLAMP(share, 0, 1);
-        g_autofree char *figures =
-            describe_progress(share, pixels, (double)(now - self->started) / 1e6);
+        g_autofree char *figures = describe_progress(self, share, pixels, now);
         draw_bar(share, figures);
         self->drawn = now;
         self->bar_shown = true;

@@ -9,6 +9,8 @@ typedef struct console {
     bool quiet, verbose;
     bool has_bar, bar_shown;
     int64_t started, drawn; /* monotonic microseconds */
+    double first_share;     /* what was done at `started` */
+    int64_t first_pixels;
     GMutex lock;
 } console;
 
