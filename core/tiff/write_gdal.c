@@ -72,7 +72,7 @@ void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
     const ht_tiff_target *target = image->target;
     const ht_tiff_tag *tag = ht_tiff_find(&target->origin->metadata->tags, HT_TAG_GDAL_METADATA);
     ht_write_tag_remove(directory, HT_TAG_GDAL_METADATA);
-    xmlDoc *document = tag ? ht_tiff_parse_xml(tag->data) : NULL;
+    xmlDoc *document = tag ? ht_write_xml_open(tag->data) : NULL;
     if (!document)
         return;
     xmlNode *root = xmlNewDocNode(document, NULL, BAD_CAST "GDALMetadata", NULL);

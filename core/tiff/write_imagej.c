@@ -219,13 +219,15 @@ static void carry_binary(ht_write_directory *directory, const ht_write_image *im
         return;
     g_array_append_vals(header, &(uint32_t){MAGIC}, 1);
     int64_t next = 1;
-    bool had_labels = false;
+    bool had_labels = false, had_luts = false;
     for (int64_t at = 4; at + 8 <= pieces[0].bytes; at += 8) {
         uint32_t kind = word_at(&binary, pieces[0].data + at);
         int64_t count = word_at(&binary, pieces[0].data + at + 4);
-        if (count > sizes->count - next || (kind == LABELS && had_labels))
+        if (count > sizes->count - next || (kind == LABELS && had_labels) ||
+            (kind == LUTS && had_luts))
             return;
         had_labels |= kind == LABELS;
+        had_luts |= kind == LUTS;
         if (count)
             add_kind(&binary, kind, pieces + next, count);
         next += count;

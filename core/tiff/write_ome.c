@@ -177,7 +177,7 @@ static void update_document(xmlNode *root, const ht_write_layout *layout)
 void ht_write_ome(ht_write_directory *directory, const ht_write_layout *layout)
 {
     xmlDoc *document =
-        ht_tiff_parse_xml(layout->first_stack->target->origin->metadata->description);
+        ht_write_xml_open(layout->first_stack->target->origin->metadata->description);
     if (!document)
         return;
     update_document(xmlDocGetRootElement(document), layout);

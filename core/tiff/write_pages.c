@@ -132,6 +132,8 @@ static ht_write_directory *describe(const chain *chain, const ht_write_layer *la
 static void flush_chain(chain *chain)
 {
     int64_t bytes = (int64_t)chain->unwritten->len;
+    if (!chain->error && chain->end > chain->layout->data_start)
+        ht_fail(&chain->error, HT_FAILED, "its directories outgrew their room; please report this");
     if (!chain->error)
         ht_write_at(chain->fd, chain->unwritten->str, bytes, chain->end - bytes, &chain->error);
     g_string_truncate(chain->unwritten, 0);

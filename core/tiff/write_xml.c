@@ -2,6 +2,14 @@
 
 #include <string.h>
 
+xmlDoc *ht_write_xml_open(const char *text)
+{
+    xmlDoc *compact = ht_tiff_parse_xml(text); /* which libxml2 does not allow to be changed */
+    xmlDoc *copy = xmlCopyDoc(compact, 1);
+    xmlFreeDoc(compact);
+    return copy;
+}
+
 char *ht_write_xml_text(xmlDoc *document, bool declared)
 {
     xmlChar *bytes = NULL;

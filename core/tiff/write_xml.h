@@ -4,6 +4,8 @@
 
 #include "tiff/stack.h"
 
+/* A tree that may be changed, or NULL if the text is not XML. */
+xmlDoc *ht_write_xml_open(const char *text);
 /* In UTF-8, with or without the <?xml?> line. */
 char *ht_write_xml_text(xmlDoc *document, bool declared);
 
