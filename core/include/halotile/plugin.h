@@ -314,7 +314,7 @@ struct ht_step {
     const ht_arg *(*arg)(ht_step *step, const char *name);
     /* Adds a pass and returns its result. */
     ht_image *(*pass)(ht_step *step, const ht_pass *pass);
-    /* Until the core has swept the image, every count is 0; then it calls `build` again. */
+    /* While the core only checks a pipeline, before it reads any pixel, every count is 0. */
     const ht_statistics *(*gather)(ht_step *step, const ht_reduce *reduce);
     /* Zeroed memory that the core frees. If it is past the job's ceiling: a refusal and NULL. */
     void *(*allocate)(ht_step *step, int64_t count, size_t size);

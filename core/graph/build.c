@@ -1,0 +1,102 @@
+#include "graph/build.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/type.h"
+#include "graph/step.h"
+
+/* Georeferencing that puts every corner this close, in pixels, counts as the same. */
+#define GRID_TOLERANCE 0.05
+
+static bool works_in_double(const ht_builder *builder)
+{
+    const ht_recipe *recipe = builder->recipe;
+    if (recipe->precision != HT_PRECISION_AUTO)
+        return recipe->precision == HT_PRECISION_DOUBLE;
+    for (int i = 0; i < recipe->step_count; i++)
+        if (builder->inputs[i].image &&
+            !ht_type_contains(HT_FLOAT32, builder->inputs[i].image->type))
+            return true;
+    return false;
+}
+
+static bool same_ground(const ht_image *a, const ht_image *b)
+{
+    if (!a->georeferenced || !b->georeferenced)
+        return true;
+    const double *p = a->ground, *q = b->ground;
+    double pixel = fmin(hypot(p[1], p[4]), hypot(p[2], p[5]));
+    for (int corner = 0; corner < 4; corner++) {
+        double x = corner & 1 ? (double)a->width : 0, y = corner & 2 ? (double)a->height : 0;
+        if (hypot(p[0] - q[0] + x * (p[1] - q[1]) + y * (p[2] - q[2]),
+                  p[3] - q[3] + x * (p[4] - q[4]) + y * (p[5] - q[5])) > GRID_TOLERANCE * pixel)
+            return false;
+    }
+    return true;
+}
+
+static bool repeats_to_fit(int64_t a, int64_t b)
+{
+    return a == b || a == 1 || b == 1;
+}
+
+static bool check_pair(const char *name_a, const ht_image *a, const char *name_b, const ht_image *b,
+                       GError **error)
+{
+    if (a->width != b->width || a->height != b->height)
+        return ht_fail(error, HT_REFUSED,
+                       "its inputs differ in size: %s is %" PRId64 " x %" PRId64
+                       " and %s is %" PRId64 " x %" PRId64 "; resize one with `like`",
+                       name_a, a->width, a->height, name_b, b->width, b->height);
+    if (!repeats_to_fit(a->depth, b->depth) || !repeats_to_fit(a->frames, b->frames))
+        return ht_fail(error, HT_REFUSED,
+                       "its inputs differ in planes: %s has %" PRId64 " along z and %" PRId64
+                       " along t, and %s has %" PRId64 " and %" PRId64,
+                       name_a, a->depth, a->frames, name_b, b->depth, b->frames);
+    if (!same_ground(a, b))
+        return ht_fail(
+            error, HT_REFUSED,
+            "its inputs %s and %s differ in georeferencing; warp one to the other's grid", name_a,
+            name_b);
+    return true;
+}
+
+static bool check_inputs(const ht_recipe *recipe, const ht_recipe_step *step,
+                         const ht_node *const *results, GError **error)
+{
+    for (int i = 1; i < step->input_count; i++)
+        for (int j = 0; j < i; j++) {
+            int a = step->inputs[j], b = step->inputs[i];
+            if (!check_pair(recipe->steps[a].name, &results[a]->image, recipe->steps[b].name,
+                            &results[b]->image, error))
+                return ht_fail_within(error, "%s: step %s", step->where, step->name);
+        }
+    return true;
+}
+
+ht_graph *ht_graph_build(const ht_builder *builder, ht_output *outputs, GError **error)
+{
+    const ht_recipe *recipe = builder->recipe;
+    g_autoptr(ht_graph) graph = ht_graph_new(works_in_double(builder));
+    g_autofree const ht_node **results = g_new0(const ht_node *, recipe->step_count);
+    for (int i = 0; i < recipe->step_count; i++) {
+        const ht_recipe_step *step = &recipe->steps[i];
+        if (!step->entry)
+            results[i] =
+                ht_graph_add_input(graph, step->name, i, &builder->inputs[i], &step->source);
+        else if (check_inputs(recipe, step, results, error))
+            results[i] = ht_step_build(builder, graph, step, results, error);
+        if (!results[i])
+            return NULL;
+    }
+    for (int i = 0; i < recipe->output_count; i++) {
+        const ht_recipe_output *output = &recipe->outputs[i];
+        if (!ht_graph_add_output(graph, results[output->input], &output->options, &outputs[i],
+                                 error)) {
+            ht_fail_within(error, "%s", output->where);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&graph);
+}

@@ -1,0 +1,238 @@
+#include "graph/graph.h"
+
+#include <string.h>
+
+#include "base/type.h"
+
+static const char core_passes[] = {
+#include "kernels/core/passes.cl.inc"
+};
+
+ht_graph *ht_graph_new(bool wide)
+{
+    ht_graph *graph = g_new(ht_graph, 1);
+    *graph = (ht_graph){g_ptr_array_new_with_free_func(g_free),
+                        g_ptr_array_new_with_free_func(g_free), wide};
+    return graph;
+}
+
+void ht_graph_free(ht_graph *graph)
+{
+    if (!graph)
+        return;
+    g_ptr_array_unref(graph->nodes);
+    g_ptr_array_unref(graph->memory);
+    g_free(graph);
+}
+
+void *ht_graph_keep(ht_graph *graph, const void *data, size_t bytes)
+{
+    void *copy = g_memdup2(data, bytes);
+    g_ptr_array_add(graph->memory, copy);
+    return copy;
+}
+
+static const char *keep_text(ht_graph *graph, const char *text)
+{
+    return text ? ht_graph_keep(graph, text, strlen(text) + 1) : NULL;
+}
+
+ht_node *ht_graph_add(ht_graph *graph, const ht_node *like)
+{
+    ht_node *node = g_memdup2(like, sizeof *like);
+    node->index = (int)graph->nodes->len;
+    g_ptr_array_add(graph->nodes, node);
+    return node;
+}
+
+static void own_pass(ht_graph *graph, ht_pass *pass)
+{
+    pass->name = keep_text(graph, pass->name);
+    pass->source = NULL;
+    pass->band_origins = NULL;
+    for (int i = 0; i < HT_MAX_NAMED; i++) {
+        pass->defines[i].name = keep_text(graph, pass->defines[i].name);
+        pass->constants[i].name = keep_text(graph, pass->constants[i].name);
+    }
+    for (ht_table *table = pass->tables; table < pass->tables + HT_MAX_TABLES; table++) {
+        table->name = keep_text(graph, table->name);
+        if (table->name)
+            table->data =
+                ht_graph_keep(graph, table->data, table->count * ht_facts(table->type)->bytes);
+    }
+}
+
+bool ht_node_reads_invalid(const ht_node *node)
+{
+    bool invalid = node->pass.border == HT_BORDER_INVALID;
+    for (int i = 0; i < node->input_count; i++)
+        invalid |= node->pass.inputs[i]->may_be_invalid;
+    return invalid;
+}
+
+void ht_node_update_validity(ht_node *node)
+{
+    const ht_pass *pass = &node->pass;
+    /* Other policies never let an invalid border through to the result. */
+    bool passes_border = pass->policy == HT_OWN || pass->kind == HT_RESAMPLE ||
+                         (pass->policy == HT_SKIP && pass->flags & HT_PARTIAL);
+    bool makes = !node->fills && (pass->flags & HT_MAKES_INVALID ||
+                                  (pass->border == HT_BORDER_INVALID && passes_border));
+    node->image.may_be_invalid = node->declares_invalid = makes;
+    for (int i = 0; i < node->input_count && !node->fills; i++) {
+        node->image.may_be_invalid |= pass->inputs[i]->may_be_invalid;
+        node->declares_invalid |= ht_node_input(node, i)->declares_invalid;
+    }
+}
+
+ht_node *ht_node_make_valid(ht_node *node)
+{
+    node->fills = true;
+    ht_node_update_validity(node);
+    return node;
+}
+
+/* Makes `outer` the map that applies `inner` first. */
+static void compose(double outer[6], const double inner[6])
+{
+    for (double *row = outer; row < outer + 6; row += 3) {
+        double along_x = row[1], along_y = row[2];
+        row[0] += along_x * inner[0] + along_y * inner[3];
+        row[1] = along_x * inner[1] + along_y * inner[4];
+        row[2] = along_x * inner[2] + along_y * inner[5];
+    }
+}
+
+static void describe_size(ht_node *node)
+{
+    ht_image *image = &node->image;
+    const ht_pass *pass = &node->pass;
+    for (int i = 1; i < node->input_count; i++) {
+        image->depth = MAX(image->depth, pass->inputs[i]->depth);
+        image->frames = MAX(image->frames, pass->inputs[i]->frames);
+    }
+    if (pass->kind == HT_FOLD_Z)
+        image->depth = 1;
+    if (pass->kind == HT_FOLD_T)
+        image->frames = 1;
+    if (pass->kind == HT_RESAMPLE) {
+        image->width = pass->width;
+        image->height = pass->height;
+        compose(image->ground, pass->map);
+        compose(node->lineage.map, pass->map);
+    }
+}
+
+static int colour_bands(ht_colour colour)
+{
+    return colour == HT_CMYK ? 4 : colour == HT_RGB || colour == HT_LAB ? 3 : 1;
+}
+
+static void follow_bands(ht_graph *graph, ht_node *node, const int *origins)
+{
+    const ht_node *first = ht_node_input(node, 0);
+    ht_image *image = &node->image;
+    int *lineage = ht_graph_keep(graph, origins, image->bands * sizeof *origins);
+    image->alpha = -1;
+    if (image->bands < colour_bands(image->colour))
+        image->colour = HT_GRAY;
+    for (int band = 0; band < image->bands; band++) {
+        if (band < colour_bands(image->colour) && origins[band] != band)
+            image->colour = HT_GRAY;
+        if (origins[band] >= 0 && origins[band] == first->image.alpha && band > 0)
+            image->alpha = band;
+        if (origins[band] >= 0 && first->lineage.bands)
+            lineage[band] = first->lineage.bands[origins[band]];
+    }
+    image->premultiplied &= image->alpha >= 0;
+    node->lineage.bands = lineage;
+}
+
+static void describe_bands(ht_graph *graph, ht_node *node, const int *origins)
+{
+    const ht_pass *pass = &node->pass;
+    const ht_image *first = pass->inputs[0], *widest = first;
+    for (int i = 1; i < node->input_count; i++)
+        if (pass->inputs[i]->bands > widest->bands)
+            widest = pass->inputs[i];
+    bool fold = ht_node_is_fold(node);
+    ht_image *image = &node->image;
+    image->bands = fold ? widest->bands * pass->states : pass->bands ? pass->bands : widest->bands;
+    if (origins) {
+        follow_bands(graph, node, origins);
+    } else if (image->bands != first->bands) {
+        g_autofree int *implied = g_new(int, image->bands);
+        for (int band = 0; band < image->bands; band++)
+            implied[band] = fold ? band % first->bands : -1;
+        follow_bands(graph, node, implied);
+        if (!fold && !pass->bands) {
+            image->colour = widest->colour;
+            image->alpha = widest->alpha;
+            image->premultiplied = widest->premultiplied;
+        }
+    }
+}
+
+static ht_type selected_type(const ht_node *node, ht_type otherwise)
+{
+    ht_type type = node->pass.inputs[0]->holds;
+    for (int i = 1; i < node->input_count; i++) {
+        ht_type other = node->pass.inputs[i]->holds;
+        if (!ht_type_contains(type, other))
+            type = ht_type_contains(other, type) ? other : otherwise;
+    }
+    return node->pass.border == HT_BORDER_EXTRAPOLATE ? otherwise : type;
+}
+
+static void describe_values(ht_node *node)
+{
+    ht_image *image = &node->image;
+    const ht_pass *pass = &node->pass;
+    ht_type work = node->wide ? HT_FLOAT64 : HT_FLOAT32;
+    bool selects = pass->flags & HT_SELECTS, new_meaning = pass->flags & HT_NEW_MEANING;
+    bool new_type = pass->type && pass->type != image->type;
+    image->holds = pass->holds ? pass->holds : selects ? selected_type(node, work) : work;
+    image->categorical &= selects;
+    node->lineage.same_values = false;
+    if (pass->type && (new_type || new_meaning)) {
+        image->type = pass->type;
+        image->white = ht_type_white(pass->type);
+    }
+    if (new_type || new_meaning) {
+        image->has_nodata = false;
+        if (image->colour == HT_PALETTE)
+            image->colour = HT_GRAY;
+    }
+    if (new_meaning)
+        node->lineage.same_meaning = image->scaled = false;
+}
+
+ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pass,
+                           const ht_body *body)
+{
+    const ht_node *first = ht_node_of(pass->inputs[0]);
+    ht_node *node = ht_graph_add(graph, &(ht_node){.image = first->image,
+                                                   .step = step,
+                                                   .lineage = first->lineage,
+                                                   .origin = first->origin,
+                                                   .pass = *pass,
+                                                   .body = *body,
+                                                   .wide = graph->wide});
+    while (node->input_count < HT_MAX_INPUTS && pass->inputs[node->input_count])
+        node->input_count++;
+    own_pass(graph, &node->pass);
+    describe_size(node);
+    describe_bands(graph, node, pass->band_origins);
+    describe_values(node);
+    ht_node_update_validity(node);
+    return node;
+}
+
+ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass)
+{
+    ht_body body;
+    if (!ht_body_find(&body, core_passes, pass.name, step, graph->memory))
+        g_assert_not_reached();
+    pass.flags |= HT_LANES;
+    return ht_graph_add_pass(graph, step, &pass, &body);
+}

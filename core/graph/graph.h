@@ -1,0 +1,112 @@
+/* Images, and the passes that make one from others. A graph knows no device and no tile. */
+#ifndef HT_GRAPH_GRAPH_H
+#define HT_GRAPH_GRAPH_H
+
+#include "base/lineage.h"
+#include "base/raster.h"
+#include "graph/body.h"
+
+/* Stored samples, and how to tell the invalid ones: they are NaN, or equal `nodata`. */
+typedef struct ht_feed {
+    const ht_source *source;
+    bool has_nodata;
+    double nodata;
+    bool valid; /* it is known to have no NaN */
+} ht_feed;
+
+/* Whether it can hold invalid samples. */
+static inline bool ht_feed_is_suspect(const ht_feed *feed)
+{
+    return feed->has_nodata || !feed->valid;
+}
+
+typedef struct ht_node {
+    ht_image image; /* first, since a filter holds a node by its image */
+    int index;      /* in its graph, after those of its inputs */
+    const char *step;
+
+    ht_lineage lineage;
+    int origin;            /* the step that reads the file of `lineage` */
+    bool declares_invalid; /* for a better reason than that floats can be NaN */
+
+    const ht_feed *feed; /* for a leaf; the rest is for a pass */
+
+    ht_pass pass; /* with its own copies of all that it points to, and defaults filled in */
+    int input_count;
+    ht_body body;
+    const ht_define *vendor_defines;
+    bool wide;  /* it works in float64 */
+    bool marks; /* it only turns a feed's invalid samples into NaN */
+    bool fills; /* its result is valid whatever it reads */
+} ht_node;
+
+typedef struct ht_graph {
+    GPtrArray *nodes;
+    GPtrArray *memory; /* freed with the graph */
+    bool wide;
+} ht_graph;
+
+ht_graph *ht_graph_new(bool wide);
+void ht_graph_free(ht_graph *graph);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_graph, ht_graph_free)
+
+/* A copy that lasts as long as the graph. */
+void *ht_graph_keep(ht_graph *graph, const void *data, size_t bytes);
+
+/* Adds a copy of `like`, which shares what `like` points to. */
+ht_node *ht_graph_add(ht_graph *graph, const ht_node *like);
+
+/* Adds a pass that is known to be sound, and describes its result. */
+ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pass,
+                           const ht_body *body);
+
+/* The same for a body of kernels/core/passes.cl. These all have lanes. */
+ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass);
+
+/* Works out `may_be_invalid` again, from the node's inputs. */
+void ht_node_update_validity(ht_node *node);
+
+/* Declares that the node's result is never invalid, and returns the node. */
+ht_node *ht_node_make_valid(ht_node *node);
+
+/* Whether the kernel can meet NaN. */
+bool ht_node_reads_invalid(const ht_node *node);
+
+static inline const ht_node *ht_node_of(const ht_image *image)
+{
+    return (const ht_node *)image;
+}
+
+static inline const ht_node *ht_node_input(const ht_node *node, int input)
+{
+    return ht_node_of(node->pass.inputs[input]);
+}
+
+static inline bool ht_node_has_halo(const ht_node *node)
+{
+    return node->pass.halo.x || node->pass.halo.y || node->pass.halo.z;
+}
+
+/* Whether it is computed beyond the image's edge, rather than extended there. */
+static inline bool ht_node_goes_beyond(const ht_node *node)
+{
+    return node->pass.flags & HT_PARTIAL && node->pass.kind != HT_RESAMPLE;
+}
+
+/* Whether it reads its inputs beyond the image's edge, where they must have been extended. */
+static inline bool ht_node_reads_beyond(const ht_node *node)
+{
+    return node->pass.kind != HT_RESAMPLE && (ht_node_has_halo(node) || ht_node_goes_beyond(node));
+}
+
+static inline bool ht_node_is_fold(const ht_node *node)
+{
+    return node->pass.kind == HT_FOLD_Z || node->pass.kind == HT_FOLD_T;
+}
+
+static inline ht_axis ht_fold_axis(const ht_node *fold)
+{
+    return fold->pass.kind == HT_FOLD_Z ? HT_Z : HT_T;
+}
+
+#endif

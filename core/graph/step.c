@@ -1,0 +1,234 @@
+#include "graph/step.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "graph/check.h"
+
+typedef struct building {
+    ht_step public; /* first, since that is what the filter hands back */
+    const ht_builder *builder;
+    ht_graph *graph;
+    const ht_recipe_step *step;
+    const ht_entry *entry;
+    ht_arg *args;
+    GPtrArray *memory;
+    int64_t allocated;
+    GError *error;
+} building;
+
+static int find_param(const building *self, const char *name)
+{
+    for (int i = 0; name && i < self->entry->param_count; i++)
+        if (!g_ascii_strcasecmp(self->entry->filter.params[i].name, name))
+            return i;
+    return -1;
+}
+
+/* Says where the step's error arose, and returns NULL. */
+static void *locate(building *self, const char *param)
+{
+    int index = find_param(self, param);
+    const char *where = index >= 0 ? self->step->args[index].where : NULL;
+    ht_fail_within(&self->error, "%s: step %s", where ? where : self->step->where,
+                   self->step->name);
+    return NULL;
+}
+
+G_GNUC_PRINTF(3, 4)
+static ht_image *refuse(ht_step *step, const char *param, const char *format, ...)
+{
+    building *self = (building *)step;
+    if (self->error)
+        return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    self->error = g_error_new_valist(ht_error_domain(), HT_REFUSED, format, arguments);
+    va_end(arguments);
+    return locate(self, param);
+}
+
+G_GNUC_PRINTF(2, 3)
+static void warn(ht_step *step, const char *format, ...)
+{
+    building *self = (building *)step;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    ht_say(self->builder->log, HT_WARNING, "%s: step %s: %s", self->step->where, self->step->name,
+           text);
+}
+
+static const ht_arg *arg(ht_step *step, const char *name)
+{
+    static const ht_arg none = {.text = ""};
+    building *self = (building *)step;
+    int index = find_param(self, name);
+    if (index >= 0)
+        return &self->args[index];
+    refuse(step, NULL, "its filter is faulty: it reads `%s`, which it does not declare", name);
+    return &none;
+}
+
+static void *allocate(ht_step *step, int64_t count, size_t size)
+{
+    building *self = (building *)step;
+    int64_t bytes;
+    void *memory = NULL;
+    if (count >= 0 && !__builtin_mul_overflow(count, size, &bytes) &&
+        bytes <= self->builder->memory - self->allocated)
+        memory = g_try_malloc0(MAX(bytes, 1));
+    if (!memory)
+        return refuse(step, NULL, "its tables need %.0fM or more; raise --memory",
+                      ((double)count * (double)size + (double)self->allocated) / 0x1p20 + 1);
+    self->allocated += bytes;
+    g_ptr_array_add(self->memory, memory);
+    return memory;
+}
+
+static ht_node *scale_by_alpha(building *self, const char *name, const ht_image *image)
+{
+    return ht_graph_add_core(self->graph, self->step->name,
+                             (ht_pass){.name = name,
+                                       .policy = HT_OWN,
+                                       .inputs = {image},
+                                       .defines = {{"ALPHA", image->alpha}},
+                                       .constants = {{"unit", 1 / image->white}}});
+}
+
+static ht_node *add_own(building *self, const ht_pass *pass, const ht_body *body)
+{
+    ht_node *node = ht_graph_add_pass(self->graph, self->step->name, pass, body);
+    node->vendor_defines = self->entry->filter.defines;
+    return node;
+}
+
+static ht_node *add_keeping_alpha(building *self, ht_pass pass, const ht_body *body)
+{
+    const ht_image *input = pass.inputs[0];
+    if (input->premultiplied)
+        pass.inputs[0] = &scale_by_alpha(self, "unpremultiply", input)->image;
+    ht_node *node = add_own(self, &pass, body);
+    if (node->image.bands != input->bands)
+        return node;
+    double gain = node->image.white / input->white;
+    node = ht_graph_add_core(self->graph, self->step->name,
+                             (ht_pass){.name = "keep_alpha",
+                                       .policy = HT_OWN,
+                                       .inputs = {&node->image, input},
+                                       .defines = {{"ALPHA", input->alpha}},
+                                       .constants = {{"gain", gain}}});
+    return input->premultiplied ? scale_by_alpha(self, "premultiply", &node->image) : node;
+}
+
+static void fill_defaults(const building *self, ht_pass *pass)
+{
+    if (!pass->inputs[0])
+        for (int i = 0; i < self->public.input_count; i++)
+            pass->inputs[i] = self->public.inputs[i];
+    if (!pass->source)
+        pass->source = self->entry->filter.source;
+    if (!pass->scratch)
+        pass->scratch = self->entry->filter.scratch;
+    if (!pass->border)
+        pass->border = self->public.border;
+    if (pass->kind == HT_FOLD_Z || pass->kind == HT_FOLD_T) {
+        pass->states = MAX(pass->states, 1);
+        pass->policy = HT_OWN;
+    }
+    /* A work-group has no one centre, and a resampled pixel has none to restore. */
+    if (pass->kind == HT_RAW && pass->policy == HT_CENTRE)
+        pass->policy = HT_SKIP;
+    if (pass->kind == HT_RESAMPLE && (pass->policy == HT_CENTRE || pass->policy == HT_SKIP))
+        pass->policy = HT_OWN;
+}
+
+static ht_image *add_pass(ht_step *step, const ht_pass *given)
+{
+    building *self = (building *)step;
+    if (self->error)
+        return NULL;
+    ht_pass pass = {0};
+    memcpy(&pass, given, MIN(sizeof pass, self->entry->pass_size));
+    fill_defaults(self, &pass);
+    if (!ht_check_pass(&pass, &self->error))
+        return locate(self, NULL);
+    ht_body body;
+    if (!pass.source ||
+        !ht_body_find(&body, pass.source, pass.name, self->entry->filter.name, self->graph->memory))
+        return refuse(step, NULL, "its filter is faulty: there is no source for its pass %s",
+                      pass.name ? pass.name : "");
+    if (!body.scratch)
+        pass.scratch = 0;
+    bool keeps_alpha = pass.flags & HT_KEEP_ALPHA && pass.inputs[0]->alpha >= 0;
+    return &(keeps_alpha ? add_keeping_alpha(self, pass, &body) : add_own(self, &pass, &body))
+                ->image;
+}
+
+static const ht_statistics *gather(ht_step *step, const ht_reduce *given)
+{
+    building *self = (building *)step;
+    if (self->error)
+        return NULL;
+    ht_reduce reduce = {0};
+    memcpy(&reduce, given, MIN(sizeof reduce, self->entry->reduce_size));
+    if (!reduce.input)
+        reduce.input = step->inputs[0];
+    if (!ht_check_result(reduce.input, &self->error))
+        return locate(self, NULL);
+    const ht_statistics *statistics =
+        self->builder->gather(self->builder, self->graph, &reduce, &self->error);
+    if (!statistics && self->error->code == HT_REFUSED)
+        locate(self, NULL);
+    return statistics;
+}
+
+static void resolve_args(building *self, const ht_node *const *results)
+{
+    for (int i = 0; i < self->entry->param_count && !self->error; i++) {
+        const ht_param *param = &self->entry->filter.params[i];
+        ht_arg *value = &self->args[i];
+        *value = self->step->args[i].value;
+        if (value->given && param->kind == HT_STEP)
+            value->image = &results[self->step->args[i].step]->image;
+        if (!value->given || param->kind != HT_FILE)
+            continue;
+        if (self->builder->load(value, &self->error))
+            g_ptr_array_add(self->memory, (void *)value->numbers);
+        else
+            locate(self, param->name);
+    }
+}
+
+const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const ht_recipe_step *step,
+                             const ht_node *const *results, GError **error)
+{
+    const ht_image *inputs[HT_MAX_INPUTS];
+    const char *names[HT_MAX_INPUTS];
+    for (int i = 0; i < step->input_count; i++) {
+        inputs[i] = &results[step->inputs[i]]->image;
+        names[i] = builder->recipe->steps[step->inputs[i]].name;
+    }
+    g_autofree ht_arg *args = g_new0(ht_arg, step->entry->param_count);
+    g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
+    building self = {.public = {step->input_count, inputs, names,
+                                step->border ? step->border : HT_BORDER_REFLECT, arg, add_pass,
+                                gather, allocate, refuse, warn},
+                     .builder = builder,
+                     .graph = graph,
+                     .step = step,
+                     .entry = step->entry,
+                     .args = args,
+                     .memory = memory};
+    resolve_args(&self, results);
+    const ht_image *result = self.error ? NULL : self.entry->build(self.entry, &self.public);
+    if (!result)
+        refuse(&self.public, NULL, "its filter is faulty: it gave no result and no reason");
+    else if (!self.error && !ht_check_result(result, &self.error))
+        locate(&self, NULL);
+    if (!self.error)
+        return ht_node_of(result);
+    g_propagate_error(error, self.error);
+    return NULL;
+}
