@@ -1,0 +1,84 @@
+#include "plan/cut.h"
+
+#include <math.h>
+
+enum { UNUSED = 0, OWN_GRID = -1, SEVERAL_GRIDS = -2 };
+
+/* For each node, the grid on which the sweep needs it: one of the above, or the index of the
+ * resample pass that reads it. */
+static int *find_grids(const ht_sweep *sweep)
+{
+    GPtrArray *nodes = sweep->graph->nodes;
+    int *grids = g_new0(int, nodes->len);
+    for (int i = 0; i < sweep->delivery_count; i++)
+        grids[sweep->deliveries[i].node->index] = OWN_GRID;
+    for (int index = (int)nodes->len - 1; index >= 0; index--) {
+        const ht_node *node = nodes->pdata[index];
+        if (!grids[index] || ht_sweep_feed(sweep, node))
+            continue;
+        int grid = node->pass.kind == HT_RESAMPLE ? index : grids[index];
+        for (int i = 0; i < node->input_count; i++) {
+            int *known = &grids[ht_node_input(node, i)->index];
+            *known = *known == UNUSED || *known == grid ? grid : SEVERAL_GRIDS;
+        }
+    }
+    return grids;
+}
+
+const ht_node *ht_cut_required(const ht_sweep *sweep)
+{
+    g_autofree int *grids = find_grids(sweep);
+    for (guint index = 0; index < sweep->graph->nodes->len; index++) {
+        const ht_node *node = sweep->graph->nodes->pdata[index];
+        if (!grids[index] || ht_sweep_feed(sweep, node))
+            continue;
+        if (ht_node_is_fold(node) && node != ht_sweep_fold(sweep))
+            return node;
+        if (node->pass.kind == HT_RESAMPLE && grids[index] == SEVERAL_GRIDS &&
+            !(node->pass.flags & HT_PARTIAL))
+            return node;
+    }
+    return NULL;
+}
+
+const ht_node *ht_cut_halving(const ht_sweep *sweep)
+{
+    GPtrArray *nodes = sweep->graph->nodes;
+    g_autofree int *grids = find_grids(sweep);
+    /* The most halo on any way from a feed to the node, and that way's node before it. */
+    g_autofree double *halos = g_new0(double, nodes->len);
+    g_autofree const ht_node **before = g_new0(const ht_node *, nodes->len);
+    const ht_node *last = NULL, *cut = NULL;
+    for (guint index = 0; index < nodes->len; index++) {
+        const ht_node *node = nodes->pdata[index];
+        if (!grids[index] || ht_sweep_feed(sweep, node))
+            continue;
+        before[index] = ht_node_input(node, 0);
+        for (int i = 1; i < node->input_count; i++)
+            if (halos[ht_node_input(node, i)->index] > halos[before[index]->index])
+                before[index] = ht_node_input(node, i);
+        halos[index] =
+            halos[before[index]->index] + node->pass.halo.x + node->pass.halo.y + node->pass.halo.z;
+        if (!last || halos[index] > halos[last->index])
+            last = node;
+    }
+    /* A cut must leave this share of the halo on either side to be worth a spill. */
+    double best = 0.1;
+    for (const ht_node *node = last; node; node = before[node->index]) {
+        double share = halos[node->index] / fmax(halos[last->index], 1);
+        if (fmin(share, 1 - share) >= best && !(node->pass.flags & HT_PARTIAL)) {
+            best = fmin(share, 1 - share);
+            cut = node;
+        }
+    }
+    return cut;
+}
+
+const ht_node *ht_cut_at_source(const ht_sweep *sweep, const ht_source *source)
+{
+    for (guint index = 0;; index++) {
+        const ht_node *node = sweep->graph->nodes->pdata[index];
+        if (node->feed && node->feed->source == source)
+            return node;
+    }
+}

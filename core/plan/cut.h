@@ -1,0 +1,17 @@
+/* Where a sweep must or should be cut, by storing a node in an earlier one. */
+#ifndef HT_PLAN_CUT_H
+#define HT_PLAN_CUT_H
+
+#include "plan/sweep.h"
+
+/* A node that the sweep cannot compute on its way: a fold, or a resample pass that is needed on
+ * several grids, which could multiply the work without bound. NULL if there is none. */
+const ht_node *ht_cut_required(const ht_sweep *sweep);
+
+/* The node that best halves the sweep's longest chain of halos. NULL if it has only one. */
+const ht_node *ht_cut_halving(const ht_sweep *sweep);
+
+/* The node that the sweep reads from `source`. */
+const ht_node *ht_cut_at_source(const ht_sweep *sweep, const ht_source *source);
+
+#endif
