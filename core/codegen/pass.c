@@ -1,0 +1,129 @@
+#include "codegen/pass.h"
+
+#include <string.h>
+
+#include "base/type.h"
+#include "plan/tables.h"
+
+static const char pass_functions[] = {
+#include "kernels/prelude/pass.cl.inc"
+};
+
+static void define_type(ht_scope *scope, ht_type work)
+{
+    const ht_type_facts *facts = ht_facts(work);
+    g_autofree char *name = g_ascii_strup(facts->cl_name, -1);
+    const char *limits = facts->bytes == 2 ? (facts->is_signed ? "SHRT" : "USHRT") : name;
+    ht_define_text(scope, "scalar", "%s", facts->cl_name);
+    ht_define_number(scope, "REAL_IS_INTEGER", !facts->is_float);
+    ht_define_number(scope, "REAL_BITS", (int64_t)8 * facts->bytes);
+    if (facts->is_float) {
+        ht_define_text(scope, "REAL_LOWEST", "((scalar)-INFINITY)");
+        ht_define_text(scope, "REAL_HIGHEST", "((scalar)INFINITY)");
+    } else {
+        ht_define_text(scope, "REAL_LOWEST", "((scalar)%s%s)", facts->is_signed ? limits : "0",
+                       facts->is_signed ? "_MIN" : "");
+        ht_define_text(scope, "REAL_HIGHEST", "((scalar)%s_MAX)", limits);
+    }
+}
+
+static bool suits(const ht_define *define, const ht_profile *profile)
+{
+    return (!define->vendor || !g_ascii_strcasecmp(define->vendor, profile->vendor)) &&
+           (!define->kind || !g_ascii_strcasecmp(define->kind, profile->gpu ? "gpu" : "cpu"));
+}
+
+static void define_own(ht_scope *scope, const ht_node *node, const ht_profile *profile)
+{
+    for (const ht_define *define = node->vendor_defines; define && define->name; define++)
+        if (suits(define, profile)) {
+            g_string_append_printf(scope->text, "#undef %s\n", define->name);
+            ht_define_text(scope, define->name, "%s", define->value ? define->value : "1");
+        }
+    for (int i = 0; i < HT_MAX_NAMED && node->pass.defines[i].name; i++)
+        ht_define_number(scope, node->pass.defines[i].name, (int64_t)node->pass.defines[i].value);
+    /* A stage may have two passes from one source, so each gets its own functions. */
+    for (const char *name = node->body.functions; *name; name = strchr(name, ' ') + 1) {
+        g_autofree char *own = g_strndup(name, strcspn(name, " "));
+        ht_define_text(scope, own, "HT_PASS(own_%s)", own);
+    }
+    for (const char *name = node->body.macros; *name; name = strchr(name, ' ') + 1)
+        ht_scope_adopt(scope, name, strcspn(name, " "));
+}
+
+static void define_input(ht_scope *scope, const ht_stage *stage, int number, const ht_value *input)
+{
+    g_autofree char *macro = g_strdup_printf("HT_INPUT_%d(dx, dy, dz, b)", number);
+    const char *band = input->node->image.bands > 1 ? "b" : "0";
+    guint index = 0;
+    if (input->stored) {
+        while (ht_stage_operand(stage, index)->value != input)
+            index++;
+        ht_define_text(scope, macro,
+                       "HT_STAGE(load%u)(HT_ARGUMENTS, ht_x, ht_y, ht_z, %s, dx, dy, dz)",
+                       index + 1, band);
+    } else if (input == stage->head) {
+        ht_define_text(scope, macro, "ht_carried");
+    } else {
+        g_ptr_array_find(stage->passes, input, &index);
+        ht_define_text(scope, macro,
+                       "HT_STAGE(pass%u_sample)(HT_ARGUMENTS, ht_x, ht_y, ht_z, %s, ht_carried)",
+                       index, band);
+    }
+}
+
+static void write_tables(GString *text, const ht_value *value, int field)
+{
+    const ht_pass *pass = &value->node->pass;
+    for (int i = 0; i < HT_MAX_NAMED && pass->constants[i].name; i++)
+        g_string_append_printf(text, "HT_CONSTANT(%s, %s, %d, %d)\n", pass->constants[i].name,
+                               ht_facts(ht_table_type(value, HT_FLOAT64))->cl_name, field, i);
+    field += pass->constants[0].name != NULL;
+    for (int i = 0; i < HT_MAX_TABLES && pass->tables[i].name; i++, field += 2)
+        g_string_append_printf(text, "HT_TABLE(%s, %s, %d)\n", pass->tables[i].name,
+                               ht_facts(ht_table_type(value, pass->tables[i].type))->cl_name,
+                               field);
+}
+
+static void write_body(GString *text, const ht_value *value, int field)
+{
+    const ht_node *node = value->node;
+    const ht_pass *pass = &node->pass;
+    for (int i = 0; i < HT_MAX_TABLES && pass->tables[i].name; i++)
+        g_string_append_printf(text, "HT_TABLE_FUNCTIONS(%s, %s)\n", pass->tables[i].name,
+                               ht_facts(ht_table_type(value, pass->tables[i].type))->cl_name);
+    g_string_append(text, node->body.shared);
+    /* Local memory may only be declared at a kernel's outermost level, so a raw body is not nested,
+     * and cannot shadow the dialect's names. */
+    bool raw = pass->kind == HT_RAW, returns = node->body.returns && !raw;
+    if (raw)
+        g_string_append(text, "HT_KERNEL { HT_RAW_START\n");
+    else
+        g_string_append_printf(text, "HT_INLINE %s HT_PASS(body)(HT_BODY_PARAMETERS) {\n",
+                               returns ? "real" : "void");
+    g_string_append_printf(text, "HT_BODY_NAMES %s %s\n", pass->scratch ? "HT_BODY_SCRATCH" : "",
+                           raw ? "" : "{");
+    write_tables(text, value, field);
+    g_string_append_printf(text, "%s\n%s%s\n#line 1 \"halotile\"\n%s\n", raw ? "" : "{",
+                           node->body.text, raw ? "}" : "}}}", returns ? "HT_SAMPLE_FUNCTION" : "");
+}
+
+void ht_write_pass(ht_scope *scope, const ht_schedule *schedule, const ht_stage *stage, guint index,
+                   int field)
+{
+    const ht_value *value = stage->passes->pdata[index];
+    const ht_node *node = value->node;
+    ht_define_text(scope, "HT_PASS(name)", "HT_STAGE(pass%u_##name)", index);
+    define_type(scope, value->work);
+    ht_define_number(scope, "BANDS", node->image.bands);
+    ht_define_number(scope, "IN_BANDS", node->pass.inputs[0]->bands);
+    ht_define_number(scope, "MAY_BE_INVALID", ht_node_reads_invalid(node));
+    ht_define_number(scope, "HT_MENDED", ht_pass_is_mended(node));
+    if (node->pass.kind == HT_RESAMPLE)
+        ht_define_number(scope, "HT_RESAMPLE_BORDER", node->pass.border);
+    for (int i = 0; i < node->input_count; i++)
+        define_input(scope, stage, i, ht_value_input(schedule, value, i));
+    g_string_append(scope->text, pass_functions);
+    define_own(scope, node, schedule->style.profile);
+    write_body(scope->text, value, field);
+}

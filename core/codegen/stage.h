@@ -1,0 +1,16 @@
+/* One stage as OpenCL C. */
+#ifndef HT_CODEGEN_STAGE_H
+#define HT_CODEGEN_STAGE_H
+
+#include "plan/schedule.h"
+
+/* The text names its functions through HT_STAGE(name), so stages that do the same are equal. */
+char *ht_write_stage(const ht_schedule *schedule, const ht_stage *stage, int group_limit);
+
+/* The work-group that a raw stage is written for. */
+ht_size ht_raw_group(const ht_stage *stage, int group_limit);
+
+/* As in read_imagef. */
+const char *ht_image_kind(ht_type type);
+
+#endif

@@ -1,0 +1,101 @@
+/* The words of the dialect that plugin.h describes. They rest on macros that each pass defines:
+ * `scalar`, HT_PASS(name) for a name of its own, and HT_INPUT_n to read each input. */
+
+#define real HT_VECTOR(scalar)
+#define whole HT_VECTOR(int)
+
+#define splat(s) ((real)((scalar)(s)))
+#define INVALID splat(NAN)
+#define is_valid(v) ((v) == (v))
+#define any_lane(condition) HT_ANY(condition)
+#define lesser(a, b) HT_PASS(lesser)(a, b)
+#define greater(a, b) HT_PASS(greater)(a, b)
+#define to_whole(v) HT_CONVERT(int, v)
+#define to_real(v) HT_CONVERT(scalar, v)
+
+#if HT_POCL && __clang_major__ >= 14 && (defined(__SSE4_1__) || defined(__aarch64__))
+#define nearest(v) __builtin_elementwise_roundeven(v)
+#else
+#define nearest(v) rint(v)
+#endif
+
+#define in(dx, dy) in_any(0, dx, dy, 0, ht_band)
+#define in_from(n, dx, dy) in_any(n, dx, dy, 0, ht_band)
+#define in_any(n, dx, dy, dz, b) HT_JOIN(HT_IN_, HT_MENDED)(HT_JOIN(HT_INPUT_, n), dx, dy, dz, b)
+#define HT_IN_0(input, dx, dy, dz, b) to_real(input(dx, dy, dz, b))
+#define HT_IN_1(input, dx, dy, dz, b)                                                              \
+    HT_PASS(mend)(to_real(input(dx, dy, dz, b)), to_real(input(0, 0, 0, b)), ht_flaw)
+
+#define in_pixel(xs, ys) HT_PASS(pixel)(HT_ARGUMENTS, (whole)(xs), (whole)(ys), ht_z, ht_band)
+#define in_row(x, y) HT_PASS(row)(HT_ARGUMENTS, x, y, ht_z, ht_band)
+
+#define put(dx, dy, v) HT_PUT(dx, dy, ht_band, v)
+#define put_band(b, v) HT_PUT(0, 0, b, v)
+#define HT_PUT(dx, dy, b, v)                                                                       \
+    HT_STAGE(finish)(HT_ARGUMENTS, ht_x + (dx), ht_y + (dy), ht_z, b, HT_PASS(mark)(v, ht_flaw))
+
+#define lookup(table, w) HT_PASS(lookup_##table)(table, ht_length_##table, (whole)(w))
+#define lanes_at(table, i) to_real(HT_PASS(entries_##table)(table + (i)))
+#define wholes_at(table, i) to_whole(HT_PASS(entries_##table)(table + (i)))
+
+#define HT_CLAMP(w, low, high) ((w) < (low) ? (whole)(low) : (w) > (high) ? (whole)(high) : (w))
+#define HT_TABLE_FUNCTIONS(name, type)                                                             \
+    HT_INLINE HT_VECTOR(type) HT_PASS(entries_##name)(global const type *at)                       \
+    {                                                                                              \
+        return HT_LOAD(type, at);                                                                  \
+    }                                                                                              \
+    HT_INLINE real HT_PASS(lookup_##name)(global const type *table, int length, whole index)       \
+    {                                                                                              \
+        HT_LANES_OF(int) at = {HT_CLAMP(index, 0, length - 1)};                                    \
+        HT_LANES_OF(type) entries;                                                                 \
+        HT_EACH_LANE entries.lane[i] = table[at.lane[i]];                                          \
+        return to_real(entries.all);                                                               \
+    }
+
+#define HT_TABLE(name, type, field)                                                                \
+    global const type *const name = (global const type *)(ht_tables + ht_record[field]);           \
+    const int ht_length_##name = ht_record[(field) + 1];
+#define HT_CONSTANT(name, type, field, index)                                                      \
+    const type name = ((global const type *)(ht_tables + ht_record[field]))[index];
+
+/* What every body starts with. The words above use the ht_ names, so a body may shadow these. */
+#define HT_BODY_PARAMETERS                                                                         \
+    HT_PARAMETERS, HT_POSITION, HT_CARRIED ht_carried, real *ht_flaw, real *state, int first
+#define HT_BODY_NAMES                                                                              \
+    const int x = ht_x, y = ht_y, z = ht_z, t = HT_FIELD(T), band = ht_band;                       \
+    const int width = HT_FIELD(WIDTH), height = HT_FIELD(HEIGHT), depth = HT_FIELD(DEPTH);         \
+    const whole xs = x + (whole)(HT_STEPS(1));
+#define HT_BLOCK_INDEX                                                                             \
+    ((((ht_z - HT_FIELD(Z)) * HT_LAYERS + ht_band) * HT_FIELD(ROWS) +                              \
+      (ht_y - HT_FIELD(Y)) / BLOCK_Y) *                                                            \
+         HT_FIELD(COLUMNS) +                                                                       \
+     (ht_x - HT_FIELD(X)) / BLOCK_X)
+#define HT_BODY_SCRATCH                                                                            \
+    global uchar *const scratch =                                                                  \
+        ht_arena + HT_FIELD(SCRATCH) + (ht_offset)HT_BLOCK_SCRATCH * HT_BLOCK_INDEX;
+
+/* A pass that returns its sample, as a function that other passes of the stage call. */
+#define HT_SAMPLE_FUNCTION                                                                         \
+    HT_INLINE real HT_PASS(sample)(HT_PARAMETERS, HT_POSITION, HT_CARRIED carried)                 \
+    {                                                                                              \
+        real flaw = 0;                                                                             \
+        real made = HT_PASS(body)(HT_ARGUMENTS, ht_x, ht_y, ht_z, ht_band, carried, &flaw, 0, 0);  \
+        return HT_PASS(mark)(made, &flaw);                                                         \
+    }
+
+/* A private copy of the record, which no store to the arena can be thought to change. */
+#define HT_READ_RECORD(from)                                                                       \
+    int ht_record[HT_RECORD_SIZE];                                                                 \
+    _Pragma("unroll") for (int ht_i = 0; ht_i < HT_RECORD_SIZE; ht_i++) ht_record[ht_i] =          \
+        (from)[ht_i];
+
+#define HT_KERNEL kernel void HT_STAGE(kernel)(int ht_at, int ht_end, HT_MEMORY HT_IMAGE_PARAMETERS)
+
+/* The start of a raw pass's kernel, in which a work-group makes a block. */
+#define HT_RAW_START                                                                               \
+    HT_READ_RECORD((global const int *)ht_arena + ht_at)                                           \
+    const int ht_x = HT_FIELD(X) + (int)get_group_id(0) * BLOCK_X;                                 \
+    const int ht_y = HT_FIELD(Y) + (int)get_group_id(1) * BLOCK_Y;                                 \
+    const int ht_z = HT_FIELD(Z) + (int)get_group_id(2) / HT_LAYERS;                               \
+    const int ht_band = (int)get_group_id(2) % HT_LAYERS;                                          \
+    real *const ht_flaw = 0;

@@ -1,0 +1,75 @@
+/* The functions behind the dialect that depend on a pass's type. Each pass has a copy. */
+
+/* A GPU has one instruction for fmin; a CPU has one for the comparison, and several for fmin. */
+#if HT_GPU && !REAL_IS_INTEGER
+#define HT_EXTREME(a, compare, b, function) function(a, b)
+#elif MAY_BE_INVALID
+#define HT_EXTREME(a, compare, b, function) (a compare b || b != b ? a : b)
+#else
+#define HT_EXTREME(a, compare, b, function) (a compare b ? a : b)
+#endif
+
+HT_INLINE real HT_PASS(lesser)(real a, real b)
+{
+    return HT_EXTREME(a, <, b, fmin);
+}
+
+HT_INLINE real HT_PASS(greater)(real a, real b)
+{
+    return HT_EXTREME(a, >, b, fmax);
+}
+#undef HT_EXTREME
+
+#if HT_MENDED
+/* `flaw` turns invalid in each lane that has read an invalid centre. */
+HT_INLINE real HT_PASS(mend)(real sample, real centre, real *flaw)
+{
+    *flaw = is_valid(centre) ? *flaw : centre;
+    return is_valid(sample) ? sample : centre;
+}
+#endif
+
+HT_INLINE real HT_PASS(mark)(real result, real *flaw)
+{
+#if HT_MENDED
+    return is_valid(*flaw) ? result : *flaw;
+#else
+    return result;
+#endif
+}
+
+#ifdef HT_RESAMPLE_BORDER
+/* Positions are clamped to what is in memory, since the lanes past a tile can ask for any. */
+HT_INLINE real HT_PASS(pixel)(HT_PARAMETERS, whole x, whole y, int z, int band)
+{
+    int width = HT_FIELD(IN_WIDTH), height = HT_FIELD(IN_HEIGHT);
+    whole outside = x < 0 || x >= width || y < 0 || y >= height;
+#if HT_RESAMPLE_BORDER == HT_BORDER_REFLECT || HT_RESAMPLE_BORDER == HT_BORDER_MIRROR
+    if (any_lane(outside)) {
+        HT_LANES_OF(int) column = {x}, row = {y};
+        for (int i = 0; i < LANES; i++) {
+            column.lane[i] = ht_border_source(column.lane[i], width, HT_RESAMPLE_BORDER);
+            row.lane[i] = ht_border_source(row.lane[i], height, HT_RESAMPLE_BORDER);
+        }
+        x = column.all;
+        y = row.all;
+    }
+#endif
+    x = HT_CLAMP(x, HT_PLACE(1, X), HT_FIELD(IN_LAST_X));
+    y = HT_CLAMP(y, HT_PLACE(1, Y), HT_FIELD(IN_LAST_Y));
+    real sample = to_real(HT_STAGE(gather1)(HT_ARGUMENTS, x, y, z, band));
+#if HT_RESAMPLE_BORDER == HT_BORDER_CONSTANT
+    sample = to_real(outside) != splat(0) ? splat(0) : sample;
+#elif HT_RESAMPLE_BORDER == HT_BORDER_INVALID
+    sample = to_real(outside) != splat(0) ? INVALID : sample;
+#endif
+    return sample;
+}
+
+HT_INLINE real HT_PASS(row)(HT_PARAMETERS, int x, int y, int z, int band)
+{
+    x = clamp(x, HT_PLACE(1, X), HT_FIELD(IN_LAST_X));
+    y = clamp(y, HT_PLACE(1, Y), HT_FIELD(IN_LAST_Y));
+    return to_real(HT_STAGE(load1)(HT_ARGUMENTS, x, y, z, band, 0, 0, 0));
+}
+#endif

@@ -1,0 +1,85 @@
+/* What runs a stage: one block, then all of them. Each stage that is not raw ends with a copy,
+ * within the macros of its head. */
+
+HT_INLINE void HT_STAGE(block)(HT_PARAMETERS, HT_POSITION)
+{
+#if defined(HT_WEAVE)
+    /* Up to four bands become pixels in registers, and are stored at once. */
+    HT_VECTOR(HT_RESULT) bands[4] = {0};
+#pragma unroll
+    for (int band = 0; band < HT_STRIDE; band++)
+        bands[band] = HT_STAGE(result)(HT_ARGUMENTS, ht_x, ht_y, ht_z, band, 0);
+    HT_STORE_WIDE(HT_RESULT, LANES * HT_STRIDE,
+                  HT_ADDRESS(0, HT_RESULT, HT_STRIDE, ht_x, ht_y, ht_z, 0),
+                  __builtin_shufflevector(__builtin_shufflevector(bands[0], bands[1], HT_PAIR),
+                                          __builtin_shufflevector(bands[2], bands[3], HT_PAIR),
+                                          HT_WEAVE));
+#elif !HT_HEADED
+    for (int band = 0; band < HT_STRIDE; band++)
+        HT_STAGE(finish)(HT_ARGUMENTS, ht_x, ht_y, ht_z, ht_band + band, 0);
+#elif defined(HT_STATES)
+    for (int plane = 0; plane < HT_FIELD(PLANES); plane++) {
+        int z = ht_z + plane, first = HT_FIELD(FIRST) && (!HT_ALONG_Z || plane == 0);
+        real state[HT_STATES], flaw = 0;
+        for (int k = 0; k < HT_STATES; k++)
+            state[k] = first ? splat(0)
+                             : to_real(HT_STAGE(load0)(HT_ARGUMENTS, ht_x, ht_y, z,
+                                                       k * HT_LAYERS + ht_band, 0, 0, 0));
+        HT_PASS(body)(HT_ARGUMENTS, ht_x, ht_y, z, ht_band, 0, &flaw, state, first);
+        for (int k = 0; k < HT_STATES; k++)
+            HT_STAGE(finish)(HT_ARGUMENTS, ht_x, ht_y, z, k * HT_LAYERS + ht_band, state[k]);
+    }
+#elif HT_RETURNS
+    /* All samples come before any store, so that they can share what they read. */
+    const int across = BLOCK_X / LANES;
+    real samples[BLOCK_X / LANES * BLOCK_Y];
+#pragma unroll
+    for (int i = 0; i < across * BLOCK_Y; i++)
+        samples[i] = HT_PASS(sample)(HT_ARGUMENTS, ht_x + i % across * LANES, ht_y + i / across,
+                                     ht_z, ht_band, 0);
+#pragma unroll
+    for (int i = 0; i < across * BLOCK_Y; i++) {
+        int x = ht_x + i % across * LANES, y = ht_y + i / across;
+        HT_STAGE(finish)(HT_ARGUMENTS, x, y, ht_z, ht_band, samples[i]);
+    }
+#else
+    real flaw = 0;
+    HT_PASS(body)(HT_ARGUMENTS, ht_x, ht_y, ht_z, ht_band, 0, &flaw, 0, 0);
+#endif
+}
+
+HT_INLINE void HT_STAGE(nth_block)(HT_PARAMETERS, int column, int row, int layer)
+{
+    int x = HT_FIELD(X) + column * BLOCK_X, y = HT_FIELD(Y) + row * BLOCK_Y;
+    HT_STAGE(block)(HT_ARGUMENTS, x, y, HT_FIELD(Z) + layer / HT_LAYERS, layer % HT_LAYERS);
+}
+
+#if HT_SERIAL
+static __attribute__((noinline)) void HT_STAGE(run)(HT_MEMORY, global const int *record)
+{
+    HT_READ_RECORD(record)
+#ifdef HT_STATES
+    int layers = HT_LAYERS;
+#else
+    int layers = HT_LAYERS * HT_FIELD(PLANES);
+#endif
+    /* A tall window stays in the first-level cache only if it moves down a narrow strip. */
+    int strip = HT_STRIP ? HT_STRIP : HT_FIELD(COLUMNS);
+    for (int layer = 0; layer < layers; layer++)
+        for (int start = 0; start < HT_FIELD(COLUMNS); start += strip) {
+            int end = min(start + strip, HT_FIELD(COLUMNS));
+            for (int row = 0; row < HT_FIELD(ROWS); row++)
+#pragma nounroll
+                for (int column = start; column < end; column++)
+                    HT_STAGE(nth_block)(HT_ARGUMENTS, column, row, layer);
+        }
+}
+#else
+HT_KERNEL
+{
+    HT_READ_RECORD((global const int *)ht_arena + ht_at)
+    int column = get_global_id(0), row = get_global_id(1);
+    if (column < HT_FIELD(COLUMNS) && row < HT_FIELD(ROWS))
+        HT_STAGE(nth_block)(HT_ARGUMENTS, column, row, get_global_id(2));
+}
+#endif
