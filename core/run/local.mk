@@ -1,1 +1,34 @@
-core_libcore_la_SOURCES += core/run/exact.c core/run/exact.h core/run/reducer.c core/run/reducer.h
+core_libcore_la_SOURCES += \
+	core/run/cache.c \
+	core/run/cache.h \
+	core/run/course.c \
+	core/run/course.h \
+	core/run/crew.c \
+	core/run/crew.h \
+	core/run/engine.c \
+	core/run/engine.h \
+	core/run/exact.c \
+	core/run/exact.h \
+	core/run/explain.c \
+	core/run/explain.h \
+	core/run/files.c \
+	core/run/files.h \
+	core/run/job.c \
+	core/run/job.h \
+	core/run/kit.c \
+	core/run/kit.h \
+	core/run/launch.c \
+	core/run/launch.h \
+	core/run/outputs.c \
+	core/run/outputs.h \
+	core/run/progress.h \
+	core/run/reducer.c \
+	core/run/reducer.h \
+	core/run/scan.c \
+	core/run/scan.h \
+	core/run/slot.c \
+	core/run/slot.h \
+	core/run/spill.c \
+	core/run/spill.h \
+	core/run/worker.c \
+	core/run/worker.h

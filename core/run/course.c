@@ -1,0 +1,244 @@
+#include "run/course.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/type.h"
+#include "plan/cut.h"
+#include "run/explain.h"
+#include "run/reducer.h"
+#include "run/spill.h"
+
+#define DEFAULT_MEMORY (128 << 20)
+#define DEFAULT_MEMORY_PER_WORKER (48 << 20)
+/* Halos may multiply the work by this much before a sweep is cut, or given more than the default
+ * memory. An image of few tiles is not worth either. */
+#define OVERHEAD_WORTH_A_CUT 2
+#define OVERHEAD_WORTH_MEMORY 4
+#define FEW_TILES 16
+/* With fewer, a GPU would idle while they read and write. */
+#define LEAST_GPU_WORKERS 4
+
+void ht_course_clear(ht_course *course)
+{
+    g_clear_pointer(&course->stored, g_hash_table_unref);
+    g_clear_pointer(&course->spills, g_ptr_array_unref);
+    g_clear_pointer(&course->reducers, g_ptr_array_unref);
+}
+
+static void begin(ht_course *self)
+{
+    if (self->stored)
+        return;
+    self->stored = g_hash_table_new(NULL, NULL);
+    self->spills = g_ptr_array_new_with_free_func((GDestroyNotify)ht_spill_free);
+    self->reducers = g_ptr_array_new_with_free_func((GDestroyNotify)ht_reducer_free);
+}
+
+int64_t ht_course_ceiling(const ht_course *course)
+{
+    return course->memory ? course->memory : sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
+}
+
+static ht_budget first_budget(const ht_course *self, const GArray *units)
+{
+    const ht_context_options *options = ht_engine_options(self->engine);
+    ht_budget budget = {.device = INT64_MAX,
+                        .workers = MAX((int)g_get_num_processors(), (int)units->len),
+                        .tile = {options->tile_width, options->tile_height}};
+    for (guint i = 0; i < units->len; i++) {
+        const ht_unit *unit = &g_array_index(units, ht_unit, i);
+        /* The rest is for the driver, and for whatever else uses the device. */
+        budget.device = MIN(budget.device, unit->style.profile->memory / 4 * 3);
+        if (unit->device && options->device_memory)
+            budget.device = MIN(budget.device, options->device_memory);
+        if (unit->style.profile->gpu)
+            budget.workers = MAX(budget.workers, LEAST_GPU_WORKERS);
+    }
+    if (options->threads)
+        budget.workers = options->threads;
+    budget.host = self->memory
+                      ? self->memory - self->reducer_bytes
+                      : MAX(DEFAULT_MEMORY, (int64_t)DEFAULT_MEMORY_PER_WORKER * budget.workers);
+    return budget;
+}
+
+/* The type in which a node leaves a sweep with nothing lost. */
+static ht_type lossless_type(const ht_node *node)
+{
+    if (node->feed)
+        return node->feed->source->type;
+    if (!node->image.may_be_invalid && !ht_facts(node->image.holds)->is_float)
+        return node->image.holds;
+    return node->wide || node->image.holds == HT_FLOAT64 ? HT_FLOAT64 : HT_FLOAT32;
+}
+
+static bool carry_out(ht_course *self, const ht_sweep *sweep, const char *purpose, GError **error);
+
+static bool store(ht_course *self, const ht_graph *graph, const ht_node *node, GError **error)
+{
+    ht_type type = lossless_type(node);
+    ht_spill *spill =
+        ht_spill_new(&node->image, type, !node->feed || node->feed->source->blocking.planar);
+    g_ptr_array_add(self->spills, spill);
+    self->spill_bytes += spill->bytes;
+    self->sweeps++;
+    if (node->feed) {
+        spill->feed.has_nodata = node->feed->has_nodata;
+        spill->feed.nodata = node->feed->nodata;
+    }
+    spill->feed.valid = !node->image.may_be_invalid;
+    ht_sweep sweep = {graph, self->stored, &(ht_delivery){node, type, &spill->sink}, 1, true};
+    g_autofree char *purpose = g_strdup_printf("spill of %s", node->step);
+    if ((self->progress && !ht_spill_open(spill, self->tmp_dir, error)) ||
+        !carry_out(self, &sweep, purpose, error))
+        return false;
+    g_hash_table_insert(self->stored, (void *)node, &spill->feed);
+    return true;
+}
+
+static bool is_wasteful(const ht_sweep *sweep, const ht_budget *budget, const ht_tiling *tiling,
+                        double overhead)
+{
+    return tiling->overhead > overhead && !budget->tile[HT_X] &&
+           ht_crew_tile_count(sweep, tiling) > FEW_TILES;
+}
+
+/* What to store first, if the tiling is a poor one or does not fit. */
+static const ht_node *choose_cut(const ht_sweep *sweep, const ht_budget *budget,
+                                 const ht_tiling *tiling, bool fits)
+{
+    if (fits && tiling->awkward)
+        return ht_cut_at_source(sweep, tiling->awkward);
+    if (fits && !is_wasteful(sweep, budget, tiling, OVERHEAD_WORTH_A_CUT))
+        return NULL;
+    const ht_node *cut = ht_cut_halving(sweep), *first = sweep->deliveries[0].node;
+    /* Compressed strips of a wide image leave room for thin tiles only. */
+    if (!cut && tiling->sink_bytes > budget->host / 4 && !ht_sweep_feed(sweep, first))
+        cut = first;
+    return cut;
+}
+
+static bool refuse(ht_course *self, const ht_kit *kit, const ht_budget *budget,
+                   const ht_tiling *least, GError **error)
+{
+    const char *device = kit->unit->style.profile->name;
+    if (!least->workers)
+        return ht_fail(error, HT_REFUSED,
+                       "even %s, with its halos, is past what %s allows in one buffer or image",
+                       budget->tile[HT_X] ? "one tile of the size that --tile gives"
+                                          : "the smallest tile",
+                       device);
+    if (least->host_bytes <= budget->host)
+        return ht_fail(error, HT_REFUSED,
+                       "the job needs at least %" PRId64 "M on %s, and may use %" PRId64
+                       "M; raise --device-memory or use another device",
+                       ht_ceil_div(least->device_bytes, 1 << 20), device, budget->device >> 20);
+    self->wanted_memory = least->host_bytes + self->reducer_bytes;
+    return ht_fail(error, HT_REFUSED, "the job needs more memory than this machine can spare");
+}
+
+static bool run(ht_course *self, ht_crew *crew, const GArray *units, const char *purpose,
+                GError **error)
+{
+    const ht_tiling *tiling = crew->tiling;
+    for (guint i = 0; i < units->len; i++) {
+        const ht_unit *unit = &g_array_index(units, ht_unit, i);
+        if (i > 0)
+            g_ptr_array_add(crew->kits, ht_kit_new(crew->sweep, unit));
+        if (crew->sweep->graph->wide && !unit->style.profile->has_double)
+            ht_say(self->log, HT_WARNING, "%s has no float64, so the work is done in float32",
+                   unit->style.profile->name);
+    }
+    if (self->report) {
+        json_t *explanation = ht_explain_sweep(crew, purpose, error);
+        return explanation && json_array_append_new(self->report, explanation) == 0;
+    }
+    if (!self->progress)
+        return true;
+    ht_say(self->log, HT_DETAIL,
+           "%s: tiles of %" PRId64 "x%" PRId64 ", %d at a time, in %" PRId64 " bytes", purpose,
+           tiling->tile[HT_X], tiling->tile[HT_Y], tiling->workers, tiling->host_bytes);
+    double share = self->share / MAX(self->sweeps, 1);
+    self->share -= share;
+    self->sweeps--;
+    return ht_crew_run(crew, self->progress, share, error);
+}
+
+/* Runs the sweep, unless it finds a node to store first. */
+static bool attempt(ht_course *self, const ht_sweep *sweep, const char *purpose,
+                    const ht_node **cut, GError **error)
+{
+    const GArray *units = ht_engine_units(self->engine, ht_sweep_computes(sweep), error);
+    if (!units)
+        return false;
+    g_autoptr(GPtrArray) kits = g_ptr_array_new();
+    ht_kit *kit = ht_kit_new(sweep, &g_array_index(units, ht_unit, 0));
+    g_ptr_array_add(kits, kit);
+
+    ht_budget budget = first_budget(self, units);
+    ht_tiling tiling;
+    bool fits = ht_tiling_choose(sweep, kit->schedules, &budget, &tiling);
+    *cut = choose_cut(sweep, &budget, &tiling, fits);
+    while (!*cut && !self->memory && budget.host < ht_course_ceiling(self) &&
+           (!fits || is_wasteful(sweep, &budget, &tiling, OVERHEAD_WORTH_MEMORY))) {
+        budget.host = MIN(2 * budget.host, ht_course_ceiling(self));
+        fits = ht_tiling_choose(sweep, kit->schedules, &budget, &tiling);
+        *cut = choose_cut(sweep, &budget, &tiling, fits);
+    }
+    ht_crew crew = {self->engine, sweep, &tiling, &budget, .kits = kits};
+    bool fine = *cut || (fits ? run(self, &crew, units, purpose, error)
+                              : refuse(self, kit, &budget, &tiling, error));
+    for (guint i = 0; i < kits->len; i++)
+        ht_kit_free(kits->pdata[i], fine && self->progress);
+    return fine;
+}
+
+static bool carry_out(ht_course *self, const ht_sweep *sweep, const char *purpose, GError **error)
+{
+    for (;;) {
+        const ht_node *cut = ht_cut_required(sweep);
+        if (!cut && !attempt(self, sweep, purpose, &cut, error))
+            return false;
+        if (!cut)
+            return true;
+        if (!store(self, sweep->graph, cut, error))
+            return false;
+    }
+}
+
+bool ht_course_deliver(ht_course *course, const ht_graph *graph, const char *purpose,
+                       const ht_delivery *deliveries, int count, GError **error)
+{
+    begin(course);
+    return carry_out(course, &(ht_sweep){graph, course->stored, deliveries, count, false}, purpose,
+                     error);
+}
+
+const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
+                                      const ht_reduce *reduce, bool sweep, GError **error)
+{
+    begin(course);
+    int threads = ht_engine_options(course->engine)->threads;
+    int64_t bytes = ht_reducer_bytes(reduce, threads ? threads : (int)g_get_num_processors());
+    if (bytes > ht_course_ceiling(course) - course->reducer_bytes) {
+        course->wanted_memory = MIN(bytes, INT64_MAX / 2) + course->reducer_bytes;
+        ht_fail(error, HT_REFUSED, "its statistics need %" PRId64 "M; raise --memory",
+                ht_ceil_div(course->wanted_memory, 1 << 20));
+        return NULL;
+    }
+    course->reducer_bytes += bytes;
+    ht_reducer *reducer = ht_reducer_new(reduce);
+    g_ptr_array_add(course->reducers, reducer);
+
+    const ht_node *node = ht_node_of(reduce->input);
+    ht_delivery delivery = {node, lossless_type(node), ht_reducer_sink(reducer)};
+    g_autofree char *purpose = g_strdup_printf("statistics of %s", node->step);
+    while (sweep) {
+        if (!ht_course_deliver(course, graph, purpose, &delivery, 1, error))
+            return NULL;
+        sweep = course->progress && ht_reducer_end_sweep(reducer);
+        course->sweeps += sweep;
+    }
+    return ht_reducer_result(reducer);
+}

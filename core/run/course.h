@@ -1,0 +1,44 @@
+/* The sweeps that one image takes: those that are asked for, and the spills that they need first.
+ */
+#ifndef HT_RUN_COURSE_H
+#define HT_RUN_COURSE_H
+
+#include <jansson.h>
+
+#include "run/crew.h"
+
+typedef struct ht_course {
+    /* Set by the caller. */
+    ht_engine *engine;
+    const ht_log *log;
+    int64_t memory; /* a ceiling; 0 for a default that grows if it must */
+    const char *tmp_dir;
+    ht_progress *progress; /* NULL: plan only */
+    double share;          /* of the job, that is left for this course */
+    int sweeps;            /* that the caller expects still to ask for */
+    json_t *report;        /* NULL, or an array that gets each sweep's explanation */
+
+    int64_t
+        wanted_memory; /* after a refusal for memory: the least with which it would go further */
+    int64_t spill_bytes;
+    GHashTable *stored;
+    GPtrArray *spills, *reducers;
+    int64_t reducer_bytes;
+} ht_course;
+
+/* Frees what its sweeps have kept. */
+void ht_course_clear(ht_course *course);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_course, ht_course_clear)
+
+/* The deliveries are of one size, and all calls on a course are for one graph. */
+bool ht_course_deliver(ht_course *course, const ht_graph *graph, const char *purpose,
+                       const ht_delivery *deliveries, int count, GError **error);
+
+/* The result belongs to the course. Without `sweep`, all its counts are 0. */
+const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
+                                      const ht_reduce *reduce, bool sweep, GError **error);
+
+/* The most that pixels and tables may take. */
+int64_t ht_course_ceiling(const ht_course *course);
+
+#endif

@@ -1,0 +1,12 @@
+/* A planned sweep, as `halotile plan` shows it. */
+#ifndef HT_RUN_EXPLAIN_H
+#define HT_RUN_EXPLAIN_H
+
+#include <jansson.h>
+
+#include "run/worker.h"
+
+/* Builds the program that most tiles would take, since only its kernels know their memory. */
+json_t *ht_explain_sweep(const ht_crew *crew, const char *purpose, GError **error);
+
+#endif

@@ -1,0 +1,116 @@
+#include "run/files.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/type.h"
+#include "run/cache.h"
+
+#define MOST_ARG_SAMPLES (1 << 24)
+
+bool ht_files_open(ht_files *files, const ht_recipe *recipe, const char *main_input, GError **error)
+{
+    *files = (ht_files){recipe, g_new0(char *, recipe->step_count),
+                        g_new0(ht_tiff_reader *, recipe->step_count), 0};
+    for (int i = 0; i < recipe->step_count; i++) {
+        const ht_recipe_step *step = &recipe->steps[i];
+        if (step->entry)
+            continue;
+        files->paths[i] = ht_recipe_input_path(recipe, i, main_input);
+        files->readers[i] = ht_tiff_reader_open(files->paths[i], &step->source, error);
+        if (!files->readers[i])
+            return i > 0 && ht_fail_within(error, "%s: step %s", step->where, step->name);
+        int64_t count = ht_tiff_reader_count(files->readers[i]);
+        if (i == 0)
+            files->image_count = count;
+        if (count != 1 && count != files->image_count)
+            return ht_fail(error, HT_REFUSED,
+                           "%s: step %s: %s has %" PRId64 " pages and %s has %" PRId64
+                           "; choose one with `pages`",
+                           step->where, step->name, files->paths[i], count, main_input,
+                           files->image_count);
+    }
+    return true;
+}
+
+void ht_files_close(ht_files *files)
+{
+    for (int i = 0; files->recipe && i < files->recipe->step_count; i++) {
+        g_clear_pointer(&files->readers[i], ht_tiff_reader_free);
+        g_free(files->paths[i]);
+    }
+    g_free(files->readers);
+    g_free(files->paths);
+}
+
+const ht_tiff_image *ht_files_image(const ht_files *files, int step, int64_t index)
+{
+    const ht_tiff_reader *reader = files->readers[step];
+    return ht_tiff_reader_image(reader, ht_tiff_reader_count(reader) > 1 ? index : 0);
+}
+
+ht_input *ht_files_inputs(const ht_files *files, int64_t index)
+{
+    ht_input *inputs = g_new0(ht_input, files->recipe->step_count);
+    for (int i = 0; i < files->recipe->step_count; i++) {
+        if (!files->readers[i])
+            continue;
+        const ht_tiff_image *image = ht_files_image(files, i, index);
+        inputs[i] = (ht_input){&image->image, &image->pixels, image->mask,
+                               image->scales, image->offsets, image->orientation};
+    }
+    return inputs;
+}
+
+bool ht_files_spare(const ht_files *files, const char *path, GError **error)
+{
+    struct stat output, input;
+    if (stat(path, &output) != 0)
+        return true;
+    for (int i = 0; i < files->recipe->step_count; i++)
+        if (files->paths[i] && stat(files->paths[i], &input) == 0 &&
+            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return ht_fail(
+                error, HT_REFUSED,
+                "%s is an input, and an input is never overwritten; choose another output", path);
+    return true;
+}
+
+bool ht_files_unchanged(const ht_files *files, GError **error)
+{
+    for (int i = 0; i < files->recipe->step_count; i++)
+        if (files->readers[i] && !ht_tiff_reader_unchanged(files->readers[i], error))
+            return false;
+    return true;
+}
+
+bool ht_files_load_arg(ht_arg *arg, GError **error)
+{
+    g_autoptr(ht_tiff_reader) reader =
+        ht_tiff_reader_open(arg->text, &(ht_source_options){.axes = HT_PAGES_Z}, error);
+    if (!reader)
+        return false;
+    const ht_source *source = &ht_tiff_reader_image(reader, 0)->pixels;
+    const int64_t *size = source->whole.end;
+    int64_t count = ht_region_samples(&source->whole), bytes = ht_facts(source->type)->bytes;
+    if (size[HT_BAND] > 1 || size[HT_T] > 1 || count > MOST_ARG_SAMPLES)
+        return ht_fail(error, HT_REFUSED, "%s must have one band and frame, and %d samples at most",
+                       arg->text, MOST_ARG_SAMPLES);
+
+    g_autofree char *samples = g_malloc(count * bytes);
+    ht_view view = ht_view_dense(samples, source->type, &source->whole, true);
+    ht_cache *cache = ht_cache_new(0);
+    bool read = ht_cache_fetch(cache, source, &view, error);
+    ht_cache_free(cache);
+    if (!read)
+        return false;
+    double *numbers = g_new(double, count);
+    for (int64_t i = 0; i < count; i++)
+        numbers[i] = ht_sample_get(source->type, samples + i * bytes);
+    arg->numbers = numbers;
+    arg->count = count;
+    arg->columns = size[HT_X];
+    arg->rows = size[HT_Y];
+    arg->planes = size[HT_Z];
+    return true;
+}

@@ -1,0 +1,32 @@
+/* The TIFFs that a job reads. */
+#ifndef HT_RUN_FILES_H
+#define HT_RUN_FILES_H
+
+#include "graph/build.h"
+#include "tiff/reader.h"
+
+typedef struct ht_files {
+    const ht_recipe *recipe;
+    char **paths; /* by step, like the readers; NULL for a filter */
+    ht_tiff_reader **readers;
+    int64_t image_count;
+} ht_files;
+
+/* Another file has one image, or as many as the main input. */
+bool ht_files_open(ht_files *files, const ht_recipe *recipe, const char *main_input,
+                   GError **error);
+void ht_files_close(ht_files *files);
+
+const ht_tiff_image *ht_files_image(const ht_files *files, int step, int64_t index);
+
+/* The inputs of one image's graph, by step, for the caller to free. */
+ht_input *ht_files_inputs(const ht_files *files, int64_t index);
+
+/* Fails if `path` is one of the files. */
+bool ht_files_spare(const ht_files *files, const char *path, GError **error);
+bool ht_files_unchanged(const ht_files *files, GError **error);
+
+/* Reads the TIFF that an HT_FILE argument names into its numbers, for the caller to free. */
+bool ht_files_load_arg(ht_arg *arg, GError **error);
+
+#endif

@@ -1,0 +1,26 @@
+/* How far a job has come, told to its caller. Safe on several threads at once. */
+#ifndef HT_RUN_PROGRESS_H
+#define HT_RUN_PROGRESS_H
+
+#include "base/error.h"
+
+typedef struct ht_progress {
+    const ht_run_options *options;
+    double pixels; /* of the whole job */
+    GMutex lock;
+    double share;
+} ht_progress;
+
+/* Adds to the share that is done. Fails if the caller wants to cancel. */
+static inline bool ht_progress_add(ht_progress *progress, double share, GError **error)
+{
+    const ht_run_options *options = progress->options;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->lock);
+    progress->share = MIN(progress->share + share, 1);
+    return !options->progress ||
+           options->progress(options->user, progress->share,
+                             (int64_t)(progress->share * progress->pixels + 0.5)) ||
+           ht_fail(error, HT_CANCELLED, "cancelled");
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* Telling whether a tile has invalid samples, and so which build it takes. */
+#ifndef HT_RUN_SCAN_H
+#define HT_RUN_SCAN_H
+
+#include "graph/graph.h"
+
+/* The view holds the feed's samples, with no gaps in a row. */
+bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view);
+
+#endif

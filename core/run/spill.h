@@ -1,0 +1,21 @@
+/* An image that one sweep writes to a nameless file, in raw blocks, and later ones read. */
+#ifndef HT_RUN_SPILL_H
+#define HT_RUN_SPILL_H
+
+#include "graph/graph.h"
+
+typedef struct ht_spill {
+    ht_sink sink;
+    ht_source source;
+    ht_feed feed;
+    int64_t bytes;
+    int fd;
+    char *folder;
+} ht_spill;
+
+/* It has no file until it is opened. */
+ht_spill *ht_spill_new(const ht_image *image, ht_type type, bool planar);
+bool ht_spill_open(ht_spill *spill, const char *folder, GError **error);
+void ht_spill_free(ht_spill *spill);
+
+#endif
