@@ -1,0 +1,17 @@
+PLUGIN_LDFLAGS = -module -avoid-version -shared -Wl,--no-undefined
+
+# What several families build on. Each links its own copy.
+noinst_LTLIBRARIES += plugins/libcommon.la
+plugins_libcommon_la_LIBADD = -lm
+plugins_libcommon_la_SOURCES = plugins/common/gaussian.c plugins/common/gaussian.h
+EMBEDDED += kernels/common/separable.cl
+
+include plugins/colour/local.mk
+include plugins/detail/local.mk
+include plugins/geometry/local.mk
+include plugins/morphology/local.mk
+include plugins/rank/local.mk
+include plugins/smooth/local.mk
+include plugins/stack/local.mk
+include plugins/terrain/local.mk
+include plugins/tone/local.mk

@@ -1,0 +1,81 @@
+#include "gaussian.h"
+
+#include <math.h>
+
+static const char source[] = {
+#include "kernels/common/separable.cl.inc"
+};
+
+ht_taps ht_gaussian_taps(ht_step *step, const char *param, double sigma, double truncate, int order)
+{
+    double reach = floor(truncate * sigma + 0.5);
+    if (reach > HT_MAX_SEPARABLE_RADIUS) {
+        step->refuse(step, param, "its radius would be %.0f, and the limit is %d; lower %s", reach,
+                     HT_MAX_SEPARABLE_RADIUS, param);
+        return (ht_taps){0};
+    }
+    int radius = (int)reach;
+    double *weights = step->allocate(step, radius + 1, sizeof *weights), sum = 0;
+    if (!weights)
+        return (ht_taps){0};
+    for (int i = 0; i <= radius; i++) {
+        weights[i] = i ? exp(-0.5 * i * i / (sigma * sigma)) : 1;
+        sum += i ? 2 * weights[i] : weights[i];
+    }
+    for (int i = 0; i <= radius; i++) {
+        double slope = order ? i / (sigma * sigma) : 0;
+        weights[i] *= (order == 0   ? 1
+                       : order == 1 ? slope
+                                    : slope * slope - 1 / (sigma * sigma)) /
+                      sum;
+    }
+    return (ht_taps){radius, weights, order == 1};
+}
+
+static ht_image *along(ht_step *step, const ht_image *input, int axis, const ht_taps *taps,
+                       ht_policy policy, unsigned flags)
+{
+    /* Several sums at once hide the time that each addition takes. Down the image they also share
+     * what they read, and so they do across it where a work-item has one lane. */
+    static const ht_size cpu_blocks[] = {{4, 1}, {1, 8}, {4, 1}};
+    static const ht_size gpu_blocks[] = {{4, 1}, {1, 8}, {1, 1}};
+    int radius = taps->radius;
+    return step->pass(
+        step,
+        &(ht_pass){.name = axis == 0   ? "across"
+                           : axis == 1 ? "down"
+                                       : "through",
+                   .source = source,
+                   .policy = policy,
+                   .flags = HT_LANES | flags,
+                   .inputs = {input},
+                   .halo = {axis == 0 ? radius : 0, axis == 1 ? radius : 0, axis == 2 ? radius : 0},
+                   .cpu_block = cpu_blocks[axis],
+                   .gpu_block = gpu_blocks[axis],
+                   .defines = {{"RADIUS", radius}, {"ODD", taps->odd}},
+                   .tables = {{"weights", HT_FLOAT64, radius + 1, taps->weights}}});
+}
+
+ht_image *ht_separable(ht_step *step, const ht_image *input, const ht_taps taps[3],
+                       ht_policy policy, unsigned flags)
+{
+    /* z goes first, so that the other passes run on no more planes than are wanted, and y next,
+     * since it converts each of a file's integers only a few times. */
+    int last = taps[0].weights ? 0 : taps[1].weights ? 1 : 2;
+    ht_image *result = NULL;
+    for (int axis = 2; axis >= last; axis--)
+        if (taps[axis].weights)
+            input = result =
+                along(step, input, axis, &taps[axis], policy, axis == last ? flags : HT_PARTIAL);
+    return result;
+}
+
+ht_image *ht_gaussian(ht_step *step, const ht_image *input, double sigma, double sigma_z,
+                      double truncate)
+{
+    ht_taps taps[3] = {ht_gaussian_taps(step, "sigma", sigma, truncate, 0)};
+    taps[1] = taps[0];
+    if (sigma_z > 0)
+        taps[2] = ht_gaussian_taps(step, "sigma_z", sigma_z, truncate, 0);
+    return ht_separable(step, input, taps, HT_AVERAGE, 0);
+}

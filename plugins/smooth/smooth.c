@@ -1,0 +1,3 @@
+#include "smooth.h"
+
+HT_PLUGIN(&ht_gaussian_filter);
