@@ -1,0 +1,319 @@
+"""The keys of [output], as GDAL, libvips and tifffile see their results."""
+
+import os
+import resource
+
+import numpy as np
+import pytest
+import tifffile
+from osgeo_utils.samples.validate_cloud_optimized_geotiff import validate
+
+from support import assert_same, fails, halotile, random_image, read_image, write_image
+from support.outputs import arguments, convert, gdal_open, gdal_read, gdal_write, tags, vips_read
+
+SHAPE = (301, 523)
+LOSSLESS = {
+    "none": 1,
+    "lzw": 5,
+    "deflate": 8,
+    "zstd": 50000,
+    "packbits": 32773,
+    "lzma": 34925,
+    "lerc": 34887,
+}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "source.tif"
+
+
+def smooth_photo(bands=3):
+    y, x = np.mgrid[: SHAPE[0], : SHAPE[1]]
+    waves = [np.sin(x / (17 + 5 * band)) * np.cos(y / (29 - 3 * band)) for band in range(bands)]
+    return (128 + 100 * np.stack(waves, -1)).astype("uint8").squeeze()
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("tile", ["256", "48x32", "strips"])
+@pytest.mark.parametrize("compression", LOSSLESS)
+def test_lossless_codecs(path, compression, tile):
+    image = random_image(SHAPE, "uint16", bands=3)
+    output = convert(write_image(path, image, rgb=True), compression=compression, tile=tile)
+    found = tags(output)
+    assert found["Compression"] == LOSSLESS[compression]
+    sides = {"256": (256, 256), "48x32": (48, 32), "strips": (None, None)}
+    assert (found.get("TileWidth"), found.get("TileLength")) == sides[tile]
+    assert_same(gdal_read(output), image)
+    assert_same(vips_read(output, image), image)
+
+
+@pytest.mark.parametrize(
+    "dtype", ["uint8", "int8", "int16", "uint32", "int32", "uint64", "int64", "float16", "float64"]
+)
+@pytest.mark.parametrize("tile", ["16", "strips"])
+def test_every_type_keeps_its_bits(path, dtype, tile):
+    image = random_image((37, 53), dtype, bands=2)
+    assert_same(read_image(convert(write_image(path, image), tile=tile)), image)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "predictor", "stored"),
+    [
+        ("uint8", "auto", 2),
+        ("int16", "2", 2),
+        ("uint32", "2", 2),
+        ("uint16", "none", 1),
+        ("float16", "3", 3),
+        ("float32", "auto", 3),
+        ("float32", "2", 2),
+        ("float64", "3", 3),
+    ],
+)
+@pytest.mark.parametrize("bands", [1, 3])
+def test_predictors(path, dtype, predictor, stored, bands):
+    image = random_image((37, 53), dtype, bands=bands)
+    output = convert(write_image(path, image), compression="deflate", predictor=predictor)
+    assert tags(output).get("Predictor", 1) == stored
+    np.testing.assert_array_equal(gdal_read(output), image)
+
+
+def test_lerc_keeps_nan_in_one_band(path):
+    image = random_image((37, 53), "float32", bands=3, invalid=0.1)
+    assert_same(gdal_read(convert(write_image(path, image), compression="lerc")), image)
+
+
+@pytest.mark.parametrize(("compression", "top"), [("deflate", 12), ("zstd", 19), ("lzma", 6)])
+def test_a_higher_level_is_smaller(path, compression, top):
+    write_image(path, smooth_photo(), rgb=True)
+    low, high = (convert(path, compression=compression, level=level) for level in (1, top))
+    assert high.stat().st_size < low.stat().st_size
+    assert_same(gdal_read(high), smooth_photo())
+
+
+@pytest.mark.parametrize("tile", ["256", "strips"])
+@pytest.mark.parametrize(("compression", "bands"), [("jpeg", 1), ("jpeg", 3), ("webp", 3)])
+def test_quality(path, compression, bands, tile):
+    image = smooth_photo(bands)
+    write_image(path, image, rgb=bands == 3)
+    poor, good = (convert(path, compression=compression, quality=q, tile=tile) for q in (10, 95))
+    errors = [np.abs(gdal_read(output) - image.astype(int)).mean() for output in (poor, good)]
+    assert errors[1] < min(2, errors[0])
+    assert np.abs(vips_read(good, image) - image.astype(int)).mean() < 2
+
+
+def test_webp_at_100_is_lossless(path):
+    image = random_image((37, 53), bands=3)
+    output = convert(write_image(path, image, rgb=True), compression="webp", quality=100)
+    assert_same(gdal_read(output), image)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"), [("NONE", 1), ("LZW", 5), ("ZSTD", 50000), ("JPEG", 8), ("WEBP", 8)]
+)
+def test_default_is_tiled_and_lossless(path, source, expected):
+    output = convert(gdal_write(path, smooth_photo(), f"COMPRESS={source}"))
+    assert (tags(output)["Compression"], tags(output)["TileWidth"]) == (expected, 256)
+    assert_same(gdal_read(output), gdal_read(path))
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4, 7, 12, 17, 31])
+@pytest.mark.parametrize("tile", ["16", "strips"])
+def test_odd_depths_stay(path, bits, tile):
+    dtype = np.min_scalar_type(2**bits - 1)
+    image = random_image((37, 53), dtype, bands=2) >> (8 * dtype.itemsize - bits)
+    output = convert(gdal_write(path, image, f"NBITS={bits}"), tile=tile)
+    assert tags(output)["BitsPerSample"] == (bits, bits)
+    assert_same(gdal_read(output), image)
+
+
+def test_g4_has_white_as_zero(path):
+    image = random_image(SHAPE) >> 7
+    output = convert(gdal_write(path, image, "NBITS=1"), compression="g4")
+    found = tags(output)
+    assert (found["Compression"], found["PhotometricInterpretation"]) == (4, 0)
+    assert "TileWidth" not in found
+    assert_same(vips_read(output, image), image * 255)
+
+
+@pytest.mark.parametrize("tile", ["16", "strips"])
+def test_min_is_white_stays(path, tile):
+    image = random_image((37, 53), "uint16")
+    output = convert(write_image(path, image, photometric="miniswhite", nodata=7), tile=tile)
+    assert (tags(output)["PhotometricInterpretation"], tags(output)["GDAL_NODATA"]) == (0, "7")
+    assert_same(read_image(output), image)
+
+
+def palette_image(path):
+    image, colours = random_image(SHAPE), random_image((3, 256), seed=1).astype("uint16") * 257
+    return write_image(path, image, photometric="palette", colormap=colours), image, colours
+
+
+def test_palette_stays_with_indices(path):
+    _, image, colours = palette_image(path)
+    output = convert(path, "--set", "source.palette=index", pyramid="cog")
+    assert_same(tags(output)["ColorMap"], colours)
+    assert_same(gdal_read(output), image)
+    assert_same(gdal_read(output, level=1), image[::2, ::2])
+
+
+def test_many_bands_are_stored_apart(path):
+    image = random_image((19, 21), "float32", bands=300)
+    output = convert(write_image(path, image))
+    assert tags(output)["PlanarConfiguration"] == 2
+    assert_same(read_image(output), image)
+
+
+@pytest.mark.parametrize(("choice", "big"), [("auto", False), ("no", False), ("yes", True)])
+def test_bigtiff(path, choice, big):
+    image = random_image(SHAPE, "uint16")
+    output = convert(write_image(path, image), bigtiff=choice, compression="deflate")
+    with tifffile.TiffFile(output) as tiff:
+        assert tiff.is_bigtiff == big
+        assert_same(tiff.asarray(), image)
+    assert_same(gdal_read(output), image)
+
+
+@pytest.mark.parametrize("tile", ["32", "strips"])
+def test_mask(path, tile):
+    image, mask = random_image(SHAPE, bands=3), (random_image(SHAPE, seed=1) > 80) * np.uint8(255)
+    output = convert(gdal_write(path, image, mask=mask), tile=tile)
+    assert_same(gdal_read(output, mask=True), mask)
+    assert_same(gdal_read(output)[mask > 0], image[mask > 0])
+
+
+def test_pages_of_different_kinds(path):
+    pages = [random_image((37, 53)), random_image((20, 31), "float32"), random_image((1, 1))]
+    for page in pages:
+        write_image(path, page, append=True)
+    with tifffile.TiffFile(convert(path)) as tiff:
+        for found, page in zip(tiff.pages, pages, strict=True):
+            assert_same(found.asarray(), page)
+
+
+def halve(image, weights=1.0):
+    """The weighted mean of each 2 x 2 square, or NaN where the weights are all 0."""
+
+    def add_up(values):
+        padded = np.pad(values, [(0, side % 2) for side in values.shape[:2]] + [(0, 0)])
+        return padded[::2, ::2] + padded[::2, 1::2] + padded[1::2, ::2] + padded[1::2, 1::2]
+
+    values = np.atleast_3d(image).astype(float)
+    weights = np.broadcast_to(np.atleast_3d(weights), values.shape).astype(float)
+    with np.errstate(invalid="ignore"):
+        return (add_up(np.where(weights > 0, values, 0) * weights) / add_up(weights)).squeeze()
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("pyramid", ["cog", "subifd"])
+@pytest.mark.parametrize(
+    ("dtype", "bands"), [("uint8", 3), ("uint16", 1), ("int16", 1), ("int32", 2)]
+)
+def test_pyramid_levels(path, pyramid, dtype, bands):
+    image = random_image(SHAPE, dtype, bands=bands)
+    output = convert(write_image(path, image), "--tile", "112x80", pyramid=pyramid, tile=64)
+    with tifffile.TiffFile(output) as tiff:
+        assert len(tiff.pages) == (5 if pyramid == "cog" else 1)
+        assert len(tiff.series[0].levels) == 5
+    for level in range(5):
+        assert_same(gdal_read(output, level), image)
+        image = np.rint(halve(image)).astype(dtype)
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("compression", ["none", "deflate", "jpeg"])
+@pytest.mark.parametrize("bigtiff", ["no", "yes"])
+def test_cog_is_valid(path, compression, masked, bigtiff):
+    image = random_image((601, 523), bands=3)
+    gdal_write(path, image, mask=(image[..., 0] > 80) * np.uint8(255) if masked else None)
+    output = convert(path, pyramid="cog", compression=compression, bigtiff=bigtiff)
+    assert validate(str(output), full_check=True)[:2] == ([], [])
+    assert gdal_open(output).GetMetadataItem("LAYOUT", "IMAGE_STRUCTURE") == "COG"
+
+
+def test_pyramid_kernel_nearest(path):
+    image = random_image(SHAPE, "float32", bands=2)
+    output = convert(write_image(path, image), pyramid="cog", pyramid_kernel="nearest")
+    assert_same(gdal_read(output, level=2), image[::4, ::4])
+
+
+@pytest.mark.parametrize("nodata", [None, -9999])
+def test_pyramid_leaves_out_invalid_samples(path, nodata):
+    image = random_image(SHAPE, "float32", invalid=0.5, nodata=nodata)
+    output = convert(write_image(path, image, nodata=nodata), pyramid="cog")
+    expected = np.nan_to_num(halve(image, image >= 0), nan=nodata or np.nan)
+    np.testing.assert_allclose(gdal_read(output, level=1), expected, rtol=1e-6)
+
+
+def test_pyramid_mean_steps_off_nodata(path):
+    image = np.tile(np.int16([-1, 1]), (20, 20))
+    output = convert(write_image(path, image, nodata=0), pyramid="cog", tile=32)
+    assert (np.abs(gdal_read(output, level=1)) == 1).all()
+
+
+@pytest.mark.parametrize("pyramid", ["cog", "subifd"])
+def test_pyramid_follows_mask(path, pyramid):
+    image, valid = random_image(SHAPE, "uint16"), random_image(SHAPE, seed=1) > 150
+    output = convert(gdal_write(path, image, mask=valid * np.uint8(255)), pyramid=pyramid)
+    expected = halve(image, valid)
+    kept = ~np.isnan(expected)
+    assert_same(gdal_read(output, level=1, mask=True) > 0, kept)
+    np.testing.assert_array_equal(gdal_read(output, level=1)[kept], np.rint(expected[kept]))
+
+
+def test_pyramid_weighs_by_alpha(path):
+    image = random_image(SHAPE, bands=4)
+    level = gdal_read(convert(write_image(path, image, rgb=True, alpha=True), pyramid="cog"), 1)
+    expected = np.dstack([halve(image[..., :3], image[..., 3]), halve(image[..., 3])])
+    assert np.nanmax(np.abs(level - expected)) <= 0.5 + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("keys", "advice"),
+    [
+        ({"compression": "jpeg"}, "type = uint8"),
+        ({"compression": "webp"}, "3 bands"),
+        ({"compression": "g4"}, "type = bit"),
+        ({"compression": "zstd", "predictor": 3}, "predictor = 2"),
+        ({"predictor": 2}, "set compression"),
+        ({"level": 9}, "set compression"),
+        ({"pyramid": "subifd", "tile": "strips"}, "tile"),
+        ({"pyramid": "cog"}, "pyramid = subifd"),
+    ],
+)
+def test_keys_that_do_not_fit_are_refused(path, keys, advice):
+    for _ in range(2):
+        write_image(path, random_image(dtype="uint16"), append=True)
+    output = path.with_name("output.tif")
+    assert advice in fails(2, *arguments(path, output, **keys))
+    assert not output.exists()
+
+
+def test_an_old_file_is_replaced_only_when_asked(path):
+    image, output = random_image(), path.with_name("output.tif")
+    command = arguments(write_image(path, image), output)
+    output.write_text("old")
+    assert "--overwrite" in fails(1, *command)
+    assert output.read_text() == "old"
+    halotile(*command, "--overwrite", "--sync")
+    assert_same(read_image(output), image)
+    assert sorted(os.listdir(path.parent)) == ["empty.ini", "output.tif", "source.tif"]
+
+
+def test_a_missing_folder_is_named(path):
+    output = path.parent / "nowhere" / "output.tif"
+    assert "nowhere" in fails(1, *arguments(write_image(path, random_image()), output))
+
+
+@pytest.mark.parametrize("keys", [{}, {"compression": "zstd"}, {"pyramid": "cog"}])
+def test_a_failed_write_leaves_the_old_file(path, keys):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    output = path.with_name("output.tif")
+    output.write_text("old")
+    command = arguments(write_image(path, random_image(SHAPE)), output, "--overwrite", **keys)
+    assert "output.tif" in fails(1, *command, preexec_fn=limit_file_size, restore_signals=False)
+    assert output.read_text() == "old"
+    assert sorted(os.listdir(path.parent)) == ["empty.ini", "output.tif", "source.tif"]
