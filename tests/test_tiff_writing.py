@@ -144,13 +144,37 @@ def test_min_is_white_stays(path, tile):
     assert_same(read_image(output), image)
 
 
-def palette_image(path):
-    image, colours = random_image(SHAPE), random_image((3, 256), seed=1).astype("uint16") * 257
-    return write_image(path, image, photometric="palette", colormap=colours), image, colours
+def test_type_bit_as_g4(path):
+    image = random_image(SHAPE, "uint16", invalid=0.5, nodata=0)
+    output = convert(write_image(path, image), type="bit", compression="g4")
+    assert_same(vips_read(output, image.astype("uint8")) == 255, image != 0)
+
+
+def test_rescale_drops_the_scale(path):
+    image = random_image(SHAPE, "uint16")
+    gdal_write(path, image, edit=lambda dataset: dataset.GetRasterBand(1).SetScale(0.5))
+    output = convert(path, type="uint8", rescale="yes")
+    assert np.abs(gdal_read(output) - image / 257).max() <= 0.501
+    assert "GDAL_METADATA" not in tags(output)
+
+
+@pytest.mark.parametrize("keys", [{}, {"nodata": -7}])
+def test_invalid_floats_as_integers(path, keys):
+    image = random_image(SHAPE, "float32", invalid=0.2) * 100
+    output = convert(write_image(path, image), type="int16", **keys)
+    assert tags(output).get("GDAL_NODATA") == ("-7" if keys else None)
+    assert_same(gdal_read(output, mask=True) == 0, np.isnan(image))
+
+
+def test_a_stack_warns_that_it_has_no_mask(path):
+    stack = random_image((3, 37, 53), "float32", invalid=0.2) * 100
+    output = convert(write_image(path, stack, axes="ZYX"), type="int16", says="set nodata")
+    assert read_image(output).shape == stack.shape
 
 
 def test_palette_stays_with_indices(path):
-    _, image, colours = palette_image(path)
+    image, colours = random_image(SHAPE), random_image((3, 256), seed=1).astype("uint16") * 257
+    write_image(path, image, photometric="palette", colormap=colours)
     output = convert(path, "--set", "source.palette=index", pyramid="cog")
     assert_same(tags(output)["ColorMap"], colours)
     assert_same(gdal_read(output), image)
