@@ -13,4 +13,4 @@ halotile_SOURCES = \
 halotile_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS)
 halotile_LDADD = libhalotile.la $(JANSSON_LIBS) $(GLIB_LIBS) -lm
 # The run path lets an installed copy be moved.
-halotile_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib' -Wl,--allow-shlib-undefined
+halotile_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../lib'
