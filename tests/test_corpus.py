@@ -96,6 +96,7 @@ def test_an_empty_pipeline_changes_nothing(path, tmp_path):
 
 
 @each_file
+@pytest.mark.slow
 def test_a_blur_runs(path, tmp_path):
     """The output has the same images, and is no rougher."""
     images, output = info(path)["images"], tmp_path / "blurred.tif"

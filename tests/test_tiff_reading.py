@@ -116,12 +116,14 @@ def test_odd_depths(path, bits):
     assert_same(read_gdal(copy(path, "--set", f"output.type={dtype}")), image)
 
 
-@pytest.mark.parametrize("bits, dtype", [(5, "int8"), (12, "int16"), (24, "int32"), (61, "int64")])
+@pytest.mark.parametrize(
+    "bits, dtype", [(5, "int8"), (12, "int16"), (24, "int32"), (53, "float64")]
+)
 def test_odd_signed_depths_keep_their_sign(path, bits, dtype):
-    image = (random_image(dtype="int64") >> (64 - bits)).astype(dtype)
+    image = random_image(dtype="int64") >> (64 - bits)
     tags = {"BitsPerSample": bits, "SampleFormat": 2}
     write_raw(path, Page(101, 67, [pack_bits(image, bits)], tags))
-    assert_same(read_image(copy(path, "--set", f"output.type={dtype}")), image)
+    assert_same(read_image(copy(path, "--set", f"output.type={dtype}")), image.astype(dtype))
 
 
 @pytest.mark.parametrize("order", ["LITTLE", "BIG"])

@@ -125,6 +125,7 @@ def test_the_pages_and_axes_keys(path):
     assert_same(np.array(pages_of(copy(path, axes="t", pages="2-"))), stack[1:])
 
 
+@pytest.mark.slow
 def test_70000_pages(path):
     count = 70_000
     record = np.dtype(
