@@ -1,0 +1,122 @@
+/* `crop` and `pad`. */
+#include <inttypes.h>
+
+#include "geometry.h"
+
+static int64_t pixels_or(ht_step *step, const char *name, int64_t otherwise)
+{
+    const ht_arg *arg = step->arg(step, name);
+    return arg->given ? (int64_t)arg->number : otherwise;
+}
+
+static ht_grid window(int64_t x, int64_t y, int64_t width, int64_t height)
+{
+    return (ht_grid){width, height, {(double)x, 1, 0, (double)y, 0, 1}};
+}
+
+/* ---- crop ---- */
+
+static const ht_image *crop_margin(ht_step *step, int64_t margin)
+{
+    const ht_image *input = step->inputs[0];
+    static const char *const others[] = {"x", "y", "width", "height"};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (step->arg(step, others[i])->given)
+            return step->refuse(step, others[i], "it has both margin and %s; leave one out",
+                                others[i]);
+    ht_grid grid = window(margin, margin, input->width - 2 * margin, input->height - 2 * margin);
+    if (grid.width < 1 || grid.height < 1)
+        return step->refuse(step, "margin",
+                            "a margin of %" PRId64 " leaves nothing of %" PRId64 " x %" PRId64
+                            " pixels; lower it",
+                            margin, input->width, input->height);
+    return ht_move(step, &grid, HT_BORDER_NEAREST);
+}
+
+/* The length of the crop along one axis, or 0 after a refusal. */
+static int64_t crop_length(ht_step *step, const char *start_name, const char *length_name,
+                           int64_t size)
+{
+    int64_t start = pixels_or(step, start_name, 0);
+    int64_t length = pixels_or(step, length_name, size - start);
+    if (start >= size)
+        step->refuse(step, start_name,
+                     "%s = %" PRId64 " is outside the image, whose %s is %" PRId64 "; lower it",
+                     start_name, start, length_name, size);
+    else if (start + length > size)
+        step->refuse(step, length_name,
+                     "%s + %s is %" PRId64 ", and the image's %s is %" PRId64
+                     "; lower one, or pad the image first",
+                     start_name, length_name, start + length, length_name, size);
+    else
+        return length;
+    return 0;
+}
+
+static const ht_image *build_crop(ht_step *step)
+{
+    const ht_image *input = step->inputs[0];
+    if (step->arg(step, "margin")->given)
+        return crop_margin(step, pixels_or(step, "margin", 0));
+    int64_t width = crop_length(step, "x", "width", input->width);
+    int64_t height = crop_length(step, "y", "height", input->height);
+    ht_grid grid = window(pixels_or(step, "x", 0), pixels_or(step, "y", 0), width, height);
+    return width && height ? ht_move(step, &grid, HT_BORDER_NEAREST) : NULL;
+}
+
+#define PIXELS(key, least, text)                                                                   \
+    {                                                                                              \
+        .name = (key), .kind = HT_INTEGER, .optional = true, .min = (least), .max = INT32_MAX,     \
+        .help = (text)                                                                             \
+    }
+
+static const ht_param crop_params[] = {
+    PIXELS("x", 0, "the first column to keep, counted from 0 (the default)"),
+    PIXELS("y", 0, "the first row to keep, counted from 0 (the default)"),
+    PIXELS("width", 1, "in pixels; by default up to the right edge"),
+    PIXELS("height", 1, "in pixels; by default down to the bottom"),
+    PIXELS("margin", 0, "in place of the others: pixels to take off every side"),
+    {0},
+};
+
+const ht_filter ht_crop_filter = {
+    .name = "crop",
+    .summary = "Keep a rectangle of the image",
+    .help = "The rectangle must lie inside the image. Georeferencing follows.",
+    .params = crop_params,
+    .build = build_crop,
+};
+
+/* ---- pad ---- */
+
+static const ht_image *build_pad(ht_step *step)
+{
+    const ht_image *input = step->inputs[0];
+    int64_t usual = pixels_or(step, "margin", 0);
+    int64_t left = pixels_or(step, "left", usual), top = pixels_or(step, "top", usual);
+    ht_grid grid = window(-left, -top, left + input->width + pixels_or(step, "right", usual),
+                          top + input->height + pixels_or(step, "bottom", usual));
+    if (!step->arg(step, "fill")->given)
+        return ht_move(step, &grid, step->border);
+    const ht_image *padded = ht_move(step, &grid, HT_BORDER_NEAREST);
+    return padded ? ht_fill_outside(step, padded, &grid) : NULL;
+}
+
+static const ht_param pad_params[] = {
+    PIXELS("margin", 0, "pixels to add on each side that has no number of its own; default 0"),
+    PIXELS("left", 0, "pixels to add on the left"),
+    PIXELS("right", 0, "pixels to add on the right"),
+    PIXELS("top", 0, "pixels to add above"),
+    PIXELS("bottom", 0, "pixels to add below"),
+    {.name = "fill", .kind = HT_TEXT, .optional = true, .help = HT_FILL_HELP},
+    {0},
+};
+
+const ht_filter ht_pad_filter = {
+    .name = "pad",
+    .summary = "Add pixels around the image",
+    .help =
+        "Without `fill`, the new pixels follow the step's `border` rule. Georeferencing follows.",
+    .params = pad_params,
+    .build = build_pad,
+};

@@ -1,0 +1,3 @@
+#include "geometry.h"
+
+HT_PLUGIN(&ht_crop_filter, &ht_pad_filter, &ht_flip_filter, &ht_rotate_filter, &ht_resize_filter);

@@ -1,0 +1,55 @@
+#ifndef HT_PLUGINS_GEOMETRY_H
+#define HT_PLUGINS_GEOMETRY_H
+
+#include <halotile/plugin.h>
+
+extern const ht_filter ht_crop_filter, ht_pad_filter, ht_flip_filter, ht_rotate_filter,
+    ht_resize_filter;
+
+/* A result's size, and where it lies in the step's input, as in ht_pass. */
+typedef struct ht_grid {
+    int64_t width, height;
+    double map[6];
+} ht_grid;
+
+/* The step's input on a grid whose pixels are the input's own: shifted, mirrored or turned. */
+ht_image *ht_move(ht_step *step, const ht_grid *grid, ht_border border);
+
+/* ---- Grids at any angle ---- */
+
+extern const char ht_affine_source[];
+
+/* Gives a pass of ht_affine_source its first two tables. False after a refusal. */
+bool ht_add_positions(ht_step *step, const ht_grid *grid, ht_pass *pass);
+
+/* `image`, which lies on `grid`, with the step's `fill` wherever that is outside the step's input.
+ * Without `fill`, it is nodata if the input has a value for that, and else 0. */
+ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *grid);
+
+#define HT_FILL_HELP "a sample value, one for each band, or nodata"
+
+/* ---- Sampling between pixels ---- */
+
+typedef enum ht_kernel { HT_NEAREST, HT_LINEAR, HT_CUBIC, HT_LANCZOS, HT_AREA } ht_kernel;
+
+/* The step's `kernel`, whose choices are in the order above. False after a refusal. */
+bool ht_choose_kernel(ht_step *step, ht_kernel *kernel);
+
+/* Output i of an axis weighs `counts[i]` samples from `starts[i]` on. Tap k of it has the weight
+ * `weights[k * size + i]`. */
+typedef struct ht_axis_weights {
+    int64_t size;
+    int taps; /* the largest count */
+    int halo;
+    int32_t *starts, *counts;
+    double *weights;
+} ht_axis_weights;
+
+/* For any kernel but HT_NEAREST. False after a refusal. */
+bool ht_weigh_axis(ht_step *step, ht_kernel kernel, int64_t from, int64_t to,
+                   ht_axis_weights *axis);
+
+/* The sample that HT_NEAREST takes for each output, or NULL after a refusal. */
+int32_t *ht_pick_axis(ht_step *step, int64_t from, int64_t to);
+
+#endif

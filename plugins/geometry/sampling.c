@@ -1,0 +1,90 @@
+/* Resampling kernels, and their weights along one axis. */
+#include <math.h>
+
+#include "geometry.h"
+
+bool ht_choose_kernel(ht_step *step, ht_kernel *kernel)
+{
+    const ht_arg *arg = step->arg(step, "kernel");
+    *kernel = (ht_kernel)arg->number;
+    if (step->inputs[0]->colour != HT_PALETTE || *kernel == HT_NEAREST)
+        return true;
+    *kernel = HT_NEAREST;
+    if (arg->given)
+        step->refuse(step, "kernel",
+                     "%s would mix a palette's indices; use nearest, or palette = rgb in [source]",
+                     arg->text);
+    return !arg->given;
+}
+
+static double sinc(double at)
+{
+    return at == 0 ? 1 : at == rint(at) ? 0 : sin(M_PI * at) / (M_PI * at);
+}
+
+/* `distance` is from an output's centre to a sample's, and `ratio` an output's size, in samples. */
+static double weight_at(ht_kernel kernel, double distance, double ratio)
+{
+    if (kernel == HT_AREA)
+        return fmin(distance + 0.5, ratio / 2) - fmax(distance - 0.5, -ratio / 2);
+    double at = fabs(distance) / fmax(ratio, 1);
+    if (kernel == HT_LINEAR)
+        return 1 - at;
+    if (kernel == HT_CUBIC)
+        return at < 1 ? 1 + at * at * (1.5 * at - 2.5) : -0.5 * (at - 1) * (at - 2) * (at - 2);
+    return sinc(at) * sinc(at / 3);
+}
+
+/* The distance at which weights end. */
+static double support_of(ht_kernel kernel, double ratio)
+{
+    static const int lobes[] = {[HT_LINEAR] = 1, [HT_CUBIC] = 2, [HT_LANCZOS] = 3, [HT_AREA] = 0};
+    return kernel == HT_AREA ? (ratio + 1) / 2 : lobes[kernel] * fmax(ratio, 1);
+}
+
+/* The window stops at the image's edge. Its slack leaves out samples that only rounding lets in. */
+static void find_windows(ht_axis_weights *axis, int64_t from, double ratio, double support)
+{
+    double reach = support - 1e-9 * fmin(ratio, 1);
+    for (int64_t i = 0; i < axis->size; i++) {
+        double centre = ((double)i + 0.5) * ratio - 0.5;
+        axis->starts[i] = (int32_t)fmax(ceil(centre - reach), 0);
+        axis->counts[i] = (int32_t)fmin(floor(centre + reach) + 1, (double)from) - axis->starts[i];
+        if (axis->counts[i] > axis->taps)
+            axis->taps = axis->counts[i];
+    }
+}
+
+bool ht_weigh_axis(ht_step *step, ht_kernel kernel, int64_t from, int64_t to, ht_axis_weights *axis)
+{
+    double ratio = (double)from / (double)to, support = support_of(kernel, ratio);
+    *axis = (ht_axis_weights){.size = to,
+                              .halo = (int)fmin(ceil(support - ratio / 2), (double)from),
+                              .starts = step->allocate(step, to, sizeof *axis->starts),
+                              .counts = step->allocate(step, to, sizeof *axis->counts)};
+    if (!axis->starts || !axis->counts)
+        return false;
+    find_windows(axis, from, ratio, support);
+    axis->weights = step->allocate(step, axis->taps * to, sizeof *axis->weights);
+    for (int64_t i = 0; i < to && axis->weights; i++) {
+        double first = axis->starts[i] + 0.5 - ((double)i + 0.5) * ratio, sum = 0;
+        for (int k = 0; k < axis->counts[i]; k++)
+            sum += axis->weights[k * to + i] = weight_at(kernel, first + k, ratio);
+        for (int k = 0; k < axis->counts[i]; k++)
+            axis->weights[k * to + i] /= sum;
+    }
+    return axis->weights != NULL;
+}
+
+int32_t *ht_pick_axis(ht_step *step, int64_t from, int64_t to)
+{
+    int32_t *picks = step->allocate(step, to, sizeof *picks);
+    double ratio = (double)from / (double)to, running = ratio / 2;
+    for (int64_t i = 0; i < to && picks; i++) {
+        /* A centre on the line between two samples goes where a running sum does, as in Pillow. */
+        int64_t scaled = (2 * i + 1) * from, pick = scaled / (2 * to);
+        picks[i] = (int32_t)(pick - (scaled % (2 * to) == 0 && running < (double)pick));
+        running += ratio;
+    }
+    return picks;
+}
