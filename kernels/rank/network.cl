@@ -1,0 +1,65 @@
+/* One rank of a small window. The host appends a selection network for the rows of a block.
+ * `reaches` has the window's reach along each row, and `ranks` the index for each count of valid
+ * samples. */
+
+#define AT(dx, dy, dz) in_any(0, dx, dy, dz, band)
+#if HT_GPU && !REAL_IS_INTEGER
+#define LOW(a, b) fmin(a, b)
+#define HIGH(a, b) fmax(a, b)
+#else
+#define LOW(a, b) (a < b ? a : b)
+#define HIGH(a, b) (a > b ? a : b)
+#endif
+/* Which of two zeros is chosen depends on the place in the block, so the sum drops the sign. */
+#define PUT(row, v) put(0, row, (v) + splat(0))
+
+#define EACH(i, from, to) _Pragma("nounroll") for (int i = (from); i <= (to); i++)
+#define EACH_SAMPLE                                                                                \
+    EACH(dz, -RADIUS_Z, RADIUS_Z)                                                                  \
+    EACH(dy, -RADIUS, RADIUS)                                                                      \
+    for (int reach = DISK ? reaches[RADIUS + dy] : RADIUS, dx = -reach; dx <= reach; dx++)
+
+//! [pass network]
+#if MAY_BE_INVALID
+real flawed = 0;
+EACH(dz, -RADIUS_Z, RADIUS_Z)
+EACH(dy, -RADIUS, RADIUS + BLOCK_Y - 1)
+for (int dx = -RADIUS; dx <= RADIUS; dx++)
+    flawed = is_valid(AT(dx, dy, dz)) ? flawed : splat(1);
+
+/* A network needs a fixed count of samples. Without one, halve the range of values that holds the
+ * rank, and move its ends in to samples. Each round drops at least one. */
+if (any_lane(flawed != 0)) {
+    EACH(row, 0, BLOCK_Y - 1)
+    {
+        real low = REAL_HIGHEST, high = REAL_LOWEST, count = 0;
+        EACH_SAMPLE
+        {
+            real sample = AT(dx, row + dy, dz);
+            low = sample < low ? sample : low;
+            high = sample > high ? sample : high;
+            count += is_valid(sample) ? splat(1) : splat(0);
+        }
+        real rank = lookup(ranks, to_whole(count));
+        high = is_valid(in(0, row)) ? high : low;
+        while (any_lane(low < high)) {
+            real middle = low / 2 + high / 2, below = low, above = high;
+            middle = middle > low && middle < high ? middle : low;
+            count = 0;
+            EACH_SAMPLE
+            {
+                real sample = AT(dx, row + dy, dz);
+                real left = sample <= middle ? sample : low;
+                real right = sample > middle ? sample : high;
+                count += sample <= middle ? splat(1) : splat(0);
+                below = HIGH(left, below);
+                above = LOW(right, above);
+            }
+            high = count > rank ? below : high;
+            low = count > rank ? low : above;
+        }
+        PUT(row, low);
+    }
+    return;
+}
+#endif

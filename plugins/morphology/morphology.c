@@ -1,0 +1,133 @@
+#include <math.h>
+
+#include "extreme.h"
+
+#define MAX_RADIUS 4096
+#define IN_COMMON                                                                                  \
+    " Invalid samples are left out. A square costs much the same at any radius; a disk costs in "  \
+    "proportion to its radius, which may be up to 255."
+
+static const char compare_source[] = {
+#include "kernels/morphology/compare.cl.inc"
+};
+
+static const ht_param window_params[] = {HT_WINDOW_PARAMS(MAX_RADIUS), {0}};
+
+static const ht_image *build_erode(ht_step *step)
+{
+    return ht_extreme(step, step->inputs[0], ht_window_of(step), false);
+}
+
+static const ht_image *build_dilate(ht_step *step)
+{
+    return ht_extreme(step, step->inputs[0], ht_window_of(step), true);
+}
+
+static const ht_image *build_open(ht_step *step)
+{
+    return ht_extreme(step, build_erode(step), ht_window_of(step), true);
+}
+
+static const ht_image *build_close(ht_step *step)
+{
+    return ht_extreme(step, build_dilate(step), ht_window_of(step), false);
+}
+
+static const ht_image *hat(ht_step *step, const ht_image *smooth, bool black)
+{
+    const ht_image *input = step->inputs[0];
+    return step->pass(step, &(ht_pass){.name = "hat",
+                                       .source = compare_source,
+                                       .policy = HT_OWN,
+                                       .flags = HT_LANES,
+                                       .inputs = {input, smooth},
+                                       .defines = {{"BLACK", black}, {"ALPHA", input->alpha}}});
+}
+
+static const ht_image *build_tophat(ht_step *step)
+{
+    return hat(step, build_open(step), false);
+}
+
+static const ht_image *build_blackhat(ht_step *step)
+{
+    return hat(step, build_close(step), true);
+}
+
+static const ht_image *build_maxima(ht_step *step)
+{
+    const ht_arg *threshold = step->arg(step, "threshold");
+    /* No sample is at or below NaN. */
+    return step->pass(
+        step, &(ht_pass){.name = "maxima",
+                         .source = compare_source,
+                         .policy = HT_OWN,
+                         .flags = HT_LANES | HT_NEW_MEANING | HT_KEEP_ALPHA,
+                         .inputs = {step->inputs[0], build_dilate(step)},
+                         .constants = {{"threshold", threshold->given ? threshold->number : NAN}},
+                         .type = HT_UINT8,
+                         .holds = HT_UINT8});
+}
+
+static const ht_filter erode = {
+    .name = "erode",
+    .summary = "The minimum of a window",
+    .help = "As SciPy's grey_erosion." IN_COMMON,
+    .params = window_params,
+    .build = build_erode,
+};
+
+static const ht_filter dilate = {
+    .name = "dilate",
+    .summary = "The maximum of a window",
+    .help = "As SciPy's grey_dilation." IN_COMMON,
+    .params = window_params,
+    .build = build_dilate,
+};
+
+static const ht_filter opening = {
+    .name = "open",
+    .summary = "Removes bright features smaller than a window",
+    .help = "Erodes and then dilates, as SciPy's grey_opening." IN_COMMON,
+    .params = window_params,
+    .build = build_open,
+};
+
+static const ht_filter closing = {
+    .name = "close",
+    .summary = "Fills dark features smaller than a window",
+    .help = "Dilates and then erodes, as SciPy's grey_closing." IN_COMMON,
+    .params = window_params,
+    .build = build_close,
+};
+
+static const ht_filter tophat = {
+    .name = "tophat",
+    .summary = "Removes the background from small bright features",
+    .help = "The image less its opening, as SciPy's white_tophat. Alpha is kept." IN_COMMON,
+    .params = window_params,
+    .build = build_tophat,
+};
+
+static const ht_filter blackhat = {
+    .name = "blackhat",
+    .summary = "Turns small dark features bright, on no background",
+    .help = "The closing less the image, as SciPy's black_tophat. Alpha is kept." IN_COMMON,
+    .params = window_params,
+    .build = build_blackhat,
+};
+
+static const ht_filter maxima = {
+    .name = "maxima",
+    .summary = "Marks local maxima with 255, as uint8",
+    .help = "Marks each sample that no other in its window exceeds. Unlike scikit-image's "
+            "peak_local_max, it marks all of a plateau, and maxima at the image's edge." IN_COMMON,
+    .params = (const ht_param[]){HT_WINDOW_PARAMS(MAX_RADIUS),
+                                 {.name = "threshold",
+                                  .optional = true,
+                                  .help = "what a maximum must exceed, in the image's units"},
+                                 {0}},
+    .build = build_maxima,
+};
+
+HT_PLUGIN(&erode, &dilate, &opening, &closing, &tophat, &blackhat, &maxima);

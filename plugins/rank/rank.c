@@ -1,0 +1,82 @@
+#include <math.h>
+
+#include "select.h"
+
+#define LEFT_OUT " Invalid samples are left out, and alpha is filtered like any band."
+
+static const char outliers_source[] = {
+#include "kernels/rank/outliers.cl.inc"
+};
+
+static const ht_image *build_median(ht_step *step)
+{
+    return ht_select_rank(step, ht_window_of(step), 50);
+}
+
+static const ht_filter median = {
+    .name = "median",
+    .summary = "The median of a window",
+    .help = "As SciPy's median_filter. Of an even number of samples it is the upper middle "
+            "one." LEFT_OUT,
+    .params = (const ht_param[]){HT_WINDOW_PARAMS(HT_MAX_RANK_RADIUS), {0}},
+    .build = build_median,
+};
+
+static const ht_image *build_rank(ht_step *step)
+{
+    return ht_select_rank(step, ht_window_of(step), step->arg(step, "percentile")->number);
+}
+
+static const ht_filter rank = {
+    .name = "rank",
+    .summary = "A percentile of a window",
+    .help = "As SciPy's percentile_filter: of n sorted samples, the one at index "
+            "min(n - 1, floor(n * percentile / 100))." LEFT_OUT,
+    .params = (const ht_param[]){HT_WINDOW_PARAMS(HT_MAX_RANK_RADIUS),
+                                 {.name = "percentile",
+                                  .max = 100,
+                                  .help = "in percent: 0 is the minimum and 100 the maximum"},
+                                 {0}},
+    .build = build_rank,
+};
+
+static const ht_image *build_outliers(ht_step *step)
+{
+    enum { BOTH, BRIGHT, DARK };
+    const ht_image *input = step->inputs[0], *middle = build_median(step);
+    double threshold = step->arg(step, "threshold")->number;
+    int polarity = (int)step->arg(step, "polarity")->number;
+    if (!middle)
+        return NULL;
+    ht_image *result = step->pass(
+        step, &(ht_pass){.source = outliers_source,
+                         .policy = HT_OWN,
+                         .flags = HT_LANES,
+                         .inputs = {input, middle},
+                         .constants = {{"brighter", polarity == DARK ? INFINITY : threshold},
+                                       {"darker", polarity == BRIGHT ? INFINITY : threshold}},
+                         .holds = input->holds});
+    if (result)
+        result->categorical = input->categorical;
+    return result;
+}
+
+static const ht_filter outliers = {
+    .name = "outliers",
+    .summary = "Replaces hot and dead pixels by the median around them",
+    .help = "A sample that differs from the median of its window by more than the threshold "
+            "becomes that median, as in ImageJ's Remove Outliers." LEFT_OUT,
+    .params = (const ht_param[]){HT_WINDOW_PARAMS(HT_MAX_RANK_RADIUS),
+                                 {.name = "threshold",
+                                  .max = INFINITY,
+                                  .help = "the largest difference to keep, in the image's units"},
+                                 {.name = "polarity",
+                                  .kind = HT_CHOICE,
+                                  .preset = "both",
+                                  .choices = "both, bright, dark",
+                                  .help = "which outliers to replace"},
+                                 {0}},
+    .build = build_outliers,
+};
+
+HT_PLUGIN(&median, &rank, &outliers);
