@@ -1,0 +1,33 @@
+#include "point.h"
+
+static const char source[] = {
+#include "kernels/tone/point.cl.inc"
+};
+
+ht_image *ht_tone_pass(ht_step *step, ht_pass pass)
+{
+    pass.source = source;
+    pass.policy = HT_OWN;
+    pass.flags |= HT_LANES | HT_KEEP_ALPHA;
+    return step->pass(step, &pass);
+}
+
+double *ht_band_numbers(ht_step *step, const char *param)
+{
+    const ht_arg *list = step->arg(step, param);
+    const ht_image *image = step->inputs[0];
+    bool skips_alpha = image->alpha >= 0 && list->count == image->bands - 1;
+    if (list->count != 1 && list->count != image->bands && !skips_alpha) {
+        step->refuse(step, param,
+                     "%s has %lld numbers and the image has %d band%s; give one number, with a "
+                     "decimal point, or one for each band",
+                     param, (long long)list->count, image->bands, image->bands > 1 ? "s" : "");
+        return NULL;
+    }
+    double *numbers = step->allocate(step, image->bands, sizeof *numbers);
+    for (int band = 0; numbers && band < image->bands; band++)
+        numbers[band] =
+            list->numbers[list->count == 1 ? 0
+                                           : band - (skips_alpha && band && band >= image->alpha)];
+    return numbers;
+}

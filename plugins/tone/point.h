@@ -1,0 +1,14 @@
+/* What the tone filters share. */
+#ifndef HT_PLUGINS_POINT_H
+#define HT_PLUGINS_POINT_H
+
+#include "span.h"
+
+/* Adds a pass of kernels/tone/point.cl, with lanes, that sees invalid samples and keeps alpha. */
+ht_image *ht_tone_pass(ht_step *step, ht_pass pass);
+
+/* A list parameter of one number, or one for each band, alpha or not, as one for each band.
+ * Returns NULL after a refusal. */
+double *ht_band_numbers(ht_step *step, const char *param);
+
+#endif
