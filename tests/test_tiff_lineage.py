@@ -1,0 +1,125 @@
+"""Metadata follows the steps that move pixels and choose bands."""
+
+import numpy as np
+import pytest
+from osgeo import gdal
+
+from support import random_image
+from support.outputs import convert, gdal_open, gdal_write, tags
+from test_tiff_metadata import (
+    band_facts,
+    imagej_facts,
+    ome_pixels,
+    resolution,
+    utm,
+    write_exif,
+    write_geotiff,
+    write_imagej,
+    write_ome,
+    write_photo,
+    write_slide,
+)
+
+CROP = "crop x=7 y=11 width=40 height=30"
+# Where each step takes the point (x, y) of a source that is 101 x 67.
+MOVES = {
+    CROP: lambda x, y: (x - 7, y - 11),
+    "rotate degrees=90": lambda x, y: (y, 101 - x),
+    "rotate degrees=180": lambda x, y: (101 - x, 67 - y),
+    "resize width=202 height=20": lambda x, y: (2 * x, y * 20 / 67),
+}
+POINTS = [(0, 0), (20.5, 13.25), (101, 30), (50, 67)]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "source.tif"
+
+
+@pytest.mark.parametrize("step", MOVES)
+@pytest.mark.parametrize(("pixel_is", "shear"), [("Area", 0), ("Point", 0), ("Point", 3)])
+def test_transform(path, step, pixel_is, shear):
+    before = (5e5, 30, shear, 4e6, -shear, -20)
+    output = gdal_open(convert(write_geotiff(path, random_image(), before, pixel_is), steps=[step]))
+    assert output.GetMetadataItem("AREA_OR_POINT") == pixel_is
+    for point in POINTS:
+        found = gdal.ApplyGeoTransform(output.GetGeoTransform(), *MOVES[step](*point))
+        assert found == pytest.approx(gdal.ApplyGeoTransform(before, *point), abs=1e-6)
+
+
+@pytest.mark.parametrize("step", MOVES)
+@pytest.mark.parametrize("pixel_is", ["Area", "Point"])
+def test_control_points(path, step, pixel_is):
+    def edit(dataset):
+        dataset.SetMetadataItem("AREA_OR_POINT", pixel_is)
+        dataset.SetGCPs([gdal.GCP(i, -i, 0, *point) for i, point in enumerate(POINTS)], utm())
+
+    def read(image):
+        dataset = gdal_open(image)
+        return [(gcp.GCPX, gcp.GCPPixel, gcp.GCPLine) for gcp in dataset.GetGCPs()]
+
+    found = read(convert(gdal_write(path, random_image(), edit=edit), steps=[step]))
+    assert len(found) == len(POINTS)
+    np.testing.assert_allclose(
+        found, [(i, *MOVES[step](x, y)) for i, x, y in read(path)], atol=1e-9
+    )
+
+
+def write_rpcs(path):
+    generator = np.random.default_rng(0)
+    model = {"LINE_OFF": 33, "SAMP_OFF": 50, "LAT_OFF": 45, "LONG_OFF": 9, "HEIGHT_OFF": 0}
+    model.update(LINE_SCALE=34, SAMP_SCALE=51, LAT_SCALE=0.1, LONG_SCALE=0.1, HEIGHT_SCALE=500)
+    for name, main in {"LINE_NUM": 2, "LINE_DEN": 0, "SAMP_NUM": 1, "SAMP_DEN": 0}.items():
+        terms = generator.normal(0, 0.01, 20) + np.eye(20)[main]
+        model[f"{name}_COEFF"] = " ".join(map(str, terms))
+    model = {key: str(value) for key, value in model.items()}
+    return gdal_write(path, random_image(), edit=lambda dataset: dataset.SetMetadata(model, "RPC"))
+
+
+@pytest.mark.parametrize("step", MOVES)
+def test_rpcs(path, step):
+    def project(image, ground):
+        dataset = gdal_open(image)
+        return gdal.Transformer(dataset, None, ["METHOD=RPC"]).TransformPoint(1, *ground)[1][:2]
+
+    output = convert(write_rpcs(path), steps=[step])
+    for ground in [(9, 45, 0), (9.05, 44.93, 120)]:
+        assert project(output, ground) == pytest.approx(MOVES[step](*project(path, ground)))
+
+
+def test_rpcs_cannot_follow_any_angle(path):
+    output = convert(write_rpcs(path), steps=["rotate degrees=30"], says="RPCs")
+    assert not gdal_open(output).GetMetadata("RPC")
+
+
+def test_statistics_go_with_a_crop(path):
+    output = convert(write_geotiff(path, random_image(bands=2)), steps=[CROP])
+    assert band_facts(output) == [("B1", 0.25, None), ("B2", 0.5, None)]
+
+
+def test_photo_sizes(path):
+    output = convert(write_photo(path), steps=["rotate degrees=90"])
+    assert resolution(output) == [150, 300]
+    assert tags(output)["XMP"] == (
+        b'<x exif:PixelXDimension="67"><tiff:ImageLength>101</tiff:ImageLength></x>'
+    )
+    assert "InterColorProfile" in tags(output)
+
+
+def test_exif_sizes(path):
+    exif = tags(convert(write_exif(path), steps=[CROP]))["ExifTag"]
+    assert (exif["PixelXDimension"], exif["PixelYDimension"]) == (40, 30)
+
+
+def test_slide_scale(path):
+    output = convert(write_slide(path), steps=["resize width=202 height=134"])
+    assert tags(output)["ImageDescription"].endswith("|AppMag = 40|MPP = 0.2495")
+
+
+def test_stack_spacing_follows_resize(path):
+    stack, steps = random_image((2, 4, 3, 36, 52), "uint16"), ["resize width=26 height=9"]
+    output = convert(write_imagej(path, stack), steps=steps)
+    assert (resolution(output), imagej_facts(output)["spacing"]) == ([2, 1.25], 2.5)
+    [pixels] = ome_pixels(convert(write_ome(path, stack), steps=steps))
+    sizes = [float(pixels.get(f"PhysicalSize{axis}")) for axis in "XYZ"]
+    assert (sizes, pixels.get("SizeX"), pixels.get("SizeY")) == ([0.5, 2, 2], "26", "9")
