@@ -206,7 +206,8 @@ static const ht_node *add_saturation(ht_graph *graph, const ht_node *result, ht_
                                      double gain)
 {
     const ht_type_facts *facts = ht_facts(type);
-    double slack = facts->is_float ? 0 : 0.5;
+    /* Half a step: the lowest value is even and the highest odd, so a tie clips only above. */
+    double slack = type == HT_FLOAT16 ? 16 : 0.5;
     return add_flags(graph, result,
                      (ht_pass){.name = "saturation",
                                .constants = {{"gain", gain},

@@ -199,7 +199,9 @@ static void place_on_images(ht_schedule *self)
     for (int i = 0; i < self->value_count; i++) {
         ht_value *value = &self->values[i];
         int64_t size[2];
-        if (!value->stored || value->delivered || !(profile->image_types >> value->type & 1))
+        /* PoCL offers images of float16, and reads nonsense from them. */
+        if (!value->stored || value->delivered || value->type == HT_FLOAT16 ||
+            !(profile->image_types >> value->type & 1))
             continue;
         ht_image_extent(value, &reaches[i], size);
         value->on_image =

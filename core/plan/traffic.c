@@ -7,6 +7,7 @@
 /* Costs for each byte, in the unit of tiling.c. */
 #define COPY_COST 0.4
 #define DECODE_COST 10.0
+#define ASSEMBLY_COST 1.0
 #define SPILL_COST 4.0
 /* A reader keeps about this many streams open at once. */
 #define OPEN_STREAMS 4
@@ -48,6 +49,14 @@ static bool streams_well(const ht_schedule *schedule, const ht_value *leaf, cons
     return reach->made[HT_Z] * bands <= OPEN_STREAMS && keeps_rows_in_order(schedule);
 }
 
+static bool splits_blocks(const ht_delivery *delivery, const ht_region *domain,
+                          const int64_t tile[3], ht_axis axis)
+{
+    const ht_blocking *blocking = &delivery->sink->blocking;
+    return tile[axis] % MAX(axis == HT_X ? blocking->width : blocking->height, 1) &&
+           tile[axis] < domain->end[axis];
+}
+
 static double waiting_bytes(const ht_delivery *delivery, const ht_region *domain,
                             const ht_tiling *tiling, const int64_t window[3])
 {
@@ -57,9 +66,9 @@ static double waiting_bytes(const ht_delivery *delivery, const ht_region *domain
     if (blocking->access == HT_ACCESS_DIRECT)
         return bytes;
     double pixels = 0;
-    if (tiling->tile[HT_X] % blocking->width && tiling->tile[HT_X] < width)
+    if (splits_blocks(delivery, domain, tiling->tile, HT_X))
         pixels = (double)MAX(window[HT_X], blocking->width) * (double)window[HT_Y];
-    if (tiling->tile[HT_Y] % blocking->height && tiling->tile[HT_Y] < height)
+    if (splits_blocks(delivery, domain, tiling->tile, HT_Y))
         pixels += (double)MAX(window[HT_X], blocking->width) * 2 * (double)blocking->height;
     if (window[HT_X] < width && (window[HT_X] % blocking->width || delivery->sink->column_bytes))
         pixels += (double)blocking->width * (double)height;
@@ -124,8 +133,17 @@ ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedul
                                  (double)ht_region_samples(&source->whole);
         }
     }
-    for (int i = 0; i < sweep->delivery_count; i++)
-        traffic.sink_bytes += waiting_bytes(&sweep->deliveries[i], &domain, tiling, window);
+    for (const ht_delivery *delivery = sweep->deliveries;
+         delivery < sweep->deliveries + sweep->delivery_count; delivery++) {
+        traffic.sink_bytes += waiting_bytes(delivery, &domain, tiling, window);
+        if (splits_blocks(delivery, &domain, tile, HT_X) ||
+            splits_blocks(delivery, &domain, tile, HT_Y)) {
+            double cost = ASSEMBLY_COST * (double)ht_region_samples(&domain) *
+                          ht_facts(delivery->type)->bytes;
+            traffic.cost += cost;
+            traffic.uncached_cost += cost;
+        }
+    }
     return traffic;
 }
 

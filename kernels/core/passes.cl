@@ -52,7 +52,7 @@ return valid;
 
 //! [pass saturation]
 real sample = in(0, 0) * gain;
-return sample < lowest || sample > highest ? splat(1) : splat(0);
+return sample < lowest || sample >= highest ? splat(1) : splat(0);
 
 /* ---- Alpha ---- */
 
