@@ -32,3 +32,14 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip("no corpus: set HALOTILE_CORPUS")
     return CORPUS
+
+
+@pytest.fixture(scope="session")
+def engine(tmp_path_factory):
+    """Arguments that make the filter `engine` of plugins/engine.c known."""
+    from support import build_plugin
+
+    folder = build_plugin(
+        ROOT / "tests" / "plugins" / "engine.c", tmp_path_factory.mktemp("engine")
+    )
+    return "--plugin-dir", folder
