@@ -12,21 +12,24 @@ typedef struct ht_window {
     bool disk;
 } ht_window;
 
-/* The parameters that ht_window_of reads. */
-#define HT_WINDOW_PARAMS(max_radius)                                                               \
-    {.name = "radius",                                                                             \
-     .kind = HT_INTEGER,                                                                           \
-     .max = (max_radius),                                                                          \
-     .help = "how far the window reaches from its centre, in pixels"},                             \
-        {.name = "shape",                                                                          \
-         .kind = HT_CHOICE,                                                                        \
-         .preset = "square",                                                                       \
-         .choices = "square, disk",                                                                \
-         .help = "the window's shape in each plane"},                                              \
+#define HT_RADIUS_PARAM(limit)                                                                     \
     {                                                                                              \
-        .name = "radius_z", .kind = HT_INTEGER, .preset = "0", .max = (max_radius),                \
+        .name = "radius", .kind = HT_INTEGER, .max = (limit),                                      \
+        .help = "how far the window reaches from its centre, in pixels"                            \
+    }
+#define HT_RADIUS_Z_PARAM(limit)                                                                   \
+    {                                                                                              \
+        .name = "radius_z", .kind = HT_INTEGER, .preset = "0", .max = (limit),                     \
         .help = "how far the window reaches along z, in planes"                                    \
     }
+#define HT_SHAPE_PARAM                                                                             \
+    {                                                                                              \
+        .name = "shape", .kind = HT_CHOICE, .preset = "square", .choices = "square, disk",         \
+        .help = "the window's shape in each plane"                                                 \
+    }
+
+/* The parameters that ht_window_of reads. */
+#define HT_WINDOW_PARAMS(limit) HT_RADIUS_PARAM(limit), HT_SHAPE_PARAM, HT_RADIUS_Z_PARAM(limit)
 
 ht_window ht_window_of(ht_step *step);
 

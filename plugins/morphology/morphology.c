@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "distance.h"
 #include "extreme.h"
 
 #define MAX_RADIUS 4096
@@ -130,4 +131,4 @@ static const ht_filter maxima = {
     .build = build_maxima,
 };
 
-HT_PLUGIN(&erode, &dilate, &opening, &closing, &tophat, &blackhat, &maxima);
+HT_PLUGIN(&erode, &dilate, &opening, &closing, &tophat, &blackhat, &maxima, &ht_distance_filter);

@@ -7,4 +7,4 @@ plugins_rank_la_SOURCES = \
 	plugins/rank/rank.c \
 	plugins/rank/select.c \
 	plugins/rank/select.h
-EMBEDDED += kernels/rank/network.cl kernels/rank/outliers.cl
+EMBEDDED += kernels/rank/network.cl kernels/rank/outliers.cl kernels/rank/sorted.cl

@@ -79,4 +79,21 @@ static const ht_filter outliers = {
     .build = build_outliers,
 };
 
-HT_PLUGIN(&median, &rank, &outliers);
+static const ht_image *build_majority(ht_step *step)
+{
+    return ht_select_majority(step, (int)step->arg(step, "radius")->number,
+                              (int)step->arg(step, "radius_z")->number);
+}
+
+static const ht_filter majority = {
+    .name = "majority",
+    .summary = "The most frequent value in a square window, to clean up labels",
+    .help = "As scikit-image's rank.majority: a tie goes to the lowest value. Unlike it, this "
+            "extends the image by the border rule." LEFT_OUT,
+    .params = (const ht_param[]){HT_RADIUS_PARAM(HT_MAX_RANK_RADIUS),
+                                 HT_RADIUS_Z_PARAM(HT_MAX_RANK_RADIUS),
+                                 {0}},
+    .build = build_majority,
+};
+
+HT_PLUGIN(&median, &rank, &outliers, &majority);

@@ -1,0 +1,38 @@
+/* The exact Euclidean distance transform: down columns, and then across rows. */
+
+#define ACROSS (BLOCK_X / LANES)
+#define EACH_REAL _Pragma("unroll") for (int k = 0; k < ACROSS; k++)
+
+//! [pass seed]
+return in(0, 0) == 0 ? splat(0) : splat(INFINITY);
+
+//! [pass down]
+/* The input is right for distances below STRIDE. */
+real best = in(0, 0);
+#pragma unroll
+for (int i = STRIDE; i < REACH + STRIDE; i += STRIDE) {
+    int offset = i < REACH ? i : REACH;
+    best = lesser(best, lesser(in(0, -offset), in(0, offset)) + offset);
+}
+return best;
+
+//! [pass across]
+/* Gives squares. The search ends where no farther column can be nearer. */
+real best[ACROSS];
+EACH_REAL best[k] = in(k * LANES, 0) * in(k * LANES, 0);
+for (int start = 1; start <= RADIUS; start += 8) {
+    real worst = 0;
+    EACH_REAL worst = greater(worst, best[k]);
+    if (!any_lane(worst > (scalar)(start * start)))
+        break;
+    for (int i = start; i < start + 8 && i <= RADIUS; i++)
+        EACH_REAL
+        {
+            real down = lesser(in(k * LANES - i, 0), in(k * LANES + i, 0));
+            best[k] = lesser(best[k], down * down + (scalar)(i * i));
+        }
+}
+EACH_REAL put(k *LANES, 0, best[k]);
+
+//! [pass root]
+return is_valid(in(0, 0)) ? lesser(sqrt(in_from(1, 0, 0)), splat(limit)) : INVALID;

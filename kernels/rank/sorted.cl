@@ -1,0 +1,323 @@
+/* Large windows of any type, at a cost that grows with their radius and not their area.
+ *
+ * A work-group sorts all samples that its block reads, once. Then each worker moves down strips of
+ * columns. On a CPU there is one worker, and a strip is a vector wide. */
+
+#if HT_SERIAL
+#define WORKERS 1
+#define STRIP 16
+#define STRIP_OF(type) HT_JOIN(type, 16)
+#define LOAD_STRIP(type, at) LOAD_16(type, at)
+#define CONVERT_STRIP(type, v) CONVERT_16(type, v)
+#define ONE_IF(condition) (-(condition))
+#define DIGIT_BITS (REAL_BITS > 16 ? 11 : 8)
+#define SYNCHRONISE
+#else
+#define WORKERS GROUP_X
+#define STRIP 1
+#define STRIP_OF(type) type
+#define LOAD_STRIP(type, at) (*(at))
+#define CONVERT_STRIP(type, v) ((type)(v))
+#define ONE_IF(condition) (condition)
+#define DIGIT_BITS 4
+#define SYNCHRONISE barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif
+
+#if HT_POCL
+#define LOAD_16(type, at) HT_LOAD_WIDE(type, 16, at)
+#define CONVERT_16(type, v) __builtin_convertvector(v, HT_JOIN(type, 16))
+#else
+#define LOAD_16(type, at) vload16(0, at)
+#define CONVERT_16(type, v) HT_JOIN(convert_, HT_JOIN(type, 16))(v)
+#endif
+#define COLUMNS_OF(type)                                                                           \
+    union {                                                                                        \
+        STRIP_OF(type) all;                                                                        \
+        type column[STRIP];                                                                        \
+    }
+
+#define SIDE (2 * RADIUS + 1)
+#define PLANES (2 * RADIUS_Z + 1)
+#define SPAN (BLOCK_X + 2 * RADIUS)
+#define SAMPLES (SPAN * SPAN * PLANES)
+#define PADDED ((SAMPLES + 63) / 64 * 64)
+
+/* ---- Sorting ---- */
+
+/* An item is a key that orders like its sample, with invalid ones last, and the sample's place. */
+#if REAL_BITS == 64
+#define key_type ulong
+#else
+#define key_type uint
+#endif
+#define item_type HT_JOIN(key_type, 2)
+#define PLACE(column, row, plane) ((column) | (row) << 10 | (plane) << 20)
+#define COLUMN(place) ((int)(place)&1023)
+#define ROW(place) ((int)(place) >> 10 & 1023)
+#define PLANE(place) ((int)(place) >> 20)
+#define SAMPLE(place)                                                                              \
+    (in_any(0, COLUMN(place) - RADIUS, ROW(place) - RADIUS, PLANE(place) - RADIUS_Z, band) +       \
+     splat(0))
+#define DIGITS (1 << DIGIT_BITS)
+
+static key_type key_of(scalar sample)
+{
+#if REAL_IS_INTEGER
+    return (key_type)sample - (key_type)REAL_LOWEST;
+#else
+    const key_type sign = (key_type)1 << (REAL_BITS - 1);
+    key_type bits = HT_JOIN(as_, key_type)(sample);
+    return sample < 0 ? -bits : bits | sign;
+#endif
+}
+#if MAY_BE_INVALID
+#define IS_VALID_KEY(key) ((key) <= key_of(REAL_HIGHEST))
+#else
+#define IS_VALID_KEY(key) true
+#endif
+
+/* One round of a stable radix sort, in which each worker moves a stretch of the items. */
+static void sort_by_digit(global const item_type *restrict from, global item_type *restrict to,
+                          int shift, local int *restrict starts, local int *restrict totals,
+                          int worker)
+{
+#define START(item) starts[((item).x >> shift & (DIGITS - 1)) * WORKERS + worker]
+    const int share = (SAMPLES + WORKERS - 1) / WORKERS;
+    const int begin = worker * share, end = begin + share < SAMPLES ? begin + share : SAMPLES;
+    for (int digit = 0; digit < DIGITS; digit++)
+        starts[digit * WORKERS + worker] = 0;
+    for (int i = begin; i < end; i++)
+        START(from[i])++;
+    SYNCHRONISE;
+    for (int digit = worker; digit < DIGITS; digit += WORKERS) {
+        int sum = 0;
+        for (int i = digit * WORKERS; i < (digit + 1) * WORKERS; i++) {
+            int count = starts[i];
+            starts[i] = sum;
+            sum += count;
+        }
+        totals[digit] = sum;
+    }
+    SYNCHRONISE;
+    for (int digit = 0, sum = 0; digit < DIGITS; sum += totals[digit++])
+        starts[digit * WORKERS + worker] += sum;
+    for (int i = begin; i < end; i++) {
+        item_type item = from[i];
+        to[START(item)++] = item;
+    }
+    SYNCHRONISE;
+}
+
+/* Leaves the sorted `items`, and as much `spare` memory. Bits that all keys share are skipped. */
+#define SORT_BLOCK                                                                                 \
+    local int starts[DIGITS * WORKERS], totals[DIGITS];                                            \
+    local key_type differences[WORKERS];                                                           \
+    const int worker = get_local_id(0);                                                            \
+    if (WORKERS == 1 && worker)                                                                    \
+        return;                                                                                    \
+    global item_type *items = (global item_type *)scratch, *spare = items + PADDED;                \
+    key_type varying = 0, first_key = key_of(SAMPLE(0));                                           \
+    for (int line = 0; line < SPAN * PLANES; line++)                                               \
+        for (int column = worker; column < SPAN; column += WORKERS) {                              \
+            int row = line % SPAN, plane = line / SPAN;                                            \
+            key_type key =                                                                         \
+                key_of(in_any(0, column - RADIUS, row - RADIUS, plane - RADIUS_Z, band));          \
+            items[line * SPAN + column] = (item_type)(key, (key_type)PLACE(column, row, plane));   \
+            varying |= key ^ first_key;                                                            \
+        }                                                                                          \
+    differences[worker] = varying;                                                                 \
+    SYNCHRONISE;                                                                                   \
+    for (int i = 0; i < WORKERS; i++)                                                              \
+        varying |= differences[i];                                                                 \
+    for (int shift = popcount(~varying & (varying - 1)); shift < REAL_BITS && varying >> shift;    \
+         shift += DIGIT_BITS) {                                                                    \
+        global item_type *sorted = spare;                                                          \
+        sort_by_digit(items, sorted, shift, starts, totals, WORKERS == 1 ? 0 : worker);            \
+        spare = items;                                                                             \
+        items = sorted;                                                                            \
+    }
+
+/* ---- Ranks ---- */
+
+/* A level is 64 items that follow one another. */
+#if PADDED / 64 < 32767
+#define level_type short
+#define INVALID_LEVEL ((short)SHRT_MAX)
+#else
+#define level_type int
+#define INVALID_LEVEL INT_MAX
+#endif
+
+static ulong bits_of(short16 conditions)
+{
+#if HT_POCL && defined(__SSE2__)
+    typedef char bytes __attribute__((vector_size(16)));
+    return (uint)__builtin_ia32_pmovmskb128((bytes)CONVERT_16(char, conditions));
+#else
+    ushort16 bits = as_ushort16(conditions) & (ushort16)(1, 2, 4, 8, 16, 32, 64, 128, 256, 512,
+                                                         1024, 2048, 4096, 8192, 16384, 32768);
+    ushort4 folded = bits.lo.lo | bits.lo.hi | bits.hi.lo | bits.hi.hi;
+    return folded.x | folded.y | folded.z | folded.w;
+#endif
+}
+
+/* A bit for each item of a level that lies in the window whose corner is given. */
+static inline ulong members(global const ushort *columns, global const ushort *rows, int level,
+                            int left, int top)
+{
+    ulong bits = 0;
+#pragma unroll
+    for (int i = 0; i < 64; i += 16) {
+        ushort16 across = LOAD_16(ushort, columns + 64 * level + i) - (ushort)left;
+        ushort16 down = LOAD_16(ushort, rows + 64 * level + i) - (ushort)top;
+        short16 inside = (across > down ? across : down) < (ushort)SIDE;
+#if DISK
+        across -= (ushort)RADIUS;
+        down -= (ushort)RADIUS;
+        inside &= across * across <= (ushort)(RADIUS * RADIUS) - down * down;
+#endif
+        bits |= bits_of(inside) << i;
+    }
+    return bits;
+}
+
+static int count_bits(ulong bits)
+{
+#if HT_POCL
+    return __builtin_popcountl(bits);
+#else
+    return popcount(bits);
+#endif
+}
+
+/* Where the set bit lies that has `skipped` others below it. */
+static int find_bit(ulong bits, int skipped)
+{
+#if HT_POCL && defined(__BMI2__)
+    bits = __builtin_ia32_pdep_di(1UL << skipped, bits);
+#else
+    for (; skipped; skipped--)
+        bits &= bits - 1;
+#endif
+    return count_bits(~bits & (bits - 1));
+}
+
+//! [pass rank]
+/* Each column keeps a level, and how many of its window's samples lie below that. A step down
+ * changes the count by the window's edges alone, and the rank is then a few levels away.
+ * `reaches` has the window's reach along each column, and `ranks` the index for each count of
+ * valid samples. */
+SORT_BLOCK
+global ushort *columns = (global ushort *)spare, *rows = columns + PADDED;
+global level_type *levels = (global level_type *)(rows + PADDED);
+for (int i = worker; i < SAMPLES; i += WORKERS) {
+    item_type item = items[i];
+    columns[i] = COLUMN(item.y);
+    rows[i] = ROW(item.y);
+    levels[((RADIUS_Z ? PLANE(item.y) : 0) * SPAN + ROW(item.y)) * SPAN + COLUMN(item.y)] =
+        IS_VALID_KEY(item.x) ? i / 64 : INVALID_LEVEL;
+}
+for (int i = SAMPLES + worker; i < PADDED; i += WORKERS)
+    columns[i] = rows[i] = SPAN;
+SYNCHRONISE;
+
+#define REACH(i) (DISK ? reaches[i] : RADIUS)
+#define LEVELS(i, row) LOAD_STRIP(level_type, levels + (plane * SPAN + (row)) * SPAN + left + (i))
+level_type guess = PADDED / 128;
+for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORKERS * STRIP) {
+    COLUMNS_OF(level_type) level = {(STRIP_OF(level_type))(guess)};
+    COLUMNS_OF(int) below = {(STRIP_OF(int))(0)}, valid = {(STRIP_OF(int))(0)};
+    for (int top = 0; top < BLOCK_Y && top < height - y; top++) {
+        for (int plane = 0; plane < PLANES; plane++)
+            for (int line = 0; line < (top ? 1 : SIDE); line++) {
+                STRIP_OF(level_type) more_below = 0, more_valid = 0;
+#define COUNT(sign, from)                                                                          \
+    {                                                                                              \
+        STRIP_OF(level_type) met = from;                                                           \
+        more_below sign ONE_IF(met < level.all);                                                   \
+        more_valid sign ONE_IF(met != INVALID_LEVEL);                                              \
+    }
+                if (!top) {
+                    for (int i = RADIUS - REACH(line); i <= RADIUS + REACH(line); i++)
+                        COUNT(+=, LEVELS(i, line))
+                } else {
+#pragma unroll 4
+                    for (int i = 0; i < SIDE; i++) {
+                        COUNT(+=, LEVELS(i, top + RADIUS + REACH(i)))
+                        COUNT(-=, LEVELS(i, top + RADIUS - REACH(i) - 1))
+                    }
+                }
+                below.all += CONVERT_STRIP(int, more_below);
+                valid.all += CONVERT_STRIP(int, more_valid);
+            }
+#pragma nounroll
+        for (int i = 0; i < STRIP; i++) {
+            if (MAY_BE_INVALID && !valid.column[i]) {
+                put(left + i, top, splat(0));
+                continue;
+            }
+            int rank = ranks[MAY_BE_INVALID ? valid.column[i] : WINDOW_SAMPLES];
+            int at = level.column[i], ahead = rank - below.column[i];
+            ulong bits;
+            if (ahead < 0) {
+                do {
+                    bits = members(columns, rows, --at, left + i, top);
+                    ahead += count_bits(bits);
+                } while (ahead < 0);
+            } else {
+                while (ahead >= count_bits(bits = members(columns, rows, at, left + i, top))) {
+                    ahead -= count_bits(bits);
+                    at++;
+                }
+            }
+            level.column[i] = at;
+            below.column[i] = rank - ahead;
+            key_type place = items[64 * at + find_bit(bits, ahead)].y;
+            put(left + i, top, SAMPLE(place));
+        }
+        guess = top ? guess : level.column[STRIP - 1];
+    }
+}
+
+//! [pass majority]
+/* One value after another, from the lowest: each of its samples adds one to the windows that hold
+ * it, as a change where they begin and another where they end, which a sum down the strip spreads.
+ */
+SORT_BLOCK
+COLUMNS_OF(int) steps;
+for (int i = 0; i < STRIP; i++)
+    steps.column[i] = i;
+for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORKERS * STRIP) {
+    STRIP_OF(int) changes[BLOCK_Y + 1], most[BLOCK_Y];
+    COLUMNS_OF(int) winners[BLOCK_Y];
+    for (int row = 0; row < BLOCK_Y; row++)
+        changes[row] = most[row] = winners[row].all = 0;
+    changes[BLOCK_Y] = 0;
+    for (int i = 0; i < SAMPLES && IS_VALID_KEY(items[i].x);) {
+        const item_type value = items[i];
+        int top = BLOCK_Y, bottom = 0;
+        for (; i < SAMPLES && items[i].x == value.x; i++) {
+            int column = COLUMN(items[i].y) - left, row = ROW(items[i].y);
+            if (column < 0 || column >= STRIP + 2 * RADIUS)
+                continue;
+            int begin = row > 2 * RADIUS ? row - 2 * RADIUS : 0;
+            int end = row < BLOCK_Y ? row + 1 : BLOCK_Y;
+            STRIP_OF(int) held = ONE_IF((steps.all <= column) & (steps.all > column - SIDE));
+            changes[begin] += held;
+            changes[end] -= held;
+            top = begin < top ? begin : top;
+            bottom = end > bottom ? end : bottom;
+        }
+        STRIP_OF(int) count = 0;
+        for (int row = top; row < bottom; row++) {
+            count += changes[row];
+            changes[row] = 0;
+            winners[row].all = count > most[row] ? (STRIP_OF(int))((int)value.y) : winners[row].all;
+            most[row] = count > most[row] ? count : most[row];
+        }
+        changes[bottom] = 0;
+    }
+    for (int row = 0; row < BLOCK_Y; row++)
+        for (int i = 0; i < STRIP; i++)
+            put(left + i, row, SAMPLE(winners[row].column[i]));
+}
