@@ -30,9 +30,9 @@ static int parse_values(const char *text, locale_t plain, double *values, int ro
     return count;
 }
 
-/* A value for each band, with NaN for nodata. NULL after a refusal. */
-static double *read_fill(ht_step *step, const ht_image *input)
+const double *ht_read_fill(ht_step *step)
 {
+    const ht_image *input = step->inputs[0];
     const ht_arg *fill = step->arg(step, "fill");
     const char *text = fill->given ? fill->text : input->has_nodata ? "nodata" : "0";
     double *values = step->allocate(step, input->bands, sizeof *values);
@@ -66,12 +66,11 @@ static bool type_holds(ht_type type, double value)
            value <= ranges[type][1];
 }
 
-ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *grid)
+ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *grid,
+                          const double *values)
 {
     const ht_image *input = step->inputs[0];
-    const double *values = read_fill(step, input);
-    if (!values)
-        return NULL;
+
     const int32_t limits[] = {(int32_t)input->width, (int32_t)input->height};
     ht_pass pass = {.name = "fill",
                     .source = ht_affine_source,

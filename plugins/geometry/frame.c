@@ -98,8 +98,9 @@ static const ht_image *build_pad(ht_step *step)
                           top + input->height + pixels_or(step, "bottom", usual));
     if (!step->arg(step, "fill")->given)
         return ht_move(step, &grid, step->border);
-    const ht_image *padded = ht_move(step, &grid, HT_BORDER_NEAREST);
-    return padded ? ht_fill_outside(step, padded, &grid) : NULL;
+    const double *fill = ht_read_fill(step);
+    const ht_image *padded = fill ? ht_move(step, &grid, HT_BORDER_NEAREST) : NULL;
+    return padded ? ht_fill_outside(step, padded, &grid, fill) : NULL;
 }
 
 static const ht_param pad_params[] = {

@@ -22,9 +22,13 @@ extern const char ht_affine_source[];
 /* Gives a pass of ht_affine_source its first two tables. False after a refusal. */
 bool ht_add_positions(ht_step *step, const ht_grid *grid, ht_pass *pass);
 
-/* `image`, which lies on `grid`, with the step's `fill` wherever that is outside the step's input.
- * Without `fill`, it is nodata if the input has a value for that, and else 0. */
-ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *grid);
+/* The step's `fill` for each band, with NaN for nodata. If it is not given, it is nodata where the
+ * input has a value for that, and else 0. NULL after a refusal. */
+const double *ht_read_fill(ht_step *step);
+
+/* `image`, which lies on `grid`, with `values` wherever that is outside the step's input. */
+ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *grid,
+                          const double *values);
 
 #define HT_FILL_HELP "a sample value, one for each band, or nodata"
 

@@ -5,6 +5,8 @@
 
 /* The most taps that one float sums well. */
 #define SHORT_SUM 1024
+/* Past this ratio, the samples of neighbouring outputs are too far apart to load together. */
+#define MOST_SPAN 5
 /* Extents agree if their corners are this close, in pixels of the coarser image. */
 #define EXTENT_TOLERANCE 0.05
 
@@ -111,6 +113,7 @@ static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, in
     pass.cpu_block = down ? (ht_size){8, 1} : (ht_size){1, 4};
     pass.gpu_block = down ? (ht_size){1, 1} : (ht_size){1, 2};
     pass.defines[0] = (ht_named){"LONG", axis.taps > SHORT_SUM};
+    pass.defines[1] = (ht_named){"SPAN", pass.map[1] <= MOST_SPAN ? ceil(pass.map[1]) : 0};
     pass.constants[0] = (ht_named){"taps", axis.taps};
     pass.tables[0] = (ht_table){"starts", HT_INT32, size, axis.starts};
     pass.tables[1] = (ht_table){"counts", HT_INT32, size, axis.counts};

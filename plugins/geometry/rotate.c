@@ -76,6 +76,9 @@ static const ht_image *build(ht_step *step)
     const ht_image *input = step->inputs[0];
     double degrees = fmod(step->arg(step, "degrees")->number, 360);
     bool expand = step->arg(step, "expand")->number != 0, square = fmod(degrees, 90) == 0;
+    const double *fill = ht_read_fill(step);
+    if (!fill)
+        return NULL;
     ht_grid grid = turned_grid(input, degrees, expand);
     if (square && (expand || input->width == input->height || fmod(degrees, 180) == 0))
         return ht_move(step, &grid, HT_BORDER_NEAREST);
@@ -89,7 +92,7 @@ static const ht_image *build(ht_step *step)
         return NULL;
     }
     const ht_image *turned = sample(step, &grid, kernel);
-    return turned ? ht_fill_outside(step, turned, &grid) : NULL;
+    return turned ? ht_fill_outside(step, turned, &grid, fill) : NULL;
 }
 
 static const ht_param params[] = {
