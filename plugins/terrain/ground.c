@@ -53,9 +53,12 @@ bool ht_add_latitudes(ht_step *step, ht_pass *pass)
     const double *ground = input->ground;
     int axes = !input->georeferenced || !input->in_degrees ? 0 : ground[4] == 0 ? 1 : 2;
     pass->defines[0] = (ht_named){"LATITUDE_AXES", axes};
+    ht_table *unused = pass->tables;
+    while (unused->name)
+        unused++;
     if (axes > 0)
-        pass->tables[0] = angles(step, "row_angles", input->height, ground[3], ground[5]);
+        unused[0] = angles(step, "row_angles", input->height, ground[3], ground[5]);
     if (axes > 1)
-        pass->tables[1] = angles(step, "column_angles", input->width, 0, ground[4]);
-    return !axes || pass->tables[axes - 1].data;
+        unused[1] = angles(step, "column_angles", input->width, 0, ground[4]);
+    return !axes || unused[axes - 1].data;
 }

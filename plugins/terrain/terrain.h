@@ -7,7 +7,7 @@
 #define HT_DEGREE (M_PI / 180)
 
 extern const ht_filter ht_hillshade_filter, ht_slope_filter, ht_aspect_filter, ht_tpi_filter,
-    ht_tri_filter, ht_roughness_filter;
+    ht_tri_filter, ht_roughness_filter, ht_skyview_filter, ht_fillnodata_filter;
 
 /* Whether the step's input can be heights. It refuses if not, and warns of an unapplied scale. */
 bool ht_check_heights(ht_step *step);
@@ -23,8 +23,8 @@ typedef struct ht_spacing {
 /* False after a refusal. */
 bool ht_find_spacing(ht_step *step, ht_spacing *spacing);
 
-/* Gives a pass its first define and its first tables, for the kernels' SHRINKAGE: how much shorter
- * an eastward step is at a pixel than on the equator. False after a refusal. */
+/* Gives a pass its first define, and up to two more tables, for the kernels' SHRINKAGE: how much
+ * shorter an eastward step is at a pixel than on the equator. False after a refusal. */
 bool ht_add_latitudes(ht_step *step, ht_pass *pass);
 
 #define HT_Z_PARAM                                                                                 \

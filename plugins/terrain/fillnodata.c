@@ -1,0 +1,55 @@
+#include "terrain.h"
+
+static const char source[] = {
+#include "kernels/terrain/fillnodata.cl.inc"
+};
+
+static const ht_image *build(ht_step *step)
+{
+    const ht_image *input = step->inputs[0];
+    int radius = (int)step->arg(step, "radius")->number;
+    if (!input->may_be_invalid)
+        return input;
+    if (input->colour == HT_PALETTE)
+        return step->refuse(step, NULL,
+                            "it would mix a palette's indices; set palette = rgb in [source]");
+    const ht_image *columns = step->pass(step, &(ht_pass){.name = "columns",
+                                                          .policy = HT_OWN,
+                                                          .flags = HT_LANES,
+                                                          .halo = {0, radius},
+                                                          .border = HT_BORDER_INVALID,
+                                                          .cpu_block = {1, 16},
+                                                          .gpu_block = {1, 8},
+                                                          .constants = {{"radius", radius}},
+                                                          .bands = 4 * input->bands});
+    return step->pass(step, &(ht_pass){.name = "quadrants",
+                                       .policy = HT_OWN,
+                                       .flags = HT_LANES,
+                                       .inputs = {input, columns},
+                                       .halo = {radius, 0},
+                                       .border = HT_BORDER_INVALID,
+                                       .constants = {{"radius", radius}},
+                                       .bands = input->bands});
+}
+
+static const ht_param params[] = {
+    {.name = "radius",
+     .kind = HT_INTEGER,
+     .preset = "100",
+     .min = 1,
+     .max = 2048,
+     .help = "how far to look for valid samples, in pixels"},
+    {0},
+};
+
+const ht_filter ht_fillnodata_filter = {
+    .name = "fillnodata",
+    .summary = "Fill holes from the valid samples around them",
+    .help =
+        "An invalid sample becomes the mean of the nearest valid one in each quadrant, weighted "
+        "by inverse distance, as in gdal_fillnodata without smoothing. It stays invalid if none "
+        "is within the radius. Valid samples do not change, and each band is filled alone.",
+    .params = params,
+    .source = source,
+    .build = build,
+};

@@ -1,0 +1,279 @@
+"""The terrain family."""
+
+import numpy as np
+import pytest
+import tifffile
+from scipy import ndimage
+from support import (
+    apply,
+    apply_each,
+    assert_close,
+    assert_same,
+    assert_tiling_invariant,
+    fails,
+    halotile,
+    random_image,
+    read_image,
+    write_image,
+)
+
+METRES_IN_A_DEGREE = 6378137 * np.pi / 180
+PLAIN = (0, 1, 0, 0, 0, -1)
+STEPS = {
+    "hillshade": "hillshade azimuth=100 altitude=30 z=2",
+    "multi": "hillshade multi=yes",
+    "slope": "slope",
+    "percent": "slope unit=percent z=3",
+    "aspect": "aspect",
+    "tpi": "tpi",
+    "tri": "tri",
+    "roughness": "roughness",
+    "skyview": "skyview radius=5 directions=7 z=2",
+}
+
+
+def only(*names):
+    return {name: STEPS[name] for name in names}
+
+
+def hills(shape, dtype="float32", relief=40):
+    """Smooth enough for every slope from flat to steep, and far above zero."""
+    noise = ndimage.gaussian_filter(random_image(shape, "float64"), 1.5)
+    return (1000 + relief * noise).astype(dtype)
+
+
+def geotags(transform, degrees=False):
+    x, xx, xy, y, yx, yy = transform
+    system = [1024, 0, 1, 2, 2048, 0, 1, 4326] if degrees else [1024, 0, 1, 1, 3072, 0, 1, 32633]
+    matrix = (xx, xy, 0, x, yx, yy, 0, y, 0, 0, 0, 0, 0, 0, 0, 1)
+    return [(34264, "d", 16, matrix), (34735, "H", 12, [1, 1, 0, 2, *system])]
+
+
+class Ground:
+    """The definitions, in float64. Invalid heights are NaN."""
+
+    def __init__(self, heights, transform=PLAIN, degrees=False, reach=5):
+        self.heights, self.reach = heights.astype(float), reach
+        self.padded = np.pad(self.heights, reach, "reflect", reflect_type="odd")
+        y, x = np.indices(heights.shape) + 0.5
+        latitude = np.radians(transform[3] + x * transform[4] + y * transform[5])
+        # For each pixel, the metres east and north of one column and of one row.
+        self.metres = np.zeros((*heights.shape, 2, 2)) + np.reshape(transform, (2, 3))[:, 1:].T
+        if degrees:
+            self.metres *= METRES_IN_A_DEGREE
+            self.metres[..., 0] *= np.cos(latitude)[..., None]
+        self.window = np.stack([self.at(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)], -1)
+        horn = np.array([[-1, 0, 1, -2, 0, 2, -1, 0, 1], [-1, -2, -1, 0, 0, 0, 1, 2, 1]]) / 8
+        rises = np.linalg.inv(self.metres) @ (self.window @ horn.T)[..., None]
+        self.east, self.north = rises[..., 0, 0], rises[..., 1, 0]
+
+    def at(self, dx, dy):
+        rows, columns = self.heights.shape
+        there = self.padded[self.reach + dy :, self.reach + dx :][:rows, :columns]
+        return np.where(np.isnan(there + self.heights), self.heights, there)
+
+    def shade(self, azimuth, altitude, z=1):
+        slope = np.arctan(z * np.hypot(self.east, self.north))
+        facing = np.arctan2(-self.east, -self.north) - np.radians(azimuth)
+        up = np.radians(altitude)
+        return np.maximum(
+            np.sin(up) * np.cos(slope) + np.cos(up) * np.sin(slope) * np.cos(facing), 0
+        )
+
+    def skyview(self, radius, directions, z):
+        hidden = 0
+        for angle in np.arange(directions) * 2 * np.pi / directions:
+            horizon = 0
+            for along in range(1, radius + 1):
+                dx, dy = round(along * np.cos(angle)), round(along * np.sin(angle))
+                distance = np.linalg.norm(np.array([dx, dy]) @ self.metres, axis=-1)
+                rise = z * (self.at(dx, dy) - self.heights)
+                horizon = np.maximum(horizon, np.arctan2(rise, distance))
+            hidden += np.sin(horizon)
+        return 1 - hidden / directions
+
+    def expected(self):
+        steepness = np.hypot(self.east, self.north)
+        aspect = np.degrees(np.arctan2(-self.east, -self.north)) % 360
+        lights = [
+            np.cos(np.radians(aspect - a)) ** 2 * self.shade(a, 45) for a in range(225, 361, 45)
+        ]
+        apart = self.heights[..., None] - self.window
+        return {
+            "hillshade": 1 + 254 * self.shade(100, 30, 2),
+            "multi": 1 + 127 * sum(lights),
+            "slope": np.degrees(np.arctan(steepness)),
+            "percent": 300 * steepness,
+            "aspect": np.where(steepness > 0, aspect, np.nan),
+            "tpi": apart.sum(-1) / 8,
+            "tri": np.linalg.norm(apart, axis=-1),
+            "roughness": np.ptp(self.window, axis=-1),
+            "skyview": self.skyview(5, 7, 2),
+        }
+
+
+def check(results, expected, tolerance=1e-5):
+    for name, result in results.items():
+        exact = expected[name]
+        if result.dtype == np.uint8:
+            exact = np.nan_to_num(exact)
+        if name == "aspect":
+            assert not ((result < 0) | (result >= 360)).any()
+            exact = exact + 360 * np.round(np.nan_to_num(result - exact) / 360)
+        assert_close(result, exact, tolerance)
+
+
+def test_every_filter_with_holes():
+    heights = hills((53, 67), "int16", relief=60)
+    heights[:25, :30][random_image((25, 30)) < 40] = -9999
+    heights[40:46, 50:58] = 1030
+    results = assert_tiling_invariant(STEPS, heights, nodata=-9999)
+    check(results, Ground(np.where(heights == -9999, np.nan, heights)).expected())
+    assert np.isnan(results["aspect"][41:45, 51:57]).all()
+    assert {name for name in STEPS if results[name].dtype != np.float32} == {"hillshade", "multi"}
+
+
+def test_in_both_storages(storage):
+    heights = hills((37, 53), "uint16")
+    steps = only("hillshade", "aspect", "skyview")
+    check(assert_tiling_invariant(steps, heights, storage=storage), Ground(heights).expected())
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 29), (31, 1), (2, 2)])
+def test_thin_images(shape):
+    heights = random_image(shape, "uint16") // 4096
+    check(apply_each(only("slope", "tri"), heights), Ground(heights).expected())
+
+
+def test_in_double():
+    heights = hills((37, 53), "float64")
+    results = apply_each(only("hillshade", "aspect"), heights, dtype="float64")
+    check(results, Ground(heights).expected(), 1e-10)
+
+
+@pytest.mark.parametrize(
+    ("transform", "degrees"),
+    [
+        ((5e5, 30, 0, 4e6, 0, -10), False),
+        ((5e5, 30, 0, 4e6, 0, 30), False),
+        ((5e5, 16, 12, 4e6, 12, -16), False),
+        ((10, 0.5, 0, 80, 0, -0.5), True),
+        ((10, 0.4, 0.3, -60, 0.3, -0.4), True),
+    ],
+    ids=["oblong", "south up", "turned", "degrees", "turned degrees"],
+)
+def test_the_ground_size_of_a_pixel(transform, degrees):
+    heights = hills((37, 53), "uint16", relief=40_000 if degrees else 900)
+    steps = only("slope", "aspect", "skyview")
+    results = apply_each(steps, heights, extratags=geotags(transform, degrees), tile="16x16")
+    check(results, Ground(heights, transform, degrees).expected())
+
+
+def test_a_resized_image_without_georeferencing_has_pixels_of_size_one():
+    heights = hills((20, 30), "uint16")
+    result = apply(["resize scale=2 kernel=nearest", "slope"], heights)
+    check({"slope": result}, Ground(heights.repeat(2, 0).repeat(2, 1)).expected())
+
+
+def test_as_gdaldem(tmp_path):
+    gdal = pytest.importorskip("osgeo.gdal")
+    gdal.UseExceptions()
+    heights = hills((53, 67), "int16", relief=900)
+    heights[20:30, 20:30][random_image((10, 10)) < 90] = -9999
+    tags = geotags((5e5, 30, 0, 4e6, 0, -30))
+    path = write_image(tmp_path / "in.tif", heights, nodata=-9999, extratags=tags)
+    modes = {
+        "hillshade": ("hillshade", {"azimuth": 100, "altitude": 30, "zFactor": 2}),
+        "multi": ("hillshade", {"multiDirectional": True}),
+        "slope": ("slope", {}),
+        "aspect": ("aspect", {}),
+        "tpi": ("TPI", {}),
+        "tri": ("TRI", {"alg": "Riley"}),
+        "roughness": ("roughness", {}),
+    }
+    results = apply_each(STEPS, path)
+    for name, (mode, options) in modes.items():
+        made = gdal.DEMProcessing("", str(path), mode, format="MEM", computeEdges=True, **options)
+        theirs, ours = made.ReadAsArray().astype(float), results[name]
+        if mode != "hillshade":
+            theirs[theirs == -9999] = np.nan
+        corners = np.ix_([0, -1], [0, -1])
+        theirs[corners] = ours[corners]
+        np.testing.assert_allclose(
+            ours, theirs, atol=1 if mode == "hillshade" else 1e-3, err_msg=name
+        )
+
+
+def test_hillshade_declares_nodata_and_warns_of_a_scale(tmp_path):
+    item = '<Item name="SCALE" sample="0" role="scale">0.1</Item>'
+    tags = [(42112, "s", 0, f"<GDALMetadata>{item}</GDALMetadata>")]
+    path = write_image(tmp_path / "in.tif", np.ones((9, 9), "uint16"), extratags=tags)
+    halotile("run", "-e", "hillshade", path, "-o", tmp_path / "out.tif", says="unscale")
+    assert (read_image(tmp_path / "out.tif") == 181).all()
+    with tifffile.TiffFile(tmp_path / "out.tif") as tiff:
+        assert tiff.pages[0].tags["GDAL_NODATA"].value == "0"
+
+
+# ---- fillnodata ----
+
+
+def filled(image, radius):
+    """Looks at every valid sample for every hole."""
+    result = image.astype(float)
+    columns, rows = np.nonzero(~np.isnan(image.T))
+    for y, x in np.argwhere(np.isnan(image)):
+        distance = np.hypot(columns - x, rows - y)
+        # Of two that are as near, the one in the nearer column counts.
+        order = np.lexsort((abs(columns - x), (columns - x) ** 2 + (rows - y) ** 2))
+        order = order[distance[order] <= radius]
+        quadrant = 2 * (rows[order] > y) + (columns[order] > x)
+        nearest = order[np.unique(quadrant, return_index=True)[1]]
+        if nearest.size:
+            samples = image[rows[nearest], columns[nearest]]
+            result[y, x] = np.average(samples, weights=1 / distance[nearest])
+    return result
+
+
+def with_holes(shape, seed=0):
+    image = random_image(shape, "float32", invalid=0.15, seed=seed)
+    image[5:40, 8:45] = np.nan
+    image[:, 50:] = random_image(shape, "float32")[:, 50:]
+    return image
+
+
+def test_fillnodata_in_both_storages(storage):
+    image = np.dstack([with_holes((47, 101)), with_holes((47, 101), seed=1)])
+    for radius, stay in [(1, True), (9, True), (100, False)]:
+        step = f"fillnodata radius={radius}"
+        result = assert_tiling_invariant(step, image, storage=storage, tiles=["16x17"] * stay)
+        assert_close(result, np.dstack([filled(image[..., band], radius) for band in range(2)]))
+        assert_same(result[~np.isnan(image)], image[~np.isnan(image)])
+        assert np.isnan(result).any() == stay
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 29), (31, 1), (23, 19)])
+def test_fillnodata_on_integers(shape):
+    image = random_image(shape, "int16", nodata=-99, invalid=0.7)
+    expected = filled(np.where(image == -99, np.nan, image), 2)
+    assert_close(apply("fillnodata radius=2", image, nodata=-99), np.nan_to_num(expected, nan=-99))
+
+
+def test_fillnodata_without_holes_changes_nothing():
+    image = random_image((20, 30), "uint8")
+    assert_same(apply("fillnodata", image), image)
+
+
+@pytest.mark.parametrize(
+    ("step", "options", "message"),
+    [
+        ("hillshade", {"bands": 3}, "one band"),
+        ("tpi", {"bands": 2}, "one band"),
+        ("skyview", {"bands": 2}, "one band"),
+        ("skyview z=0", {}, "above 0"),
+        ("hillshade multi=yes azimuth=10", {}, "leave azimuth out"),
+        ("hillshade altitude=91", {}, "altitude"),
+    ],
+)
+def test_refusals(tmp_path, step, options, message):
+    path = write_image(tmp_path / "in.tif", random_image((20, 30), **options))
+    assert message in fails(2, "plan", "-e", step, path)
