@@ -25,6 +25,20 @@ static const ht_image *build_linear(ht_step *step)
     return gains && offsets ? scale(step, gains, offsets) : NULL;
 }
 
+static const ht_image *build_invert(ht_step *step)
+{
+    const ht_image *image = step->inputs[0];
+    double *gains = step->allocate(step, image->bands, sizeof *gains);
+    double *offsets = step->allocate(step, image->bands, sizeof *offsets);
+    if (!gains || !offsets)
+        return NULL;
+    for (int band = 0; band < image->bands; band++) {
+        gains[band] = -1;
+        offsets[band] = image->white;
+    }
+    return scale(step, gains, offsets);
+}
+
 static const ht_param linear_params[] = {
     {.name = "gain", .kind = HT_LIST, .preset = "1", .help = "a factor, or one for each band"},
     {.name = "offset",
@@ -39,4 +53,10 @@ const ht_filter ht_linear_filter = {
     .summary = "Multiply by a gain and add an offset",
     .params = linear_params,
     .build = build_linear,
+};
+
+const ht_filter ht_invert_filter = {
+    .name = "invert",
+    .summary = "The negative: white minus each sample",
+    .build = build_invert,
 };

@@ -31,3 +31,21 @@ double *ht_band_numbers(ht_step *step, const char *param)
                                            : band - (skips_alpha && band && band >= image->alpha)];
     return numbers;
 }
+
+bool ht_tabulate(ht_step *step, ht_pass *pass, double (*function)(double, const void *),
+                 const void *data)
+{
+    ht_span from = ht_type_span(step->inputs[0]->holds);
+    if (!ht_span_holder(from))
+        return false;
+    int count = (int)(from.high - from.low) + 1;
+    double *values = step->allocate(step, count, sizeof *values);
+    for (int i = 0; values && i < count; i++)
+        values[i] = function(from.low + i, data);
+    *pass = (ht_pass){.name = "table",
+                      .flags = pass->flags,
+                      .holds = pass->holds,
+                      .constants = {{"lowest", from.low}},
+                      .tables = {{"values", HT_FLOAT64, count, values}}};
+    return true;
+}

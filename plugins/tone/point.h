@@ -11,4 +11,9 @@ ht_image *ht_tone_pass(ht_step *step, ht_pass pass);
  * Returns NULL after a refusal. */
 double *ht_band_numbers(ht_step *step, const char *param);
 
+/* For a first input of small integers: sets `pass` to look up the values of `function`, and
+ * returns true. */
+bool ht_tabulate(ht_step *step, ht_pass *pass, double (*function)(double, const void *),
+                 const void *data);
+
 #endif

@@ -1,0 +1,38 @@
+/* What the filters that measure their input share. */
+#ifndef HT_PLUGINS_STATISTICS_H
+#define HT_PLUGINS_STATISTICS_H
+
+#include "point.h"
+
+#define HT_SCOPE_PARAM                                                                             \
+    {                                                                                              \
+        .name = "scope", .kind = HT_CHOICE, .preset = "stack", .choices = "stack, plane",          \
+        .help = "what is measured as one, in each band"                                            \
+    }
+
+typedef struct ht_measures {
+    const ht_statistics *statistics;
+    const ht_summary *const *summaries;
+    int64_t count;
+    /* From t, z and band to a summary of the first cell: the table `strides` of SUMMARY. */
+    int32_t strides[3];
+} ht_measures;
+
+/* Gathers by the step's `scope`. Returns false after a refusal. */
+bool ht_measure(ht_step *step, ht_reduce reduce, ht_measures *measures);
+
+/* Zeroed memory for a table of `each` entries for each summary, or NULL after a refusal. */
+void *ht_measures_table(ht_step *step, const ht_measures *measures, int64_t each, size_t size);
+
+static inline ht_table ht_strides_table(const ht_measures *measures)
+{
+    return (ht_table){"strides", HT_INT32, 3, measures->strides};
+}
+
+/* Whether a histogram of the image has a bin for each value. */
+static inline bool ht_has_exact_histogram(const ht_image *image)
+{
+    return ht_span_holder(ht_type_span(image->holds)) != 0;
+}
+
+#endif

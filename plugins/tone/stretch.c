@@ -1,0 +1,93 @@
+#include <math.h>
+
+#include "statistics.h"
+#include "tone.h"
+
+/* A few wild samples can crowd all others into some bins. If the percentiles are fewer than this
+ * many apart, a quarter of an output level is in doubt, and the bins are laid again between them.
+ */
+enum { ENOUGH_BINS = 1024, MAX_ROUNDS = 4 };
+
+static int percentile_bin(const ht_summary *summary, double percent)
+{
+    double rank = fmax(ceil((double)summary->count * (percent / 100)), 1);
+    uint64_t below = 0;
+    for (int bin = 0; bin < summary->bins; bin++)
+        if ((double)(below += summary->histogram[bin]) >= rank)
+            return bin;
+    return 0;
+}
+
+/* Stores the two percentiles, and returns whether their bins are too close. */
+static bool find_limits(ht_step *step, const ht_summary *summary, double limits[2])
+{
+    double low = step->arg(step, "low")->number, high = step->arg(step, "high")->number;
+    int first = percentile_bin(summary, low), last = percentile_bin(summary, high);
+    limits[0] = summary->low + first * summary->step;
+    limits[1] = high == 100 || (last == summary->bins - 1) ? summary->max
+                                                           : summary->low + last * summary->step;
+    return summary->min < summary->max && last - first < ENOUGH_BINS;
+}
+
+/* The input with all that lies outside the percentiles' bins moved to their edge, which changes
+ * neither percentile. */
+static const ht_image *narrowed(ht_step *step, const ht_measures *measures, double *limits)
+{
+    for (int64_t i = 0; i < measures->count; i++)
+        limits[2 * i + 1] += measures->summaries[i]->step;
+    return ht_tone_pass(step,
+                        (ht_pass){.name = "clip",
+                                  .tables = {ht_strides_table(measures),
+                                             {"limits", HT_FLOAT64, 2 * measures->count, limits}}});
+}
+
+static double *measure_limits(ht_step *step, ht_measures *measures)
+{
+    const ht_image *image = step->inputs[0];
+    for (int round = 1;; round++) {
+        if (!image || !ht_measure(step, (ht_reduce){.input = image, .histogram = true}, measures))
+            return NULL;
+        double *limits = ht_measures_table(step, measures, 2, sizeof *limits);
+        bool crowded = false;
+        for (int64_t i = 0; limits && i < measures->count; i++)
+            crowded |= find_limits(step, measures->summaries[i], &limits[2 * i]) &&
+                       i % image->bands != image->alpha;
+        if (!crowded || ht_has_exact_histogram(image) || round == MAX_ROUNDS)
+            return limits;
+        image = narrowed(step, measures, limits);
+    }
+}
+
+static const ht_image *build(ht_step *step)
+{
+    if (step->arg(step, "low")->number >= step->arg(step, "high")->number)
+        return step->refuse(step, "low",
+                            "low must be below high; they are percentiles, as 2 and 98");
+    ht_measures measures;
+    const double *limits = measure_limits(step, &measures);
+    if (!limits)
+        return NULL;
+    return ht_tone_pass(step,
+                        (ht_pass){.name = "stretch",
+                                  .flags = HT_NEW_MEANING,
+                                  .type = HT_UINT8,
+                                  .tables = {ht_strides_table(&measures),
+                                             {"limits", HT_FLOAT64, 2 * measures.count, limits}}});
+}
+
+static const ht_param params[] = {
+    {.name = "low", .preset = "2", .max = 100, .help = "the percentile that becomes 0"},
+    {.name = "high", .preset = "98", .max = 100, .help = "the percentile that becomes 255"},
+    HT_SCOPE_PARAM,
+    {0},
+};
+
+const ht_filter ht_stretch_filter = {
+    .name = "stretch",
+    .summary = "Stretch each band between two percentiles, to uint8",
+    .help = "Percentiles are NumPy's with method inverted_cdf. They are exact for integers of up "
+            "to 16 bits. Others come from a histogram of 65,536 bins, which is laid again up to "
+            "three times if outliers crowd it. If both are equal, what is above them becomes 255.",
+    .params = params,
+    .build = build,
+};
