@@ -1,0 +1,49 @@
+#ifndef HT_PLUGINS_COLOUR_H
+#define HT_PLUGINS_COLOUR_H
+
+#include <halotile/plugin.h>
+
+extern const ht_filter ht_bands_filter, ht_stack_filter, ht_gray_filter, ht_mix_filter,
+    ht_colorspace_filter, ht_colormap_filter, ht_blend_filter, ht_stains_filter, ht_ndi_filter,
+    ht_pansharpen_filter;
+
+/* The parameter that ht_mark_bands reads. */
+#define HT_AS_PARAM                                                                                \
+    {                                                                                              \
+        .name = "as", .kind = HT_CHOICE, .preset = "auto", .choices = "auto, gray, rgb, rgba",     \
+        .help = "what the output says of its bands; gray is plain data, without alpha"             \
+    }
+
+/* How many bands are not alpha. */
+static inline int ht_data_bands(const ht_image *image)
+{
+    return image->bands - (image->alpha >= 0);
+}
+
+/* Where the nth band that is not alpha lies. */
+static inline int ht_data_band(const ht_image *image, int nth)
+{
+    return nth + (image->alpha >= 0 && nth >= image->alpha);
+}
+
+/* Each of the rest returns NULL, or -1, after a refusal, and passes a NULL image on. */
+
+/* The band, from 0, that a user's `number` in `param` means. */
+int ht_band_index(ht_step *step, const char *param, const ht_image *image, double number);
+
+/* Applies the step's `as` to its result. */
+ht_image *ht_mark_bands(ht_step *step, ht_image *result);
+
+/* CMYK and Lab become sRGB, palette indices are refused, and any other image is itself. */
+const ht_image *ht_as_rgb(ht_step *step, const ht_image *image);
+
+/* Whether the first three bands can be taken for red, green and blue. */
+static inline bool ht_has_rgb(const ht_image *image)
+{
+    return image->colour == HT_RGB || (ht_data_bands(image) == 3 && ht_data_band(image, 2) == 2);
+}
+
+/* Adds a pass of kernels/colour/pixel.cl, which reads the colours and alpha of its first input. */
+ht_image *ht_pixel_pass(ht_step *step, ht_pass pass);
+
+#endif
