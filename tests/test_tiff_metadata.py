@@ -11,7 +11,7 @@ from PIL import Image, ImageCms
 from support import assert_same, fails, halotile, random_image, write_image
 from support.outputs import arguments, convert, gdal_open, gdal_write, tags
 
-PROVENANCE = 65432
+PROVENANCE = 65260
 LUTS = [random_image((3, 256), seed=seed) for seed in range(3)]
 CHANNELS = ["DAPI", "GFP <µ>", "RFP"]
 

@@ -275,5 +275,5 @@ def test_control_points_scale_and_alpha_are_reported(path):
 
 
 def test_provenance_is_shown_as_valid_text(path):
-    write_raw(path, Page(1, 1, [b"\0"], {65432: b"[median] ; \xff"}))
+    write_raw(path, Page(1, 1, [b"\0"], {65260: b"[median] ; \xff"}))
     assert info(path)["provenance"] == "[median] ; \ufffd"
