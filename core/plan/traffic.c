@@ -9,6 +9,7 @@
 #define DECODE_COST 10.0
 #define ASSEMBLY_COST 1.0
 #define SPILL_COST 4.0
+#define WRITE_COST 5000.0 /* for each call */
 /* A reader keeps about this many streams open at once. */
 #define OPEN_STREAMS 4
 
@@ -55,6 +56,22 @@ static bool splits_blocks(const ht_delivery *delivery, const ht_region *domain,
     const ht_blocking *blocking = &delivery->sink->blocking;
     return tile[axis] % MAX(axis == HT_X ? blocking->width : blocking->height, 1) &&
            tile[axis] < domain->end[axis];
+}
+
+/* Part of a block is copied once more; where blocks are written directly, part of a row takes a
+ * write of its own. */
+static double splitting_cost(const ht_delivery *delivery, const ht_region *domain,
+                             const int64_t tile[3])
+{
+    double samples = (double)ht_region_samples(domain);
+    bool across = splits_blocks(delivery, domain, tile, HT_X);
+    const ht_blocking *blocking = &delivery->sink->blocking;
+    if (blocking->access != HT_ACCESS_DIRECT)
+        return across || splits_blocks(delivery, domain, tile, HT_Y)
+                   ? ASSEMBLY_COST * samples * ht_facts(delivery->type)->bytes
+                   : 0;
+    int64_t per_write = tile[HT_X] * (blocking->planar ? 1 : domain->end[HT_BAND]);
+    return across ? WRITE_COST * samples / (double)per_write : 0;
 }
 
 static double waiting_bytes(const ht_delivery *delivery, const ht_region *domain,
@@ -136,13 +153,8 @@ ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedul
     for (const ht_delivery *delivery = sweep->deliveries;
          delivery < sweep->deliveries + sweep->delivery_count; delivery++) {
         traffic.sink_bytes += waiting_bytes(delivery, &domain, tiling, window);
-        if (splits_blocks(delivery, &domain, tile, HT_X) ||
-            splits_blocks(delivery, &domain, tile, HT_Y)) {
-            double cost = ASSEMBLY_COST * (double)ht_region_samples(&domain) *
-                          ht_facts(delivery->type)->bytes;
-            traffic.cost += cost;
-            traffic.uncached_cost += cost;
-        }
+        traffic.cost += splitting_cost(delivery, &domain, tile);
+        traffic.uncached_cost += splitting_cost(delivery, &domain, tile);
     }
     return traffic;
 }

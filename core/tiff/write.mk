@@ -25,6 +25,8 @@ core_libcore_la_SOURCES += \
 	core/tiff/write_shrink.h \
 	core/tiff/write_sink.c \
 	core/tiff/write_sink.h \
+	core/tiff/write_space.c \
+	core/tiff/write_space.h \
 	core/tiff/write_store.c \
 	core/tiff/write_store.h \
 	core/tiff/write_xml.c \

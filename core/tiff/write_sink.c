@@ -6,7 +6,6 @@
 
 #include <string.h>
 
-#include "base/tempfile.h"
 #include "base/type.h"
 #include "tiff/write_shrink.h"
 
@@ -99,10 +98,10 @@ static bool store_rows(worker *worker, const ht_write_layer *layer, ht_view part
                      start[HT_Y] % format->block_height * row_bytes +
                      start[HT_X] * part.stride[HT_X];
     if (bytes == row_bytes)
-        return ht_write_at(store->fd, part.data, rows * bytes, offset, worker->error);
+        return ht_write_space_put(store->space, part.data, rows * bytes, offset, worker->error);
     for (int64_t y = 0; y < rows; y++)
-        if (!ht_write_at(store->fd, (const char *)part.data + y * part.stride[HT_Y], bytes,
-                         offset + y * row_bytes, worker->error))
+        if (!ht_write_space_put(store->space, (const char *)part.data + y * part.stride[HT_Y],
+                                bytes, offset + y * row_bytes, worker->error))
             return false;
     return true;
 }

@@ -12,6 +12,7 @@ bool ht_write_store_open(ht_write_store *store, const ht_write_layout *layout, i
     store->layout = layout;
     store->fd = fd;
     store->end = layout->data_start + layout->fixed_bytes;
+    store->space = ht_write_space_new(fd, layout->fixed_bytes ? store->end : 0);
     store->places = g_try_new0(ht_write_place, layout->block_count);
     return store->places ||
            ht_fail(error, HT_FAILED, "no memory to index %" PRId64 " blocks; use a larger tile",
@@ -20,6 +21,7 @@ bool ht_write_store_open(ht_write_store *store, const ht_write_layout *layout, i
 
 void ht_write_store_clear(ht_write_store *store)
 {
+    g_clear_pointer(&store->space, ht_write_space_free);
     g_free(store->places);
 }
 
@@ -48,8 +50,8 @@ bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int6
             return false;
         store->places[layer->first_block + block] = (ht_write_place){offset, bytes.count};
     }
-    return ht_write_at(store->fd, bytes.data, bytes.count,
-                       ht_write_store_find(store, layer, block).offset, error);
+    return ht_write_space_put(store->space, bytes.data, bytes.count,
+                              ht_write_store_find(store, layer, block).offset, error);
 }
 
 typedef struct copier {

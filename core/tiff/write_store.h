@@ -4,6 +4,7 @@
 
 #include "tiff/write_codec.h"
 #include "tiff/write_layout.h"
+#include "tiff/write_space.h"
 
 typedef struct ht_write_place {
     int64_t offset, bytes;
@@ -11,7 +12,8 @@ typedef struct ht_write_place {
 
 typedef struct ht_write_store {
     const ht_write_layout *layout;
-    int fd;                 /* the output, or a COG's spill; not the store's to close */
+    int fd; /* the output, or a COG's spill; not the store's to close */
+    ht_write_space *space;
     _Atomic int64_t end;    /* where the next compressed block goes */
     ht_write_place *places; /* by block of the file; untouched where the layout knows them */
 } ht_write_store;

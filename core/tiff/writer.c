@@ -84,9 +84,9 @@ void ht_tiff_writer_free(ht_tiff_writer *writer)
         return;
     if (writer->spill >= 0)
         close(writer->spill);
+    ht_write_store_clear(&writer->store);
     ht_draft_free(writer->draft);
     ht_write_sinks_free(writer->sinks);
-    ht_write_store_clear(&writer->store);
     ht_write_layout_clear(&writer->layout);
     g_free(writer);
 }
@@ -185,6 +185,7 @@ static void warn_of_losses(const ht_tiff_writer *writer)
 static bool complete_file(ht_tiff_writer *writer, GError **error)
 {
     const ht_write_layout *layout = &writer->layout;
+    g_clear_pointer(&writer->store.space, ht_write_space_free);
     int fd = ht_draft_fd(writer->draft);
     if (!ht_write_sinks_complete(writer->sinks))
         return ht_fail(error, HT_FAILED, "some of its samples were never computed");
