@@ -137,7 +137,7 @@ def test_odd_depths_stay_while_values_fit(engine, tmp_path):
 @pytest.mark.parametrize(
     ("do", "message"),
     [
-        ("broken", r"engine\.cl:\d+.*no_such_name"),
+        ("broken", r"engine\.cl:31:.*no_such_name"),
         ("nameless", "step engine: its filter is faulty: there is no source for its pass absent"),
         ("unfinished", "its filter is faulty: its result is partial"),
     ],

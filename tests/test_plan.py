@@ -58,11 +58,11 @@ def test_declared_memory_shrinks_the_tile(engine, large):
     tiles = []
     for scratch in (8, 800):
         (sweep,) = sweeps(
-            *engine, "-e", f"engine do=staged scratch={scratch}", "--memory=32M", large
+            *engine, "-e", f"engine do=staged scratch={scratch}", "--device-memory=32M", large
         )
         tiles.append(sweep["tile"][0] * sweep["tile"][1])
         assert scratch * tiles[-1] < sweep["memory"]["worker_device_bytes"]
-        assert sweep["memory"]["host_bytes"] <= 32 << 20
+        assert sweep["memory"]["device_bytes"] <= 32 << 20
     assert tiles[1] < tiles[0] / 4
 
 

@@ -59,6 +59,37 @@ static char *build_log(const ht_device *device, cl_program handle)
     return g_utf8_make_valid(log, -1);
 }
 
+/* The author's own place for line `number` of the source, by its #line directives. */
+static char *place_of_line(const char *source, int64_t number)
+{
+    g_auto(GStrv) lines = g_strsplit(source, "\n", -1);
+    for (int64_t i = MIN(number, (int64_t)g_strv_length(lines)) - 2; i >= 0; i--) {
+        if (!g_str_has_prefix(lines[i], "#line "))
+            continue;
+        char *name;
+        int64_t first = g_ascii_strtoll(lines[i] + strlen("#line "), &name, 10);
+        g_autofree char *file = g_strcompress(g_strstrip(g_strdelimit(name, "\"", ' ')));
+        return g_strdup_printf("%s:%" G_GINT64_FORMAT, file, first + number - 2 - i);
+    }
+    return g_strdup_printf("halotile:%" G_GINT64_FORMAT, number);
+}
+
+static gboolean relocate(const GMatchInfo *match, GString *result, void *source)
+{
+    g_autofree char *number = g_match_info_fetch(match, 1);
+    g_autofree char *place = place_of_line(source, g_ascii_strtoll(number, NULL, 10));
+    g_string_append(result, place);
+    return false;
+}
+
+/* NVIDIA's compiler and Oclgrind's ignore #line, and count the lines of the whole program. */
+static char *with_own_places(const char *log, const char *source)
+{
+    g_autoptr(GRegex) place =
+        g_regex_new("^(?:<kernel>|input\\.cl):(\\d+)", G_REGEX_MULTILINE, 0, NULL);
+    return g_regex_replace_eval(place, log, -1, 0, 0, relocate, (void *)source, NULL);
+}
+
 /* The first lines of the log that name an error, or else just its first lines. */
 static char *complaints_in(const char *log)
 {
@@ -98,7 +129,8 @@ static bool compile(ht_program *program, const char *source, GError **error)
     clReleaseProgram(handle);
     if (status != CL_BUILD_PROGRAM_FAILURE)
         return ht_device_check(device, status, "build a program", error);
-    g_autofree char *complaints = complaints_in(log);
+    g_autofree char *located = with_own_places(log, source);
+    g_autofree char *complaints = complaints_in(located);
     return ht_fail(error, HT_REFUSED, "a kernel does not build on '%s': %s", device->name,
                    complaints);
 }
