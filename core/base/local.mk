@@ -9,5 +9,7 @@ core_libcore_la_SOURCES += \
 	core/base/region.h \
 	core/base/tempfile.c \
 	core/base/tempfile.h \
+	core/base/trace.c \
+	core/base/trace.h \
 	core/base/type.c \
 	core/base/type.h

@@ -9,6 +9,7 @@ typedef struct ht_profile {
     const char *vendor; /* by the platform: nvidia, amd, intel, apple, pocl, mesa or other */
     bool gpu;           /* if not, it shares the host's memory and cores */
     bool has_double;
+    bool one_thread; /* its driver crashes if two threads use it at once */
     int64_t memory, max_allocation, local_memory;
     int max_group; /* work-items in a group */
     /* A bit, 1 << type, for each ht_type that it can read and write as an image of one channel. */

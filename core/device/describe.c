@@ -133,6 +133,7 @@ bool ht_device_describe(ht_device *device, GError **error)
     ht_profile *profile = &device->profile;
     profile->name = device->name;
     profile->vendor = vendor_of(device->platform_name);
+    profile->one_thread = g_str_equal(device->platform_name, "Oclgrind");
     ask_limits(&inquiry, profile);
     int64_t lanes = ask_uint(&inquiry, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
     apply_defaults(profile, (int)(lanes * sizeof(cl_float)));

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/profile.h"
+#include "base/trace.h"
 
 /* Devices and programs are safe on several threads. A queue, with its memory and kernels, is for
  * one thread at a time. */
@@ -26,6 +27,9 @@ GPtrArray *ht_devices_open(const char *choice, const ht_log *log, GError **error
 json_t *ht_devices_report(const char *choice, GError **error);
 
 const ht_profile *ht_device_profile(const ht_device *device);
+
+/* Before it has any queue: has the device time its commands, for `trace`. */
+void ht_device_set_trace(ht_device *device, ht_trace *trace);
 
 /* ---- Programs ---- */
 
@@ -84,6 +88,7 @@ const ht_kernel_limits *ht_kernel_get_limits(const ht_kernel *kernel);
 
 typedef struct ht_launch {
     ht_kernel *kernel;
+    const char *label; /* for a trace; it lasts until the queue is finished */
     /* The kernel's arguments: first the ints, then the memory. */
     const int32_t *numbers;
     int number_count;

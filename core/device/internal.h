@@ -22,6 +22,7 @@ struct ht_device {
     /* Once it is open. */
     cl_context context;
     ht_log log;
+    ht_trace *trace;
     GMutex lock;          /* of `programs` */
     GHashTable *programs; /* by their key in the cache */
     atomic_uint_fast64_t memories_made;
@@ -39,6 +40,7 @@ struct ht_queue {
     ht_device *device;
     cl_command_queue handle;
     GPtrArray *memories, *kernels;
+    GArray *timed; /* the commands since it was last finished, if there is a trace */
 };
 
 struct ht_memory {
@@ -62,6 +64,9 @@ cl_image_format ht_image_format(ht_type type);
 
 /* For each of `devices`, whether `choice` names it. The caller frees the array. */
 bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error);
+
+/* What to give as the event of the next command: NULL unless there is a trace. */
+cl_event *ht_queue_event(ht_queue *queue, const char *kind, const char *name);
 
 void ht_program_free(ht_program *program);
 void ht_kernel_free(ht_kernel *kernel);

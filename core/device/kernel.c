@@ -101,7 +101,8 @@ bool ht_queue_launch(ht_queue *queue, const ht_launch *launch, GError **error)
         return true;
     cl_int status = set_arguments(launch);
     if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(queue->handle, launch->kernel->handle, 3, NULL, items,
-                                        group, 0, NULL, NULL);
+        status =
+            clEnqueueNDRangeKernel(queue->handle, launch->kernel->handle, 3, NULL, items, group, 0,
+                                   NULL, ht_queue_event(queue, "kernel", launch->label));
     return ht_device_check(queue->device, status, "run a kernel", error);
 }

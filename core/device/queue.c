@@ -1,10 +1,45 @@
 /* Queues, and transfers between the host and a device. */
 #include "device/internal.h"
 
+typedef struct timed {
+    cl_event event;
+    const char *kind, *name;
+    double queued;
+} timed;
+
+void ht_device_set_trace(ht_device *device, ht_trace *trace)
+{
+    device->trace = trace;
+}
+
+cl_event *ht_queue_event(ht_queue *queue, const char *kind, const char *name)
+{
+    if (!queue->device->trace)
+        return NULL;
+    timed command = {NULL, kind, name ? name : kind, ht_now()};
+    g_array_append_val(queue->timed, command);
+    return &g_array_index(queue->timed, timed, queue->timed->len - 1).event;
+}
+
+/* The device has its own clock, which meets the host's at the moment of queueing. */
+static void trace_command(ht_trace *trace, const timed *command)
+{
+    const cl_profiling_info moments[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,
+                                         CL_PROFILING_COMMAND_END};
+    cl_ulong times[3];
+    for (int i = 0; i < 3; i++)
+        if (clGetEventProfilingInfo(command->event, moments[i], sizeof *times, &times[i], NULL))
+            return;
+    ht_trace_span(trace, true, command->kind, command->name,
+                  command->queued + (double)(int64_t)(times[1] - times[0]) / 1000,
+                  command->queued + (double)(int64_t)(times[2] - times[0]) / 1000);
+}
+
 ht_queue *ht_queue_new(ht_device *device, GError **error)
 {
     cl_int status = CL_SUCCESS;
-    cl_command_queue handle = clCreateCommandQueue(device->context, device->id, 0, &status);
+    cl_command_queue handle = clCreateCommandQueue(
+        device->context, device->id, device->trace ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
     if (!ht_device_check(device, status, "make a queue", error))
         return NULL;
     ht_queue *queue = g_new(ht_queue, 1);
@@ -13,6 +48,7 @@ ht_queue *ht_queue_new(ht_device *device, GError **error)
         .handle = handle,
         .memories = g_ptr_array_new_with_free_func((GDestroyNotify)ht_memory_free),
         .kernels = g_ptr_array_new_with_free_func((GDestroyNotify)ht_kernel_free),
+        .timed = g_array_new(false, false, sizeof(timed)),
     };
     return queue;
 }
@@ -26,20 +62,31 @@ void ht_queue_free(ht_queue *queue)
     ht_queue_finish(queue, NULL);
     g_ptr_array_unref(queue->kernels);
     g_ptr_array_unref(queue->memories);
+    g_array_unref(queue->timed);
     clReleaseCommandQueue(queue->handle);
     g_free(queue);
 }
 
 bool ht_queue_finish(ht_queue *queue, GError **error)
 {
-    return ht_device_check(queue->device, clFinish(queue->handle), "finish its work", error);
+    cl_int status = clFinish(queue->handle);
+    for (guint i = 0; i < queue->timed->len; i++) {
+        const timed *command = &g_array_index(queue->timed, timed, i);
+        if (command->event) {
+            trace_command(queue->device->trace, command);
+            clReleaseEvent(command->event);
+        }
+    }
+    g_array_set_size(queue->timed, 0);
+    return ht_device_check(queue->device, status, "finish its work", error);
 }
 
 bool ht_queue_write(ht_queue *queue, ht_memory *buffer, int64_t offset, int64_t bytes,
                     const void *from, GError **error)
 {
-    cl_int status = clEnqueueWriteBuffer(queue->handle, buffer->handle, CL_FALSE, offset, bytes,
-                                         from, 0, NULL, NULL);
+    cl_int status =
+        clEnqueueWriteBuffer(queue->handle, buffer->handle, CL_FALSE, offset, bytes, from, 0, NULL,
+                             ht_queue_event(queue, "transfer", "upload"));
     return ht_device_check(queue->device, status, "take in a buffer", error);
 }
 
@@ -47,7 +94,7 @@ bool ht_queue_read(ht_queue *queue, ht_memory *buffer, int64_t offset, int64_t b
                    GError **error)
 {
     cl_int status = clEnqueueReadBuffer(queue->handle, buffer->handle, CL_FALSE, offset, bytes, to,
-                                        0, NULL, NULL);
+                                        0, NULL, ht_queue_event(queue, "transfer", "download"));
     return ht_device_check(queue->device, status, "hand back a buffer", error);
 }
 
@@ -55,7 +102,8 @@ bool ht_queue_write_image(ht_queue *queue, ht_memory *image, int64_t width, int6
                           const void *from, int64_t pitch, GError **error)
 {
     const size_t origin[3] = {0}, region[3] = {width, height, 1};
-    cl_int status = clEnqueueWriteImage(queue->handle, image->handle, CL_FALSE, origin, region,
-                                        pitch, 0, from, 0, NULL, NULL);
+    cl_int status =
+        clEnqueueWriteImage(queue->handle, image->handle, CL_FALSE, origin, region, pitch, 0, from,
+                            0, NULL, ht_queue_event(queue, "transfer", "upload"));
     return ht_device_check(queue->device, status, "take in an image", error);
 }

@@ -57,6 +57,8 @@ static ht_budget first_budget(const ht_course *self, const GArray *units)
     }
     if (options->threads)
         budget.workers = options->threads;
+    if (g_array_index(units, ht_unit, 0).style.profile->one_thread)
+        budget.workers = 1;
     budget.host = self->memory
                       ? self->memory - self->reducer_bytes
                       : MAX(DEFAULT_MEMORY, (int64_t)DEFAULT_MEMORY_PER_WORKER * budget.workers);

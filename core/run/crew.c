@@ -73,13 +73,32 @@ static void *work(void *user)
     return NULL;
 }
 
+static void summarise(const ht_crew *crew, double seconds)
+{
+    int64_t total = 1;
+    ht_activity most = HT_STARTING;
+    for (ht_activity each = 0; each < HT_ACTIVITIES; each++) {
+        total += crew->spent[each];
+        most = crew->spent[each] > crew->spent[most] ? each : most;
+    }
+    g_autoptr(GString) shares = g_string_new("");
+    for (ht_activity each = 0; each < HT_ACTIVITIES; each++)
+        g_string_append_printf(shares, "%s%s %d%%", each ? ", " : "", ht_activity_name(each),
+                               (int)((100 * crew->spent[each] + total / 2) / total));
+    ht_say(ht_engine_log(crew->engine), HT_DETAIL, "swept in %d ms (%s); the bottleneck is %s",
+           (int)(1000 * seconds), shares->str, ht_activity_name(most));
+}
+
 bool ht_crew_run(ht_crew *crew, ht_progress *progress, double share, GError **error)
 {
     dealing self = {
         .crew = crew, .grid = make_grid(crew->sweep, crew->tiling), .progress = progress};
     self.share = share / (double)self.grid.total;
     g_autofree int *lost = g_new0(int, crew->kits->len);
+    _Atomic int64_t spent[HT_ACTIVITIES] = {0};
+    double start = ht_now();
     crew->lost = lost;
+    crew->spent = spent;
     crew->cache = ht_cache_new(crew->tiling->cache_bytes);
 
     /* This thread is a worker too, so the sweep goes on even if no other can be started. */
@@ -93,8 +112,12 @@ bool ht_crew_run(ht_crew *crew, ht_progress *progress, double share, GError **er
         pthread_join(threads[--started], NULL);
 
     g_clear_pointer(&crew->cache, ht_cache_free);
+    if (!self.error)
+        summarise(crew, (ht_now() - start) / 1e6);
     crew->lost = NULL;
+    crew->spent = NULL;
+    ht_trace *trace = ht_engine_trace(crew->engine);
     if (self.error)
         g_propagate_error(error, self.error);
-    return !self.error;
+    return !self.error && (!trace || ht_trace_flush(trace, error));
 }

@@ -3,6 +3,7 @@
 struct ht_engine {
     ht_context_options options;
     const ht_log *log;
+    ht_trace *trace;
     GMutex lock;
     GPtrArray *devices;
     GArray *units, *host;
@@ -37,6 +38,7 @@ void ht_engine_free(ht_engine *engine)
     g_ptr_array_unref(engine->idle_slots);
     g_clear_pointer(&engine->units, g_array_unref);
     g_clear_pointer(&engine->devices, g_ptr_array_unref);
+    g_clear_pointer(&engine->trace, ht_trace_free);
     g_array_unref(engine->host);
     g_mutex_clear(&engine->lock);
     g_free((char *)engine->options.device);
@@ -52,6 +54,11 @@ const ht_context_options *ht_engine_options(const ht_engine *engine)
 const ht_log *ht_engine_log(const ht_engine *engine)
 {
     return engine->log;
+}
+
+ht_trace *ht_engine_trace(const ht_engine *engine)
+{
+    return engine->trace;
 }
 
 static bool choose_style(const ht_profile *profile, ht_storage storage, ht_style *style,
@@ -70,15 +77,18 @@ static bool choose_style(const ht_profile *profile, ht_storage storage, ht_style
 
 static bool open_units(ht_engine *engine, GError **error)
 {
+    double start = ht_now();
     g_autoptr(GPtrArray) devices = ht_devices_open(engine->options.device, engine->log, error);
     if (!devices)
         return false;
+    ht_trace_span(engine->trace, false, "start", "open devices", start, ht_now());
     g_autoptr(GArray) units = g_array_new(FALSE, FALSE, sizeof(ht_unit));
     for (guint i = 0; i < devices->len; i++) {
         ht_unit unit = {.device = devices->pdata[i]};
         if (!choose_style(ht_device_profile(unit.device), engine->options.storage, &unit.style,
                           error))
             return false;
+        ht_device_set_trace(unit.device, engine->trace);
         g_array_append_val(units, unit);
     }
     engine->devices = g_steal_pointer(&devices);

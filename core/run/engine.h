@@ -19,6 +19,8 @@ void ht_engine_free(ht_engine *engine);
 
 const ht_context_options *ht_engine_options(const ht_engine *engine);
 const ht_log *ht_engine_log(const ht_engine *engine);
+/* NULL unless one was asked for. */
+ht_trace *ht_engine_trace(const ht_engine *engine);
 
 /* An array of ht_unit that belongs to the engine: its devices, opened at the first call, or for a
  * sweep that does not compute, the host. */

@@ -91,6 +91,15 @@ static void choose_items(const ht_launching *self, const ht_task *task, ht_launc
         *(group->y > 1 ? &group->y : &group->x) /= 2;
 }
 
+static const char *label_of(const ht_launching *self, const ht_task *task)
+{
+    if (self->plan.schedule->style.serial && !is_raw(task))
+        return "passes";
+    if (!task->stage)
+        return "border";
+    return (task->stage->head ? task->stage->head : task->stage->result)->node->step;
+}
+
 /* `kernel` is NULL after a failure to find it. */
 static bool enqueue(const ht_launching *self, ht_kernel *kernel, const ht_task *task,
                     GError **error)
@@ -99,6 +108,7 @@ static bool enqueue(const ht_launching *self, ht_kernel *kernel, const ht_task *
     if (!kernel || !list_memories(self, task, memories, error))
         return false;
     ht_launch launch = {.kernel = kernel,
+                        .label = label_of(self, task),
                         .numbers = (const int32_t[]){task->at, task->end},
                         .number_count = 2,
                         .memories = (ht_memory **)memories->pdata,

@@ -14,12 +14,32 @@ struct ht_worker {
     ht_kit *kit;
     int64_t piece[3]; /* the most that it takes at once: the tile, unless that did not fit */
     ht_layout *layouts[HT_VARIANTS];
+    const ht_build *builds[HT_VARIANTS];
     ht_slot *slot;
     ht_footprint *footprints;
     GArray *tasks;
     ht_variant variant; /* of the last piece, and so probably of the next */
     bool device_failed; /* the last error was the device's, not a file's */
+    double since;       /* when its last activity ended */
 };
+
+const char *ht_activity_name(ht_activity activity)
+{
+    static const char *const names[] = {[HT_STARTING] = "allocating and building",
+                                        [HT_READING] = "reading and decoding",
+                                        [HT_COMPUTING] = "transfers and kernels",
+                                        [HT_WRITING] = "encoding and writing"};
+    return names[activity];
+}
+
+static void account(ht_worker *self, ht_activity activity)
+{
+    double now = ht_now();
+    self->crew->spent[activity] += (int64_t)(now - self->since);
+    ht_trace_span(ht_engine_trace(self->crew->engine), false, "worker", ht_activity_name(activity),
+                  self->since, now);
+    self->since = now;
+}
 
 static void drop_layouts(ht_worker *self)
 {
@@ -63,6 +83,7 @@ static bool lay_out(ht_worker *self)
 static void join_kit(ht_worker *self, int index)
 {
     self->kit_index = index;
+    self->builds[HT_GENERAL] = self->builds[HT_CLEAN] = NULL;
     self->kit = self->crew->kits->pdata[index];
     self->variant = ht_kit_usual_variant(self->kit);
     for (int axis = 0; axis < 3; axis++)
@@ -75,6 +96,7 @@ ht_worker *ht_worker_new(const ht_crew *crew, int number)
 {
     ht_worker *self = g_new0(ht_worker, 1);
     self->crew = crew;
+    self->since = ht_now();
     self->tasks = g_array_new(FALSE, FALSE, sizeof(ht_task));
     join_kit(self, number % (int)crew->kits->len);
     return self;
@@ -121,6 +143,7 @@ static bool load(ht_worker *self, const ht_region *piece, ht_variant *needed, GE
         if (*needed == HT_CLEAN && ht_feed_is_suspect(feed) && ht_scan_for_invalid(feed, &view))
             *needed = HT_GENERAL;
     }
+    account(self, HT_READING);
     return true;
 }
 
@@ -129,7 +152,12 @@ static bool compute(ht_worker *self, bool first, bool last, GError **error)
     const ht_schedule *schedule = self->kit->schedules[self->variant];
     if (!schedule->stage_count)
         return true;
-    const ht_build *build = ht_kit_build(self->kit, self->variant, self->slot->queue, error);
+    const ht_build **known = &self->builds[self->variant];
+    if (!*known) {
+        *known = ht_kit_build(self->kit, self->variant, self->slot->queue, error);
+        account(self, HT_STARTING);
+    }
+    const ht_build *build = *known;
     if (build) {
         ht_launching launching = {
             .slot = self->slot,
@@ -140,11 +168,11 @@ static bool compute(ht_worker *self, bool first, bool last, GError **error)
                      build->code.stage_codes, (const int32_t *)build->tables.fields->data, first},
             .tasks = self->tasks,
             .collect = last};
-        if (ht_launch_tile(&launching, error))
-            return true;
+        self->device_failed = !ht_launch_tile(&launching, error);
+        account(self, HT_COMPUTING);
     }
-    self->device_failed = true;
-    return false;
+    self->device_failed |= !build;
+    return !self->device_failed;
 }
 
 static bool compute_piece(ht_worker *self, const ht_region *piece, GError **error)
@@ -186,9 +214,11 @@ static bool compute_fold(ht_worker *self, const ht_region *piece, ht_axis axis, 
 static bool run_piece(ht_worker *self, const ht_region *piece, GError **error)
 {
     const ht_crew *crew = self->crew;
-    if (!self->slot)
+    if (!self->slot) {
         self->slot =
             ht_engine_take_slot(crew->engine, self->kit->unit->device, self->layouts, error);
+        account(self, HT_STARTING);
+    }
     self->device_failed = !self->slot;
     const ht_node *fold = ht_sweep_fold(crew->sweep);
     if (!self->slot || !(fold ? compute_fold(self, piece, ht_fold_axis(fold), error)
@@ -204,6 +234,7 @@ static bool run_piece(ht_worker *self, const ht_region *piece, GError **error)
         if (!sink->put(sink, &view, error))
             return false;
     }
+    account(self, HT_WRITING);
     return true;
 }
 

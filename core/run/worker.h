@@ -5,6 +5,14 @@
 #include "run/cache.h"
 #include "run/kit.h"
 
+typedef enum ht_activity {
+    HT_STARTING,
+    HT_READING,
+    HT_COMPUTING,
+    HT_WRITING,
+    HT_ACTIVITIES
+} ht_activity;
+
 /* What the workers of a sweep share. */
 typedef struct ht_crew {
     ht_engine *engine;
@@ -12,9 +20,12 @@ typedef struct ht_crew {
     const ht_tiling *tiling;
     const ht_budget *budget;
     ht_cache *cache;
-    GPtrArray *kits; /* one for each device */
-    int *lost;       /* for each kit, whether its device has failed; atomic */
+    GPtrArray *kits;        /* one for each device */
+    int *lost;              /* for each kit, whether its device has failed; atomic */
+    _Atomic int64_t *spent; /* microseconds, for each activity */
 } ht_crew;
+
+const char *ht_activity_name(ht_activity activity);
 
 typedef struct ht_worker ht_worker;
 

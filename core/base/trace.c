@@ -1,0 +1,74 @@
+#include "base/trace.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { HOST = 1, DEVICE };
+
+struct ht_trace {
+    char *path;
+    FILE *file;
+    double origin;
+    GMutex lock;
+    const char *separator;
+};
+
+static bool failed(const char *path, GError **error)
+{
+    return ht_fail(error, HT_FAILED, "cannot write the trace %s: %s", path, g_strerror(errno));
+}
+
+static void add_event(ht_trace *trace, json_t *event)
+{
+    g_mutex_lock(&trace->lock);
+    fputs(trace->separator, trace->file);
+    trace->separator = ",\n";
+    json_dumpf(event, trace->file, JSON_COMPACT | JSON_REAL_PRECISION(13));
+    g_mutex_unlock(&trace->lock);
+    json_decref(event);
+}
+
+ht_trace *ht_trace_open(const char *path, GError **error)
+{
+    FILE *file = fopen(path, "we");
+    if (!file) {
+        failed(path, error);
+        return NULL;
+    }
+    ht_trace *trace = g_new(ht_trace, 1);
+    *trace = (ht_trace){g_strdup(path), file, ht_now(), .separator = "["};
+    g_mutex_init(&trace->lock);
+    for (int side = HOST; side <= DEVICE; side++)
+        add_event(trace, json_pack("{ss ss si s{ss}}", "ph", "M", "name", "process_name", "pid",
+                                   side, "args", "name", side == HOST ? "host" : "device"));
+    return trace;
+}
+
+bool ht_trace_flush(ht_trace *trace, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&trace->lock);
+    fputs("]\n", trace->file);
+    return (fflush(trace->file) == 0 && !ferror(trace->file) &&
+            fseek(trace->file, -2, SEEK_CUR) == 0) ||
+           failed(trace->path, error);
+}
+
+void ht_trace_free(ht_trace *trace)
+{
+    ht_trace_flush(trace, NULL);
+    fclose(trace->file);
+    g_mutex_clear(&trace->lock);
+    g_free(trace->path);
+    g_free(trace);
+}
+
+void ht_trace_span(ht_trace *trace, bool on_device, const char *kind, const char *name,
+                   double start, double end)
+{
+    if (trace)
+        add_event(trace, json_pack("{ss ss ss si si sf sf}", "ph", "X", "cat", kind, "name", name,
+                                   "pid", on_device ? DEVICE : HOST, "tid", (int)gettid(), "ts",
+                                   start - trace->origin, "dur", end - start));
+}
