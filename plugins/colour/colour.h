@@ -26,24 +26,24 @@ static inline int ht_data_band(const ht_image *image, int nth)
     return nth + (image->alpha >= 0 && nth >= image->alpha);
 }
 
-/* Each of the rest returns NULL, or -1, after a refusal, and passes a NULL image on. */
+/* Each of the rest returns NULL, or -1, after a refusal. */
 
 /* The band, from 0, that a user's `number` in `param` means. */
 int ht_band_index(ht_step *step, const char *param, const ht_image *image, double number);
 
-/* Applies the step's `as` to its result. */
+/* Applies the step's `as` to its result, which may be NULL. */
 ht_image *ht_mark_bands(ht_step *step, ht_image *result);
 
 /* CMYK and Lab become sRGB, palette indices are refused, and any other image is itself. */
 const ht_image *ht_as_rgb(ht_step *step, const ht_image *image);
 
-/* Whether the first three bands can be taken for red, green and blue. */
-static inline bool ht_has_rgb(const ht_image *image)
-{
-    return image->colour == HT_RGB || (ht_data_bands(image) == 3 && ht_data_band(image, 2) == 2);
-}
+/* The same, but refuses an image whose first three bands cannot be red, green and blue. */
+const ht_image *ht_need_rgb(ht_step *step, const ht_image *image);
 
-/* Adds a pass of kernels/colour/pixel.cl, which reads the colours and alpha of its first input. */
-ht_image *ht_pixel_pass(ht_step *step, ht_pass pass);
+/* Returns the determinant. If that is 0, `inverse` means nothing. */
+double ht_invert(const double matrix[3][3], double inverse[3][3]);
+
+/* Adds a pass of kernels/colour/space.cl. */
+ht_image *ht_space_pass(ht_step *step, ht_pass pass);
 
 #endif

@@ -3,5 +3,17 @@ plugins_colour_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_colour_la_LIBADD = -lm
 plugins_colour_la_SOURCES = \
 	plugins/colour/bands.c \
+	plugins/colour/blend.c \
+	plugins/colour/colormap.c \
 	plugins/colour/colour.c \
-	plugins/colour/colour.h
+	plugins/colour/colour.h \
+	plugins/colour/mix.c \
+	plugins/colour/ramp.c \
+	plugins/colour/ramp.h \
+	plugins/colour/space.c \
+	plugins/colour/stains.c
+EMBEDDED += \
+	kernels/colour/blend.cl \
+	kernels/colour/colormap.cl \
+	kernels/colour/mix.cl \
+	kernels/colour/space.cl

@@ -1,0 +1,89 @@
+/* Colour spaces. Bands past the colours are not touched. */
+
+#define BAND(b) in_any(0, 0, 0, 0, b)
+#define ROW(matrix, n, v)                                                                          \
+    fma(v[0], splat(matrix[3 * n]),                                                                \
+        fma(v[1], splat(matrix[3 * n + 1]), v[2] * matrix[3 * n + 2]))
+#define RATIO(a, b) ((scalar)(a) / (scalar)(b))
+
+static inline real lab_curve(real v)
+{
+    return v > RATIO(216, 24389) ? cbrt(v) : fma(v, splat(RATIO(841, 108)), splat(RATIO(4, 29)));
+}
+
+static inline real lab_curve_inverse(real v)
+{
+    return v > RATIO(6, 29) ? v * v * v : (v - RATIO(4, 29)) * RATIO(108, 841);
+}
+
+/* TIFF keeps a and b in two's complement, also where it calls the samples unsigned. */
+static inline real wrap(real v, scalar period)
+{
+    v = nearest(v);
+    v = v < -period / 2 ? splat(-period / 2) : v > period / 2 - 1 ? splat(period / 2 - 1) : v;
+    return v < 0 ? v + period : v;
+}
+
+//! [pass tabled]
+real sample = in(0, 0);
+if (band >= COLOURS)
+    return sample;
+return is_valid(sample) ? lookup(values, to_whole(sample)) : sample;
+
+//! [pass decode]
+if (band >= COLOURS)
+    return in(0, 0);
+real v = in(0, 0) / white;
+real curved = pow((v + RATIO(55, 1000)) * RATIO(1000, 1055), splat(RATIO(12, 5)));
+return white * (v > RATIO(4045, 100000) ? curved : v * RATIO(100, 1292));
+
+//! [pass encode]
+if (band >= COLOURS)
+    return in(0, 0);
+real v = in(0, 0) / white;
+real curved = pow(v, splat(RATIO(5, 12))) * RATIO(1055, 1000) - RATIO(55, 1000);
+return white * (v > RATIO(31308, 10000000) ? curved : v * RATIO(1292, 100));
+
+//! [pass to_lab]
+real rgb[3] = {BAND(0), BAND(1), BAND(2)};
+real fx = lab_curve(ROW(matrix, 0, rgb)), fy = lab_curve(ROW(matrix, 1, rgb));
+real fz = lab_curve(ROW(matrix, 2, rgb));
+real a = (fx - fy) * (500 * chroma), b = (fy - fz) * (200 * chroma);
+put_band(0, (116 * fy - 16) * lightness);
+put_band(1, WRAPS ? wrap(a, period) : a);
+put_band(2, WRAPS ? wrap(b, period) : b);
+for (int each = 3; each < BANDS; each++)
+    put_band(each, BAND(each));
+
+//! [pass from_lab]
+if (band >= 3)
+    return in(0, 0);
+real a = BAND(1), b = BAND(2);
+#if WRAPS
+a = a >= period / 2 ? a - period : a;
+b = b >= period / 2 ? b - period : b;
+#endif
+real fy = (BAND(0) / lightness + 16) * RATIO(1, 116);
+real xyz[3] = {lab_curve_inverse(fy + a / (500 * chroma)), lab_curve_inverse(fy),
+               lab_curve_inverse(fy - b / (200 * chroma))};
+real colour = ROW(matrix, band, xyz);
+return colour < 0 ? splat(0) : colour > white ? splat(white) : colour;
+
+//! [pass from_cmyk]
+return band >= 3 ? BAND(band + 1) : (white - BAND(band)) * (white - BAND(3)) / white;
+
+//! [pass stains]
+real density[3];
+#pragma unroll
+for (int each = 0; each < 3; each++) {
+    real light = BAND(each) / background[each];
+    density[each] = log(light < darkest ? splat(darkest) : light);
+}
+#pragma unroll
+for (int each = 0; each < 3; each++) {
+    real amount = ROW(matrix, each, density);
+    put_band(each, amount <= 0 ? splat(0) : amount);
+}
+#if ALPHA >= 0
+put_band(3, BAND(ALPHA) / white);
+#endif
