@@ -5,6 +5,8 @@ noinst_LTLIBRARIES += plugins/libcommon.la
 plugins_libcommon_la_LIBADD = -lm
 plugins_libcommon_la_SOURCES = plugins/common/gaussian.c plugins/common/gaussian.h
 EMBEDDED += kernels/common/separable.cl
+plugins_libcommon_la_SOURCES += plugins/common/straight.c plugins/common/straight.h
+EMBEDDED += kernels/common/straight.cl
 plugins_libcommon_la_SOURCES += plugins/common/window.c plugins/common/window.h
 
 include plugins/colour/local.mk

@@ -1,0 +1,41 @@
+/* Correlation with any matrix. */
+#ifndef HT_PLUGINS_CORRELATE_H
+#define HT_PLUGINS_CORRELATE_H
+
+#include <halotile/plugin.h>
+
+#define HT_MAX_MATRIX_SIDE 255
+
+typedef struct ht_matrix {
+    const double *weights; /* row after row, plane after plane */
+    int size[3];           /* along x, y and z */
+    int centre[3];         /* the entry that lies on the output sample */
+} ht_matrix;
+
+/* One pass's nonzero weights, as correlate.cl takes them. */
+typedef struct ht_tap_list {
+    int run, runs, singles;
+    int centre[3], halo[3];
+    bool dense;
+    int32_t *places;
+    double *weights;
+} ht_tap_list;
+
+/* A matrix made ready, for any number of uses: one pass, or two if it is separable. */
+typedef struct ht_correlation {
+    int count;
+    ht_tap_list passes[2];
+} ht_correlation;
+
+/* The matrix in a parameter, centred as SciPy does. Returns false after a refusal. */
+bool ht_matrix_read(ht_step *step, const char *param, ht_matrix *matrix);
+int64_t ht_matrix_count(const ht_matrix *matrix);
+
+/* Returns false after a refusal. */
+bool ht_correlation_prepare(ht_step *step, const ht_matrix *matrix, ht_correlation *correlation);
+
+/* `policy` is HT_AVERAGE or HT_DIFFERENCE. */
+const ht_image *ht_correlate(ht_step *step, const ht_image *input,
+                             const ht_correlation *correlation, double divisor, ht_policy policy);
+
+#endif

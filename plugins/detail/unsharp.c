@@ -1,0 +1,34 @@
+#include "../common/gaussian.h"
+#include "../common/straight.h"
+#include "detail.h"
+
+static const ht_image *build(ht_step *step)
+{
+    const ht_image *input = step->inputs[0];
+    const ht_image *blurred = ht_gaussian(step, ht_straight(step, input),
+                                          step->arg(step, "sigma")->number, 0, HT_TRUNCATE);
+    return ht_detail_pass(
+        step, (ht_pass){.name = "unsharp",
+                        .inputs = {input, blurred},
+                        .constants = {{"amount", step->arg(step, "amount")->number},
+                                      {"threshold", step->arg(step, "threshold")->number}}});
+}
+
+static const ht_param params[] = {
+    {.name = "sigma", .max = 4096, .help = "the standard deviation of the blur, in pixels"},
+    {.name = "amount", .preset = "1", .help = "how many times the detail is added"},
+    {.name = "threshold",
+     .preset = "0",
+     .max = 1e30,
+     .help = "detail below this is left alone, in sample units"},
+    {0},
+};
+
+const ht_filter ht_unsharp_filter = {
+    .name = "unsharp",
+    .summary = "Sharpening by an unsharp mask",
+    .help = "sample + amount * detail, where detail is the sample less its Gaussian blur. Alpha is "
+            "kept.",
+    .params = params,
+    .build = build,
+};
