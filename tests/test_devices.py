@@ -86,7 +86,7 @@ def test_report():
     device = next(d for d in halotile_json("devices") if d["vendor"] == "pocl")
     assert (device["kind"], device["storage"]) == ("cpu", "buffers")
     assert device["defines"] == ["HT_CPU", "HT_POCL"]
-    assert 0 < device["max_allocation"] <= device["memory"]
+    assert 0 < device["max_allocation_bytes"] <= device["memory_bytes"]
     assert device["vector_bytes"] >= 16
     assert "float32" in device["image_types"]
     assert device["name"] in halotile("devices").stdout

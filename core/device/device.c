@@ -139,9 +139,9 @@ static json_t *report_device(const ht_device *device, bool chosen)
     } fields[] = {
         {"defines", report_defines(profile)},
         {"compute_units", json_integer(device->compute_units)},
-        {"memory", json_integer(profile->memory)},
-        {"max_allocation", json_integer(profile->max_allocation)},
-        {"local_memory", json_integer(profile->local_memory)},
+        {"memory_bytes", json_integer(profile->memory)},
+        {"max_allocation_bytes", json_integer(profile->max_allocation)},
+        {"local_memory_bytes", json_integer(profile->local_memory)},
         {"max_group", json_integer(profile->max_group)},
         {"double", json_boolean(profile->has_double)},
         {"image_types", report_images(profile)},
