@@ -19,6 +19,7 @@ include core/base/local.mk
 include core/codegen/local.mk
 include core/device/local.mk
 include core/graph/local.mk
+include core/harness/local.mk
 include core/pipeline/local.mk
 include core/plan/local.mk
 include core/registry/local.mk

@@ -34,11 +34,11 @@ bool ht_options_import(void *to, size_t size, const void *from, GError **error)
 {
     size_t their_size = from ? *(const size_t *)from : 0;
     if (from && their_size < sizeof(size_t))
-        return ht_fail(error, HT_REFUSED, "the options have no size; set it to their sizeof");
+        return ht_fail(error, HT_REFUSED, "a struct has no size; set `size` to its sizeof");
     for (size_t i = size; i < their_size; i++)
         if (((const char *)from)[i])
-            return ht_fail(error, HT_REFUSED, "the options need a newer halotile than %s",
-                           ht_version());
+            return ht_fail(error, HT_REFUSED,
+                           "a struct has fields that need a newer halotile than %s", ht_version());
     if (from)
         memcpy(to, from, MIN(size, their_size));
     *(size_t *)to = size;

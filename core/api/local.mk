@@ -1,5 +1,17 @@
 core_libcore_la_SOURCES += \
 	core/api/api.h \
+	core/api/buffer.c \
+	core/api/buffer.h \
 	core/api/context.c \
 	core/api/pipeline.c \
 	core/api/report.c
+
+# Its paths are relative to itself, so that an installed copy can be moved.
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = halotile.pc
+CLEANFILES += halotile.pc
+EXTRA_DIST += core/api/halotile.pc.in
+halotile.pc: core/api/halotile.pc.in Makefile
+	$(AM_V_GEN)sed -e 's|@version[@]|$(VERSION)|' \
+		-e "s|@includedir[@]|$$(realpath -ms --relative-to='$(libdir)' '$(includedir)')|" \
+		-e "s|@plugindir[@]|$$(realpath -ms --relative-to='$(libdir)' '$(plugindir)')|" <$< >$@

@@ -1,4 +1,7 @@
+#include <string.h>
+
 #include "api/api.h"
+#include "api/buffer.h"
 
 struct ht_pipeline {
     ht_context *context;
@@ -75,5 +78,44 @@ bool ht_run_file(ht_pipeline *pipeline, const char *input, const char *output,
     ht_job job = {.input = input, .output = output};
     bool done = ht_options_import(&job.options, sizeof job.options, options, &cause) &&
                 ht_pipeline_prepare(pipeline, &job, &cause) && ht_job_run(&job, &cause);
+    return ht_error_export(cause, error) && done;
+}
+
+static bool import_buffer(ht_buffer *to, const ht_buffer *from, const char *role, GError **error)
+{
+    if (!from)
+        return ht_fail(error, HT_REFUSED, "the %s buffer is NULL", role);
+    return ht_options_import(to, sizeof *to, from, error) ||
+           ht_fail_within(error, "the %s buffer", role);
+}
+
+bool ht_plan_buffer(ht_pipeline *pipeline, const ht_buffer *input, ht_buffer *result,
+                    ht_error **error)
+{
+    GError *cause = NULL;
+    ht_job job = {0};
+    ht_buffer from = {0}, to = {0};
+    bool done = import_buffer(&from, input, "input", &cause) &&
+                import_buffer(&to, result, "result", &cause) &&
+                ht_pipeline_prepare(pipeline, &job, &cause) &&
+                ht_buffers_describe(&job, &from, 1, &to, &cause);
+    if (done) {
+        to.size = result->size;
+        memcpy(result, &to, MIN(to.size, sizeof to));
+    }
+    return ht_error_export(cause, error) && done;
+}
+
+bool ht_run_buffer(ht_pipeline *pipeline, const ht_buffer *input, const ht_buffer *output,
+                   const ht_run_options *options, ht_error **error)
+{
+    GError *cause = NULL;
+    ht_job job = {0};
+    ht_buffer from = {0}, to = {0};
+    bool done = import_buffer(&from, input, "input", &cause) &&
+                import_buffer(&to, output, "output", &cause) &&
+                ht_options_import(&job.options, sizeof job.options, options, &cause) &&
+                ht_pipeline_prepare(pipeline, &job, &cause) &&
+                ht_buffers_run(&job, &from, 1, &to, &cause);
     return ht_error_export(cause, error) && done;
 }

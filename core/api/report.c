@@ -1,5 +1,6 @@
 #include "api/api.h"
 #include "device/device.h"
+#include "harness/harness.h"
 #include "tiff/reader.h"
 
 /* Takes over both `report` and `cause`. */
@@ -57,5 +58,12 @@ char *ht_report_devices(ht_context *context, ht_error **error)
 {
     GError *cause = NULL;
     json_t *report = ht_devices_report(context->device, &cause);
+    return export_report(report, cause, error);
+}
+
+char *ht_report_test(ht_context *context, const char *plugin, const char *keys, ht_error **error)
+{
+    GError *cause = NULL;
+    json_t *report = ht_harness_report(context->registry, context->engine, plugin, keys, &cause);
     return export_report(report, cause, error);
 }

@@ -1,4 +1,5 @@
 core_libcore_la_SOURCES += \
+	core/codegen/checks.h \
 	core/codegen/code.c \
 	core/codegen/code.h \
 	core/codegen/pass.c \
@@ -10,6 +11,7 @@ core_libcore_la_SOURCES += \
 
 EMBEDDED += \
 	kernels/prelude/borders.cl \
+	kernels/prelude/checks.cl \
 	kernels/prelude/dialect.cl \
 	kernels/prelude/finish.cl \
 	kernels/prelude/lanes.cl \

@@ -3,11 +3,19 @@
 #include <string.h>
 
 #include "base/type.h"
+#include "codegen/checks.h"
 #include "plan/tables.h"
 
 static const char pass_functions[] = {
 #include "kernels/prelude/pass.cl.inc"
 };
+static const char check_functions[] = {
+#include "kernels/prelude/checks.cl.inc"
+};
+
+/* An input that is not stored has no offsets, but a checked pass must still test them. */
+#define OFFSETS_UNUSED "(void)(dx), (void)(dy), (void)(dz), "
+#define MOST_BACK_GUARD 4096
 
 static void define_type(ht_scope *scope, ht_type work)
 {
@@ -63,13 +71,44 @@ static void define_input(ht_scope *scope, const ht_stage *stage, int number, con
                        "HT_STAGE(load%u)(HT_ARGUMENTS, ht_x, ht_y, ht_z, %s, dx, dy, dz)",
                        index + 1, band);
     } else if (input == stage->head) {
-        ht_define_text(scope, macro, "ht_carried");
+        ht_define_text(scope, macro, "(" OFFSETS_UNUSED "ht_carried)");
     } else {
         g_ptr_array_find(stage->passes, input, &index);
         ht_define_text(scope, macro,
-                       "HT_STAGE(pass%u_sample)(HT_ARGUMENTS, ht_x, ht_y, ht_z, %s, ht_carried)",
+                       "(" OFFSETS_UNUSED
+                       "HT_STAGE(pass%u_sample)(HT_ARGUMENTS, ht_x, ht_y, ht_z, %s, ht_carried))",
                        index, band);
     }
+}
+
+static void write_checks(ht_scope *scope, const ht_stage *stage, const ht_node *node)
+{
+    const ht_pass *pass = &node->pass;
+    ht_define_number(scope, "HT_CHECKED", pass->flags >> HT_CHECK_SHIFT != 0);
+    if (!(pass->flags >> HT_CHECK_SHIFT))
+        return;
+#define DEFINE_FAULT(name) ht_define_number(scope, "HT_FAULT_" #name, HT_FAULT_##name);
+    HT_FAULTS(DEFINE_FAULT)
+    ht_define_number(scope, "HT_CHECKED_PASS", pass->flags >> HT_CHECK_SHIFT);
+    ht_define_number(scope, "HT_HALO_X", pass->halo.x);
+    ht_define_number(scope, "HT_HALO_Y", pass->halo.y);
+    ht_define_number(scope, "HT_HALO_Z", pass->halo.z);
+    bool one_sample = node->body.returns && pass->kind != HT_RAW;
+    ht_define_number(scope, "HT_LAST_X", one_sample ? 0 : stage->block.x - stage->lanes);
+    ht_define_number(scope, "HT_LAST_Y", one_sample ? 0 : stage->block.y - 1);
+    for (int i = 0; i < node->input_count; i++) {
+        g_autofree char *name = g_strdup_printf("HT_LAST_BAND_%d", i);
+        ht_define_number(scope, name, pass->inputs[i]->bands - 1);
+    }
+    if (pass->scratch) {
+        int64_t pixels = (int64_t)stage->block.x * stage->block.y;
+        int64_t own = (pass->scratch - HT_GUARD_BYTES) / HT_GUARD_FACTOR * pixels;
+        ht_define_number(scope, "HT_OWN_SCRATCH", own);
+        ht_define_text(scope, "HT_BACK_GUARD",
+                       "min(%d, HT_BLOCK_SCRATCH - HT_OWN_SCRATCH - HT_FRONT_GUARD)",
+                       MOST_BACK_GUARD);
+    }
+    g_string_append(scope->text, check_functions);
 }
 
 static void write_tables(GString *text, const ht_value *value, int field)
@@ -103,9 +142,17 @@ static void write_body(GString *text, const ht_value *value, int field)
                                returns ? "real" : "void");
     g_string_append_printf(text, "HT_BODY_NAMES %s %s\n", pass->scratch ? "HT_BODY_SCRATCH" : "",
                            raw ? "" : "{");
+    bool guards = raw && pass->scratch && pass->flags >> HT_CHECK_SHIFT;
+    if (guards)
+        g_string_append(text, "if (get_local_id(0) + get_local_id(1) == 0) HT_SET_GUARDS\n"
+                              "barrier(CLK_GLOBAL_MEM_FENCE);\n");
     write_tables(text, value, field);
     g_string_append_printf(text, "%s\n%s%s\n#line 1 \"halotile\"\n%s\n", raw ? "" : "{",
-                           node->body.text, raw ? "}" : "}}}", returns ? "HT_SAMPLE_FUNCTION" : "");
+                           node->body.text,
+                           guards ? "HT_TEST_GUARDS }"
+                           : raw  ? "}"
+                                  : "}}}",
+                           returns ? "HT_SAMPLE_FUNCTION" : "");
 }
 
 void ht_write_pass(ht_scope *scope, const ht_schedule *schedule, const ht_stage *stage, guint index,
@@ -123,6 +170,7 @@ void ht_write_pass(ht_scope *scope, const ht_schedule *schedule, const ht_stage 
         ht_define_number(scope, "HT_RESAMPLE_BORDER", node->pass.border);
     for (int i = 0; i < node->input_count; i++)
         define_input(scope, stage, i, ht_value_input(schedule, value, i));
+    write_checks(scope, stage, node);
     g_string_append(scope->text, pass_functions);
     define_own(scope, node, schedule->style.profile);
     write_body(scope->text, value, field);

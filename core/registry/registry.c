@@ -31,41 +31,49 @@ static void add_entries(ht_registry *registry, const ht_module *module, const ht
     }
 }
 
-static void add_file(ht_registry *registry, const char *path, const ht_log *log)
+static bool load_module(ht_module *module, GError **error)
 {
-    bool is_cl = g_str_has_suffix(path, ".cl");
-    if (!is_cl && !g_str_has_suffix(path, ".so"))
-        return;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(ht_module) module = ht_module_new(path);
-    g_autofree char *text = NULL;
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        ht_fail(&error, HT_REFUSED, "it is not a file");
-    else if (!is_cl)
-        ht_module_load_shared_object(module, &error);
-    else if ((text = ht_text_read(path, &error)))
-        ht_module_load_cl(module, text, &error);
-    if (error) {
-        ht_say(log, HT_WARNING, "skipped the plugin %s: %s", path, error->message);
-        return;
-    }
-    add_entries(registry, module, log);
-    g_ptr_array_add(registry->modules, g_steal_pointer(&module));
+    if (!g_file_test(module->path, G_FILE_TEST_IS_REGULAR))
+        return ht_fail(error, HT_REFUSED, "it is not a file");
+    if (g_str_has_suffix(module->path, ".so"))
+        return ht_module_load_shared_object(module, error);
+    g_autofree char *text = ht_text_read(module->path, error);
+    return text && ht_module_load_cl(module, text, error);
 }
 
-static void add_folder(ht_registry *registry, const char *folder, const ht_log *log)
+/* Without `error`, a plugin that does not load is only a warning. */
+static bool add_file(ht_registry *registry, const char *path, const ht_log *log, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) names = ht_folder_names(folder, &error);
-    if (error)
-        ht_say(log, HT_WARNING, "cannot search for plugins: %s", error->message);
+    if (!g_str_has_suffix(path, ".cl") && !g_str_has_suffix(path, ".so"))
+        return true;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(ht_module) module = ht_module_new(path);
+    if (load_module(module, &cause)) {
+        add_entries(registry, module, log);
+        g_ptr_array_add(registry->modules, g_steal_pointer(&module));
+    } else if (error) {
+        return ht_fail(error, HT_FAILED, "cannot use %s: %s", path, cause->message);
+    } else {
+        ht_say(log, HT_WARNING, "skipped the plugin %s: %s", path, cause->message);
+    }
+    return true;
+}
+
+static bool add_folder(ht_registry *registry, const char *folder, const ht_log *log, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) names = ht_folder_names(folder, &cause);
+    if (cause)
+        ht_say(log, HT_WARNING, "cannot search for plugins: %s", cause->message);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        add_file(registry, path, log);
+        if (!add_file(registry, path, log, error))
+            return false;
     }
+    return true;
 }
 
-ht_registry *ht_registry_new(const char *const *dirs, const ht_log *log)
+static ht_registry *new_empty(void)
 {
     ht_registry *registry = g_new0(ht_registry, 1);
     registry->modules = g_ptr_array_new_with_free_func((GDestroyNotify)ht_module_free);
@@ -73,10 +81,32 @@ ht_registry *ht_registry_new(const char *const *dirs, const ht_log *log)
     g_mutex_init(&registry->lock);
     registry->by_path =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ht_module_free);
+    return registry;
+}
+
+ht_registry *ht_registry_new(const char *const *dirs, const ht_log *log)
+{
+    ht_registry *registry = new_empty();
     g_autoptr(GPtrArray) folders = ht_plugin_folders(dirs, log);
     for (guint i = 0; i < folders->len; i++)
-        add_folder(registry, folders->pdata[i], log);
+        add_folder(registry, folders->pdata[i], log, NULL);
     return registry;
+}
+
+ht_registry *ht_registry_new_from(const char *path, const ht_log *log, GError **error)
+{
+    ht_registry *registry = new_empty();
+    /* dlopen would search for a name that has no slash. */
+    g_autofree char *file = g_strconcat(strchr(path, '/') ? "" : "./", path, NULL);
+    bool loaded = g_file_test(path, G_FILE_TEST_IS_DIR) ? add_folder(registry, path, log, error)
+                                                        : add_file(registry, file, log, error);
+    if (loaded && registry->modules->len)
+        return registry;
+    if (loaded)
+        ht_fail(error, HT_REFUSED, "%s is no plugin; name a .so, a .cl or a folder that has one",
+                path);
+    ht_registry_free(registry);
+    return NULL;
 }
 
 void ht_registry_free(ht_registry *registry)

@@ -23,6 +23,8 @@ struct ht_entry {
 
 /* Searches `dirs` (NULL, or ending with NULL), then the standard places. Warnings go to `log`. */
 ht_registry *ht_registry_new(const char *const *dirs, const ht_log *log);
+/* Has only the filters of one file or folder, and fails if any of them does not load. */
+ht_registry *ht_registry_new_from(const char *path, const ht_log *log, GError **error);
 void ht_registry_free(ht_registry *registry);
 
 /* Whatever the letter case. NULL if there is none. */

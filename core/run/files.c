@@ -8,13 +8,19 @@
 
 #define MOST_ARG_SAMPLES (1 << 24)
 
-bool ht_files_open(ht_files *files, const ht_recipe *recipe, const char *main_input, GError **error)
+static bool is_held(const ht_files *files, int step)
+{
+    return files->held && files->held[step].pixels.read;
+}
+
+bool ht_files_open(ht_files *files, const ht_recipe *recipe, const char *main_input,
+                   const ht_tiff_image *held, GError **error)
 {
     *files = (ht_files){recipe, g_new0(char *, recipe->step_count),
-                        g_new0(ht_tiff_reader *, recipe->step_count), 0};
+                        g_new0(ht_tiff_reader *, recipe->step_count), 1, held};
     for (int i = 0; i < recipe->step_count; i++) {
         const ht_recipe_step *step = &recipe->steps[i];
-        if (step->entry)
+        if (step->entry || is_held(files, i))
             continue;
         files->paths[i] = ht_recipe_input_path(recipe, i, main_input);
         files->readers[i] = ht_tiff_reader_open(files->paths[i], &step->source, error);
@@ -45,6 +51,8 @@ void ht_files_close(ht_files *files)
 
 const ht_tiff_image *ht_files_image(const ht_files *files, int step, int64_t index)
 {
+    if (is_held(files, step))
+        return &files->held[step];
     const ht_tiff_reader *reader = files->readers[step];
     return ht_tiff_reader_image(reader, ht_tiff_reader_count(reader) > 1 ? index : 0);
 }
@@ -53,7 +61,7 @@ ht_input *ht_files_inputs(const ht_files *files, int64_t index)
 {
     ht_input *inputs = g_new0(ht_input, files->recipe->step_count);
     for (int i = 0; i < files->recipe->step_count; i++) {
-        if (!files->readers[i])
+        if (files->recipe->steps[i].entry)
             continue;
         const ht_tiff_image *image = ht_files_image(files, i, index);
         inputs[i] = (ht_input){&image->image, &image->pixels, image->mask,

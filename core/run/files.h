@@ -10,11 +10,12 @@ typedef struct ht_files {
     char **paths; /* by step, like the readers; NULL for a filter */
     ht_tiff_reader **readers;
     int64_t image_count;
+    const ht_tiff_image *held; /* as in ht_job */
 } ht_files;
 
 /* Another file has one image, or as many as the main input. */
 bool ht_files_open(ht_files *files, const ht_recipe *recipe, const char *main_input,
-                   GError **error);
+                   const ht_tiff_image *held, GError **error);
 void ht_files_close(ht_files *files);
 
 const ht_tiff_image *ht_files_image(const ht_files *files, int step, int64_t index);

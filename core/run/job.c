@@ -41,6 +41,11 @@ static void emit_once(void *user, ht_level level, const char *text)
         ht_say(ht_engine_log(self->job->engine), level, "%s", text);
 }
 
+static void emit_nothing(void *user G_GNUC_UNUSED, ht_level level G_GNUC_UNUSED,
+                         const char *text G_GNUC_UNUSED)
+{
+}
+
 static double pixels_of(const running *self, int64_t index)
 {
     const ht_image *image = &ht_files_image(&self->files, 0, index)->image;
@@ -59,7 +64,7 @@ static bool start(running *self, const ht_job *job, GError **error)
                       .progress.options = &job->options};
     g_mutex_init(&self->lock);
     g_mutex_init(&self->progress.lock);
-    if (!ht_files_open(&self->files, job->recipe, job->input, error))
+    if (!ht_files_open(&self->files, job->recipe, job->input, job->held, error))
         return false;
     for (int64_t index = 0; index < self->files.image_count; index++)
         self->progress.pixels += pixels_of(self, index);
@@ -156,7 +161,7 @@ static bool plan(running *self, ht_outputs *outputs, int64_t index, json_t *repo
 /* Checks the pipeline against every image, before any pixel is read. */
 static ht_outputs *lay_out(running *self, const char *path, bool widen, GError **error)
 {
-    g_autoptr(ht_outputs) outputs = ht_outputs_new(&self->files, path, widen);
+    g_autoptr(ht_outputs) outputs = ht_outputs_new(&self->files, path, self->job->sink, widen);
     for (int64_t index = 0; index < self->files.image_count; index++) {
         g_auto(attempt) dry = new_attempt(self, false);
         if (!build(self, &dry, index, error))
@@ -214,6 +219,19 @@ bool ht_job_run(const ht_job *job, GError **error)
         return write_outputs(&self, true, error);
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
+}
+
+bool ht_job_describe(const ht_job *job, ht_image *image, GError **error)
+{
+    g_auto(running) self;
+    if (!start(&self, job, error))
+        return false;
+    self.log.emit = emit_nothing; /* the run will warn */
+    g_auto(attempt) dry = new_attempt(&self, false);
+    if (!build(&self, &dry, 0, error))
+        return false;
+    *image = dry.outputs[0].image;
+    return true;
 }
 
 json_t *ht_job_explain(const ht_job *job, GError **error)

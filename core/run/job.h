@@ -1,4 +1,4 @@
-/* One input through a recipe, from file to file. */
+/* One input through a recipe, between files or memory. */
 #ifndef HT_RUN_JOB_H
 #define HT_RUN_JOB_H
 
@@ -6,15 +6,22 @@
 
 #include "pipeline/recipe.h"
 #include "run/engine.h"
+#include "tiff/reader.h"
 
 typedef struct ht_job {
     ht_engine *engine;
     const ht_recipe *recipe;
     const char *input, *output;
     ht_run_options options;
+    /* NULL, or by step: an entry that can be read stands in for that step's file. */
+    const ht_tiff_image *held;
+    const ht_sink *sink; /* NULL, or what takes the only output's pixels in place of a file */
 } ht_job;
 
 bool ht_job_run(const ht_job *job, GError **error);
+
+/* The first output's first image. */
+bool ht_job_describe(const ht_job *job, ht_image *image, GError **error);
 
 /* What ht_job_run would do. `output` is not used. */
 json_t *ht_job_explain(const ht_job *job, GError **error);

@@ -20,6 +20,7 @@ typedef struct output {
 
 struct ht_outputs {
     const ht_files *files;
+    const ht_sink *sink;
     bool widen;
     int count;
     output *each;
@@ -46,11 +47,16 @@ static bool count_saturated(const ht_sink *sink, const ht_view *view, GError **e
     return true;
 }
 
-ht_outputs *ht_outputs_new(const ht_files *files, const char *main_output, bool widen)
+ht_outputs *ht_outputs_new(const ht_files *files, const char *main_output, const ht_sink *sink,
+                           bool widen)
 {
     const ht_recipe *recipe = files->recipe;
     ht_outputs *self = g_new(ht_outputs, 1);
-    *self = (ht_outputs){files, widen, recipe->output_count, g_new0(output, recipe->output_count),
+    *self = (ht_outputs){files,
+                         sink,
+                         widen,
+                         recipe->output_count,
+                         g_new0(output, recipe->output_count),
                          g_ptr_array_new_with_free_func(g_free)};
     for (int i = 0; i < self->count; i++) {
         output *one = &self->each[i];
@@ -112,6 +118,8 @@ void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *ma
 bool ht_outputs_lay_out(ht_outputs *outputs, const ht_run_options *options, const char *tmp_dir,
                         const ht_log *log, GError **error)
 {
+    if (outputs->sink)
+        return true;
     for (output *one = outputs->each; one < outputs->each + outputs->count; one++) {
         if (one->path && !ht_files_spare(outputs->files, one->path, error))
             return false;
@@ -153,7 +161,7 @@ json_t *ht_outputs_report(const ht_outputs *outputs)
 bool ht_outputs_open(ht_outputs *outputs, GError **error)
 {
     for (output *one = outputs->each; one < outputs->each + outputs->count; one++)
-        if (!ht_tiff_writer_open(one->writer, error))
+        if (one->writer && !ht_tiff_writer_open(one->writer, error))
             return false;
     return true;
 }
@@ -173,8 +181,8 @@ static int first_alike(const ht_output *made, int index)
     return first;
 }
 
-static bool add_deliveries(output *one, int64_t image, const ht_output *made, GArray *deliveries,
-                           GError **error)
+static bool add_deliveries(output *one, const ht_sink *sink, int64_t image, const ht_output *made,
+                           GArray *deliveries, GError **error)
 {
     const ht_tiff_target *target = &one->targets[image];
     if (!same_size(&made->image, &target->image) || made->image.bands != target->image.bands ||
@@ -182,9 +190,10 @@ static bool add_deliveries(output *one, int64_t image, const ht_output *made, GA
         return ht_fail(error, HT_REFUSED,
                        "%s: a filter is faulty: statistics changed the shape or type of its result",
                        one->recipe->where);
+    const ht_node *mask = sink ? NULL : made->mask;
     const ht_delivery all[] = {
-        {made->pixels, made->image.type, ht_tiff_writer_pixels(one->writer, image)},
-        {made->mask, HT_UINT8, made->mask ? ht_tiff_writer_mask(one->writer, image) : NULL},
+        {made->pixels, made->image.type, sink ? sink : ht_tiff_writer_pixels(one->writer, image)},
+        {mask, HT_UINT8, mask ? ht_tiff_writer_mask(one->writer, image) : NULL},
         {made->saturated, HT_UINT8, &one->counter}};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         if (all[i].node)
@@ -204,7 +213,8 @@ bool ht_outputs_deliver(ht_outputs *outputs, int64_t image, ht_course *course,
         for (int i = first; i < outputs->count; i++) {
             if (first_alike(made, i) != first)
                 continue;
-            if (!add_deliveries(&outputs->each[i], image, &made[i], deliveries, error))
+            if (!add_deliveries(&outputs->each[i], outputs->sink, image, &made[i], deliveries,
+                                error))
                 return false;
             g_string_append_printf(names, "%s%s", names->len ? ", " : "",
                                    name_of(&outputs->each[i]));
@@ -223,8 +233,9 @@ static void warn_of_saturation(const output *one, const ht_log *log)
     if ((double)saturated <= SATURATION_WORTH_A_WARNING * (double)samples)
         return;
     const ht_output_options *options = &one->recipe->options;
-    ht_say(log, HT_WARNING, "%s: %" PRId64 " of %" PRId64 " samples saturate in %s; %s", one->path,
-           saturated, samples, ht_facts(options->type)->name,
+    ht_say(log, HT_WARNING, "%s: %" PRId64 " of %" PRId64 " samples saturate in %s; %s",
+           one->path ? one->path : "the output buffer", saturated, samples,
+           ht_facts(options->type)->name,
            options->rescale ? "`rescale` maps white, which `white` in [source] can set"
                             : "`rescale = yes` in [output] maps white to the new type's");
 }
@@ -233,12 +244,12 @@ bool ht_outputs_publish(ht_outputs *outputs, const ht_log *log, GError **error)
 {
     const output *end = outputs->each + outputs->count;
     for (output *one = outputs->each; one < end; one++)
-        if (!ht_tiff_writer_finish(one->writer, error))
+        if (one->writer && !ht_tiff_writer_finish(one->writer, error))
             return false;
     if (!ht_files_unchanged(outputs->files, error))
         return false;
     for (output *one = outputs->each; one < end; one++) {
-        if (!ht_tiff_writer_publish(one->writer, error))
+        if (one->writer && !ht_tiff_writer_publish(one->writer, error))
             return false;
         warn_of_saturation(one, log);
     }

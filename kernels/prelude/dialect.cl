@@ -19,9 +19,18 @@
 #define nearest(v) rint(v)
 #endif
 
+/* An offset as it is, unless the pass is checked: see checks.cl. */
+#define HT_WITHIN(kind, offset, low, high) HT_JOIN(HT_WITHIN_, HT_CHECKED)(kind, offset, low, high)
+#define HT_WITHIN_0(kind, offset, low, high) (offset)
+
 #define in(dx, dy) in_any(0, dx, dy, 0, ht_band)
 #define in_from(n, dx, dy) in_any(n, dx, dy, 0, ht_band)
-#define in_any(n, dx, dy, dz, b) HT_JOIN(HT_IN_, HT_MENDED)(HT_JOIN(HT_INPUT_, n), dx, dy, dz, b)
+#define in_any(n, dx, dy, dz, b)                                                                   \
+    HT_JOIN(HT_IN_, HT_MENDED)                                                                     \
+    (HT_JOIN(HT_INPUT_, n), HT_WITHIN(READ_X, dx, -HT_HALO_X, HT_LAST_X + HT_HALO_X),              \
+     HT_WITHIN(READ_Y, dy, -HT_HALO_Y, HT_LAST_Y + HT_HALO_Y),                                     \
+     HT_WITHIN(READ_Z, dz, -HT_HALO_Z, HT_HALO_Z),                                                 \
+     HT_WITHIN(READ_BAND, b, 0, HT_JOIN(HT_LAST_BAND_, n)))
 #define HT_IN_0(input, dx, dy, dz, b) to_real(input(dx, dy, dz, b))
 #define HT_IN_1(input, dx, dy, dz, b)                                                              \
     HT_PASS(mend)(to_real(input(dx, dy, dz, b)), to_real(input(0, 0, 0, b)), ht_flaw)
@@ -32,7 +41,10 @@
 #define put(dx, dy, v) HT_PUT(dx, dy, ht_band, v)
 #define put_band(b, v) HT_PUT(0, 0, b, v)
 #define HT_PUT(dx, dy, b, v)                                                                       \
-    HT_STAGE(finish)(HT_ARGUMENTS, ht_x + (dx), ht_y + (dy), ht_z, b, HT_PASS(mark)(v, ht_flaw))
+    HT_STAGE(finish)                                                                               \
+    (HT_ARGUMENTS, ht_x + HT_WITHIN(PUT_X, dx, 0, HT_LAST_X),                                      \
+     ht_y + HT_WITHIN(PUT_Y, dy, 0, HT_LAST_Y), ht_z, HT_WITHIN(PUT_BAND, b, 0, BANDS - 1),        \
+     HT_PASS(mark)(v, ht_flaw))
 
 #define lookup(table, w) HT_PASS(lookup_##table)(table, ht_length_##table, (whole)(w))
 #define lanes_at(table, i) to_real(HT_PASS(entries_##table)(table + (i)))
@@ -70,9 +82,10 @@
       (ht_y - HT_FIELD(Y)) / BLOCK_Y) *                                                            \
          HT_FIELD(COLUMNS) +                                                                       \
      (ht_x - HT_FIELD(X)) / BLOCK_X)
+#define HT_FRONT_GUARD 64
 #define HT_BODY_SCRATCH                                                                            \
-    global uchar *const scratch =                                                                  \
-        ht_arena + HT_FIELD(SCRATCH) + (ht_offset)HT_BLOCK_SCRATCH * HT_BLOCK_INDEX;
+    global uchar *const scratch = ht_arena + HT_FIELD(SCRATCH) + HT_CHECKED * HT_FRONT_GUARD +     \
+                                  (ht_offset)HT_BLOCK_SCRATCH * HT_BLOCK_INDEX;
 
 /* A pass that returns its sample, as a function that other passes of the stage call. */
 #define HT_SAMPLE_FUNCTION                                                                         \

@@ -3,17 +3,19 @@
 
 HT_INLINE void HT_STAGE(block)(HT_PARAMETERS, HT_POSITION)
 {
+#ifdef HT_OWN_SCRATCH
+    HT_SET_GUARDS
+#endif
 #if defined(HT_WEAVE)
     /* Up to four bands become pixels in registers, and are stored at once. */
     HT_VECTOR(HT_RESULT) bands[4] = {0};
 #pragma unroll
     for (int band = 0; band < HT_STRIDE; band++)
         bands[band] = HT_STAGE(result)(HT_ARGUMENTS, ht_x, ht_y, ht_z, band, 0);
-    HT_STORE_WIDE(HT_RESULT, LANES * HT_STRIDE,
-                  HT_ADDRESS(0, HT_RESULT, HT_STRIDE, ht_x, ht_y, ht_z, 0),
-                  __builtin_shufflevector(__builtin_shufflevector(bands[0], bands[1], HT_PAIR),
-                                          __builtin_shufflevector(bands[2], bands[3], HT_PAIR),
-                                          HT_WEAVE));
+    HT_STORE_WIDE(
+        HT_RESULT, LANES * HT_STRIDE, HT_ADDRESS(0, HT_RESULT, HT_STRIDE, ht_x, ht_y, ht_z, 0),
+        __builtin_shufflevector(__builtin_shufflevector(bands[0], bands[1], HT_PAIR),
+                                __builtin_shufflevector(bands[2], bands[3], HT_PAIR), HT_WEAVE));
 #elif !HT_HEADED
     for (int band = 0; band < HT_STRIDE; band++)
         HT_STAGE(finish)(HT_ARGUMENTS, ht_x, ht_y, ht_z, ht_band + band, 0);
@@ -45,6 +47,9 @@ HT_INLINE void HT_STAGE(block)(HT_PARAMETERS, HT_POSITION)
 #else
     real flaw = 0;
     HT_PASS(body)(HT_ARGUMENTS, ht_x, ht_y, ht_z, ht_band, 0, &flaw, 0, 0);
+#endif
+#ifdef HT_OWN_SCRATCH
+    HT_TEST_GUARDS
 #endif
 }
 

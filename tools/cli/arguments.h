@@ -13,7 +13,9 @@ enum {
     TAKES_JSON = 1 << 3,
     TAKES_DEVICE = 1 << 4,
     TAKES_RESOURCES = 1 << 5,
-    TAKES_PLUGINS = 1 << 6
+    TAKES_PLUGINS = 1 << 6,
+    TAKES_KEYS = 1 << 7,
+    TAKES_CL = 1 << 8
 };
 
 typedef struct syntax {
@@ -26,7 +28,7 @@ typedef struct arguments {
     char **steps, **assignments, **plugin_dirs;
     char *output, *device, *tmp_dir;
     char *storage, *memory, *device_memory, *tile, *threads;
-    gboolean overwrite, sync, stats, json, quiet, verbose;
+    gboolean overwrite, sync, stats, json, cl, quiet, verbose;
     char *help; /* the text to print, if it was asked for */
     ht_context_options context;
 } arguments;

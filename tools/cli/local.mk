@@ -8,8 +8,14 @@ halotile_SOURCES = \
 	tools/cli/render.c \
 	tools/cli/render.h \
 	tools/cli/render_filters.c \
+	tools/cli/scaffold.c \
+	tools/cli/scaffold.h \
 	tools/cli/signals.c \
 	tools/cli/signals.h
+EMBEDDED += \
+	tools/cli/templates/filter.c.in \
+	tools/cli/templates/filter.cl.in \
+	tools/cli/templates/plugin.mk.in
 halotile_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS)
 halotile_LDADD = libhalotile.la $(JANSSON_LIBS) $(GLIB_LIBS) -lm
 # The run path lets an installed copy be moved.

@@ -8,6 +8,7 @@
 #include "arguments.h"
 #include "console.h"
 #include "render.h"
+#include "scaffold.h"
 #include "signals.h"
 
 /* A driver's teardown can take longer than a run, but a sanitizer's checks come at exit. */
@@ -113,6 +114,32 @@ static int devices(session *self)
     return show(self, ht_report_devices(self->context, &self->error), render_report);
 }
 
+static int new_plugin(session *self)
+{
+    const char *name = self->operands[0], *ending = self->arguments.cl ? ".cl" : "/";
+    int status = scaffold_write(name, self->arguments.cl);
+    if (status || self->arguments.quiet)
+        return status;
+    g_autofree char *text = g_strdup_printf("Wrote %s%s. Check it with: halotile test %s%s\n", name,
+                                            ending, name, ending);
+    return print(text);
+}
+
+static int test(session *self)
+{
+    const char *plugin = self->operands[0];
+    bool builds = scaffold_has_makefile(plugin);
+    int status = builds ? scaffold_make(plugin) : 0;
+    if (status)
+        return status;
+    g_autofree char *path = g_strconcat(plugin, builds ? "/" : "", NULL);
+    g_autofree char *keys = self->arguments.steps ? g_strjoinv(" ", self->arguments.steps) : NULL;
+    char *report = ht_report_test(self->context, path, keys, &self->error);
+    json_auto_t *parsed = report ? json_loads(report, 0, NULL) : NULL;
+    status = show(self, report, render_test);
+    return status || json_is_true(json_object_get(parsed, "passed")) ? status : HT_FAILED;
+}
+
 enum { TAKES_ENGINE = TAKES_DEVICE | TAKES_RESOURCES | TAKES_PLUGINS };
 
 static const command commands[] = {
@@ -140,6 +167,12 @@ static const command commands[] = {
      0,
      0,
      devices},
+    {{"new", "NAME", "Write a small plugin to start from", TAKES_CL}, 1, 1, new_plugin},
+    {{"test", "PLUGIN", "Check a .so, a .cl, a plugin's folder or a filter",
+      TAKES_KEYS | TAKES_JSON | TAKES_DEVICE | TAKES_PLUGINS},
+     1,
+     1,
+     test},
 };
 
 static char *overview(void)
@@ -163,6 +196,8 @@ static char *overview(void)
 static const char *operand_problem(const command *chosen, const arguments *given, bool names_file)
 {
     guint count = g_strv_length(given->operands);
+    if (chosen->syntax.groups & (TAKES_KEYS | TAKES_CL))
+        return count == 1 ? NULL : "it takes one operand";
     if (given->steps && count > 1 && g_str_has_suffix(given->operands[0], ".ini"))
         return "give a pipeline file or -e steps, not both";
     if (count < chosen->least_operands + names_file)
@@ -240,7 +275,8 @@ int main(int argc, char **argv)
     if (g_str_equal(name, "--help") || g_str_equal(name, "-h") || g_str_equal(name, "help"))
         return print(text);
     if (argc > 1)
-        return complain(HT_REFUSED, "unknown command '%s'; use run, plan, info, filters or devices",
+        return complain(HT_REFUSED,
+                        "unknown command '%s'; use run, plan, info, filters, devices, new or test",
                         name);
     (void)fputs(text, stderr);
     return HT_REFUSED;

@@ -170,4 +170,43 @@ void render_report(GString *text, json_t *report)
 {
     render_block(text, "", report, 0);
 }
+
+static const char *member(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static void render_checks(GString *text, const json_t *checks)
+{
+    for (size_t i = 0; i < json_array_size(checks); i++) {
+        const json_t *check = json_array_get(checks, i);
+        const char *detail = member(check, "detail");
+        bool is_long = strchr(detail, '\n');
+        g_string_append_printf(text, "  %-9s %-*s", member(check, "check"), is_long ? 0 : 8,
+                               member(check, "result"));
+        g_string_append(text, is_long ? "\n" : "");
+        render_lines(text, detail, is_long ? 2 * INDENT : 0);
+    }
+}
+
+void render_test(GString *text, json_t *report)
+{
+    const json_t *filters = json_object_get(report, "filters");
+    for (size_t i = 0; i < json_array_size(filters); i++) {
+        const json_t *filter = json_array_get(filters, i);
+        const json_t *speed = json_object_get(filter, "megapixels_per_second");
+        const json_t *input = json_array_get(json_object_get(filter, "inputs"), 0);
+        render_string(text, member(filter, "step"));
+        g_string_append_printf(text, ", on %d-band %s\n",
+                               (int)json_integer_value(json_object_get(input, "bands")),
+                               member(input, "type"));
+        render_checks(text, json_object_get(filter, "checks"));
+        if (json_is_real(speed))
+            g_string_append_printf(text, "  %-9s %.1f million pixels a second\n", "speed",
+                                   json_real_value(speed));
+    }
+    g_string_append_printf(text, "%s on %s\n",
+                           json_is_true(json_object_get(report, "passed")) ? "Passed" : "FAILED",
+                           member(report, "device"));
+}
 /* NOLINTEND(misc-no-recursion) */

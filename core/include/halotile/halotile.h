@@ -85,6 +85,9 @@ HT_API void ht_context_free(ht_context *context);
 
 /* ---- Pipelines ---- */
 
+/* These functions check syntax alone, so that a later call can still mend a pipeline. Its filters,
+ * keys and values are checked at its first run or plan, and again after each change. */
+
 typedef struct ht_pipeline ht_pipeline;
 
 /* From an INI file, or by the name of an installed pipeline. */
@@ -112,6 +115,34 @@ typedef struct ht_run_options {
 HT_API bool ht_run_file(ht_pipeline *pipeline, const char *input, const char *output,
                         const ht_run_options *options, ht_error **error);
 
+/* An image in the caller's memory. */
+typedef struct ht_buffer {
+    size_t size;
+    void *data; /* the first band of the top left pixel of the first plane */
+    ht_type type;
+    int64_t width, height;
+    int64_t planes; /* along z, or along t if [source] says so; 0 means 1 */
+    int bands;      /* 0 means 1 */
+    /* The bytes from one to the next, of either sign and any alignment. Where one is 0, it is the
+     * span of the one before: so by default the array is [plane][y][x][band], with no gaps. */
+    int64_t band_stride, x_stride, y_stride, plane_stride;
+    bool rgb;        /* the first three bands are red, green and blue */
+    bool alpha;      /* the last band is alpha, and colours are not multiplied by it */
+    bool has_nodata; /* samples that equal `nodata` are invalid, as NaN always is */
+    double nodata;
+} ht_buffer;
+
+/* Describes the result for such an input, whose `data` is not read. Set the result's `size` first.
+ * It gets no `data`, and strides with no gaps: it needs planes * plane_stride bytes. */
+HT_API bool ht_plan_buffer(ht_pipeline *pipeline, const ht_buffer *input, ht_buffer *result,
+                           ht_error **error);
+
+/* `output` has the result's width, height, planes and bands, and does not overlap `input`. Its type
+ * and nodata override those of [output]; with no nodata, an invalid sample is NaN or, in an
+ * integer type, 0. After a failure it may be partly written. `options` may be NULL. */
+HT_API bool ht_run_buffer(ht_pipeline *pipeline, const ht_buffer *input, const ht_buffer *output,
+                          const ht_run_options *options, ht_error **error);
+
 /* ---- Reports: JSON text, to be freed with free() ---- */
 
 /* What ht_run_file would do: sweeps, passes, halos, tiles and memory. */
@@ -122,6 +153,11 @@ HT_API char *ht_report_file(ht_context *context, const char *path, bool statisti
 /* One filter, or all if `name` is NULL. */
 HT_API char *ht_report_filters(ht_context *context, const char *name, ht_error **error);
 HT_API char *ht_report_devices(ht_context *context, ht_error **error);
+/* Checks the filters of `plugin` on generated images; "passed" says whether all is well. `plugin`
+ * is a filter's name or, if it has a slash or a dot, a .so, a .cl or a folder of those. `keys` may
+ * be NULL, "radius=2", or "NAME radius=2" for one filter of several. */
+HT_API char *ht_report_test(ht_context *context, const char *plugin, const char *keys,
+                            ht_error **error);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,7 @@
+core_libcore_la_SOURCES += \
+	core/harness/harness.c \
+	core/harness/harness.h \
+	core/harness/trial.c \
+	core/harness/trial.h \
+	core/harness/watch.c \
+	core/harness/watch.h

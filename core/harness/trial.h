@@ -1,0 +1,46 @@
+/* One filter, with parameters and a kind of image that it accepts, run on generated samples. */
+#ifndef HT_HARNESS_TRIAL_H
+#define HT_HARNESS_TRIAL_H
+
+#include "harness/watch.h"
+#include "pipeline/recipe.h"
+#include "run/engine.h"
+
+typedef struct ht_trial {
+    ht_watch watch;
+    char *step; /* as -e takes it */
+    ht_recipe *recipe;
+    ht_buffer inputs[HT_MAX_INPUTS]; /* without `data` */
+    int input_count;
+} ht_trial;
+
+/* Float32 samples, with no gaps. */
+typedef struct ht_result {
+    ht_buffer buffer;
+    int64_t count;
+    double seconds;
+} ht_result;
+
+/* Makes up the required parameters that `keys` lacks. Clear `trial` whether or not it fails. */
+bool ht_trial_init(ht_trial *trial, ht_registry *registry, const ht_entry *entry, const char *keys,
+                   ht_engine *engine, GError **error);
+void ht_trial_clear(ht_trial *trial);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_trial, ht_trial_clear)
+
+typedef enum ht_samples {
+    HT_SMALL,
+    HT_HOLES, /* the same, but some near one corner are invalid */
+    HT_LARGE
+} ht_samples;
+
+/* The same `samples` are always the same. */
+bool ht_trial_run(ht_trial *trial, ht_engine *engine, ht_samples samples, ht_result *result,
+                  GError **error);
+
+/* Of each input. */
+int64_t ht_trial_pixels(const ht_trial *trial, ht_samples samples);
+
+void ht_result_clear(ht_result *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_result, ht_result_clear)
+
+#endif
