@@ -87,6 +87,16 @@ signal -= in_from(2, 0, 0);
 #endif
 return light == 0 ? signal : signal * (means[SUMMARY] / light);
 
+//! [pass straighten]
+real sample = in(0, 0), alpha = in_any(0, 0, 0, 0, ALPHA);
+if (band == ALPHA)
+    return sample;
+sample = alpha > 0 ? sample * white / alpha : AS_VALID(sample, splat(0));
+#if INTEGER
+sample = nearest(limited(sample, lowest, highest));
+#endif
+return sample;
+
 //! [pass clip]
 return limited(in(0, 0), limits[2 * SUMMARY], limits[2 * SUMMARY + 1]);
 

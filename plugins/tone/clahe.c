@@ -37,10 +37,12 @@ static ht_table scales_table(const binning *by)
 
 static const ht_image *binned(ht_step *step, const binning *by)
 {
-    if (by->eight_bits && by->bins == 256 && step->inputs[0]->holds == HT_UINT8)
-        return step->inputs[0];
+    const ht_image *image = ht_straight_input(step);
+    if (!image || (by->eight_bits && by->bins == 256 && image->holds == HT_UINT8))
+        return image;
     return ht_tone_pass(step,
                         (ht_pass){.name = "bin",
+                                  .inputs = {image},
                                   .holds = by->bins > 256 ? HT_UINT16 : HT_UINT8,
                                   .constants = {{"bins", by->bins}},
                                   .tables = {ht_strides_table(&by->ranges), scales_table(by)}});

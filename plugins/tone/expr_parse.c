@@ -212,9 +212,11 @@ static int add_binary(parser *self, const ht_expr_operation *operation, int left
 {
     if (left == FAILED || right == FAILED)
         return FAILED;
-    if (operation->kind == HT_EXPR_POWER && is_kind(self, right, HT_EXPR_NUMBER) &&
-        self->expr->nodes[right].number == 2)
-        return add_unary(self, " square", left);
+    /* pow is several times slower than these, and on some devices less exact. */
+    bool fixed_power = operation->kind == HT_EXPR_POWER && is_kind(self, right, HT_EXPR_NUMBER);
+    double exponent = self->expr->nodes[right].number;
+    if (fixed_power && (exponent == 2 || exponent == 0.5))
+        return add_unary(self, exponent == 2 ? " square" : "sqrt", left);
 
     /* Taken literally, `a == nodata` would always be invalid, which nobody means. */
     bool equal = !strcmp(operation->name, "=="), unequal = !strcmp(operation->name, "!=");

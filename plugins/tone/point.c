@@ -1,12 +1,12 @@
 #include "point.h"
 
-static const char source[] = {
+const char ht_tone_source[] = {
 #include "kernels/tone/point.cl.inc"
 };
 
 ht_image *ht_tone_pass(ht_step *step, ht_pass pass)
 {
-    pass.source = source;
+    pass.source = ht_tone_source;
     pass.policy = HT_OWN;
     pass.flags |= HT_LANES | HT_KEEP_ALPHA;
     return step->pass(step, &pass);

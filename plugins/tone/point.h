@@ -4,7 +4,9 @@
 
 #include "span.h"
 
-/* Adds a pass of kernels/tone/point.cl, with lanes, that sees invalid samples and keeps alpha. */
+extern const char ht_tone_source[];
+
+/* Adds a pass of that source, with lanes, that sees invalid samples and keeps alpha. */
 ht_image *ht_tone_pass(ht_step *step, ht_pass pass);
 
 /* A list parameter of one number, or one for each band, alpha or not, as one for each band.

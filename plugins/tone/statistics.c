@@ -3,11 +3,35 @@
 /* Kernels index tables with an int. */
 #define MAX_TABLE_BYTES (1 << 30)
 
+const ht_image *ht_straight_input(ht_step *step)
+{
+    const ht_image *image = step->inputs[0];
+    if (image->alpha < 0 || !image->premultiplied)
+        return image;
+    ht_span span = ht_type_span(image->holds);
+    ht_image *straight = step->pass(
+        step,
+        &(ht_pass){
+            .name = "straighten",
+            .source = ht_tone_source,
+            .policy = HT_OWN,
+            .flags = HT_LANES,
+            .inputs = {image},
+            .holds = ht_span_holder(span),
+            .defines = {{"ALPHA", image->alpha}, {"INTEGER", span.integers}},
+            .constants = {{"white", image->white}, {"lowest", span.low}, {"highest", span.high}}});
+    if (straight)
+        straight->premultiplied = false;
+    return straight;
+}
+
 bool ht_measure(ht_step *step, ht_reduce reduce, ht_measures *measures)
 {
-    const ht_image *image = reduce.input ? reduce.input : step->inputs[0];
+    if (!reduce.input)
+        reduce.input = ht_straight_input(step);
+    const ht_image *image = reduce.input;
     reduce.per_plane = step->arg(step, "scope")->number != 0;
-    const ht_statistics *all = step->gather(step, &reduce);
+    const ht_statistics *all = image ? step->gather(step, &reduce) : NULL;
     if (!all)
         return false;
     int64_t plane = all->rows * all->columns * all->bands;

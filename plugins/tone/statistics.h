@@ -18,7 +18,11 @@ typedef struct ht_measures {
     int32_t strides[3];
 } ht_measures;
 
-/* Gathers by the step's `scope`. Returns false after a refusal. */
+/* The first input as tone passes see it, with colours not multiplied by alpha. It holds the same
+ * type. Returns NULL after a refusal. */
+const ht_image *ht_straight_input(ht_step *step);
+
+/* Gathers by the step's `scope`, by default of ht_straight_input. Returns false after a refusal. */
 bool ht_measure(ht_step *step, ht_reduce reduce, ht_measures *measures);
 
 /* Zeroed memory for a table of `each` entries for each summary, or NULL after a refusal. */

@@ -37,13 +37,14 @@ static const ht_image *narrowed(ht_step *step, const ht_measures *measures, doub
         limits[2 * i + 1] += measures->summaries[i]->step;
     return ht_tone_pass(step,
                         (ht_pass){.name = "clip",
+                                  .inputs = {ht_straight_input(step)},
                                   .tables = {ht_strides_table(measures),
                                              {"limits", HT_FLOAT64, 2 * measures->count, limits}}});
 }
 
 static double *measure_limits(ht_step *step, ht_measures *measures)
 {
-    const ht_image *image = step->inputs[0];
+    const ht_image *image = ht_straight_input(step);
     for (int round = 1;; round++) {
         if (!image || !ht_measure(step, (ht_reduce){.input = image, .histogram = true}, measures))
             return NULL;

@@ -6,6 +6,7 @@ import shlex
 import numpy as np
 import pytest
 import tifffile
+
 from support import (
     apply,
     assert_close,
@@ -47,9 +48,9 @@ def test_operators_and_their_precedence():
     cases = {
         "1 + 2 * A - 8 / 4 / 2 - 3": 2 * a - 3,
         "-a^2 + 2**3**2 + 2^-1": -(a**2) + 512.5,
-        "a^3": a**3,
+        "a^3 + x^0.5": a**3 + x**0.5,
         "a % 7 + a % -2.5": a % 7 + a % -2.5,
-        "(a * 2^40) % 7": (a * 2**40) % 7,
+        "(a * 1099511627776) % 7": (a * 2**40) % 7,
         "a < 3 == a >= -3": (a < 3) == (a >= -3),
         "a <= 0 || a > 50 && a != 77": (a <= 0) | ((a > 50) & (a != 77)),
         "!a + !!x": (a == 0) * 1 + (x != 0),
@@ -63,7 +64,22 @@ def test_operators_and_their_precedence():
 def test_functions():
     image = random_image((13, 29), "float32") * 0.9 + 0.05
     a = image.astype(float)
-    names = "sqrt cbrt exp log log2 log10 sin cos tan sinh cosh tanh degrees radians".split()
+    names = [
+        "sqrt",
+        "cbrt",
+        "exp",
+        "log",
+        "log2",
+        "log10",
+        "sin",
+        "cos",
+        "tan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "degrees",
+        "radians",
+    ]
     cases = {f"{name}(a)": getattr(np, name)(a) for name in names}
     cases |= {f"a{name}(a)": getattr(np, f"arc{name}")(a) for name in ("sin", "cos", "tan")}
     half = np.indices(a.shape)[1] / 2 - 5

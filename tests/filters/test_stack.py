@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 from skimage import filters
+
 from support import (
     apply,
     apply_each,

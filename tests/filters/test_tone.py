@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 from skimage import filters
+
 from support import (
     apply,
     apply_each,
@@ -134,6 +135,14 @@ def test_alpha_is_left_alone():
         assert_close(result[..., 3], image[..., 3], 0)
     assert_close(results["linear"][..., :3], image[..., :3] * [1, 2, 3], 0)
     assert_same(results["invert"][..., :3], 255 - image[..., :3])
+
+
+def test_statistics_see_colours_that_are_not_premultiplied():
+    colours = cells((23, 31, 3), "uint8") // 15 * 15
+    thirds = 1 + random_image((23, 31, 1)) % 3
+    image = np.dstack([colours // 3 * thirds, 85 * thirds])
+    result = apply("stretch", image, rgb=True, extrasamples=["assocalpha"])
+    assert_close(result, np.dstack([by_band(stretched, colours) * thirds / 3, 85 * thirds]))
 
 
 def test_white_is_the_sources():
