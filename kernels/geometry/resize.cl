@@ -2,64 +2,83 @@
  * the weight weights[k * size + i]. */
 
 #define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
+#define ACROSS (BLOCK_X / LANES)
 
 /* A LONG sum is made in runs, so that small terms are not lost beside a large total. What rounding
  * leaves of one run starts the next. */
-#define START_SUMS(count)                                                                          \
-    real sums[count], earlier[count];                                                              \
-    EACH(i, count) sums[i] = earlier[i] = 0
-#define END_RUN(count, tap)                                                                        \
-    if (LONG && (tap) % 256 == 255)                                                                \
-        EACH(i, count) {                                                                           \
-            real total = earlier[i] + sums[i];                                                     \
-            sums[i] -= total - earlier[i];                                                         \
-            earlier[i] = total;                                                                    \
-        }
-#define TOTAL(i) (LONG ? earlier[i] + sums[i] : sums[i])
+#define START_SUMS                                                                                 \
+    real sums[BLOCK_Y][ACROSS], earlier[BLOCK_Y][ACROSS];                                          \
+    EACH(j, BLOCK_Y) EACH(i, ACROSS) sums[j][i] = earlier[j][i] = 0
+#define END_RUN(j, i, tap)                                                                         \
+    if (LONG && (tap) % 256 == 255) {                                                              \
+        real total = earlier[j][i] + sums[j][i];                                                   \
+        sums[j][i] -= total - earlier[j][i];                                                       \
+        earlier[j][i] = total;                                                                     \
+    }
+#define PUT_SUMS                                                                                   \
+    EACH(j, BLOCK_Y)                                                                               \
+    EACH(i, ACROSS) put((i)*LANES, j, LONG ? earlier[j][i] + sums[j][i] : sums[j][i])
+
+/* The lanes of a vector, each chosen by the low bits of an index. OpenCL's own `shuffle` goes
+ * through memory. */
+#if REAL_BITS == 32 && LANES == 8 && defined(__AVX2__)
+#define PERMUTE __builtin_ia32_permvarsf256
+#elif REAL_BITS == 32 && LANES == 16 && defined(__AVX512F__)
+#define PERMUTE __builtin_ia32_permvarsf512
+#endif
 
 //! [pass down]
-const int across = BLOCK_X / LANES, start = starts[y], count = counts[y];
-START_SUMS(BLOCK_X / LANES);
-for (int k = 0; k < count; k++) {
-    real weight = splat(weights[k * height + y]);
-    EACH(i, across) sums[i] = fma(in_row(x + i * LANES, start + k), weight, sums[i]);
-    END_RUN(across, k);
+/* Each row is read once, for all the outputs of the block that weigh it. */
+int tops[BLOCK_Y], lengths[BLOCK_Y], end = 0;
+EACH(j, BLOCK_Y)
+{
+    tops[j] = starts[y + j], lengths[j] = counts[y + j];
+    end = tops[j] + lengths[j] > end ? tops[j] + lengths[j] : end;
 }
-EACH(i, across) put(i *LANES, 0, TOTAL(i));
+START_SUMS;
+for (int row = tops[0]; row < end; row++) {
+    real samples[ACROSS];
+    EACH(i, ACROSS) samples[i] = in_row(x + i * LANES, row);
+    EACH(j, BLOCK_Y)
+    {
+        int k = row - tops[j];
+        if (BLOCK_Y > 1 && (uint)k >= (uint)lengths[j])
+            continue;
+        real weight = splat(weights[k * height + y + j]);
+        EACH(i, ACROSS)
+        {
+            sums[j][i] = fma(samples[i], weight, sums[j][i]);
+            END_RUN(j, i, k)
+        }
+    }
+}
+PUT_SUMS;
 
 //! [pass across]
-const whole start = wholes_at(starts, x);
-const real count = lanes_at(counts, x);
-/* The lanes' samples lie within SPAN vectors, unless that is 0. To load and shuffle them is several
- * times as fast as to fetch each sample, but only with a compiler that lets vectors be indexed. */
-#define SHUFFLES (HT_POCL && LANES > 1 && SPAN)
-#if SHUFFLES
-const int left = start[0];
-const whole lane = (start - left) & (LANES - 1);
-const real offset = to_real(start - left);
-#endif
-START_SUMS(BLOCK_Y);
+const int left = starts[x];
+const whole start = wholes_at(starts, x), count = wholes_at(counts, x), offset = start - left;
+START_SUMS;
 for (int k = 0; k < (LANES == 1 ? counts[x] : (int)taps); k++) {
     real weight = lanes_at(weights, k * width + x);
-    EACH(i, BLOCK_Y)
+    EACH(j, BLOCK_Y)
     {
-#if SHUFFLES
-        real sample = 0;
-        EACH(part, SPAN)
+#if defined(PERMUTE) && SPAN
+        /* The lanes' samples lie within SPAN vectors, which is much faster than fetching each. */
+        real sample = PERMUTE(in_row(left + k, y + j), offset);
+        EACH(part, SPAN - 1)
         {
-            real near = in_row(left + k + part * LANES, y + i), picked = 0;
-            EACH(j, LANES) picked[j] = near[lane[j]];
-            sample = part == 0 ? picked : offset >= part * LANES ? picked : sample;
+            real further = PERMUTE(in_row(left + k + (part + 1) * LANES, y + j), offset);
+            sample = offset >= (part + 1) * LANES ? further : sample;
         }
 #else
-        real sample = in_pixel(start + k, y + i);
+        real sample = in_pixel(start + k, y + j);
 #endif
         /* A weight of 0 would not silence a sample that is infinite, or not in memory. */
-        sums[i] = splat(k) < count ? fma(sample, weight, sums[i]) : sums[i];
+        sums[j][0] = splat(k) < to_real(count) ? fma(sample, weight, sums[j][0]) : sums[j][0];
+        END_RUN(j, 0, k)
     }
-    END_RUN(BLOCK_Y, k);
 }
-EACH(i, BLOCK_Y) put(0, i, TOTAL(i));
+PUT_SUMS;
 
 //! [pass nearest]
 return in_pixel(wholes_at(columns, x), rows[y]);

@@ -7,6 +7,8 @@
 #define SHORT_SUM 1024
 /* Past this ratio, the samples of neighbouring outputs are too far apart to load together. */
 #define MOST_SPAN 5
+/* In rows. */
+#define TALL_WINDOW 100
 /* Extents agree if their corners are this close, in pixels of the coarser image. */
 #define EXTENT_TOLERANCE 0.05
 
@@ -98,6 +100,15 @@ static const ht_image *pick(ht_step *step, const ht_image *input, int64_t width,
     return step->pass(step, &pass);
 }
 
+/* Outputs side by side share their weights, and those below each other share samples if their
+ * windows overlap much. A window too tall for the cache is read in longer stretches of each row. */
+static ht_size block_down(int taps, double ratio)
+{
+    if (taps <= 8 || taps <= 3 * ratio)
+        return (ht_size){8, 1};
+    return (ht_size){taps > TALL_WINDOW ? 16 : 3, 4};
+}
+
 static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, int64_t size,
                              ht_kernel kernel, unsigned flags)
 {
@@ -109,8 +120,7 @@ static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, in
     pass.policy = HT_AVERAGE;
     pass.flags |= flags;
     *(down ? &pass.halo.y : &pass.halo.x) = axis.halo;
-    /* The outputs of a block share their weights. */
-    pass.cpu_block = down ? (ht_size){8, 1} : (ht_size){1, 4};
+    pass.cpu_block = down ? block_down(axis.taps, pass.map[5]) : (ht_size){1, 8};
     pass.gpu_block = down ? (ht_size){1, 1} : (ht_size){1, 2};
     pass.defines[0] = (ht_named){"LONG", axis.taps > SHORT_SUM};
     pass.defines[1] = (ht_named){"SPAN", pass.map[1] <= MOST_SPAN ? ceil(pass.map[1]) : 0};
