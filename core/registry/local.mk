@@ -10,3 +10,5 @@ core_libcore_la_SOURCES += \
 	core/registry/registry.h \
 	core/registry/report.c \
 	core/registry/shared_object.c
+
+EXTRA_DIST += docs/examples tests/abi

@@ -1,0 +1,366 @@
+/* The interface between halotile and its filters.
+ *
+ * A plugin is a shared object that includes this header, links nothing of halotile's and makes no
+ * OpenCL call. It lists its filters with HT_PLUGIN. A filter's `build` function turns parameters
+ * and the descriptions of its inputs into passes, each a piece of OpenCL C. The core does the
+ * rest: tiles, halos, borders, types, invalid samples, devices and files.
+ *
+ * `build` is called several times for one image, and from any thread. It must keep no state and
+ * give the same passes for the same arguments. All that it gets from the core belongs to the core
+ * and lasts until it returns; all that it hands over is copied.
+ *
+ * Structs grow only at their end, and zero is always the default: use designated initialisers.
+ * Bands, inputs and pixels count from 0, here and in kernels.
+ *
+ * THE KERNEL DIALECT
+ *
+ * A source is OpenCL C 1.2: the body of a function that returns one output sample. A source with
+ * several bodies starts each with a line `//! [pass NAME]`. Text above the first such line is
+ * shared: macros, and functions whose first line starts with `static`. A first line of the form
+ * `#line 1 "FILE"` names the source in build errors.
+ *
+ *   real, scalar         the type of work (float or double): LANES samples side by side, and one
+ *   whole                LANES ints
+ *   x, y, z, t, band     the position of the (first) output sample; `xs` is x for each lane
+ *   width, height, depth the size of the output; BANDS is its band count, IN_BANDS the input's
+ *   in(dx, dy)           the first input, in this band and plane
+ *   in_from(n, dx, dy)   input n, a literal number
+ *   in_any(n, dx, dy, dz, b)   input n in any plane of the halo and any band
+ *   in_pixel(xs, ys)     HT_RESAMPLE: the input at absolute positions, `whole`s, by the border rule
+ *   in_row(x, y)         HT_RESAMPLE: LANES neighbours that start at a position inside the input
+ *   put(dx, dy, v)       stores one `real` of a block, in place of `return`; dx steps by LANES
+ *   put_band(b, v)       stores one band of a pixel, under HT_ALL_BANDS
+ *   state[k], first      HT_FOLD: the accumulators, and whether this plane is the first
+ *   scratch              `global uchar *`: this block's own memory, aligned to 64 bytes
+ *   LANES, BLOCK_X, BLOCK_Y    the lanes, and the size of a block in pixels
+ *   GROUP_X, GROUP_Y     HT_RAW: the size of the work-group
+ *   MAY_BE_INVALID       1 if an input may hold invalid samples, which are NaN
+ *   REAL_IS_INTEGER, REAL_BITS, REAL_LOWEST, REAL_HIGHEST    what `real` is
+ *   HT_CPU, HT_GPU, HT_NVIDIA, HT_AMD, HT_INTEL, HT_APPLE, HT_POCL, HT_MESA    1 or 0
+ *
+ * These mean the same for one lane and for many, as does `condition ? a : b` on `real`s:
+ *
+ *   splat(s)             a `real` with s in every lane
+ *   lesser(a, b), greater(a, b)    minimum and maximum; they pass over an invalid operand
+ *   is_valid(v), INVALID           a condition, and the invalid `real`
+ *   any_lane(condition)            an int, for `if`
+ *   nearest(v)           v rounded half to even
+ *   to_whole(v), to_real(w)        conversions; the first truncates
+ *   lookup(table, w)     a table's entries at w, clamped to the table, as a `real`
+ *   lanes_at(table, i)   LANES entries from i on, as a `real`; wholes_at gives a `whole`
+ *
+ * A pass also runs on up to one block of meaningless samples past the right and bottom of a tile,
+ * so it must be safe on any values. Tables are padded for that: one entry for each column or row
+ * is enough. Floating-point contraction is off, so call `fma` where it is wanted.
+ */
+#ifndef HALOTILE_PLUGIN_H
+#define HALOTILE_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HT_PLUGIN_ABI 1
+
+#ifndef HT_TYPE_DEFINED
+#define HT_TYPE_DEFINED
+typedef enum ht_type {
+    HT_UINT8 = 1,
+    HT_INT8,
+    HT_UINT16,
+    HT_INT16,
+    HT_UINT32,
+    HT_INT32,
+    HT_UINT64,
+    HT_INT64,
+    HT_FLOAT16,
+    HT_FLOAT32,
+    HT_FLOAT64
+} ht_type;
+#endif
+
+/* ---- Images ---- */
+
+typedef enum ht_colour {
+    HT_GRAY, /* also any set of bands that is no colour model */
+    HT_RGB,
+    HT_PALETTE, /* indices */
+    HT_CMYK,
+    HT_LAB /* as TIFF stores it in the nominal type */
+} ht_colour;
+
+/* Describes an image, and stands for it as the input of a pass. Only the core makes these. */
+typedef struct ht_image {
+    int64_t width, height, depth, frames; /* along x, y, z and t */
+    int bands;
+    ht_type holds;        /* a type that holds every valid sample exactly */
+    bool may_be_invalid;  /* samples may be nodata, NaN or masked */
+    bool scaled;          /* the file has a scale or offset that was not applied */
+    bool foreign_profile; /* the file has a colour profile other than sRGB */
+
+    /* The corner of pixel (x, y) lies at X = ground[0] + x ground[1] + y ground[2] and
+     * Y = ground[3] + x ground[4] + y ground[5]. A unit is `ground_unit` metres; where it is a
+     * degree, that is its length on the equator. */
+    bool georeferenced, in_degrees;
+    double ground[6], ground_unit;
+
+    /* A filter may change the rest on the result of one of its own passes. */
+    ht_type type; /* nominal: what an output stores unless told otherwise */
+    double white; /* full scale */
+    ht_colour colour;
+    int alpha;          /* the band that is alpha, or -1 */
+    bool premultiplied; /* colours are multiplied by alpha */
+    bool categorical;   /* samples are labels, which pyramids must not average */
+    bool has_nodata;    /* an output of the nominal type stores invalid samples as `nodata` */
+    double nodata;
+} ht_image;
+
+/* ---- Parameters ---- */
+
+typedef enum ht_param_kind {
+    HT_NUMBER,
+    HT_INTEGER,
+    HT_FLAG,   /* yes or no */
+    HT_CHOICE, /* one of `choices` */
+    HT_LIST,   /* numbers; several lines make a matrix */
+    HT_TEXT,
+    HT_STEP, /* the name of a step, for its description alone */
+    HT_FILE  /* a small TIFF of one band, read for the filter as numbers */
+} ht_param_kind;
+
+typedef struct ht_param {
+    const char *name;
+    ht_param_kind kind;
+    const char *preset;  /* the default, as a user would type it */
+    bool optional;       /* with no preset, it may still be left out */
+    double min, max;     /* inclusive; both 0: any finite number */
+    const char *choices; /* as "square, disk" */
+    const char *help;    /* one line, with the unit */
+} ht_param;
+
+/* A parameter's value in one step. */
+typedef struct ht_arg {
+    bool given;            /* the user set it; if not, the rest is the preset, or zero */
+    double number;         /* also 0 or 1 for a flag, and the index of a choice */
+    const char *text;      /* as typed; a choice as declared */
+    const double *numbers; /* HT_LIST and HT_FILE: `count` numbers, row after row */
+    int64_t count, columns, rows, planes;
+    const ht_image *image; /* HT_STEP */
+} ht_arg;
+
+/* ---- Passes ---- */
+
+typedef enum ht_pass_kind {
+    HT_WINDOW,   /* reads within `halo`; with none it is a point pass, fused into a neighbour */
+    HT_RESAMPLE, /* reads its one input within `halo` of where `map` leads */
+    HT_FOLD_Z,   /* runs on one plane after another, updating `state` */
+    HT_FOLD_T,
+    HT_RAW /* as a window, but the body is a __kernel's, and a whole work-group makes each block:
+              it may declare local memory and use barriers and get_local_id */
+} ht_pass_kind;
+
+typedef enum ht_border {
+    HT_BORDER_STEP, /* what the pipeline chose for this step: one of the next four */
+    HT_BORDER_REFLECT,
+    HT_BORDER_MIRROR,
+    HT_BORDER_NEAREST,
+    HT_BORDER_CONSTANT,    /* zero */
+    HT_BORDER_EXTRAPOLATE, /* linear, through the edge sample; not for HT_RESAMPLE */
+    HT_BORDER_INVALID
+} ht_border;
+
+/* What the core does for a pass whose inputs hold invalid samples. Whatever a filter does, it must
+ * give the same bits with and without MAY_BE_INVALID where it reads no invalid sample: tiles that
+ * have none take the faster build. */
+typedef enum ht_policy {
+    /* An invalid neighbour reads as the centre, and the result is invalid if a centre that it read
+     * is. A block shrinks to one `real` for this. A resample pass sees NaN. */
+    HT_CENTRE,
+    /* The pass is a weighted sum within each band. The core renormalises it over the valid
+     * samples, and weights colours by alpha. The kernel sees no NaN, and other bands. */
+    HT_AVERAGE,
+    /* The same for a sum whose weights cancel: invalid samples count as the centre. */
+    HT_DIFFERENCE,
+    /* The kernel sees NaN and leaves it out, as `lesser` does. Invalid samples of the first input
+     * stay invalid. */
+    HT_SKIP,
+    /* The kernel sees NaN, and what it returns stands. */
+    HT_OWN
+} ht_policy;
+
+enum {
+    /* The body is right for any LANES. Without this it is scalar, and may branch on samples. */
+    HT_LANES = 1 << 0,
+    /* Each result is one of the samples read, so `real` may be the input's own integer type. */
+    HT_SELECTS = 1 << 1,
+    /* The body makes all bands of a pixel, with put_band. */
+    HT_ALL_BANDS = 1 << 2,
+    /* The result is half-way, like one axis of a separable filter, and only later passes of the
+     * same policy read it. The policy spans them all, and so does the border: beyond the image's
+     * edge this pass is computed, not extended. */
+    HT_PARTIAL = 1 << 3,
+    /* Blocks start at multiples of their size in the image, whatever the tile: for running sums. */
+    HT_ALIGNED = 1 << 4,
+    /* Alpha passes through unchanged, and the kernel sees colours that are not premultiplied. */
+    HT_KEEP_ALPHA = 1 << 5,
+    /* The result is another quantity than the input: nodata, scale and band names do not carry. */
+    HT_NEW_MEANING = 1 << 6,
+    /* The result may be invalid where no input is. */
+    HT_MAKES_INVALID = 1 << 7
+};
+
+typedef struct ht_size {
+    int x, y;
+} ht_size;
+
+typedef struct ht_named {
+    const char *name;
+    double value;
+} ht_named;
+
+/* `global const TYPE *name` in the kernel, where HT_FLOAT64 becomes the precision of work. */
+typedef struct ht_table {
+    const char *name;
+    ht_type type;
+    int64_t count;
+    const void *data;
+} ht_table;
+
+#define HT_MAX_INPUTS 64
+#define HT_MAX_NAMED 16
+#define HT_MAX_TABLES 8
+
+typedef struct ht_pass {
+    const char *name;   /* which body of the source, if it has several */
+    const char *source; /* default: the filter's */
+    ht_pass_kind kind;
+    ht_policy policy;
+    unsigned flags;
+    /* Default: the step's inputs. One band or one plane is repeated to fit the others. */
+    const ht_image *inputs[HT_MAX_INPUTS];
+
+    struct {
+        int x, y, z;
+    } halo;
+    ht_border border;
+    /* Outputs made at once, as `real`s across and rows down: where lanes are vectors, and where
+     * each work-item has one lane. For HT_RAW, the pixels that one work-group makes. */
+    ht_size cpu_block, gpu_block;
+    ht_size group;   /* HT_RAW: the work-group wanted; a device may allow less */
+    int64_t scratch; /* bytes for each output pixel; default: the filter's */
+
+    ht_named defines[HT_MAX_NAMED];   /* integer macros: a new value means a new build */
+    ht_named constants[HT_MAX_NAMED]; /* floating-point variables: no new build */
+    ht_table tables[HT_MAX_TABLES];
+
+    /* The result is described like the first input, but for these. */
+    int bands;
+    const int *band_origins; /* for each band, the first input's band that it carries, or -1 */
+    ht_type type;            /* a new nominal type, with its own white */
+    ht_type holds;           /* a promise that every valid result is a value of this type */
+
+    /* HT_RESAMPLE: the result's size, and where its point (x, y) lies in the input:
+     * at map[0] + x map[1] + y map[2], map[3] + x map[4] + y map[5]. Pixel 0 spans 0 to 1.
+     * Georeferencing and pixel spacing follow the map. */
+    int64_t width, height;
+    double map[6];
+
+    /* Folds: accumulators for each band, zero at first. State k of band b is band k * bands + b of
+     * the result. The kernel sees NaN, whatever the policy. */
+    int states;
+} ht_pass;
+
+/* ---- Whole-image statistics ---- */
+
+typedef struct ht_reduce {
+    const ht_image *input;
+    /* One bin for each value if the input holds integers of up to 16 bits; else 65,536 bins from
+     * the minimum to the maximum, which takes a second sweep. */
+    bool histogram;
+    int bins;       /* a promise that samples are integers below this, for a smaller histogram */
+    ht_size cell;   /* a summary for each cell of this size, not one for the whole plane */
+    bool per_plane; /* summaries for each plane, not for the whole stack */
+} ht_reduce;
+
+/* The valid samples of one band. It is the same to the bit for every tiling. */
+typedef struct ht_summary {
+    int64_t count;
+    double min, max, mean, deviation; /* 0 if there are none */
+    int bins;
+    double low, step; /* bin i counts samples from low + i step up to the next bin */
+    const uint64_t *histogram;
+} ht_summary;
+
+typedef struct ht_statistics {
+    int64_t planes, rows, columns; /* plane t * depth + z; the rows and columns of cells */
+    int bands;
+    const ht_summary *const *summaries; /* [plane][row][column][band] */
+} ht_statistics;
+
+/* ---- Filters ---- */
+
+/* One use of a filter in a pipeline. After a refusal, `pass` and `gather` return NULL. */
+typedef struct ht_step ht_step;
+struct ht_step {
+    int input_count;
+    const ht_image *const *inputs; /* they agree in size and georeferencing */
+    const char *const *input_names;
+    ht_border border;
+
+    const ht_arg *(*arg)(ht_step *step, const char *name);
+    /* Adds a pass and returns its result. */
+    ht_image *(*pass)(ht_step *step, const ht_pass *pass);
+    /* While the core only checks a pipeline, before it reads any pixel, every count is 0. */
+    const ht_statistics *(*gather)(ht_step *step, const ht_reduce *reduce);
+    /* Zeroed memory that the core frees. If it is past the job's ceiling: a refusal and NULL. */
+    void *(*allocate)(ht_step *step, int64_t count, size_t size);
+    /* Stops the job with a message, at the line of `param` if that is not NULL. Returns NULL. */
+    ht_image *(*refuse)(ht_step *step, const char *param, const char *format, ...);
+    void (*warn)(ht_step *step, const char *format, ...);
+};
+
+/* A macro for some devices. Of those with one name, the last that matches holds. */
+typedef struct ht_define {
+    const char *vendor; /* nvidia, amd, intel, apple, pocl or mesa; NULL: any */
+    const char *kind;   /* gpu or cpu; NULL: either */
+    const char *name, *value;
+} ht_define;
+
+typedef struct ht_filter {
+    const char *name;
+    const char *summary;        /* one line */
+    const char *help;           /* more, if there is more to say */
+    const char *inputs;         /* their roles, as "image, flat, dark"; default "image" */
+    int min_inputs, max_inputs; /* default 1, and min_inputs */
+    const ht_param *params;     /* ends with an entry that has no name */
+    const char *source;
+    int64_t scratch;          /* bytes for each pixel, for each pass that uses `scratch` */
+    const ht_define *defines; /* ends with an entry that has no name */
+    /* Returns the result: that of a pass, or an input. Returns NULL after a refusal. */
+    const ht_image *(*build)(ht_step *step);
+} ht_filter;
+
+/* What a plugin exports. The sizes let later versions read the structs of this one. */
+typedef struct ht_plugin {
+    uint32_t abi;
+    uint32_t plugin_size, filter_size, param_size, define_size, pass_size, reduce_size;
+    const ht_filter *const *filters; /* ends with NULL */
+} ht_plugin;
+
+/* Once in a plugin, at file scope: HT_PLUGIN(&one_filter, &another); */
+#define HT_PLUGIN(...)                                                                             \
+    static const ht_filter *const ht_plugin_filters[] = {__VA_ARGS__, NULL};                       \
+    const ht_plugin ht_plugin_entry = {HT_PLUGIN_ABI,     sizeof(ht_plugin), sizeof(ht_filter),    \
+                                       sizeof(ht_param),  sizeof(ht_define), sizeof(ht_pass),      \
+                                       sizeof(ht_reduce), ht_plugin_filters}
+
+extern __attribute__((visibility("default"))) const ht_plugin ht_plugin_entry;
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,160 @@
+"""A plugin author's way: `halotile new`, `halotile test`, the guide's examples, and the ABI."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from support import (
+    ROOT,
+    apply,
+    apply_each,
+    assert_close,
+    build_plugin,
+    compile_c,
+    fails,
+    halotile,
+    halotile_json,
+    prefix,
+    random_image,
+    run,
+)
+
+EXAMPLES = ROOT / "docs/examples"
+CHECKS = ["build", "bounds", "tiles", "invalid", "lanes", "storages"]
+
+
+def failures(*args, **options):
+    """What `halotile test` finds wrong, as {filter: {check: detail}}."""
+    done = run("test", *args, "--json", **options)
+    assert done.returncode == 1, done.stderr
+    report = json.loads(done.stdout)
+    assert not report["passed"]
+    return {
+        one["name"]: {c["check"]: c["detail"] for c in one["checks"] if c["result"] == "failed"}
+        for one in report["filters"]
+    }
+
+
+def test_new_cl_filter_runs(tmp_path):
+    assert "crisp.cl" in halotile("new", "crisp", "--cl", cwd=tmp_path).stdout
+    image = random_image()
+    result = apply("crisp amount=2", image, "--plugin-dir", tmp_path, dtype="float32")
+    weights = [[0, -0.5, 0], [-0.5, 3, -0.5], [0, -0.5, 0]]
+    assert_close(result, ndimage.correlate(image.astype(float), weights))
+
+
+@pytest.mark.slow
+def test_new_plugin_builds_passes_and_installs(tmp_path):
+    halotile("new", "my-mean", cwd=tmp_path)
+    text = halotile("test", "my-mean", cwd=tmp_path).stdout
+    assert re.findall(r"^  (\w+) +(?:passed|skipped)", text, re.MULTILINE) == CHECKS
+    assert "million pixels a second" in text
+
+    env = {**os.environ, "PKG_CONFIG_PATH": str(prefix() / "lib/pkgconfig")}
+    stage = tmp_path / "stage"
+    (stage / prefix().relative_to("/") / "lib/pkgconfig").mkdir(parents=True)
+    command = ["make", "-s", "install", f"DESTDIR={stage}"]
+    subprocess.run(command, cwd=tmp_path / "my-mean", env=env, check=True)
+    folder = stage / prefix().relative_to("/") / "lib/halotile/plugins"
+    assert "square window" in halotile("filters", "my-mean", "--plugin-dir", folder).stdout
+
+
+@pytest.mark.parametrize("name", ["Upper", "../out", "a b", "2nd", "", "output", "a\n", "a.cl"])
+def test_new_refuses_a_name(tmp_path, name):
+    assert "lower-case" in fails(2, "new", name, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("taken", "args"), [("mine", []), ("mine.cl", ["--cl"])])
+def test_new_never_overwrites(tmp_path, taken, args):
+    (tmp_path / taken).write_text("precious")
+    assert "exists" in fails(2, "new", "mine", *args, cwd=tmp_path)
+    assert (tmp_path / taken).read_text() == "precious"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["gaussian", "stretch", "ndi"])
+def test_built_in_filter_passes(name):
+    keys = ["-e", "bands=4,3"] if name == "ndi" else []
+    (report,) = halotile_json("test", name, *keys)["filters"]
+    assert [check["check"] for check in report["checks"]] == CHECKS
+    assert report["passed"] and report["passes"] > 0 and report["megapixels_per_second"] > 0
+    assert report["inputs"][0]["bands"] == (4 if name == "ndi" else 3)
+
+
+def test_understated_halo_fails(tmp_path):
+    (tmp_path / "wide.cl").write_text(
+        "//! [filter]\n//! [param reach]\n"
+        "//! [pass first]\nreturn in(0, 0) * 2;\n"
+        "//! [pass second]\nreturn in(0, (int)reach);\n"
+    )
+    found = failures("wide.cl", "-e", "reach=-7", cwd=tmp_path)
+    assert found == {
+        "wide": {"bounds": "pass `second` reads at dy = -7, and its radius or halo ends at 0"}
+    }
+
+
+@pytest.mark.slow
+def test_each_broken_promise_is_found(tmp_path):
+    found = failures(build_plugin(ROOT / "tests/plugins/faulty.c", tmp_path))
+    assert "writes byte 8 of its scratch, and its block has 8" in found["scratch"]["bounds"]
+    assert "of its scratch, and its block has 24" in found["raw"]["bounds"]
+    assert "puts at dy = 2, and its block ends at 1" in found["block"]["bounds"]
+    assert "reads at dz = 2, and its radius or halo ends at 1" in found["planes"]["bounds"]
+    assert list(found["shift"]) == ["tiles"]
+
+
+@pytest.mark.slow
+def test_builds_that_disagree_fail(tmp_path):
+    (tmp_path / "fickle.cl").write_text(
+        "//! [filter]\n//! lanes = yes\nreturn in(0, 0) + MAY_BE_INVALID + 10 * LANES;\n"
+    )
+    found = failures(tmp_path / "fickle.cl", "--device", "cpu")
+    assert list(found["fickle"]) == ["invalid", "lanes", "storages"]
+
+
+def test_what_cannot_be_tested(tmp_path):
+    (tmp_path / "typo.cl").write_text("//! [filter]\n\nreturn nonsense;\n")
+    assert "typo.cl:3" in failures("typo.cl", cwd=tmp_path)["typo"]["build"]
+    (tmp_path / "text.so").write_text("not a plugin")
+    assert "does not load" in fails(1, "test", "text.so", cwd=tmp_path)
+    assert "is no plugin" in fails(2, "test", "./absent", cwd=tmp_path)
+    assert "gaussian" in fails(2, "test", "gausian")
+    assert "sigma" in fails(2, "test", "gaussian", "-e", "gaussian sigm=2")
+    assert "-e" in fails(2, "test", "crop", "-e", "margin=500")
+    (tmp_path / "Makefile").write_text("all:\n\tfalse\n")
+    done = run("test", tmp_path)
+    assert done.returncode == 1 and "make failed" in done.stderr
+
+
+def test_examples_of_the_guide(tmp_path):
+    guide = (ROOT / "docs/plugins.md").read_text()
+    for name in ["solarize.cl", "box.cl", "cone.c", "zscore.c", "spread.c"]:
+        assert (EXAMPLES / name).read_text() in guide
+        (shutil.copy if name.endswith(".cl") else build_plugin)(EXAMPLES / name, tmp_path)
+    image = random_image(dtype="uint16", bands=2)
+    steps = ["solarize level=30000", "box reach=3", "cone radius=3", "zscore", "spread"]
+    results = apply_each({s.split()[0]: s for s in steps}, image, "--plugin-dir", tmp_path)
+
+    exact = image.astype(float)
+    cone = np.maximum(4 - np.hypot(*np.mgrid[-3:4, -3:4]), 0)[..., None]
+    assert_close(results["solarize"], np.where(exact > 30000, 60000 - exact, exact))
+    assert_close(results["box"], ndimage.uniform_filter(exact, (7, 7, 1)))
+    assert_close(results["cone"], ndimage.correlate(exact, cone / cone.sum()))
+    assert_close(results["zscore"], (exact - exact.mean((0, 1))) / exact.std((0, 1)))
+    assert_close(results["spread"], ndimage.morphological_gradient(exact, (3, 3, 1)))
+
+
+def test_plugin_built_against_the_first_header(tmp_path):
+    """Nothing under tests/abi/v1 may change: it stands for plugins that are already built."""
+    compile_c(ROOT / "tests/abi/v1/plugin.c", tmp_path / "old.so", "-shared", "-fPIC")
+    image = random_image(dtype="uint8")
+    result = apply("old gain=3", image, "--plugin-dir", tmp_path)
+    exact = image.astype(float)
+    assert result.dtype == np.float32
+    assert_close(result, 3 * ndimage.correlate(exact, [[1, 2, 4]]) + exact.mean() + 255 + 7)
