@@ -28,33 +28,49 @@
         }                                                                                          \
     }
 
+/* The lanes of `a` and then `b`, from the given one on. */
+static inline real shifted(real a, real b, int from)
+{
+    union {
+        real all;
+        scalar lane[LANES];
+    } head = {a}, tail = {b}, result;
+    EACH(i, 0, LANES)
+    result.lane[i] = i + from < LANES ? head.lane[(i + from) % LANES] : tail.lane[(i + from) % LANES];
+    return result.all;
+}
+
 //! [pass down]
 #define ROW(k) in(0, (k)-RADIUS)
 #define PUT_ROW(k, v) put(0, k, v)
 SLIDE(BLOCK_Y, SIDE, ROW, PUT_ROW)
 
 //! [pass across]
-/* A window is whole units of LANES samples, which the `real`s of a block share, and a rest. */
-#define UNITS (SIDE / LANES)
-#define REST (SIDE % LANES)
-real units[ACROSS + UNITS], rests[ACROSS + UNITS];
-EACH(k, 0, ACROSS + UNITS - (REST == 0))
+real best[ACROSS + 1];
+#if SIDE < LANES
+EACH(k, 0, ACROSS)
 {
-    real best = in(k * LANES - RADIUS, 0);
-    EACH(i, 1, REST) best = BEST(best, in(k * LANES - RADIUS + i, 0));
-    rests[k] = best;
-    if (UNITS && k < ACROSS + UNITS - 1) {
-        EACH(i, REST ? REST : 1, LANES) best = BEST(best, in(k * LANES - RADIUS + i, 0));
-    }
-    units[k] = best;
+    best[k] = in(k * LANES - RADIUS, 0);
+    EACH(i, 1, SIDE) best[k] = BEST(best[k], in(k * LANES - RADIUS + i, 0));
 }
-#if UNITS
-#define UNIT(k) units[k]
-#define PUT_WITH_REST(k, v) put((k)*LANES, 0, REST ? BEST(v, rests[REST ? (k) + UNITS : 0]) : (v))
-SLIDE(ACROSS, UNITS, UNIT, PUT_WITH_REST)
 #else
-EACH(k, 0, ACROSS) put(k *LANES, 0, rests[k]);
+/* A window is runs of LANES samples, end to end but for the last. First comes the best of their
+ * starts, and then each lane takes in those after it: shuffles are quicker than unaligned reads. */
+#define RUN(k) in((k)*LANES - RADIUS, 0)
+#define LAST_RUN(k) in((k)*LANES + RADIUS + 1 - LANES, 0)
+#define KEEP(k, v) best[k] = LANES > 1 ? BEST(v, LAST_RUN(k)) : (v)
+SLIDE(ACROSS, SIDE / LANES, RUN, KEEP)
+#if LANES > 1
+/* The `real` past the block is read a sample early, since its last lane lies outside the halo. */
+real past = in(BLOCK_X + RADIUS - LANES, 0);
+EACH(k, 0, SIDE / LANES) past = BEST(past, in(BLOCK_X + k * LANES - RADIUS - 1, 0));
+best[ACROSS] = shifted(past, past, 1);
+EACH(bit, 0, 4) if (1 << bit < LANES)
+    EACH(k, 0, ACROSS + 1)
+    best[k] = BEST(best[k], shifted(best[k], best[k < ACROSS ? k + 1 : k], 1 << bit));
 #endif
+#endif
+EACH(k, 0, ACROSS) put(k *LANES, 0, best[k]);
 
 //! [pass taps]
 /* `offsets` has x, y and z for each tap. */

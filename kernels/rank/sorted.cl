@@ -50,14 +50,23 @@
 #else
 #define key_type uint
 #endif
+#if REAL_BITS <= 16 && SPAN <= 256 && !RADIUS_Z
+#define PLACE_BITS 8
+#define item_type uint
+#define ITEM(key, place) ((key) << 16 | (place))
+#define KEY(item) ((item) >> 16)
+#define PLACE_OF(item) ((int)((item)&0xffff))
+#else
+#define PLACE_BITS 10
 #define item_type HT_JOIN(key_type, 2)
-#define PLACE(column, row, plane) ((column) | (row) << 10 | (plane) << 20)
-#define COLUMN(place) ((int)(place)&1023)
-#define ROW(place) ((int)(place) >> 10 & 1023)
-#define PLANE(place) ((int)(place) >> 20)
-#define SAMPLE(place)                                                                              \
-    (in_any(0, COLUMN(place) - RADIUS, ROW(place) - RADIUS, PLANE(place) - RADIUS_Z, band) +       \
-     splat(0))
+#define ITEM(key, place) (item_type)(key, (key_type)(place))
+#define KEY(item) ((item).x)
+#define PLACE_OF(item) ((int)(item).y)
+#endif
+#define PLACE(column, row, plane) ((column) | (row) << PLACE_BITS | (plane) << 2 * PLACE_BITS)
+#define COLUMN(place) ((place) & ((1 << PLACE_BITS) - 1))
+#define ROW(place) COLUMN((place) >> PLACE_BITS)
+#define PLANE(place) (RADIUS_Z ? (place) >> 2 * PLACE_BITS : 0)
 #define DIGITS (1 << DIGIT_BITS)
 
 static key_type key_of(scalar sample)
@@ -70,6 +79,17 @@ static key_type key_of(scalar sample)
     return sample < 0 ? -bits : bits | sign;
 #endif
 }
+
+static scalar sample_of(key_type key)
+{
+#if REAL_IS_INTEGER
+    return (scalar)(key + (key_type)REAL_LOWEST);
+#else
+    const key_type sign = (key_type)1 << (REAL_BITS - 1);
+    return HT_JOIN(as_, scalar)(key & sign ? key ^ sign : -key);
+#endif
+}
+
 #if MAY_BE_INVALID
 #define IS_VALID_KEY(key) ((key) <= key_of(REAL_HIGHEST))
 #else
@@ -81,11 +101,12 @@ static void sort_by_digit(global const item_type *restrict from, global item_typ
                           int shift, local int *restrict starts, local int *restrict totals,
                           int worker)
 {
-#define START(item) starts[((item).x >> shift & (DIGITS - 1)) * WORKERS + worker]
+#define START(item) starts[(KEY(item) >> shift & (DIGITS - 1)) * WORKERS + worker]
     const int share = (SAMPLES + WORKERS - 1) / WORKERS;
     const int begin = worker * share, end = begin + share < SAMPLES ? begin + share : SAMPLES;
     for (int digit = 0; digit < DIGITS; digit++)
         starts[digit * WORKERS + worker] = 0;
+#pragma unroll 4
     for (int i = begin; i < end; i++)
         START(from[i])++;
     SYNCHRONISE;
@@ -101,6 +122,7 @@ static void sort_by_digit(global const item_type *restrict from, global item_typ
     SYNCHRONISE;
     for (int digit = 0, sum = 0; digit < DIGITS; sum += totals[digit++])
         starts[digit * WORKERS + worker] += sum;
+#pragma unroll 4
     for (int i = begin; i < end; i++) {
         item_type item = from[i];
         to[START(item)++] = item;
@@ -116,15 +138,18 @@ static void sort_by_digit(global const item_type *restrict from, global item_typ
     if (WORKERS == 1 && worker)                                                                    \
         return;                                                                                    \
     global item_type *items = (global item_type *)scratch, *spare = items + PADDED;                \
-    key_type varying = 0, first_key = key_of(SAMPLE(0));                                           \
+    key_type varying = 0, first_key = key_of(in(0, 0)) ;                                           \
     for (int line = 0; line < SPAN * PLANES; line++)                                               \
         for (int column = worker; column < SPAN; column += WORKERS) {                              \
             int row = line % SPAN, plane = line / SPAN;                                            \
             key_type key =                                                                         \
                 key_of(in_any(0, column - RADIUS, row - RADIUS, plane - RADIUS_Z, band));          \
-            items[line * SPAN + column] = (item_type)(key, (key_type)PLACE(column, row, plane));   \
+            items[line * SPAN + column] = ITEM(key, PLACE(column, row, plane));                    \
             varying |= key ^ first_key;                                                            \
         }                                                                                          \
+    if (HT_SERIAL) /* Touched in order, memory reaches the cache sooner than by the sort. */       \
+        for (int i = 0; i < PADDED; i += 64 / sizeof *spare)                                       \
+            spare[i] = items[0];                                                                   \
     differences[worker] = varying;                                                                 \
     SYNCHRONISE;                                                                                   \
     for (int i = 0; i < WORKERS; i++)                                                              \
@@ -209,13 +234,13 @@ static int find_bit(ulong bits, int skipped)
  * valid samples. */
 SORT_BLOCK
 global ushort *columns = (global ushort *)spare, *rows = columns + PADDED;
-global level_type *levels = (global level_type *)(rows + PADDED);
+global level_type *levels = (global level_type *)(scratch + 2 * PADDED * sizeof *items);
 for (int i = worker; i < SAMPLES; i += WORKERS) {
-    item_type item = items[i];
-    columns[i] = COLUMN(item.y);
-    rows[i] = ROW(item.y);
-    levels[((RADIUS_Z ? PLANE(item.y) : 0) * SPAN + ROW(item.y)) * SPAN + COLUMN(item.y)] =
-        IS_VALID_KEY(item.x) ? i / 64 : INVALID_LEVEL;
+    int place = PLACE_OF(items[i]);
+    columns[i] = COLUMN(place);
+    rows[i] = ROW(place);
+    levels[(PLANE(place) * SPAN + ROW(place)) * SPAN + COLUMN(place)] =
+        IS_VALID_KEY(KEY(items[i])) ? i / 64 : INVALID_LEVEL;
 }
 for (int i = SAMPLES + worker; i < PADDED; i += WORKERS)
     columns[i] = rows[i] = SPAN;
@@ -272,8 +297,7 @@ for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORK
             }
             level.column[i] = at;
             below.column[i] = rank - ahead;
-            key_type place = items[64 * at + find_bit(bits, ahead)].y;
-            put(left + i, top, SAMPLE(place));
+            put(left + i, top, sample_of(KEY(items[64 * at + find_bit(bits, ahead)])));
         }
         guess = top ? guess : level.column[STRIP - 1];
     }
@@ -293,11 +317,11 @@ for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORK
     for (int row = 0; row < BLOCK_Y; row++)
         changes[row] = most[row] = winners[row].all = 0;
     changes[BLOCK_Y] = 0;
-    for (int i = 0; i < SAMPLES && IS_VALID_KEY(items[i].x);) {
-        const item_type value = items[i];
+    for (int i = 0; i < SAMPLES && IS_VALID_KEY(KEY(items[i]));) {
+        const int run = i;
         int top = BLOCK_Y, bottom = 0;
-        for (; i < SAMPLES && items[i].x == value.x; i++) {
-            int column = COLUMN(items[i].y) - left, row = ROW(items[i].y);
+        for (; i < SAMPLES && KEY(items[i]) == KEY(items[run]); i++) {
+            int column = COLUMN(PLACE_OF(items[i])) - left, row = ROW(PLACE_OF(items[i]));
             if (column < 0 || column >= STRIP + 2 * RADIUS)
                 continue;
             int begin = row > 2 * RADIUS ? row - 2 * RADIUS : 0;
@@ -312,12 +336,12 @@ for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORK
         for (int row = top; row < bottom; row++) {
             count += changes[row];
             changes[row] = 0;
-            winners[row].all = count > most[row] ? (STRIP_OF(int))((int)value.y) : winners[row].all;
+            winners[row].all = count > most[row] ? (STRIP_OF(int))(run) : winners[row].all;
             most[row] = count > most[row] ? count : most[row];
         }
         changes[bottom] = 0;
     }
     for (int row = 0; row < BLOCK_Y; row++)
         for (int i = 0; i < STRIP; i++)
-            put(left + i, row, SAMPLE(winners[row].column[i]));
+            put(left + i, row, sample_of(KEY(items[winners[row].column[i]])));
 }

@@ -70,14 +70,14 @@ static const ht_image *by_sorting(ht_step *step, ht_pass *pass, ht_window window
     int side = window.radius <= 40 ? 64 : window.radius <= 120 ? 128 : 256;
     int64_t span = side + 2 * window.radius, pixels = (int64_t)side * side;
     int64_t items = span * span * (2 * window.radius_z + 1) + 64;
-    /* Narrow integers have keys of 32 bits. Others may be worked on as doubles. */
-    int64_t item_bytes = is_narrow(step->inputs[0]) ? 8 : 16;
+    /* Two copies of each item, and its level. Samples that are not narrow may be doubles. */
+    int64_t item_bytes = 2 * (is_narrow(step->inputs[0]) ? 8 : 16) + 4;
     pass->name = name;
     pass->source = sorted_source;
     pass->kind = HT_RAW;
     pass->cpu_block = pass->gpu_block = (ht_size){side, side};
     pass->group = (ht_size){side, 1};
-    pass->scratch = (2 * items * item_bytes + pixels - 1) / pixels;
+    pass->scratch = (items * item_bytes + pixels - 1) / pixels;
     return step->pass(step, pass);
 }
 
