@@ -36,7 +36,8 @@ static inline real shifted(real a, real b, int from)
         scalar lane[LANES];
     } head = {a}, tail = {b}, result;
     EACH(i, 0, LANES)
-    result.lane[i] = i + from < LANES ? head.lane[(i + from) % LANES] : tail.lane[(i + from) % LANES];
+    result.lane[i] =
+        i + from < LANES ? head.lane[(i + from) % LANES] : tail.lane[(i + from) % LANES];
     return result.all;
 }
 
@@ -65,9 +66,10 @@ SLIDE(ACROSS, SIDE / LANES, RUN, KEEP)
 real past = in(BLOCK_X + RADIUS - LANES, 0);
 EACH(k, 0, SIDE / LANES) past = BEST(past, in(BLOCK_X + k * LANES - RADIUS - 1, 0));
 best[ACROSS] = shifted(past, past, 1);
-EACH(bit, 0, 4) if (1 << bit < LANES)
-    EACH(k, 0, ACROSS + 1)
-    best[k] = BEST(best[k], shifted(best[k], best[k < ACROSS ? k + 1 : k], 1 << bit));
+EACH(bit, 0, 4)
+if (1 << bit < LANES)
+    EACH(k, 0, ACROSS + 1) best[k] = BEST(best[k],
+                                          shifted(best[k], best[k < ACROSS ? k + 1 : k], 1 << bit));
 #endif
 #endif
 EACH(k, 0, ACROSS) put(k *LANES, 0, best[k]);

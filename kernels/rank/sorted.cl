@@ -97,9 +97,8 @@ static scalar sample_of(key_type key)
 #endif
 
 /* One round of a stable radix sort, in which each worker moves a stretch of the items. */
-static void sort_by_digit(global const item_type *restrict from, global item_type *restrict to,
-                          int shift, local int *restrict starts, local int *restrict totals,
-                          int worker)
+static void sort_by_digit(global const item_type *from, global item_type *to, int shift,
+                          local int *starts, local int *totals, int worker)
 {
 #define START(item) starts[(KEY(item) >> shift & (DIGITS - 1)) * WORKERS + worker]
     const int share = (SAMPLES + WORKERS - 1) / WORKERS;
@@ -138,7 +137,7 @@ static void sort_by_digit(global const item_type *restrict from, global item_typ
     if (WORKERS == 1 && worker)                                                                    \
         return;                                                                                    \
     global item_type *items = (global item_type *)scratch, *spare = items + PADDED;                \
-    key_type varying = 0, first_key = key_of(in(0, 0)) ;                                           \
+    key_type varying = 0, first_key = key_of(in(0, 0));                                            \
     for (int line = 0; line < SPAN * PLANES; line++)                                               \
         for (int column = worker; column < SPAN; column += WORKERS) {                              \
             int row = line % SPAN, plane = line / SPAN;                                            \

@@ -5,8 +5,15 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from skimage.filters import rank as skimage_rank
-from support import apply, apply_each, assert_same, assert_tiling_invariant, fails, random_image
-from support import write_image
+from support import (
+    apply,
+    apply_each,
+    assert_same,
+    assert_tiling_invariant,
+    fails,
+    random_image,
+    write_image,
+)
 
 PADDING = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge", "constant": "constant"}
 
