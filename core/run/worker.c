@@ -230,6 +230,9 @@ static bool run_piece(ht_worker *self, const ht_region *piece, GError **error)
         if (fold) {
             view.region.start[ht_fold_axis(fold)] = 0;
             view.region.end[ht_fold_axis(fold)] = 1;
+        } else {
+            /* A pass with aligned blocks makes more than the piece. */
+            view = ht_view_part(&view, piece);
         }
         if (!sink->put(sink, &view, error))
             return false;
