@@ -10,7 +10,8 @@
         EACH(row, BLOCK_Y + (length)-1)                                                            \
         {                                                                                          \
             real sample = in_any(0, dx, dy + row, dz, band);                                       \
-            EACH(i, length) if (row >= i && row - i < BLOCK_Y) sums[row - i] =                     \
+            EACH(i, length)                                                                        \
+            if (row >= i && row - i < BLOCK_Y) sums[row - i] =                                     \
                 fma(sample, splat(weights[(first_weight) + i]), sums[row - i]);                    \
         }                                                                                          \
     }
@@ -21,18 +22,18 @@
         real sums[BLOCK_Y] = {0};                                                                  \
         int end = start + BATCH < (count) ? start + BATCH : (count);                               \
         _Pragma("nounroll") for (int n = start; n < end; n++)                                      \
-            ADD_RUN((first_entry) + n, length, (first_weight) + n * (length))                      \
+            ADD_RUN((first_entry) + n, length, (first_weight) + n * (length));                     \
         EACH(k, BLOCK_Y) totals[k] += sums[k];                                                     \
     }
 
 //! [pass correlate]
 #if DENSE && RUNS * RUN <= 25
 real sums[BLOCK_Y] = {0};
-EACH(n, RUNS) ADD_RUN(n, RUN, n *RUN)
+EACH(n, RUNS) ADD_RUN(n, RUN, (n * RUN));
 EACH(k, BLOCK_Y) put(0, k, sums[k] / divisor);
 #else
 real totals[BLOCK_Y] = {0};
-ADD_ALL(RUNS, 0, RUN, 0)
-ADD_ALL(SINGLES, RUNS, 1, RUNS *RUN)
+ADD_ALL(RUNS, 0, RUN, 0);
+ADD_ALL(SINGLES, RUNS, 1, (RUNS * RUN));
 EACH(k, BLOCK_Y) put(0, k, totals[k] / divisor);
 #endif

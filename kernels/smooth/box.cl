@@ -1,5 +1,5 @@
-/* Sums over long windows, one axis at a time. A window is pieced together from shorter ones: input 1
- * holds windows of SPAN1 samples and input 2 of SPAN2, if there are that many LEVELS. Nothing is
+/* Sums over long windows, one axis at a time. A window is pieced together from shorter ones: input
+ * 1 holds windows of SPAN1 samples and input 2 of SPAN2, if there are that many LEVELS. Nothing is
  * ever subtracted, so a sum depends on no sample outside its window. */
 
 #define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
@@ -84,8 +84,8 @@ EACH(k, BLOCK_Y) put(0, k, (sums[k] + shared) / divisor);
 
 /* Mean and variance. A window is four groups of bands: an origin near its mean, the sums of its
  * samples' distances from that and of their squares, and its weight. Distances are small however
- * large the samples, so nothing cancels. Input 0 is such windows too, or else SAMPLES. The LAST pass
- * makes two groups: the mean and the variance. */
+ * large the samples, so nothing cancels. Input 0 is such windows too, or else SAMPLES. The LAST
+ * pass makes two groups: the mean and the variance. */
 //! [pass moments]
 #define GROUP(level, i, group) ALONG(level, 0, i, (group)*SAMPLE_BANDS + b)
 #define IS_SAMPLE(level) (SAMPLES && level == 0)

@@ -14,13 +14,13 @@ return in(0, 0) > threshold ? splat(255) : splat(0);
 real mean = MEAN, variance = VARIANCE, speckle = mean * mean / looks;
 return variance > speckle ? fma(1 - speckle / variance, in(0, 0) - mean, mean) : mean;
 
-/* Each window pulls its samples towards its mean: by this share, and to this share of the mean. */
-//! [pass guided_pull]
-return eps / (VARIANCE + eps);
+/* Each window maps its samples by a line. */
+//! [pass guided_slope]
+return VARIANCE / (VARIANCE + eps);
 
-//! [pass guided_target]
+//! [pass guided_intercept]
 return eps / (VARIANCE + eps) * MEAN;
 
 /* Inputs 1 and 2 are the means of those two over all the windows that hold the sample. */
 //! [pass guided]
-return in(0, 0) + fma(-in_from(1, 0, 0), in(0, 0), in_from(2, 0, 0));
+return fma(in_from(1, 0, 0), in(0, 0), in_from(2, 0, 0));

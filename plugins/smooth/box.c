@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "../common/straight.h"
+#include "../common/window.h"
 
 #define MAX_LEVELS 3
 #define MAX_FACTOR 127
@@ -125,7 +126,7 @@ const ht_image *ht_disk_mean(ht_step *step, const ht_image *input, int radius, i
         return NULL;
     double area = 0;
     for (int dx = 0; dx <= radius; dx++) {
-        reaches[dx] = (int32_t)sqrt(radius * radius - dx * dx);
+        reaches[dx] = ht_window_reach((ht_window){.radius = radius, .disk = true}, dx);
         area += (dx ? 2 : 1) * (2 * reaches[dx] + 1);
     }
     /* Columns have every length, so each level serves for an equal share of their digits. */

@@ -1,31 +1,15 @@
+#include "../common/window.h"
 #include "box.h"
 #include "smooth.h"
 
 static const ht_image *build(ht_step *step)
 {
-    bool disk = step->arg(step, "shape")->number != 0;
-    return (disk ? ht_disk_mean : ht_square_mean)(step, step->inputs[0],
-                                                  (int)step->arg(step, "radius")->number,
-                                                  (int)step->arg(step, "radius_z")->number);
+    ht_window window = ht_window_of(step);
+    return (window.disk ? ht_disk_mean : ht_square_mean)(step, step->inputs[0], window.radius,
+                                                         window.radius_z);
 }
 
-static const ht_param params[] = {
-    {.name = "radius",
-     .kind = HT_INTEGER,
-     .max = HT_MAX_BOX_RADIUS,
-     .help = "of the window, in pixels"},
-    {.name = "shape",
-     .kind = HT_CHOICE,
-     .preset = "square",
-     .choices = "square, disk",
-     .help = "of the window"},
-    {.name = "radius_z",
-     .kind = HT_INTEGER,
-     .preset = "0",
-     .max = HT_MAX_BOX_RADIUS,
-     .help = "the same along z, in planes"},
-    {0},
-};
+static const ht_param params[] = {HT_WINDOW_PARAMS(HT_MAX_BOX_RADIUS), {0}};
 
 const ht_filter ht_mean_filter = {
     .name = "mean",

@@ -1,6 +1,7 @@
 /* The means that weight each neighbour by its likeness to the centre. */
 #include <math.h>
 
+#include "../common/window.h"
 #include "smooth.h"
 
 #define MAX_RADIUS 64
@@ -20,7 +21,8 @@ static const ht_image *add_bilateral(ht_step *step, int radius, double sigma, do
     if (!reaches || !nearness)
         return NULL;
     for (int dx = -radius; dx <= radius; dx++) {
-        int reach = reaches[dx + radius] = (int32_t)sqrt(radius * radius - dx * dx);
+        int reach = reaches[dx + radius] =
+            ht_window_reach((ht_window){.radius = radius, .disk = true}, dx);
         for (int dy = -reach; dy <= reach; dy++)
             nearness[taps++] = -M_LOG2E / 2 * (dx * dx + dy * dy) / (sigma * sigma);
     }
@@ -29,7 +31,7 @@ static const ht_image *add_bilateral(ht_step *step, int radius, double sigma, do
                                  .policy = HT_SKIP,
                                  .flags = HT_LANES | HT_KEEP_ALPHA,
                                  .halo = {radius, radius},
-                                 .cpu_block = {1, 4},
+                                 .cpu_block = {1, 8},
                                  .gpu_block = {1, 4},
                                  .defines = {{"RADIUS", radius}, {"ALPHA", step->inputs[0]->alpha}},
                                  .constants = {{"scale", sqrt(M_LOG2E / 2) / range}},

@@ -121,13 +121,14 @@ static const ht_image *build_guided(ht_step *step)
     if (!samples)
         return NULL;
     int radius = radius_of(step);
-    ht_pass pass = {.name = "guided_pull",
+    ht_pass pass = {.name = "guided_slope",
                     .inputs = {samples, ht_square_moments(step, samples, radius)},
                     .constants = {{"eps", step->arg(step, "eps")->number}}};
-    const ht_image *pull = ht_square_mean(step, add_point(step, pass), radius, 0);
-    pass.name = "guided_target";
-    const ht_image *target = ht_square_mean(step, add_point(step, pass), radius, 0);
-    return add_point(step, (ht_pass){.name = "guided", .inputs = {step->inputs[0], pull, target}});
+    const ht_image *slope = ht_square_mean(step, add_point(step, pass), radius, 0);
+    pass.name = "guided_intercept";
+    const ht_image *intercept = ht_square_mean(step, add_point(step, pass), radius, 0);
+    return add_point(step,
+                     (ht_pass){.name = "guided", .inputs = {step->inputs[0], slope, intercept}});
 }
 
 static const ht_param guided_params[] = {

@@ -9,6 +9,7 @@ from linear import averaged, by_band, centred
 from scipy import ndimage
 from skimage.filters import sato
 from skimage.restoration import richardson_lucy
+
 from support import (
     apply,
     apply_each,
@@ -19,6 +20,8 @@ from support import (
     random_image,
     write_image,
 )
+
+pytestmark = pytest.mark.filters
 
 SHARPEN = np.array([[-1, -1, -1], [-1, 16, -1], [-1, -1, -1]])
 BINOMIAL = np.outer([1, 6, 15, 20, 15, 6, 1], [1, 5, 10, 10, 5, 1])
@@ -51,7 +54,9 @@ def sobel(mode):
 
 
 def log(mode):
-    return f"log sigma=1.2 border={mode}", partial(centred, partial(ndimage.gaussian_laplace, sigma=1.2, mode=mode))
+    return f"log sigma=1.2 border={mode}", partial(
+        centred, partial(ndimage.gaussian_laplace, sigma=1.2, mode=mode)
+    )
 
 
 def dog(mode):
@@ -83,7 +88,9 @@ def restore(image, forward, backward, iterations):
 
 def deconvolve(mode):
     blur = partial(ndimage.gaussian_filter, sigma=1.2, mode=mode)
-    return f"deconvolve sigma=1.2 iterations=3 border={mode}", lambda image: restore(image, blur, blur, 3)
+    return f"deconvolve sigma=1.2 iterations=3 border={mode}", lambda image: restore(
+        image, blur, blur, 3
+    )
 
 
 def each_filter(mode="reflect"):
@@ -128,7 +135,9 @@ def test_borders():
 def test_matrices_of_any_shape():
     generator = np.random.default_rng(2)
     shapes = [(1, 1), (1, 4), (6, 1), (2, 2), (7, 7), (12, 9)]
-    matrices = [generator.integers(1, 10, shape) * generator.choice([-1, 1], shape) for shape in shapes]
+    matrices = [
+        generator.integers(1, 10, shape) * generator.choice([-1, 1], shape) for shape in shapes
+    ]
     matrices += [
         np.zeros((3, 3)),
         generator.normal(size=(31, 20)) * (generator.random((31, 20)) < 0.6),
@@ -142,7 +151,9 @@ def test_matrices_of_any_shape():
 def test_the_largest_matrix():
     matrix, image = np.random.default_rng(3).integers(0, 10, (255, 255)), random_image((9, 11))
     padded = np.pad(image.astype(float), 127, "symmetric")
-    exact = [[(padded[y : y + 255, x : x + 255] * matrix).sum() for x in range(11)] for y in range(9)]
+    exact = [
+        [(padded[y : y + 255, x : x + 255] * matrix).sum() for x in range(11)] for y in range(9)
+    ]
     assert_close(apply(convolve_step(matrix), image, dtype="float32"), exact, 2e-6)
 
 
@@ -225,10 +236,14 @@ def test_a_thousand_iterations():
     assert_close(result, restore(image.astype(float), blur, blur, 1000), 1e-4)
 
 
-@pytest.mark.skipif(skimage.__version__.startswith("0.1"), reason="sato took its present form in 0.20")
+@pytest.mark.skipif(
+    skimage.__version__.startswith("0.1"), reason="sato took its present form in 0.20"
+)
 def test_ridges_are_scikit_images():
     image = random_image(dtype="uint16")
-    results = apply_each({"bright": "ridges sigma=2", "dark": "ridges sigma=2 polarity=dark"}, image)
+    results = apply_each(
+        {"bright": "ridges sigma=2", "dark": "ridges sigma=2 polarity=dark"}, image
+    )
     for name, result in results.items():
         exact = sato(image.astype(float), [2], black_ridges=name == "dark", mode="reflect")
         assert_close(result[12:-12, 12:-12], exact[12:-12, 12:-12], 5e-5)

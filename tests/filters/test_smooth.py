@@ -6,6 +6,7 @@ from linear import averaged, by_band
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
 from skimage.filters import threshold_sauvola
+
 from support import (
     apply,
     apply_each,
@@ -16,6 +17,8 @@ from support import (
     random_image,
     write_image,
 )
+
+pytestmark = pytest.mark.filters
 
 PADDING = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge", "constant": "constant"}
 
@@ -47,13 +50,17 @@ def moments(image, radius, border="reflect", alpha=None):
 
 
 def gaussian(image, sigma, truncate=4, border="reflect"):
-    return averaged(lambda a: ndimage.gaussian_filter(a, sigma, mode=border, truncate=truncate), image)
+    return averaged(
+        lambda a: ndimage.gaussian_filter(a, sigma, mode=border, truncate=truncate), image
+    )
 
 
 def mean(image, radius, shape="square", border="reflect"):
     inside = squared_distances(radius) <= (radius**2 if shape == "disk" else np.inf)
     weights = inside / inside.sum()
-    return averaged(lambda a: signal.fftconvolve(np.pad(a, radius, PADDING[border]), weights, "valid"), image)
+    return averaged(
+        lambda a: signal.fftconvolve(np.pad(a, radius, PADDING[border]), weights, "valid"), image
+    )
 
 
 def stddev(image, radius, **more):
@@ -81,7 +88,9 @@ def bilateral(image, sigma, range, radius=None, border="reflect", alpha=None):
 
 
 def nlmeans(image, patch, search, h, noise=0, border="reflect", alpha=None):
-    patches = sliding_window_view(np.pad(image, patch + search, PADDING[border]), (2 * patch + 1,) * 2)
+    patches = sliding_window_view(
+        np.pad(image, patch + search, PADDING[border]), (2 * patch + 1,) * 2
+    )
     rows, columns = image.shape
     own = patches[search : search + rows, search : search + columns]
     weights = np.empty((rows, columns, 2 * search + 1, 2 * search + 1))
@@ -95,7 +104,9 @@ def nlmeans(image, patch, search, h, noise=0, border="reflect", alpha=None):
 def steps_of(cases):
     """A case is a reference, named as its filter, and the parameters of both."""
     return {
-        f"{reference.__name__}{number}": " ".join([reference.__name__, *(f"{key}={value}" for key, value in params.items())])
+        f"{reference.__name__}{number}": " ".join(
+            [reference.__name__, *(f"{key}={value}" for key, value in params.items())]
+        )
         for number, (reference, params) in enumerate(cases)
     }
 
@@ -198,7 +209,7 @@ def test_stacks():
 
 
 def test_extreme_samples():
-    """One program, on data where sums of squares would cancel and running sums would not recover."""
+    """Data where sums of squares would cancel, and running sums would never recover."""
     steps = {
         "small": "stddev radius=2",
         "large": "stddev radius=20",
@@ -221,7 +232,9 @@ def test_extreme_samples():
     untouched[4:17, 4:17] = untouched[24:37, 64:77] = False
     assert np.all(results["mean"][4:17, 4:17] == np.inf)
     assert_same(results["mean"][untouched], plain["mean"][untouched])
-    assert_close(results["bilateral"][:30, 45:], bilateral(image[:, 30:].astype(float), 1, 0.5)[:30, 15:])
+    assert_close(
+        results["bilateral"][:30, 45:], bilateral(image[:, 30:].astype(float), 1, 0.5)[:30, 15:]
+    )
 
 
 @pytest.mark.parametrize("kind", ["unassalpha", "assocalpha"])
