@@ -46,9 +46,10 @@ const ht_filter ht_fillnodata_filter = {
     .name = "fillnodata",
     .summary = "Fill holes from the valid samples around them",
     .help =
-        "An invalid sample becomes the mean of the nearest valid one in each quadrant, weighted "
-        "by inverse distance, as in gdal_fillnodata without smoothing. It stays invalid if none "
-        "is within the radius. Valid samples do not change, and each band is filled alone.",
+        "An invalid sample becomes the mean of the nearest valid one in each quadrant, weighted by "
+        "inverse distance, and stays invalid if none is within the radius. Valid samples do not "
+        "change, and each band is filled alone. As gdal_fillnodata without smoothing, which "
+        "differs in the last column and may choose the other of two samples that are as near.",
     .params = params,
     .source = source,
     .build = build,

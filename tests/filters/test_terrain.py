@@ -140,6 +140,7 @@ def test_in_both_storages(storage):
     check(assert_tiling_invariant(steps, heights, storage=storage), Ground(heights).expected())
 
 
+@pytest.mark.oclgrind
 @pytest.mark.parametrize("shape", [(1, 1), (1, 29), (31, 1), (2, 2)])
 def test_thin_images(shape):
     heights = random_image(shape, "uint16") // 4096
@@ -252,6 +253,7 @@ def test_fillnodata_in_both_storages(storage):
         assert np.isnan(result).any() == stay
 
 
+@pytest.mark.oclgrind
 @pytest.mark.parametrize("shape", [(1, 1), (1, 29), (31, 1), (23, 19)])
 def test_fillnodata_on_integers(shape):
     image = random_image(shape, "int16", nodata=-99, invalid=0.7)
