@@ -323,7 +323,7 @@ for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORK
             int column = COLUMN(PLACE_OF(items[i])) - left, row = ROW(PLACE_OF(items[i]));
             if (column < 0 || column >= STRIP + 2 * RADIUS)
                 continue;
-            int begin = row > 2 * RADIUS ? row - 2 * RADIUS : 0;
+            int begin = max(row - 2 * RADIUS, 0);
             int end = row < BLOCK_Y ? row + 1 : BLOCK_Y;
             STRIP_OF(int) held = ONE_IF((steps.all <= column) & (steps.all > column - SIDE));
             changes[begin] += held;

@@ -5,6 +5,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from skimage.filters import rank as skimage_rank
+
 from support import (
     apply,
     apply_each,
