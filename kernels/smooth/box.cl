@@ -3,7 +3,10 @@
  * ever subtracted, so a sum depends on no sample outside its window. */
 
 #define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
-#if RADIUS <= 16
+/* A disk's columns have lengths that the compiler does not know. */
+#ifdef DISK
+#define EACH_PIECE(span) for (; at + (span) <= end; at += (span))
+#elif RADIUS <= 16
 #define EACH_PIECE(span) _Pragma("unroll") for (; at + (span) <= end; at += (span))
 #else
 #define EACH_PIECE(span) _Pragma("unroll 4") for (; at + (span) <= end; at += (span))

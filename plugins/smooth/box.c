@@ -142,6 +142,7 @@ const ht_image *ht_disk_mean(ht_step *step, const ht_image *input, int radius, i
                     .halo = {.x = radius},
                     .cpu_block = {1, DISK_ROWS},
                     .gpu_block = {1, DISK_ROWS},
+                    .defines = {{"DISK", 1}},
                     .constants = {{"divisor", area * (2 * radius_z + 1)}},
                     .tables = {{"reaches", HT_INT32, radius + 1, reaches}}};
     return add_window(step, pass, &pieces, pieces.levels, radius);

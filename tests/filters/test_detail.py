@@ -116,6 +116,11 @@ def test_each_filter_at_any_size_and_tile(storage):
         check(each_filter(), random_image(shape, bands=3), storage=storage)
 
 
+@pytest.mark.oclgrind
+def test_a_tiny_image():
+    check(each_filter(), random_image((9, 11), bands=3))
+
+
 def test_float64_keeps_its_precision():
     cases = [case for case in each_filter() if not case[0].startswith("ridges")]
     check(cases, random_image(dtype="int32") // 2 + 2**30, dtype="float64", tolerance=1e-12)

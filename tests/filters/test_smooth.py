@@ -146,6 +146,11 @@ def test_each_filter_at_any_size_and_tile(storage):
         check(cases, random_image(shape, bands=3), storage=storage)
 
 
+@pytest.mark.oclgrind
+def test_a_tiny_image():
+    check(each_filter(255), random_image((9, 11), bands=3))
+
+
 def test_float64_keeps_its_precision():
     check(each_filter(1), random_image(dtype="float64"), dtype="float64", tolerance=1e-12)
 
