@@ -110,7 +110,7 @@ static void offer(search *self, ht_tiling tiling, double cache_bytes, double sin
     tiling.host_bytes = tiling.workers * tiling.worker_host_bytes + tiling.cache_bytes +
                         tiling.sink_bytes + tiling.table_bytes;
     tiling.device_bytes = tiling.workers * tiling.worker_device_bytes + tiling.table_bytes;
-    tiling.cost = (tiling.cost + cost / tiling.workers) *
+    tiling.cost = (tiling.cost + (cost + NEW_MEMORY_COST * cache_bytes) / tiling.workers) *
                   (1 + PAST_AMPLE_COST * log2(fmax(cache_bytes / AMPLE_CACHE / tiling.workers, 1)));
     if (!isfinite(tiling.cost))
         return;

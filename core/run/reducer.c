@@ -257,6 +257,67 @@ static void tally_row(const ht_reducer *reducer, tally *tally, int64_t index, ht
     }
 }
 
+/* Neighbours are often equal, and an increment must wait for the last one of the same bin. */
+static void count_bytes(uint32_t *histogram, const ht_view *piece)
+{
+    uint32_t counts[4][256] = {0};
+    int64_t width = ht_extent(&piece->region, HT_X), step = piece->stride[HT_X];
+    for (int64_t y = 0; y < ht_extent(&piece->region, HT_Y); y++) {
+        const uint8_t *at = (const uint8_t *)piece->data + y * piece->stride[HT_Y];
+        int64_t left = width;
+        for (; left >= 4; left -= 4, at += 4 * step) {
+            counts[0][at[0]]++;
+            counts[1][at[step]]++;
+            counts[2][at[2 * step]]++;
+            counts[3][at[3 * step]]++;
+        }
+        for (; left > 0; left--, at += step)
+            counts[0][*at]++;
+    }
+    for (int bin = 0; bin < 256; bin++)
+        histogram[bin] = counts[0][bin] + counts[1][bin] + counts[2][bin] + counts[3][bin];
+}
+
+static void count_shorts(uint32_t *histogram, const ht_view *piece)
+{
+    int64_t width = ht_extent(&piece->region, HT_X), step = piece->stride[HT_X];
+    for (int64_t y = 0; y < ht_extent(&piece->region, HT_Y); y++) {
+        const char *at = (const char *)piece->data + y * piece->stride[HT_Y];
+        for (int64_t x = 0; x < width; x++)
+            histogram[SAMPLE_AT(uint16_t, at + x * step)]++;
+    }
+}
+
+/* With a bin for every value of the type, and many samples for each, it is quicker only to count
+ * them, and to work out the rest from the counts. Returns false if that is not so. */
+static bool tally_by_counting(tally *tally, const layout *layout, const ht_view *piece)
+{
+    int64_t samples = ht_region_samples(&piece->region);
+    if (layout->ranged || layout->low != 0 || samples < 2 * (int64_t)layout->bins ||
+        samples > UINT32_MAX)
+        return false;
+    if (piece->type == HT_UINT8 && layout->bins == 1 << 8)
+        count_bytes(tally->histogram, piece);
+    else if (piece->type == HT_UINT16 && layout->bins == 1 << 16)
+        count_shorts(tally->histogram, piece);
+    else
+        return false;
+    uint64_t sum = 0, squares = 0, min = 0, max = layout->bins - 1;
+    while (!tally->histogram[min])
+        min++;
+    while (!tally->histogram[max])
+        max--;
+    for (uint64_t value = min; value <= max; value++) {
+        sum += tally->histogram[value] * value;
+        squares += tally->histogram[value] * value * value;
+    }
+    tally->seen = (extremes){samples, (double)min, (double)max};
+    tally->first_exponent = tally->last_exponent = BIAS;
+    tally->mantissas[BIAS].sum = sum;
+    tally->mantissas[BIAS].squares = squares;
+    return true;
+}
+
 /* ---- Adding a tally to the totals, which empties it ---- */
 
 static void restart(tally *tally)
@@ -318,7 +379,8 @@ static void add_tally(ht_reducer *reducer, tally *tally, int64_t index)
 static void put_piece(ht_reducer *reducer, tally *tally, const ht_view *piece, int64_t index)
 {
     int64_t width = ht_extent(&piece->region, HT_X), pending = 0;
-    for (int64_t y = 0; y < ht_extent(&piece->region, HT_Y); y++)
+    bool counted = tally_by_counting(tally, &reducer->layout, piece);
+    for (int64_t y = 0; !counted && y < ht_extent(&piece->region, HT_Y); y++)
         for (int64_t x = 0; x < width; x += TALLY_LIMIT) {
             row row = {(char *)piece->data + y * piece->stride[HT_Y] + x * piece->stride[HT_X],
                        piece->stride[HT_X], MIN(width - x, TALLY_LIMIT)};
