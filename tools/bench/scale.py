@@ -3,7 +3,7 @@
     python3 tools/bench/scale.py [CASE...] [--folder DIR]
 
 It checks each output on a few windows, and that resident memory stays within --memory plus what the
-OpenCL driver takes for a tiny image. It needs NumPy, SciPy, tifffile, GDAL, GNU time and 10 GB of disk.
+OpenCL driver takes for a tiny image. It needs SciPy, tifffile, GDAL, GNU time and 6 GB of disk.
 """
 
 import argparse
