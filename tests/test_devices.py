@@ -3,11 +3,13 @@
 import os
 import re
 
+import numpy as np
 import pytest
 from scipy import ndimage
 
 from support import (
     ROOT,
+    apply,
     assert_close,
     compile_c,
     fails,
@@ -216,3 +218,12 @@ def test_failed_call_gives_an_error_or_the_right_result(blur, faults, function, 
         assert done.returncode == 1, done.stderr
         assert re.fullmatch(r".*could not .*\(CL_\w+\).*\n", done.stderr)
         assert blur.left_nothing()
+
+
+def test_without_float64_the_work_is_in_float32(shim):
+    image = (random_image((19, 23), "float64", bands=2) - 0.5) * 1e6
+    image[0, :4, 0] = 0, 1e-30, np.inf, np.nan
+    env = {"LD_PRELOAD": shim, "FAULT_NO_DOUBLE": 1}
+    result = apply("linear gain=2", image, env=env, says="warning: .* has no float64")
+    assert result.dtype == np.float64
+    np.testing.assert_array_equal(result, 2 * image.astype("float32"))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tifffile
 from scipy import ndimage
+
 from support import (
     apply,
     apply_each,

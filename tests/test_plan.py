@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+
 from support import (
     apply,
     assert_same,

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from osgeo import gdal
 
-from support import random_image
+from support import assert_same, random_image
 from support.outputs import convert, gdal_open, gdal_write, tags
 from test_tiff_metadata import (
+    CHANNELS,
+    LUTS,
     band_facts,
     imagej_facts,
     ome_pixels,
+    read_stack,
     resolution,
     utm,
     write_exif,
@@ -97,6 +100,11 @@ def test_statistics_go_with_a_crop(path):
     assert band_facts(output) == [("B1", 0.25, None), ("B2", 0.5, None)]
 
 
+def test_band_names_and_scales_follow_bands(path):
+    output = convert(write_geotiff(path, random_image(bands=4)), steps=["bands select=4,1"])
+    assert [facts[:2] for facts in band_facts(output)] == [("B4", 1), ("B1", 0.25)]
+
+
 def test_photo_sizes(path):
     output = convert(write_photo(path), steps=["rotate degrees=90"])
     assert resolution(output) == [150, 300]
@@ -104,6 +112,10 @@ def test_photo_sizes(path):
         b'<x exif:PixelXDimension="67"><tiff:ImageLength>101</tiff:ImageLength></x>'
     )
     assert "InterColorProfile" in tags(output)
+
+
+def test_profile_goes_with_the_colours(path):
+    assert "InterColorProfile" not in tags(convert(write_photo(path), steps=["bands select=2"]))
 
 
 def test_exif_sizes(path):
@@ -114,6 +126,26 @@ def test_exif_sizes(path):
 def test_slide_scale(path):
     output = convert(write_slide(path), steps=["resize width=202 height=134"])
     assert tags(output)["ImageDescription"].endswith("|AppMag = 40|MPP = 0.2495")
+
+
+def test_imagej_channels_follow_bands(path):
+    stack = random_image((2, 4, 3, 37, 53), "uint16")
+    output = convert(write_imagej(path, stack), steps=["bands select=3,1"])
+    assert_same(read_stack(output)[1], stack[:, :, [2, 0]])
+    facts = imagej_facts(output)
+    np.testing.assert_equal(facts["LUTs"], [LUTS[2], LUTS[0]])
+    assert facts["Labels"][:4] == ["page 2", "page 0", "page 5", "page 3"]
+    assert not {"Ranges", "min", "max"} & facts.keys()
+
+
+def test_ome_channels_follow_bands(path):
+    stack = random_image((2, 4, 3, 37, 53), "uint16")
+    output = convert(write_ome(path, stack), steps=["bands select=3,1"])
+    assert_same(read_stack(output)[1], stack[:, :, [2, 0]])
+    [pixels] = ome_pixels(output)
+    assert [c.get("Name") for c in pixels.findall("{*}Channel")] == [CHANNELS[2], CHANNELS[0]]
+    times = {(p.get("TheT"), p.get("TheZ"), p.get("TheC")): p.get("DeltaT") for p in pixels[3:]}
+    assert (len(times), times["0", "1", "0"], times["0", "1", "1"]) == (16, "5.0", "3.0")
 
 
 def test_stack_spacing_follows_resize(path):

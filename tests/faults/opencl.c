@@ -4,6 +4,7 @@
  *   FAULT_ABOVE                every buffer or image of more bytes than this fails
  *   FAULT_STATUS               what a failing call returns
  *   FAULT_LOG                  a file that gets a line for each failure
+ *   FAULT_NO_DOUBLE            if 1, devices say that they have no float64
  */
 #define _GNU_SOURCE 1
 #define CL_TARGET_OPENCL_VERSION 120
@@ -153,5 +154,14 @@ cl_int clFinish(cl_command_queue queue)
 {
     cl_int status = REAL(clFinish)(queue);
     fault("clFinish", 0, &status);
+    return status;
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, void *answer,
+                       size_t *answer_size)
+{
+    cl_int status = REAL(clGetDeviceInfo)(device, what, size, answer, answer_size);
+    if (what == CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE && answer && setting("FAULT_NO_DOUBLE"))
+        memset(answer, 0, size);
     return status;
 }
