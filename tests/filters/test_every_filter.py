@@ -1,0 +1,61 @@
+"""Walks the registry, so that no built-in filter can go without tests, an example or a manual."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, assert_tiling_invariant, halotile, halotile_json, random_image
+
+HERE = Path(__file__).parent
+NODATA = 0
+
+
+def read_examples():
+    """{(family, what its input needs): {filter: step}}"""
+    groups = {}
+    for path in sorted((HERE / "examples").glob("*.txt")):
+        for line in path.read_text().splitlines():
+            step, _, needs = map(str.strip, line.partition("|"))
+            groups.setdefault((path.stem, needs), {})[step.split()[0]] = step
+    return groups
+
+
+EXAMPLES = read_examples()
+
+
+def test_each_filter_has_an_example_a_test_and_help():
+    filters = halotile_json("filters")["filters"]
+    examples = {name for group in EXAMPLES.values() for name in group}
+    assert examples == {entry["name"] for entry in filters}
+    tests = "".join(path.read_text() for path in HERE.glob("test_*.py") if path != Path(__file__))
+    for entry in filters:
+        assert re.search(rf'"{entry["name"]}[ "]', tests), f"{entry['name']} has no test"
+        assert entry["summary"]
+        assert all(parameter["help"] for parameter in entry["parameters"]), entry["name"]
+
+
+def test_the_reference_is_current():
+    registry = halotile("filters", "--json").stdout
+    script = [sys.executable, ROOT / "tools" / "filter_reference.py"]
+    page = subprocess.run(script, input=registry, text=True, capture_output=True, check=True).stdout
+    assert (ROOT / "docs" / "filters.md").read_text() == page, "see tools/filter_reference.py"
+
+
+@pytest.mark.filters
+@pytest.mark.slow
+@pytest.mark.parametrize(("family", "needs"), EXAMPLES)
+def test_tiles_change_no_bit(family, needs):
+    """With invalid samples in one corner, small tiles take both builds."""
+    wants = dict(word.partition("=")[::2] for word in needs.split())
+    shape = (3, 41, 67) if "stack" in wants else (41, 67)
+    image = random_image(shape, "uint8", bands=int(wants.get("bands", 1)), nodata=NODATA)
+    (image[1] if "stack" in wants else image)[1:4, 2:5] = NODATA
+    images, steps = {"source": image}, EXAMPLES[family, needs]
+    if "inputs" in wants:
+        images["second"] = image[::-1]
+        steps = {name: f"{step} input=source,second" for name, step in steps.items()}
+    options = {"axes": "ZYX" if "stack" in wants else None, "rgb": wants.get("bands") == "3"}
+    results = assert_tiling_invariant(steps, images, nodata=NODATA, tiles=["16x16"], **options)
+    assert set(results) == set(steps)
