@@ -6,9 +6,58 @@
         fma(v[1], splat(matrix[3 * n + 1]), v[2] * matrix[3 * n + 2]))
 #define RATIO(a, b) ((scalar)(a) / (scalar)(b))
 
+/* These two are for positive normal numbers, infinity and NaN. A CPU's library spends most of its
+ * time on the other cases. */
+#if HT_CPU && REAL_BITS == 32
+static inline real logarithm(real v)
+{
+    /* v is 2^exponent times a number from sqrt(1/2) to sqrt(2), where the series is short. */
+    union {
+        real number;
+        whole bits;
+    } rest = {v};
+    whole exponent = ((rest.bits & 0x7fffffff) - 0x3f3504f3) >> 23;
+    rest.bits = (rest.bits & 0x7fffffff) - exponent * 0x800000;
+    real s = (rest.number - 1) / (rest.number + 1), series = splat(RATIO(2, 9));
+#pragma unroll
+    for (int n = 7; n > 0; n -= 2)
+        series = fma(series, s * s, splat(RATIO(2, n)));
+    return v < INFINITY ? fma(to_real(exponent), splat(M_LN2_F), s * series) : v;
+}
+
+static inline real power(real v, scalar exponent)
+{
+    real product = logarithm(v) * exponent, twos = nearest(product * M_LOG2E_F);
+    twos = twos > 128 ? splat(128) : twos > -127 ? twos : splat(-127);
+    real rest = fma(twos, splat(-M_LN2_F), product), series = splat(RATIO(1, 5040));
+    int factorial = 5040;
+#pragma unroll
+    for (int n = 7; n > 0; n--) {
+        factorial /= n;
+        series = fma(series, rest, splat(RATIO(1, factorial)));
+    }
+    union {
+        whole bits;
+        real number;
+    } scale = {(to_whole(twos) + 127) << 23};
+    return series * scale.number;
+}
+#else
+static inline real logarithm(real v)
+{
+    return log(v);
+}
+
+static inline real power(real v, scalar exponent)
+{
+    return pow(v, splat(exponent));
+}
+#endif
+
 static inline real lab_curve(real v)
 {
-    return v > RATIO(216, 24389) ? cbrt(v) : fma(v, splat(RATIO(841, 108)), splat(RATIO(4, 29)));
+    real line = fma(v, splat(RATIO(841, 108)), splat(RATIO(4, 29)));
+    return v > RATIO(216, 24389) ? power(v, RATIO(1, 3)) : line;
 }
 
 static inline real lab_curve_inverse(real v)
@@ -34,14 +83,14 @@ return is_valid(sample) ? lookup(values, to_whole(sample)) : sample;
 if (band >= COLOURS)
     return in(0, 0);
 real v = in(0, 0) / white;
-real curved = pow((v + RATIO(55, 1000)) * RATIO(1000, 1055), splat(RATIO(12, 5)));
+real curved = power((v + RATIO(55, 1000)) * RATIO(1000, 1055), RATIO(12, 5));
 return white * (v > RATIO(4045, 100000) ? curved : v * RATIO(100, 1292));
 
 //! [pass encode]
 if (band >= COLOURS)
     return in(0, 0);
 real v = in(0, 0) / white;
-real curved = pow(v, splat(RATIO(5, 12))) * RATIO(1055, 1000) - RATIO(55, 1000);
+real curved = power(v, RATIO(5, 12)) * RATIO(1055, 1000) - RATIO(55, 1000);
 return white * (v > RATIO(31308, 10000000) ? curved : v * RATIO(1292, 100));
 
 //! [pass to_lab]
@@ -77,7 +126,7 @@ real density[3];
 #pragma unroll
 for (int each = 0; each < 3; each++) {
     real light = BAND(each) / background[each];
-    density[each] = log(light < darkest ? splat(darkest) : light);
+    density[each] = logarithm(light < darkest ? splat(darkest) : light);
 }
 #pragma unroll
 for (int each = 0; each < 3; each++) {
