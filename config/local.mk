@@ -1,3 +1,17 @@
 pipelinedir = $(pkgdatadir)/pipelines
 dist_pipeline_DATA = \
-	config/pipelines/cells.ini
+	config/pipelines/cells.ini \
+	config/pipelines/composite.ini \
+	config/pipelines/contrast.ini \
+	config/pipelines/landform.ini \
+	config/pipelines/microrelief.ini \
+	config/pipelines/ndvi.ini \
+	config/pipelines/nuclei.ini \
+	config/pipelines/pansharpen.ini \
+	config/pipelines/radar.ini \
+	config/pipelines/relief.ini \
+	config/pipelines/scan.ini \
+	config/pipelines/spots.ini \
+	config/pipelines/stains.ini \
+	config/pipelines/vessels.ini \
+	config/pipelines/web.ini

@@ -32,7 +32,8 @@ static inline real combine(real base, real top)
     case 7: return greater(base, top);
     case 8: return base + top;
     case 9: return base - top;
-    default: return fabs(base - top);
+    case 10: return fabs(base - top);
+    default: return top == 0 && is_valid(base) ? splat(1) : base / top;
     }
 }
 

@@ -49,7 +49,7 @@ static const ht_param params[] = {
      .kind = HT_CHOICE,
      .preset = "normal",
      .choices = "normal, multiply, screen, overlay, softlight, hardlight, darken, lighten, add, "
-                "subtract, difference",
+                "subtract, difference, divide",
      .help = "how the two combine"},
     {.name = "opacity", .preset = "1", .max = 1, .help = "the share of the blend, from 0 to 1"},
     {0},
@@ -58,7 +58,8 @@ static const ht_param params[] = {
 const ht_filter ht_blend_filter = {
     .name = "blend",
     .summary = "Lay one image over another",
-    .help = "The modes and alpha are those of CSS; add and subtract do not clip. Each input is "
+    .help = "The modes and alpha are those of CSS; add, subtract and divide do not clip, and a "
+            "division by 0 gives white. Each input is "
             "measured against its own white, and the result has the base's type, and alpha if the "
             "base has it. A gray input is repeated to fit the other. The result is invalid where "
             "either input is.",

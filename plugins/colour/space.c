@@ -168,7 +168,7 @@ static const ht_image *build(ht_step *step)
     bool as_floats = step->arg(step, "float")->number;
     if (as_floats && to != LAB)
         return step->refuse(step, "float", "float goes with to = lab; set type in [output]");
-    if (image->foreign_profile && image->colour != HT_LAB)
+    if (image->foreign_profile && from != LAB && (from != to || image->colour == HT_CMYK))
         step->warn(step, "the file's colour profile is not sRGB, and is not applied");
     if (image->colour != HT_LAB)
         image = from == LAB || to == LAB ? ht_need_rgb(step, image) : ht_as_rgb(step, image);

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tifffile
 from skimage import color
+
 from support import (
     apply,
     apply_each,
@@ -197,6 +198,7 @@ MODES = {
     "add": np.add,
     "subtract": np.subtract,
     "difference": lambda base, top: np.abs(base - top),
+    "divide": np.divide,
 }
 
 
