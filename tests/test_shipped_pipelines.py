@@ -176,7 +176,7 @@ def test_stains(tmp_path):
 def test_scan(tmp_path):
     y, x = np.mgrid[:240, :400]
     ink = (abs(y - 120.5 + (x - 200) * np.tan(np.radians(3))) < 4) & (abs(x - 200) < 150)
-    page = np.where(ink, 0.2, 1) * (0.55 + x / 1000) + noise(0.01, x.shape)
+    page = np.where(ink, 0.2, 1) * (0.6 + x / 1600) + noise(0.01, x.shape)
     colour = (page[..., None] * [60000, 58000, 50000]).astype("uint16")
     dpi = {"resolution": (600, 600), "resolutionunit": "inch"}
     out = run("scan", tmp_path, colour, "rotate.degrees=-3", rgb=True, **dpi)
