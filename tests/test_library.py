@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import ndimage
+
 from support import ROOT, compile_c, prefix
 
 

@@ -9,6 +9,7 @@ import subprocess
 import numpy as np
 import pytest
 from scipy import ndimage
+
 from support import (
     ROOT,
     apply,

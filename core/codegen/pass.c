@@ -4,6 +4,7 @@
 
 #include "base/type.h"
 #include "codegen/checks.h"
+#include "plan/record.h"
 #include "plan/tables.h"
 
 static const char pass_functions[] = {
@@ -16,6 +17,9 @@ static const char check_functions[] = {
 /* An input that is not stored has no offsets, but a checked pass must still test them. */
 #define OFFSETS_UNUSED "(void)(dx), (void)(dy), (void)(dz), "
 #define MOST_BACK_GUARD 4096
+
+_Static_assert(HT_RECORD_BORDER == HT_RECORD_AXIS + 1 && HT_RECORD_BANDS == HT_RECORD_AXIS + 2,
+               "checks.cl keeps a fault in these three fields");
 
 static void define_type(ht_scope *scope, ht_type work)
 {

@@ -1,6 +1,7 @@
 #include "scaffold.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -75,14 +76,23 @@ static char **make_environment(void)
     return g_environ_setenv(g_get_environ(), "PKG_CONFIG_PATH", path, TRUE);
 }
 
+/* A child inherits the signals that the command blocks, and could not be interrupted. */
+static void unblock_signals(void *unused G_GNUC_UNUSED)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 int scaffold_make(const char *folder)
 {
     g_auto(GStrv) environment = make_environment();
     g_autofree char *output = NULL;
     g_autoptr(GError) error = NULL;
     int status = 0;
-    bool made = g_spawn_sync(folder, (char *[]){"make", "-s", NULL}, environment,
-                             G_SPAWN_SEARCH_PATH, NULL, NULL, &output, NULL, &status, &error);
+    bool made =
+        g_spawn_sync(folder, (char *[]){"make", "-s", NULL}, environment, G_SPAWN_SEARCH_PATH,
+                     unblock_signals, NULL, &output, NULL, &status, &error);
     (void)fputs(output ? output : "", stderr); /* standard output is for the report */
     if (!made)
         return complain(HT_FAILED, "cannot run make in %s: %s", folder, error->message);
