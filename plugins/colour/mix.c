@@ -201,9 +201,9 @@ static const ht_image *estimate_pan(ht_step *step, const ht_image *image)
 
 static const ht_image *build_pansharpen(ht_step *step)
 {
-    bool pan_first = ht_data_bands(step->inputs[0]) == 1;
+    bool pan_first = ht_data_bands(step->inputs[0]) < ht_data_bands(step->inputs[1]);
     const ht_image *image = step->inputs[pan_first], *pan = step->inputs[!pan_first];
-    if (ht_data_bands(pan) != 1 || ht_data_bands(image) == 1)
+    if (ht_data_bands(pan) != 1)
         return step->refuse(step, NULL,
                             "its inputs have %d and %d bands; give one with several, and a "
                             "panchromatic one with one",
