@@ -231,8 +231,11 @@ static bool run_piece(ht_worker *self, const ht_region *piece, GError **error)
             view.region.start[ht_fold_axis(fold)] = 0;
             view.region.end[ht_fold_axis(fold)] = 1;
         } else {
-            /* A pass with aligned blocks makes more than the piece. */
-            view = ht_view_part(&view, piece);
+            /* A pass with aligned blocks makes more than the piece. Each output has its own bands.
+             */
+            ht_region wanted = *piece;
+            wanted.end[HT_BAND] = view.region.end[HT_BAND];
+            view = ht_view_part(&view, &wanted);
         }
         if (!sink->put(sink, &view, error))
             return false;
