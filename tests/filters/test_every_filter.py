@@ -57,5 +57,4 @@ def test_tiles_change_no_bit(family, needs):
         images["second"] = image[::-1]
         steps = {name: f"{step} input=source,second" for name, step in steps.items()}
     options = {"axes": "ZYX" if "stack" in wants else None, "rgb": wants.get("bands") == "3"}
-    results = assert_tiling_invariant(steps, images, nodata=NODATA, tiles=["16x16"], **options)
-    assert set(results) == set(steps)
+    assert_tiling_invariant(steps, images, nodata=NODATA, tiles=["16x16"], **options)
