@@ -124,6 +124,11 @@ static void list_functions(GString *list, const char *code)
         if (!g_str_has_prefix(at, "static"))
             continue;
         const char *end = at + strcspn(at, "([=;");
+        while (*end == '(' && end[1] == '(' && strstr(end, "))")) {
+            /* That was __attribute__, and the name is still to come. */
+            end = strstr(end, "))");
+            end += strcspn(end, "([=;");
+        }
         while (g_ascii_isspace(end[-1]))
             end--;
         const char *start = end;

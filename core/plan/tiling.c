@@ -8,7 +8,7 @@
 /* The unit of cost is a simple pass over one sample on one core: about a third of a nanosecond. */
 #define GPU_SPEEDUP 30.0
 #define TILE_COST 2e5
-#define LAUNCH_COST 2e4
+#define LAUNCH_COST 1e5 /* a driver takes one at a time, whatever the number of workers */
 #define ROW_COST 32.0       /* samples' worth, for starting a row */
 #define NEW_MEMORY_COST 0.7 /* for each byte */
 #define PAST_CACHE_COST 0.2 /* of all work, for each doubling past the profile's tile_bytes */
@@ -34,7 +34,7 @@ typedef struct search {
 
 typedef struct effort {
     double samples; /* weighted, for a whole tile */
-    double without_halos, fixed, most_reads;
+    double without_halos, launches, most_reads;
 } effort;
 
 void ht_worker_bytes(const ht_style *style, ht_layout *const layouts[HT_VARIANTS], int64_t *host,
@@ -64,7 +64,8 @@ static void add_effort(effort *sum, const ht_value *value, const ht_reach *reach
 static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layout)
 {
     const ht_style *style = &schedule->style;
-    effort sum = {.fixed = TILE_COST + (style->serial ? 0 : LAUNCH_COST * schedule->stage_count)};
+    guint transfers = 1 + schedule->leaves->len + schedule->deliveries->len;
+    effort sum = {.launches = style->serial ? 0 : transfers + schedule->stage_count};
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
         add_effort(&sum, leaf, &layout->reaches[leaf->node->index], 0.5);
@@ -97,7 +98,7 @@ static double tiles_cost(const search *self, const ht_tiling *tiling, const effo
     double slowdown = 1 + PAST_CACHE_COST * log2(fmax(bytes / (double)profile->tile_bytes, 1));
     /* Workers end at different times: half a tile apart, on average. */
     double rounds = fmax((whole_tiles + (workers - 1) / 2) / workers, 1);
-    return rounds * each->samples * slowdown + ceil(tiles / workers) * each->fixed +
+    return rounds * each->samples * slowdown + ceil(tiles / workers) * TILE_COST + tiles * each->launches * LAUNCH_COST +
            NEW_MEMORY_COST * (double)tiling->worker_host_bytes * (profile->gpu ? workers : 1);
 }
 

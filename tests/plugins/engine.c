@@ -3,7 +3,7 @@
 
 static const char source[] =
     "#line 1 \"engine.cl\"\n"
-    "static real twice(real v) { return v + v; }\n"
+    "static __attribute__((always_inline)) real twice(real v) { return v + v; }\n"
 
     "//! [pass skew]\n"
     "return in(-RX, 0) + twice(in(0, RY)) + 4 * in_any(0, RX, -RY, RZ, band) - in(0, 0);\n"
