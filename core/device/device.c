@@ -49,6 +49,10 @@ static void add_devices(GPtrArray *devices, cl_platform_id platform, GError **tr
 
 static GPtrArray *find_devices(GError **error)
 {
+    /* Drivers start up here, once for the process, and PoCL crashes if two threads do it at once.
+     */
+    static GMutex starting;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&starting);
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     if (clGetPlatformIDs(G_N_ELEMENTS(platforms), platforms, &count) != CL_SUCCESS)
