@@ -1,5 +1,6 @@
 """What the planner chooses, as `halotile plan` tells it, and that a run gives the same pixels."""
 
+import json
 import re
 
 import numpy as np
@@ -118,3 +119,15 @@ def test_threads_and_panels_change_no_bit(engine, tmp_path):
         source = write_image(tmp_path / "in.tif", image, compression="zlib", **layout)
         for options in [["--threads=7", "--tile=100x30"], ["--threads=3", "--memory=16M"]]:
             assert_same(apply("engine do=skew", source, *engine, *options), expected)
+
+
+@pytest.mark.sanitize
+def test_a_trace_has_each_tile_and_v_names_the_bottleneck(engine, tmp_path):
+    source, trace = write_image(tmp_path / "in.tif", random_image((64, 96))), tmp_path / "t.json"
+    job = ["run", *engine, "-e", "engine do=skew", source, "-o", tmp_path / "out.tif", "--tile=32"]
+    assert ".json" in fails(2, *job, "--trace", source)
+    halotile(*job, "--trace", trace, "-v", says=r"\d+%\); the bottleneck is \w+")
+    spans = [event for event in json.loads(trace.read_text()) if event["ph"] == "X"]
+    for name in ["reading and decoding", "transfers and kernels", "encoding and writing"]:
+        assert sum(span["name"] == name for span in spans) == 6
+    assert sum(span["cat"] == "kernel" and span["dur"] > 0 for span in spans) >= 6

@@ -58,6 +58,10 @@ static bool check_options(const ht_context_options *options, GError **error)
     if (options->tmp_dir && !g_file_test(options->tmp_dir, G_FILE_TEST_IS_DIR))
         return ht_fail(error, HT_REFUSED, "the folder for temporary files, %s, does not exist",
                        options->tmp_dir);
+    /* The file is replaced unasked, so a slip must not be able to name an image. */
+    if (options->trace && !g_str_has_suffix(options->trace, ".json"))
+        return ht_fail(error, HT_REFUSED, "the trace's name, %s, must end in .json",
+                       options->trace);
     return true;
 }
 
@@ -74,7 +78,11 @@ ht_context *ht_context_new(const ht_context_options *options, ht_error **error)
 {
     GError *cause = NULL;
     ht_context_options own = {0};
-    if (!ht_options_import(&own, sizeof own, options, &cause) || !check_options(&own, &cause)) {
+    ht_trace *trace = NULL;
+    if (ht_options_import(&own, sizeof own, options, &cause) && check_options(&own, &cause) &&
+        own.trace)
+        trace = ht_trace_open(own.trace, &cause);
+    if (cause) {
         ht_error_export(cause, error);
         return NULL;
     }
@@ -85,7 +93,7 @@ ht_context *ht_context_new(const ht_context_options *options, ht_error **error)
                             .user = own.user};
     g_mutex_init(&context->speaking);
     context->registry = ht_registry_new(own.plugin_dirs, &context->log);
-    context->engine = ht_engine_new(&own, &context->log);
+    context->engine = ht_engine_new(&own, &context->log, trace);
     return context;
 }
 

@@ -36,7 +36,7 @@ static ht_engine *engine_like(ht_engine *usual, ht_storage storage, int width, i
     options.storage = storage ? storage : options.storage;
     options.tile_width = width;
     options.tile_height = height;
-    return ht_engine_new(&options, ht_engine_log(usual));
+    return ht_engine_new(&options, ht_engine_log(usual), NULL);
 }
 
 static ht_style *style_of(ht_engine *engine, GError **error)

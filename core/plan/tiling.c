@@ -8,7 +8,7 @@
 /* The unit of cost is a simple pass over one sample on one core: about a third of a nanosecond. */
 #define GPU_SPEEDUP 30.0
 #define TILE_COST 2e5
-#define LAUNCH_COST 1e5 /* a driver takes one at a time, whatever the number of workers */
+#define LAUNCH_COST 1e5     /* a driver takes one at a time, whatever the number of workers */
 #define ROW_COST 32.0       /* samples' worth, for starting a row */
 #define NEW_MEMORY_COST 0.7 /* for each byte */
 #define PAST_CACHE_COST 0.2 /* of all work, for each doubling past the profile's tile_bytes */
@@ -98,7 +98,8 @@ static double tiles_cost(const search *self, const ht_tiling *tiling, const effo
     double slowdown = 1 + PAST_CACHE_COST * log2(fmax(bytes / (double)profile->tile_bytes, 1));
     /* Workers end at different times: half a tile apart, on average. */
     double rounds = fmax((whole_tiles + (workers - 1) / 2) / workers, 1);
-    return rounds * each->samples * slowdown + ceil(tiles / workers) * TILE_COST + tiles * each->launches * LAUNCH_COST +
+    return rounds * each->samples * slowdown + ceil(tiles / workers) * TILE_COST +
+           tiles * each->launches * LAUNCH_COST +
            NEW_MEMORY_COST * (double)tiling->worker_host_bytes * (profile->gpu ? workers : 1);
 }
 

@@ -17,14 +17,16 @@ static const ht_profile host_profile = {.name = "none",
                                         .max_allocation = INT64_MAX,
                                         .tile_bytes = 1 << 20};
 
-ht_engine *ht_engine_new(const ht_context_options *options, const ht_log *log)
+ht_engine *ht_engine_new(const ht_context_options *options, const ht_log *log, ht_trace *trace)
 {
     ht_engine *engine = g_new0(ht_engine, 1);
     engine->options = *options;
     engine->options.device = g_strdup(options->device);
     engine->options.tmp_dir = g_strdup(options->tmp_dir);
     engine->options.plugin_dirs = NULL;
+    engine->options.trace = NULL;
     engine->log = log;
+    engine->trace = trace;
     g_mutex_init(&engine->lock);
     engine->host = g_array_new(FALSE, FALSE, sizeof(ht_unit));
     ht_unit host = {.style = {.profile = &host_profile, .serial = true}};

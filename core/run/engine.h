@@ -13,8 +13,9 @@ typedef struct ht_unit {
     ht_style style;
 } ht_unit;
 
-/* Copies what it needs of `options`. `log` must outlive it. Opens no device. */
-ht_engine *ht_engine_new(const ht_context_options *options, const ht_log *log);
+/* Copies what it needs of `options`. `log` must outlive it. It takes over `trace`, which may be
+ * NULL. Opens no device. */
+ht_engine *ht_engine_new(const ht_context_options *options, const ht_log *log, ht_trace *trace);
 void ht_engine_free(ht_engine *engine);
 
 const ht_context_options *ht_engine_options(const ht_engine *engine);

@@ -71,7 +71,8 @@ static bool fill_context(arguments *parsed, GError **error)
     *options = (ht_context_options){.size = sizeof *options,
                                     .device = parsed->device,
                                     .plugin_dirs = (const char *const *)parsed->plugin_dirs,
-                                    .tmp_dir = parsed->tmp_dir};
+                                    .tmp_dir = parsed->tmp_dir,
+                                    .trace = parsed->trace};
     return parse_storage(parsed->storage, &options->storage, error) &&
            parse_size("--memory", parsed->memory, &options->memory, error) &&
            parse_size("--device-memory", parsed->device_memory, &options->device_memory, error) &&
@@ -99,6 +100,8 @@ static void add_options(GOptionContext *parser, unsigned groups, arguments *to, 
         {TAKES_CL, {"cl", 0, 0, flag, &to->cl, "One .cl file, which needs no C compiler", NULL}},
         {TAKES_OUTPUT, {"overwrite", 0, 0, flag, &to->overwrite, "Replace existing outputs", NULL}},
         {TAKES_OUTPUT, {"sync", 0, 0, flag, &to->sync, "Flush outputs to disk", NULL}},
+        {TAKES_OUTPUT,
+         {"trace", 0, 0, text, &to->trace, "Write a timeline for Perfetto", "FILE.json"}},
         {TAKES_STATS, {"stats", 0, 0, flag, &to->stats, "Add each band's statistics", NULL}},
         {TAKES_JSON, {"json", 0, 0, flag, &to->json, "Print JSON", NULL}},
         {TAKES_DEVICE,
@@ -149,9 +152,9 @@ bool arguments_parse(arguments *parsed, const syntax *command, char **words, GEr
 void arguments_clear(arguments *parsed)
 {
     char **lists[] = {parsed->operands, parsed->steps, parsed->assignments, parsed->plugin_dirs};
-    char *texts[] = {parsed->output, parsed->device,        parsed->tmp_dir,
-                     parsed->memory, parsed->device_memory, parsed->storage,
-                     parsed->tile,   parsed->threads,       parsed->help};
+    char *texts[] = {parsed->output,  parsed->device,        parsed->tmp_dir, parsed->trace,
+                     parsed->memory,  parsed->device_memory, parsed->storage, parsed->tile,
+                     parsed->threads, parsed->help};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

@@ -26,7 +26,7 @@ typedef struct syntax {
 typedef struct arguments {
     char **operands; /* never NULL */
     char **steps, **assignments, **plugin_dirs;
-    char *output, *device, *tmp_dir;
+    char *output, *device, *tmp_dir, *trace;
     char *storage, *memory, *device_memory, *tile, *threads;
     gboolean overwrite, sync, stats, json, cl, quiet, verbose;
     char *help; /* the text to print, if it was asked for */

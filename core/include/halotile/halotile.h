@@ -76,6 +76,7 @@ typedef struct ht_context_options {
     const char *tmp_dir;            /* where spills go */
     void (*message)(void *user, ht_level level, const char *text);
     void *user;
+    const char *trace; /* a .json file that gets a timeline of all runs, for Perfetto */
 } ht_context_options;
 
 /* `options` may be NULL. No device is opened until a run needs one. */
