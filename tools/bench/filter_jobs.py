@@ -28,6 +28,7 @@ class Job:
     input: str  # a name of inputs.py
     peers: Peers = field(default_factory=dict)
     shrink: int = 1  # divides the side, where a peer or the filter is slow
+    pan: bool = False  # a gray image of the same size is the step `pan`
 
 
 def opencv(work: Callable[[Any, Any], Any]) -> Peers:
@@ -62,6 +63,12 @@ def gdal_fill(source: str, out: str) -> None:
     module = import_module("osgeo.gdal")
     file = module.Translate(out, source, creationOptions=["TILED=YES"])
     module.FillNodata(file.GetRasterBand(1), None, 20, 0, ["TEMP_FILE_DRIVER=MEM"])
+
+
+def gdal_pansharpen(source: str, out: str) -> None:
+    pan = source.replace("photo-", "gray-")
+    arguments = ["", "-q", "-threads", "ALL_CPUS", "-co", "TILED=YES", "-of", "GTiff"]
+    import_module("osgeo_utils.gdal_pansharpen").main([*arguments, pan, source, out])
 
 
 def disk(radius: int) -> Any:
@@ -228,6 +235,7 @@ JOBS = [
     Job(f"blend mode=multiply {TWO}", "photo", vips(lambda v: v.composite2(v, "multiply")[:3])),
     Job("stains stains=hed", "photo", shrink=2),
     Job("ndi bands=1,2", "photo", vips(lambda v: (v[0] - v[1]) / (v[0] + v[1]))),
+    Job("pansharpen input=source,pan", "photo", {"gdal": gdal_pansharpen}, 2, pan=True),
     Job(
         "crop margin=100",
         "photo",
@@ -247,6 +255,7 @@ JOBS = [
     ),
     Job("rotate degrees=30 kernel=linear expand=no", "photo", opencv(rotation)),
     Job("resize scale=0.5", "photo", vips(lambda v: v.resize(0.5, gap=0))),
+    Job("resize scale=0.01", "photo", vips(lambda v: v.resize(0.01, gap=0))),
     terrain("hillshade", "hillshade"),
     terrain("slope", "slope"),
     terrain("aspect", "aspect"),

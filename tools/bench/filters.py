@@ -59,7 +59,9 @@ def best_time(run: Callable[[], object], output: Path, repeat: int) -> float:
 def measure(job: Job, options: argparse.Namespace) -> str:
     side = options.size // job.shrink // 4 * 4
     source, output = make_input(job.input, side, options.folder), options.folder / "filtered.tif"
-    command = [options.halotile, "run", "-q", "-e", job.step, source, "-o", output]
+    steps = [f"pan file={make_input('gray', side, options.folder)}"] if job.pan else []
+    command = [options.halotile, "run", "-q", source, "-o", output]
+    command += [word for step in [*steps, job.step] for word in ("-e", step)]
     ours = partial(subprocess.run, command, check=True, env=ENVIRONMENT)
     best_time(ours, output, 1)
     seconds = best_time(ours, output, options.repeat)
