@@ -2,6 +2,7 @@ core_libcore_la_SOURCES += \
 	core/base/error.c \
 	core/base/error.h \
 	core/base/lineage.h \
+	core/base/lock.h \
 	core/base/options.h \
 	core/base/profile.h \
 	core/base/raster.h \

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/lock.h"
+
 enum { HOST = 1, DEVICE };
 
 struct ht_trace {
@@ -48,7 +50,7 @@ ht_trace *ht_trace_open(const char *path, GError **error)
 
 bool ht_trace_flush(ht_trace *trace, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&trace->lock);
+    HT_HOLD(&trace->lock);
     fputs("]\n", trace->file);
     return (fflush(trace->file) == 0 && !ferror(trace->file) &&
             fseek(trace->file, -2, SEEK_CUR) == 0) ||

@@ -1,4 +1,5 @@
 /* Finding, opening and listing devices. */
+#include "base/lock.h"
 #include "base/type.h"
 #include "device/internal.h"
 
@@ -52,7 +53,7 @@ static GPtrArray *find_devices(GError **error)
     /* Drivers start up here, once for the process, and PoCL crashes if two threads do it at once.
      */
     static GMutex starting;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&starting);
+    HT_HOLD(&starting);
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     if (clGetPlatformIDs(G_N_ELEMENTS(platforms), platforms, &count) != CL_SUCCESS)

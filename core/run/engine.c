@@ -1,5 +1,7 @@
 #include "run/engine.h"
 
+#include "base/lock.h"
+
 struct ht_engine {
     ht_context_options options;
     const ht_log *log;
@@ -102,14 +104,14 @@ const GArray *ht_engine_units(ht_engine *engine, bool computes, GError **error)
 {
     if (!computes)
         return engine->host;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    HT_HOLD(&engine->lock);
     return engine->units || open_units(engine, error) ? engine->units : NULL;
 }
 
 static ht_slot *take_idle_slot(ht_engine *engine, const ht_device *device,
                                ht_layout *const layouts[HT_VARIANTS])
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    HT_HOLD(&engine->lock);
     for (guint i = 0; i < engine->idle_slots->len; i++)
         if (ht_slot_suits(engine->idle_slots->pdata[i], device, layouts))
             return g_ptr_array_steal_index_fast(engine->idle_slots, i);
@@ -126,6 +128,6 @@ ht_slot *ht_engine_take_slot(ht_engine *engine, ht_device *device,
 
 void ht_engine_return_slot(ht_engine *engine, ht_slot *slot)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&engine->lock);
+    HT_HOLD(&engine->lock);
     g_ptr_array_add(engine->idle_slots, slot);
 }

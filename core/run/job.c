@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/lock.h"
 #include "base/type.h"
 #include "run/outputs.h"
 
@@ -36,7 +37,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(attempt, clear_attempt)
 static void emit_once(void *user, ht_level level, const char *text)
 {
     running *self = user;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    HT_HOLD(&self->lock);
     if (level != HT_WARNING || g_hash_table_add(self->warnings, g_strdup(text)))
         ht_say(ht_engine_log(self->job->engine), level, "%s", text);
 }

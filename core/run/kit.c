@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/lock.h"
 #include "codegen/stage.h"
 
 static bool can_be_clean(const ht_schedule *schedule)
@@ -99,7 +100,7 @@ static bool build_program(ht_build *build, const ht_schedule *schedule, ht_devic
 const ht_build *ht_kit_build(ht_kit *kit, ht_variant variant, ht_queue *queue, GError **error)
 {
     ht_build *build = &kit->builds[variant];
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kit->locks[variant]);
+    HT_HOLD(&kit->locks[variant]);
     if (build->constants ||
         (!build->error &&
          build_program(build, kit->schedules[variant], kit->unit->device, queue, &build->error)))

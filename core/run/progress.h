@@ -3,6 +3,7 @@
 #define HT_RUN_PROGRESS_H
 
 #include "base/error.h"
+#include "base/lock.h"
 
 typedef struct ht_progress {
     const ht_run_options *options;
@@ -15,7 +16,7 @@ typedef struct ht_progress {
 static inline bool ht_progress_add(ht_progress *progress, double share, GError **error)
 {
     const ht_run_options *options = progress->options;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->lock);
+    HT_HOLD(&progress->lock);
     progress->share = MIN(progress->share + share, 1);
     return !options->progress ||
            options->progress(options->user, progress->share,

@@ -2,8 +2,7 @@
 
 #define BAND(b) in_any(0, 0, 0, 0, b)
 #define ROW(matrix, n, v)                                                                          \
-    fma(v[0], splat(matrix[3 * n]),                                                                \
-        fma(v[1], splat(matrix[3 * n + 1]), v[2] * matrix[3 * n + 2]))
+    fma(v[0], splat(matrix[3 * n]), fma(v[1], splat(matrix[3 * n + 1]), v[2] * matrix[3 * n + 2]))
 #define RATIO(a, b) ((scalar)(a) / (scalar)(b))
 
 /* These two are for positive normal numbers, infinity and NaN. A CPU's library spends most of its

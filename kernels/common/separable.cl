@@ -11,21 +11,26 @@
 /* SAMPLE(k, i) is the sample i steps along the axis from output k. */
 #define CORRELATE(count, SAMPLE)                                                                   \
     real sums[count];                                                                              \
-    EACH(k, count) sums[k] = SAMPLE(k, 0) * weights[0];                                            \
+    EACH(k, count)                                                                                 \
+        sums[k] = SAMPLE(k, 0) * weights[0];                                                       \
     EACH_TAP                                                                                       \
-    EACH(k, count) sums[k] = fma(PAIR(SAMPLE(k, i), SAMPLE(k, -i)), splat(weights[i]), sums[k])
+    EACH(k, count)                                                                                 \
+    sums[k] = fma(PAIR(SAMPLE(k, i), SAMPLE(k, -i)), splat(weights[i]), sums[k])
 
 //! [pass across]
 #define ACROSS(k, i) in((k)*LANES + (i), 0)
 CORRELATE(BLOCK_X / LANES, ACROSS);
-EACH(k, BLOCK_X / LANES) put(k *LANES, 0, sums[k]);
+EACH(k, BLOCK_X / LANES)
+    put(k *LANES, 0, sums[k]);
 
 //! [pass down]
 #define DOWN(k, i) in(0, (k) + (i))
 CORRELATE(BLOCK_Y, DOWN);
-EACH(k, BLOCK_Y) put(0, k, sums[k]);
+EACH(k, BLOCK_Y)
+    put(0, k, sums[k]);
 
 //! [pass through]
 #define THROUGH(k, i) in_any(0, (k)*LANES, 0, i, band)
 CORRELATE(BLOCK_X / LANES, THROUGH);
-EACH(k, BLOCK_X / LANES) put(k *LANES, 0, sums[k]);
+EACH(k, BLOCK_X / LANES)
+    put(k *LANES, 0, sums[k]);

@@ -27,8 +27,7 @@ return in_pixel(PIXEL(0), PIXEL(1));
 
 whole starts[2];
 real weights[2][TAPS];
-EACH(axis, 2)
-{
+EACH(axis, 2) {
     whole fraction = SHARES(fractions, axis) - ONE / 2;
     starts[axis] = SHARES(integers, axis) + (fraction >> FRACTION_BITS) - (TAPS / 2 - 1);
     real past = to_real(fraction & (ONE - 1)) * ((scalar)1 / ONE), rest = 1 - past;
@@ -45,8 +44,7 @@ EACH(axis, 2)
     SINC(before, past);
     SINC(after, rest);
     real total = 0;
-    EACH(k, TAPS)
-    {
+    EACH(k, TAPS) {
         /* Whole pixels further on, the sine only changes its sign. */
         int further = k < 3 ? 2 - k : k - 3;
         real near = k < 3 ? past : rest, lobe = k < 3 ? before : after, far = near + further;
@@ -54,7 +52,8 @@ EACH(axis, 2)
         weight[k] = window * (further ? lobe * (further == 1 ? -near : near) / far : lobe);
         total += weight[k];
     }
-    EACH(k, TAPS) weight[k] /= total;
+    EACH(k, TAPS)
+        weight[k] /= total;
 #endif
 }
 real sum = 0;
@@ -63,7 +62,8 @@ real sum = 0;
 #endif
 for (int row = 0; row < TAPS; row++) {
     real line = 0;
-    EACH(k, TAPS) line = fma(in_pixel(starts[0] + k, starts[1] + row), weights[0][k], line);
+    EACH(k, TAPS)
+        line = fma(in_pixel(starts[0] + k, starts[1] + row), weights[0][k], line);
     sum = fma(line, weights[1][row], sum);
 }
 return sum;

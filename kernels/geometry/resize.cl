@@ -8,7 +8,9 @@
  * leaves of one run starts the next. */
 #define START_SUMS                                                                                 \
     real sums[BLOCK_Y][ACROSS], earlier[BLOCK_Y][ACROSS];                                          \
-    EACH(j, BLOCK_Y) EACH(i, ACROSS) sums[j][i] = earlier[j][i] = 0
+    EACH(j, BLOCK_Y)                                                                               \
+        EACH(i, ACROSS)                                                                            \
+    sums[j][i] = earlier[j][i] = 0
 #define END_RUN(j, i, tap)                                                                         \
     if (LONG && (tap) % 256 == 255) {                                                              \
         real total = earlier[j][i] + sums[j][i];                                                   \
@@ -17,7 +19,8 @@
     }
 #define PUT_SUMS                                                                                   \
     EACH(j, BLOCK_Y)                                                                               \
-    EACH(i, ACROSS) put((i)*LANES, j, LONG ? earlier[j][i] + sums[j][i] : sums[j][i])
+        EACH(i, ACROSS)                                                                            \
+    put((i)*LANES, j, LONG ? earlier[j][i] + sums[j][i] : sums[j][i])
 
 /* The lanes of a vector, each chosen by the low bits of an index. OpenCL's own `shuffle` goes
  * through memory. */
@@ -30,23 +33,21 @@
 //! [pass down]
 /* Each row is read once, for all the outputs of the block that weigh it. */
 int tops[BLOCK_Y], lengths[BLOCK_Y], end = 0;
-EACH(j, BLOCK_Y)
-{
+EACH(j, BLOCK_Y) {
     tops[j] = starts[y + j], lengths[j] = counts[y + j];
     end = tops[j] + lengths[j] > end ? tops[j] + lengths[j] : end;
 }
 START_SUMS;
 for (int row = tops[0]; row < end; row++) {
     real samples[ACROSS];
-    EACH(i, ACROSS) samples[i] = in_row(x + i * LANES, row);
-    EACH(j, BLOCK_Y)
-    {
+    EACH(i, ACROSS)
+        samples[i] = in_row(x + i * LANES, row);
+    EACH(j, BLOCK_Y) {
         int k = row - tops[j];
         if (BLOCK_Y > 1 && (uint)k >= (uint)lengths[j])
             continue;
         real weight = splat(weights[k * height + y + j]);
-        EACH(i, ACROSS)
-        {
+        EACH(i, ACROSS) {
             sums[j][i] = fma(samples[i], weight, sums[j][i]);
             END_RUN(j, i, k)
         }
@@ -60,13 +61,11 @@ const whole start = wholes_at(starts, x), count = wholes_at(counts, x), offset =
 START_SUMS;
 for (int k = 0; k < (LANES == 1 ? counts[x] : (int)taps); k++) {
     real weight = lanes_at(weights, k * width + x);
-    EACH(j, BLOCK_Y)
-    {
+    EACH(j, BLOCK_Y) {
 #if defined(PERMUTE) && SPAN
         /* The lanes' samples lie within SPAN vectors, which is much faster than fetching each. */
         real sample = PERMUTE(in_row(left + k, y + j), offset);
-        EACH(part, SPAN - 1)
-        {
+        EACH(part, SPAN - 1) {
             real further = PERMUTE(in_row(left + k + (part + 1) * LANES, y + j), offset);
             sample = offset >= (part + 1) * LANES ? further : sample;
         }

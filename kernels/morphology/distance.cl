@@ -19,20 +19,22 @@ return best;
 //! [pass across]
 /* Gives squares. The search ends where no farther column can be nearer. */
 real best[ACROSS];
-EACH_REAL best[k] = in(k * LANES, 0) * in(k * LANES, 0);
+EACH_REAL
+    best[k] = in(k * LANES, 0) * in(k * LANES, 0);
 for (int start = 1; start <= RADIUS; start += 8) {
     real worst = 0;
-    EACH_REAL worst = greater(worst, best[k]);
+    EACH_REAL
+        worst = greater(worst, best[k]);
     if (!any_lane(worst > (scalar)(start * start)))
         break;
     for (int i = start; i < start + 8 && i <= RADIUS; i++)
-        EACH_REAL
-        {
+        EACH_REAL {
             real down = lesser(in(k * LANES - i, 0), in(k * LANES + i, 0));
             best[k] = lesser(best[k], down * down + (scalar)(i * i));
         }
 }
-EACH_REAL put(k *LANES, 0, best[k]);
+EACH_REAL
+    put(k *LANES, 0, best[k]);
 
 //! [pass root]
 return is_valid(in(0, 0)) ? lesser(sqrt(in_from(1, 0, 0)), splat(limit)) : INVALID;

@@ -15,7 +15,8 @@ typedef int ht_offset;
 #define HT_POSITION int ht_x, int ht_y, int ht_z, int ht_band
 
 #define HT_FIELD(name) ht_record[HT_RECORD_##name]
-#define HT_PLACE(place, name) ht_record[HT_RECORD_PLACES + (place)*HT_PLACE_LENGTH + HT_PLACE_##name]
+#define HT_PLACE(place, name)                                                                      \
+    ht_record[HT_RECORD_PLACES + (place)*HT_PLACE_LENGTH + HT_PLACE_##name]
 #define HT_PLANE(place, z, band)                                                                   \
     ((ht_offset)((z)-HT_PLACE(place, Z)) * HT_PLACE(place, Z_STEP) +                               \
      (ht_offset)(band)*HT_PLACE(place, BAND_STEP))

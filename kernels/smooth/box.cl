@@ -13,12 +13,16 @@
 #endif
 
 #if LEVELS > 2
-#define COVER2(TAKE) EACH_PIECE(SPAN2) TAKE(2, at + SPAN2 / 2)
+#define COVER2(TAKE)                                                                               \
+    EACH_PIECE(SPAN2)                                                                              \
+    TAKE(2, at + SPAN2 / 2)
 #else
 #define COVER2(TAKE)
 #endif
 #if LEVELS > 1
-#define COVER1(TAKE) EACH_PIECE(SPAN1) TAKE(1, at + SPAN1 / 2)
+#define COVER1(TAKE)                                                                               \
+    EACH_PIECE(SPAN1)                                                                              \
+    TAKE(1, at + SPAN1 / 2)
 #else
 #define COVER1(TAKE)
 #endif
@@ -28,7 +32,8 @@
         int at = (first), end = (last) + 1;                                                        \
         COVER2(TAKE);                                                                              \
         COVER1(TAKE);                                                                              \
-        EACH_PIECE(1) TAKE(0, at);                                                                 \
+        EACH_PIECE(1)                                                                              \
+            TAKE(0, at);                                                                           \
     }
 
 /* Adds to each of `sums`, one for each row of the block, the rows within `reach` of it that not all
@@ -36,8 +41,7 @@
 #define ADD_ENDS(reach, ROW)                                                                       \
     {                                                                                              \
         real above = 0, below = 0;                                                                 \
-        EACH(k, BLOCK_Y - 1)                                                                       \
-        {                                                                                          \
+        EACH(k, BLOCK_Y - 1) {                                                                     \
             above += ROW(BLOCK_Y - 2 - k - (reach));                                               \
             below += ROW(k + 1 + (reach));                                                         \
             sums[BLOCK_Y - 2 - k] += above;                                                        \
@@ -50,10 +54,13 @@
 #define FINISHED(sum) (DIVIDES ? (sum) / divisor : (sum))
 
 //! [pass sum]
-#define ADD(level, i) EACH(k, BLOCK_X / LANES) sums[k] += ALONG(level, k * LANES, i, band)
+#define ADD(level, i)                                                                              \
+    EACH(k, BLOCK_X / LANES)                                                                       \
+    sums[k] += ALONG(level, k * LANES, i, band)
 real sums[BLOCK_X / LANES] = {0};
 COVER(-RADIUS, RADIUS, ADD)
-EACH(k, BLOCK_X / LANES) put(k *LANES, 0, FINISHED(sums[k]));
+EACH(k, BLOCK_X / LANES)
+    put(k *LANES, 0, FINISHED(sums[k]));
 
 /* The rows of a block share most of their windows. */
 //! [pass sum_down]
@@ -61,9 +68,11 @@ EACH(k, BLOCK_X / LANES) put(k *LANES, 0, FINISHED(sums[k]));
 #define ROW(i) in(0, i)
 real shared = 0, sums[BLOCK_Y];
 COVER(BLOCK_Y - 1 - RADIUS, RADIUS, ADD)
-EACH(k, BLOCK_Y) sums[k] = shared;
+EACH(k, BLOCK_Y)
+    sums[k] = shared;
 ADD_ENDS(RADIUS, ROW)
-EACH(k, BLOCK_Y) put(0, k, FINISHED(sums[k]));
+EACH(k, BLOCK_Y)
+    put(0, k, FINISHED(sums[k]));
 
 /* The same for each pair of a disk's columns, which reach `reaches[dx]` rows up and down. */
 //! [pass disk]
@@ -75,7 +84,8 @@ for (int dx = RADIUS; dx >= 0; dx--) {
     int reach = reaches[dx];
     if (2 * reach < BLOCK_Y) {
         for (int i = -reach; i <= reach; i++)
-            EACH(k, BLOCK_Y) sums[k] += ROW(k + i);
+            EACH(k, BLOCK_Y)
+                sums[k] += ROW(k + i);
         continue;
     }
     real column = 0;
@@ -83,7 +93,8 @@ for (int dx = RADIUS; dx >= 0; dx--) {
     shared += column;
     ADD_ENDS(reach, ROW)
 }
-EACH(k, BLOCK_Y) put(0, k, (sums[k] + shared) / divisor);
+EACH(k, BLOCK_Y)
+    put(0, k, (sums[k] + shared) / divisor);
 
 /* Mean and variance. A window is four groups of bands: an origin near its mean, the sums of its
  * samples' distances from that and of their squares, and its weight. Distances are small however

@@ -7,7 +7,8 @@
 static inline void exponentiate(real powers[BLOCK_Y])
 {
 #if REAL_BITS == 32 && defined(HARDWARE_EXP2)
-    EACH(k, BLOCK_Y) powers[k] = native_exp2(powers[k]);
+    EACH(k, BLOCK_Y)
+        powers[k] = native_exp2(powers[k]);
 #elif REAL_BITS == 32 && HT_CPU
     /* Adding `shifter` rounds to an integer and leaves it in the lowest bits, whence it moves into
      * the exponent. A polynomial does the fraction, to 2e-7. At -127 the result is exactly 0. */
@@ -17,28 +18,29 @@ static inline void exponentiate(real powers[BLOCK_Y])
         real value;
         whole bits;
     } integers[BLOCK_Y], results[BLOCK_Y];
-    EACH(k, BLOCK_Y)
-    {
+    EACH(k, BLOCK_Y) {
         real power = powers[k] > -127 ? powers[k] : splat(-127);
         integers[k].value = power + shifter;
         powers[k] = power - (integers[k].value - shifter);
         results[k].value = 1.3264727e-3f;
     }
     EACH(i, 5)
-    EACH(k, BLOCK_Y) results[k].value = fma(results[k].value, powers[k], splat(terms[i]));
-    EACH(k, BLOCK_Y)
-    {
+        EACH(k, BLOCK_Y)
+            results[k].value = fma(results[k].value, powers[k], splat(terms[i]));
+    EACH(k, BLOCK_Y) {
         results[k].bits += integers[k].bits << 23;
         powers[k] = results[k].value;
     }
 #else
-    EACH(k, BLOCK_Y) powers[k] = exp2(powers[k]);
+    EACH(k, BLOCK_Y)
+        powers[k] = exp2(powers[k]);
 #endif
 }
 
 #define START_MEANS                                                                                \
     real centres[BLOCK_Y], sums[BLOCK_Y] = {0}, totals[BLOCK_Y] = {0};                             \
-    EACH(k, BLOCK_Y) centres[k] = in(0, k)
+    EACH(k, BLOCK_Y)                                                                               \
+    centres[k] = in(0, k)
 
 /* Adds the neighbour at (dx, dy) from row k of the block. */
 #define ADD_NEIGHBOUR(k, dx, dy, its_difference, its_weight)                                       \
@@ -55,7 +57,8 @@ static inline void exponentiate(real powers[BLOCK_Y])
     }
 
 #define PUT_MEANS                                                                                  \
-    EACH(k, BLOCK_Y) put(0, k, totals[k] > 0 ? centres[k] + sums[k] / totals[k] : centres[k])
+    EACH(k, BLOCK_Y)                                                                               \
+    put(0, k, totals[k] > 0 ? centres[k] + sums[k] / totals[k] : centres[k])
 
 /* `nearness` has the power of 2 that weights each offset in the disk, column by column. */
 //! [pass bilateral]
@@ -65,25 +68,29 @@ for (int dx = -RADIUS; dx <= RADIUS; dx++) {
     int reach = reaches[dx + RADIUS];
 #if HT_GPU
     real column[BLOCK_Y];
-    EACH(k, BLOCK_Y - 1) column[k + 1] = in(dx, k - reach);
+    EACH(k, BLOCK_Y - 1)
+        column[k + 1] = in(dx, k - reach);
 #endif
     for (int dy = -reach; dy <= reach; dy++, tap++) {
         real differences[BLOCK_Y], weights[BLOCK_Y];
 #if HT_GPU
         /* Reads bound a GPU, so the column slides through its registers. */
-        EACH(k, BLOCK_Y - 1) column[k] = column[k + 1];
+        EACH(k, BLOCK_Y - 1)
+            column[k] = column[k + 1];
         column[BLOCK_Y - 1] = in(dx, BLOCK_Y - 1 + dy);
-        EACH(k, BLOCK_Y) differences[k] = column[k] - centres[k];
-#else
-        EACH(k, BLOCK_Y) differences[k] = in(dx, k + dy) - centres[k];
-#endif
         EACH(k, BLOCK_Y)
-        {
+            differences[k] = column[k] - centres[k];
+#else
+        EACH(k, BLOCK_Y)
+            differences[k] = in(dx, k + dy) - centres[k];
+#endif
+        EACH(k, BLOCK_Y) {
             real scaled = differences[k] * scale;
             weights[k] = fma(-scaled, scaled, splat(nearness[tap]));
         }
         exponentiate(weights);
-        EACH(k, BLOCK_Y) ADD_NEIGHBOUR(k, dx, dy, differences[k], weights[k])
+        EACH(k, BLOCK_Y)
+            ADD_NEIGHBOUR(k, dx, dy, differences[k], weights[k])
     }
 }
 PUT_MEANS;
@@ -100,11 +107,9 @@ START_MEANS;
 for (int dy = -SEARCH; dy <= SEARCH; dy++)
     for (int dx = -SEARCH; dx <= SEARCH; dx++) {
         real weights[BLOCK_Y], distances[BLOCK_Y] = {0}, missing[BLOCK_Y] = {0};
-        EACH_OF_PATCH(row, BLOCK_Y - 1)
-        {
+        EACH_OF_PATCH(row, BLOCK_Y - 1) {
             real squares = 0, holes = 0;
-            EACH_OF_PATCH(i, 0)
-            {
+            EACH_OF_PATCH(i, 0) {
                 real gap = in(dx + i, dy + row) - in(i, row);
 #if MAY_BE_INVALID
                 holes += is_valid(gap) ? splat(0) : splat(1);
@@ -112,20 +117,20 @@ for (int dy = -SEARCH; dy <= SEARCH; dy++)
 #endif
                 squares = fma(gap, gap, squares);
             }
-            EACH(k, BLOCK_Y) if (row >= k - PATCH && row <= k + PATCH)
-            {
-                distances[k] += squares;
-                missing[k] += holes;
-            }
+            EACH(k, BLOCK_Y)
+                if (row >= k - PATCH && row <= k + PATCH) {
+                    distances[k] += squares;
+                    missing[k] += holes;
+                }
         }
-        EACH(k, BLOCK_Y)
-        {
+        EACH(k, BLOCK_Y) {
 #if MAY_BE_INVALID
             distances[k] *= missing[k] > 0 ? AREA / (AREA - missing[k]) : splat(1);
 #endif
             weights[k] = lesser(fma(distances[k], splat(-scale), splat(allowance)), splat(0));
         }
         exponentiate(weights);
-        EACH(k, BLOCK_Y) ADD_NEIGHBOUR(k, dx, dy, in(dx, k + dy) - centres[k], weights[k])
+        EACH(k, BLOCK_Y)
+            ADD_NEIGHBOUR(k, dx, dy, in(dx, k + dy) - centres[k], weights[k])
     }
 PUT_MEANS;

@@ -16,7 +16,7 @@ for (int i = below; i <= (int)radius && any_lane(sample != sample); i++) {
     sample = is_valid(sample) ? sample : met;
 }
 away = is_valid(sample) ? away : splat(INFINITY);
-put(0, end, band & SAMPLE ? sample : away);
+put(0, end, band &SAMPLE ? sample : away);
 for (int i = 1; i < BLOCK_Y; i++) {
     real met = in_any(0, 0, end - way * i + below, 0, band / 4);
     away = is_valid(met) ? splat(below) : away + 1;
@@ -32,14 +32,15 @@ if (!any_lane(own != own))
 
 /* Squared distances. A valid lane has nothing to look for. */
 real least[4], samples[4];
-EACH_QUADRANT least[q] = is_valid(own) ? splat(0) : beyond, samples[q] = 0;
+EACH_QUADRANT
+    least[q] = is_valid(own) ? splat(0) : beyond, samples[q] = 0;
 for (int i = 0; i <= (int)radius; i++) {
     real across = splat(i * i), worst = 0;
-    EACH_QUADRANT
-    {
+    EACH_QUADRANT {
         /* The pixel's own column belongs to the left. */
         int dx = q & 1 ? i : -i, at = 4 * band + (q & BELOW);
-        real away = in_any(1, dx, 0, 0, at), square = q & 1 && i == 0 ? beyond : away * away + across;
+        real away = in_any(1, dx, 0, 0, at),
+             square = q & 1 && i == 0 ? beyond : away * away + across;
         samples[q] = square < least[q] ? in_any(1, dx, 0, 0, at + SAMPLE) : samples[q];
         least[q] = square < least[q] ? square : least[q];
         worst = least[q] > worst ? least[q] : worst;
@@ -48,8 +49,7 @@ for (int i = 0; i <= (int)radius; i++) {
         break;
 }
 real sum = 0, total = 0;
-EACH_QUADRANT
-{
+EACH_QUADRANT {
     real weight = least[q] < beyond ? 1 / sqrt(least[q]) : splat(0);
     sum = fma(samples[q], weight, sum);
     total += weight;

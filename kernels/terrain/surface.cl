@@ -3,7 +3,7 @@
 /* How much shorter an eastward step is than on the equator: the cosine of the latitude. */
 #if LATITUDE_AXES == 2
 #define SHRINKAGE(dx)                                                                              \
-    (row_angles[y] * lanes_at(column_angles, x + (dx)) -                                                  \
+    (row_angles[y] * lanes_at(column_angles, x + (dx)) -                                           \
      row_angles[height + y] * lanes_at(column_angles, width + x + (dx)))
 #elif LATITUDE_AXES == 1
 #define SHRINKAGE(dx) row_angles[y]
@@ -18,7 +18,8 @@
 #define GRADIENT                                                                                   \
     real by_x = fma(ALONG_X(0), splat(2), ALONG_X(-1) + ALONG_X(1));                               \
     real by_y = fma(ALONG_Y(0), splat(2), ALONG_Y(-1) + ALONG_Y(1));                               \
-    real east = (TURNED ? by_x * east_by_x + by_y * east_by_y : by_x * east_by_x) * (1 / SHRINKAGE(0)); \
+    real east =                                                                                    \
+        (TURNED ? by_x * east_by_x + by_y * east_by_y : by_x * east_by_x) * (1 / SHRINKAGE(0));    \
     real north = TURNED ? by_x * north_by_x + by_y * north_by_y : by_y * north_by_y
 #define STEEPNESS fma(east, east, north *north)
 
@@ -41,8 +42,7 @@ static inline real angle_of(real rise, real run, scalar radian)
 #endif
 }
 
-#define EACH_NEIGHBOUR                                                                             \
-    _Pragma("unroll") for (int i = 0; i < 9; i++) if (i != 4)
+#define EACH_NEIGHBOUR _Pragma("unroll") for (int i = 0; i < 9; i++) if (i != 4)
 #define NEIGHBOUR in(i % 3 - 1, i / 3 - 1)
 
 //! [pass hillshade]
@@ -78,17 +78,20 @@ return east == 0 && north == 0 ? INVALID : bearing == 360 ? splat(0) : bearing;
 
 //! [pass tpi]
 real sum = 0;
-EACH_NEIGHBOUR sum += in(0, 0) - NEIGHBOUR;
+EACH_NEIGHBOUR
+    sum += in(0, 0) - NEIGHBOUR;
 return sum * 0.125f;
 
 //! [pass tri]
 real sum = 0;
-EACH_NEIGHBOUR sum = fma(in(0, 0) - NEIGHBOUR, in(0, 0) - NEIGHBOUR, sum);
+EACH_NEIGHBOUR
+    sum = fma(in(0, 0) - NEIGHBOUR, in(0, 0) - NEIGHBOUR, sum);
 return sqrt(sum);
 
 //! [pass roughness]
 real lowest = in(0, 0), highest = lowest;
-EACH_NEIGHBOUR lowest = lesser(lowest, NEIGHBOUR), highest = greater(highest, NEIGHBOUR);
+EACH_NEIGHBOUR
+    lowest = lesser(lowest, NEIGHBOUR), highest = greater(highest, NEIGHBOUR);
 return highest - lowest;
 
 //! [pass skyview]
@@ -96,9 +99,11 @@ return highest - lowest;
  * `spans`: its squared distance east and north, and the inverse of its distance. */
 #define EACH _Pragma("unroll") for (int k = 0; k < BLOCK_X / LANES; k++)
 real centres[BLOCK_X / LANES], horizons[BLOCK_X / LANES], hidden[BLOCK_X / LANES];
-EACH centres[k] = in(k * LANES, 0), hidden[k] = 0;
+EACH
+    centres[k] = in(k * LANES, 0), hidden[k] = 0;
 for (int direction = 0, i = 0; direction < (int)directions; direction++) {
-    EACH horizons[k] = 0;
+    EACH
+        horizons[k] = 0;
     for (; i < ends[direction]; i++)
         EACH {
             real rise = in(k * LANES + offsets[2 * i], offsets[2 * i + 1]) - centres[k];
@@ -110,6 +115,8 @@ for (int direction = 0, i = 0; direction < (int)directions; direction++) {
 #endif
             horizons[k] = rise > horizons[k] ? rise : horizons[k];
         }
-    EACH hidden[k] += horizons[k] / sqrt(1 + horizons[k] * horizons[k]);
+    EACH
+        hidden[k] += horizons[k] / sqrt(1 + horizons[k] * horizons[k]);
 }
-EACH put(k *LANES, 0, 1 - hidden[k] / directions);
+EACH
+    put(k *LANES, 0, 1 - hidden[k] / directions);

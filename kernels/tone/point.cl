@@ -14,7 +14,8 @@
 #define FIND_PIECE(piece, sample)                                                                  \
     real place = 0;                                                                                \
     for (int stride = 1 << (31 - clz(((int)count - 1) | 1)); stride; stride >>= 1)                 \
-        place = sample >= lookup(starts, to_whole(place) + stride) ? place + splat(stride) : place; \
+        place =                                                                                    \
+            sample >= lookup(starts, to_whole(place) + stride) ? place + splat(stride) : place;    \
     const whole piece = to_whole(place)
 
 /* An invalid sample stays so. */
@@ -50,8 +51,8 @@ return sample < 0 ? -power : power;
 real sample = in(0, 0);
 FIND_PIECE(piece, sample);
 real beyond = sample - lookup(starts, piece), slope = lookup(slopes, piece);
-return AS_VALID(sample, fma(beyond > 0 && slope != 0 ? beyond : splat(0), slope,
-                            lookup(values, piece)));
+return AS_VALID(sample,
+                fma(beyond > 0 && slope != 0 ? beyond : splat(0), slope, lookup(values, piece)));
 
 //! [pass reclassify]
 real sample = in(0, 0);
@@ -91,7 +92,7 @@ return light == 0 ? signal : signal * (means[SUMMARY] / light);
 real sample = in(0, 0), alpha = in_any(0, 0, 0, 0, ALPHA);
 if (band == ALPHA)
     return sample;
-sample = alpha > 0 ? sample * white / alpha : AS_VALID(sample, splat(0));
+sample = alpha > 0 ? sample *white / alpha : AS_VALID(sample, splat(0));
 #if INTEGER
 sample = nearest(limited(sample, lowest, highest));
 #endif
@@ -125,8 +126,8 @@ return AS_VALID(sample, to_real(to_whole(bin)));
 const int size = (int)bins + 1, cell = strides[6], last_row = strides[7] - 1;
 const int past_centre = y % cell * 2 - cell; /* in half pixels */
 const int row = y / cell - (past_centre < 0);
-const real down = splat((scalar)(past_centre < 0 ? past_centre + 2 * cell : past_centre) /
-                        (scalar)(2 * cell));
+const real down =
+    splat((scalar)(past_centre < 0 ? past_centre + 2 * cell : past_centre) / (scalar)(2 * cell));
 const int plane = t * strides[3] + z * strides[4] + band * strides[5];
 const int top = (plane + clamp(row, 0, last_row) * strides[8]) * size;
 const int bottom = (plane + clamp(row + 1, 0, last_row) * strides[8]) * size;

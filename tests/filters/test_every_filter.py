@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from support import ROOT, assert_tiling_invariant, halotile, halotile_json, random_image
 
 HERE = Path(__file__).parent

@@ -28,7 +28,7 @@ class Job:
     input: str  # a name of inputs.py
     peers: Peers = field(default_factory=dict)
     shrink: int = 1  # divides the side, where a peer or the filter is slow
-    pan: bool = False  # a gray image of the same size is the step `pan`
+    pan: bool = False  # the input of that name is the step `pan`
 
 
 def opencv(work: Callable[[Any, Any], Any]) -> Peers:
@@ -66,7 +66,7 @@ def gdal_fill(source: str, out: str) -> None:
 
 
 def gdal_pansharpen(source: str, out: str) -> None:
-    pan = source.replace("photo-", "gray-")
+    pan = source.replace("scene-", "pan-")
     arguments = ["", "-q", "-threads", "ALL_CPUS", "-co", "TILED=YES", "-of", "GTiff"]
     import_module("osgeo_utils.gdal_pansharpen").main([*arguments, pan, source, out])
 
@@ -235,7 +235,7 @@ JOBS = [
     Job(f"blend mode=multiply {TWO}", "photo", vips(lambda v: v.composite2(v, "multiply")[:3])),
     Job("stains stains=hed", "photo", shrink=2),
     Job("ndi bands=1,2", "photo", vips(lambda v: (v[0] - v[1]) / (v[0] + v[1]))),
-    Job("pansharpen input=source,pan", "photo", {"gdal": gdal_pansharpen}, 2, pan=True),
+    Job("pansharpen input=source,pan", "scene", {"gdal": gdal_pansharpen}, 2, pan=True),
     Job(
         "crop margin=100",
         "photo",

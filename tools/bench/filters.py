@@ -34,6 +34,9 @@ def make_input(name: str, side: int, folder: Path) -> Path:
     if name in ("gray", "mask"):
         gray = inputs.noisy(side, [1], 255, 4, "u1")
         tifffile.imwrite(path, gray if name == "gray" else gray // 128, tile=(256, 256))
+    elif name in ("scene", "pan"):
+        bands = inputs.noisy(side, [1, 2, 3] if name == "scene" else [4], 255, 4, "u1")
+        tifffile.imwrite(path, bands, tile=(256, 256), extratags=inputs.GEOTIFF_TAGS)
     elif name == "stack":
         planes = tifffile.imread(make_input("cells", side, folder)).reshape(PLANES, side // 4, -1)
         tifffile.imwrite(path, planes, imagej=True, metadata={"axes": "ZYX"})
@@ -59,7 +62,7 @@ def best_time(run: Callable[[], object], output: Path, repeat: int) -> float:
 def measure(job: Job, options: argparse.Namespace) -> str:
     side = options.size // job.shrink // 4 * 4
     source, output = make_input(job.input, side, options.folder), options.folder / "filtered.tif"
-    steps = [f"pan file={make_input('gray', side, options.folder)}"] if job.pan else []
+    steps = [f"pan file={make_input('pan', side, options.folder)}"] if job.pan else []
     command = [options.halotile, "run", "-q", source, "-o", output]
     command += [word for step in [*steps, job.step] for word in ("-e", step)]
     ours = partial(subprocess.run, command, check=True, env=ENVIRONMENT)

@@ -140,7 +140,8 @@ def measure(case: Case, shape: Shape, folder: Path) -> tuple[float, float]:
     """Seconds, and megabytes resident."""
     source, output, usage = folder / "in.tif", folder / "out.tif", folder / "usage"
     write_input(source, case, shape)
-    command = [os.environ.get("HALOTILE", "halotile"), "run", *case.pipeline, source, "-o", output]
+    command = [os.environ.get("HALOTILE", "halotile"), "run", *case.pipeline]
+    command += [str(source), "-o", str(output)]
     start = time.perf_counter()
     subprocess.run(["time", "-f%M", "-o", usage, *command, f"--memory={MEMORY_MB}M"], check=True)
     seconds = time.perf_counter() - start
