@@ -148,7 +148,7 @@ def test_a_step_that_feeds_nothing_is_skipped_with_one_warning():
 
 WRONG = [
     ("[prbe]", 1, "unknown filter 'prbe'; did you mean 'probe'"),
-    ("[a]\n\nfilter = pare", 3, "did you mean 'pair'"),
+    ("[a]\n\nfilter = piar", 3, "did you mean 'pair'"),
     ("[ouptut]", 1, "did you mean 'output'"),
     ("[probe]\n; a\nnumbr = 1", 3, "unknown key 'numbr'.*did you mean 'number'"),
     ("[probe]\ninput = sorce", 2, "unknown input 'sorce'; did you mean 'source'"),

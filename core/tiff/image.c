@@ -216,7 +216,7 @@ static bool make_palette(const builder *builder, GError **error)
     unsigned all = 0;
     for (int64_t i = 0; i < 3 * size; i++)
         all |= map[i];
-    uint8_t *table = ht_tiff_file_keep(builder->file, g_malloc(3 * size));
+    uint8_t *table = ht_tiff_file_keep(builder->file, g_malloc_n(size, 3));
     for (int64_t i = 0; i < 3 * size; i++)
         table[i % size * 3 + i / size] = map[i] / (all & UINT8_MAX ? 257 : 256);
     source->table = table;
