@@ -8,13 +8,12 @@
 
 /* The head of a record. For a stage, it covers COLUMNS by ROWS blocks in PLANES planes, from X, Y,
  * Z and T on. For a border, it is that many samples to fill along AXIS, in an image WIDTH long. */
+// clang-format off
 #define HT_RECORD_FIELDS(F)                                                                        \
-    F(CODE)                                                                                        \
-    F(LENGTH)                                                                                      \
-    F(X)                                                                                           \
-    F(Y)                                                                                           \
-    F(Z) F(T) F(COLUMNS) F(ROWS) F(PLANES) F(WIDTH) F(HEIGHT) F(DEPTH) F(SCRATCH) F(FIRST)         \
-        F(IN_WIDTH) F(IN_HEIGHT) F(IN_LAST_X) F(IN_LAST_Y) F(AXIS) F(BORDER) F(BANDS) F(PLACES)
+    F(CODE) F(LENGTH) F(X) F(Y) F(Z) F(T) F(COLUMNS) F(ROWS) F(PLANES) F(WIDTH) F(HEIGHT) F(DEPTH) \
+    F(SCRATCH) F(FIRST) F(IN_WIDTH) F(IN_HEIGHT) F(IN_LAST_X) F(IN_LAST_Y) F(AXIS) F(BORDER)       \
+    F(BANDS) F(PLACES)
+// clang-format on
 
 /* At PLACES follow the places of the result and of each operand. BASE is in bytes; X, Y and Z are
  * the position of the sample there; the steps are in samples, or for an image in rows. */

@@ -3,6 +3,7 @@
 #include <tiffio.h>
 #include <unistd.h>
 
+#include "threads.h"
 #include "tiff/reader.h"
 
 enum { WIDTH = 3001, HEIGHT = 5903, STRIP_ROWS = 2999, BANDS = 2, THREADS = 4 };
@@ -60,12 +61,12 @@ static void test_streams(const void *compression)
     g_assert_cmpint(source->blocking.access, ==, HT_ACCESS_STREAMED);
     g_assert_cmpint(source->blocking.width * source->blocking.height, <=, 1 << 20);
     int blocks = BANDS * (int)ht_ceil_div(HEIGHT, source->blocking.height);
-    GThreadPool *pool = g_thread_pool_new(check_block, (void *)source, THREADS, true, NULL);
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
     for (int number = 1; number <= blocks; number++)
-        g_thread_pool_push(pool, GINT_TO_POINTER(number), NULL);
+        g_ptr_array_add(items, GINT_TO_POINTER(number));
     for (int number = blocks; number > 0; number -= 7)
-        g_thread_pool_push(pool, GINT_TO_POINTER(number), NULL);
-    g_thread_pool_free(pool, false, true);
+        g_ptr_array_add(items, GINT_TO_POINTER(number));
+    run_on_threads(THREADS, check_block, items, (void *)source);
 }
 
 static void test_change(void)

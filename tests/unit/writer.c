@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/type.h"
+#include "threads.h"
 #include "tiff/metadata.h"
 #include "tiff/writer.h"
 
@@ -136,10 +137,10 @@ static void test_any_regions(fixture *f, const void *data G_GNUC_UNUSED)
     g_autoptr(GArray) pieces = g_array_new(false, false, sizeof(piece));
     cut_at_random(random, pieces, ht_tiff_writer_pixels(writer, 0), &pixels);
     cut_at_random(random, pieces, ht_tiff_writer_mask(writer, 0), &mask);
-    GThreadPool *pool = g_thread_pool_new(put_piece, NULL, THREADS, true, NULL);
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
     for (guint i = 0; i < pieces->len; i++)
-        g_thread_pool_push(pool, &g_array_index(pieces, piece, i), NULL);
-    g_thread_pool_free(pool, false, true);
+        g_ptr_array_add(items, &g_array_index(pieces, piece, i));
+    run_on_threads(THREADS, put_piece, items, NULL);
     publish(writer);
 
     g_autoptr(ht_tiff_reader) reader =
