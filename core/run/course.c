@@ -55,8 +55,8 @@ static ht_budget first_budget(const ht_course *self, const GArray *units)
         if (unit->style.profile->gpu)
             budget.workers = MAX(budget.workers, LEAST_GPU_WORKERS);
     }
-    if (options->threads)
-        budget.workers = options->threads;
+    if (self->threads)
+        budget.workers = self->threads;
     if (g_array_index(units, ht_unit, 0).style.profile->one_thread)
         budget.workers = 1;
     budget.host = self->memory
@@ -221,7 +221,7 @@ const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
                                       const ht_reduce *reduce, bool sweep, GError **error)
 {
     begin(course);
-    int threads = ht_engine_options(course->engine)->threads;
+    int threads = course->threads;
     int64_t bytes = ht_reducer_bytes(reduce, threads ? threads : (int)g_get_num_processors());
     if (bytes > ht_course_ceiling(course) - course->reducer_bytes) {
         course->wanted_memory = MIN(bytes, INT64_MAX / 2) + course->reducer_bytes;

@@ -11,6 +11,7 @@ typedef struct ht_course {
     /* Set by the caller. */
     ht_engine *engine;
     const ht_log *log;
+    int threads;    /* 0: as many as pay */
     int64_t memory; /* a ceiling; 0 for a default that grows if it must */
     const char *tmp_dir;
     ht_progress *progress; /* NULL: plan only */

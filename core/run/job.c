@@ -47,6 +47,11 @@ static void emit_nothing(void *user G_GNUC_UNUSED, ht_level level G_GNUC_UNUSED,
 {
 }
 
+static int64_t memory_of(const ht_job *job)
+{
+    return job->memory ? job->memory : ht_engine_options(job->engine)->memory;
+}
+
 static double pixels_of(const running *self, int64_t index)
 {
     const ht_image *image = &ht_files_image(&self->files, 0, index)->image;
@@ -96,7 +101,10 @@ static attempt new_attempt(running *self, bool sweeps)
 {
     return (attempt){.course = {.engine = self->job->engine,
                                 .log = &self->log,
-                                .memory = ht_engine_options(self->job->engine)->memory,
+                                .threads = self->job->threads
+                                               ? self->job->threads
+                                               : ht_engine_options(self->job->engine)->threads,
+                                .memory = memory_of(self->job),
                                 .tmp_dir = self->tmp_dir},
                      .sweeps = sweeps,
                      .outputs = g_new(ht_output, self->job->recipe->output_count)};
@@ -134,7 +142,7 @@ static bool sweep(running *self, attempt *by, ht_outputs *outputs, int64_t index
 /* Plans an image. If it does not fit --memory, finds out what it would fit. */
 static bool plan(running *self, ht_outputs *outputs, int64_t index, json_t *report, GError **error)
 {
-    const int64_t given = ht_engine_options(self->job->engine)->memory;
+    const int64_t given = memory_of(self->job);
     for (int64_t memory = given;;) {
         g_auto(attempt) dry = new_attempt(self, true);
         g_autoptr(GError) cause = NULL;
@@ -170,7 +178,7 @@ static ht_outputs *lay_out(running *self, const char *path, bool widen, GError *
         ht_outputs_describe(outputs, index, dry.outputs);
         self->gathers = MAX(self->gathers, dry.gathers);
     }
-    return ht_outputs_lay_out(outputs, &self->job->options, self->tmp_dir, &self->log, error)
+    return ht_outputs_lay_out(outputs, self->job, self->tmp_dir, &self->log, error)
                ? g_steal_pointer(&outputs)
                : NULL;
 }
@@ -190,7 +198,7 @@ static bool write_outputs(running *self, bool widen, GError **error)
     g_autoptr(ht_outputs) outputs = lay_out(self, self->job->output, widen, error);
     if (!outputs)
         return false;
-    bool has_ceiling = ht_engine_options(self->job->engine)->memory;
+    bool has_ceiling = memory_of(self->job);
     for (int64_t index = 0; has_ceiling && index < self->files.image_count; index++)
         if (!is_like_the_last(self, index) && !plan(self, outputs, index, NULL, error))
             return false;

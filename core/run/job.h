@@ -15,7 +15,11 @@ typedef struct ht_job {
     ht_run_options options;
     /* NULL, or by step: an entry that can be read stands in for that step's file. */
     const ht_tiff_image *held;
-    const ht_sink *sink; /* NULL, or what takes the only output's pixels in place of a file */
+    const ht_sink *sink;    /* NULL, or what takes the only output's pixels in place of a file */
+    const char *provenance; /* NULL, or the text that outputs carry in place of the recipe's */
+    /* Where jobs run side by side: this one's share of the engine's. 0 is all. */
+    int threads;
+    int64_t memory;
 } ht_job;
 
 bool ht_job_run(const ht_job *job, GError **error);

@@ -115,7 +115,7 @@ void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *ma
     }
 }
 
-bool ht_outputs_lay_out(ht_outputs *outputs, const ht_run_options *options, const char *tmp_dir,
+bool ht_outputs_lay_out(ht_outputs *outputs, const ht_job *job, const char *tmp_dir,
                         const ht_log *log, GError **error)
 {
     if (outputs->sink)
@@ -127,10 +127,11 @@ bool ht_outputs_lay_out(ht_outputs *outputs, const ht_run_options *options, cons
                                    .options = &one->recipe->options,
                                    .targets = one->targets,
                                    .target_count = outputs->files->image_count,
-                                   .provenance = outputs->files->recipe->text,
+                                   .provenance =
+                                       job->provenance ? job->provenance : job->recipe->text,
                                    .tmp_dir = tmp_dir,
-                                   .overwrite = options->overwrite,
-                                   .sync = options->sync,
+                                   .overwrite = job->options.overwrite,
+                                   .sync = job->options.sync,
                                    .log = log};
         if (!(one->writer = ht_tiff_writer_new(&request, error)))
             return ht_fail_within(error, "%s", one->recipe->where);

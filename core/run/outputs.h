@@ -4,6 +4,7 @@
 
 #include "run/course.h"
 #include "run/files.h"
+#include "run/job.h"
 
 typedef struct ht_outputs ht_outputs;
 
@@ -17,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_outputs, ht_outputs_free)
 /* First each image is described, by what its graph has for each output; then the files are laid
  * out. */
 void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *made);
-bool ht_outputs_lay_out(ht_outputs *outputs, const ht_run_options *options, const char *tmp_dir,
+bool ht_outputs_lay_out(ht_outputs *outputs, const ht_job *job, const char *tmp_dir,
                         const ht_log *log, GError **error);
 
 json_t *ht_outputs_report(const ht_outputs *outputs);

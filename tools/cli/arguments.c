@@ -99,11 +99,25 @@ static void add_options(GOptionContext *parser, unsigned groups, arguments *to, 
          {"step", 'e', 0, texts, &to->steps, "The filter's parameters", "'[FILTER] KEY=VALUE'"}},
         {TAKES_CL, {"cl", 0, 0, flag, &to->cl, "One .cl file, which needs no C compiler", NULL}},
         {TAKES_OUTPUT, {"overwrite", 0, 0, flag, &to->overwrite, "Replace existing outputs", NULL}},
-        {TAKES_OUTPUT, {"sync", 0, 0, flag, &to->sync, "Flush outputs to disk", NULL}},
+        {TAKES_BATCH,
+         {"resume", 0, 0, flag, &to->resume, "Skip outputs that are up to date", NULL}},
+        {TAKES_BATCH,
+         {"files-from", 0, 0, text, &to->files_from, "Inputs, one a line; - is standard input",
+          "LIST"}},
+        {TAKES_BATCH,
+         {"include", 0, 0, texts, &to->includes, "Which files of a folder; repeatable", "GLOB"}},
+        {TAKES_BATCH, {"shard", 0, 0, text, &to->shard, "Share I of N, counted from 0", "I/N"}},
+        {TAKES_BATCH,
+         {"report", 0, 0, text, &to->report, "Write each file's outcome", "FILE.json"}},
+        {TAKES_PREVIEW, {"region", 0, 0, text, &to->region, "The pixels to show", "X,Y,W,H"}},
+        {TAKES_PREVIEW,
+         {"sweep", 0, 0, text, &to->sweep, "Values to put side by side", "STEP.KEY=A,B,C"}},
+        {TAKES_BATCH, {"sync", 0, 0, flag, &to->sync, "Flush outputs to disk", NULL}},
         {TAKES_OUTPUT,
          {"trace", 0, 0, text, &to->trace, "Write a timeline for Perfetto", "FILE.json"}},
         {TAKES_STATS, {"stats", 0, 0, flag, &to->stats, "Add each band's statistics", NULL}},
         {TAKES_JSON, {"json", 0, 0, flag, &to->json, "Print JSON", NULL}},
+        {TAKES_DOT, {"dot", 0, 0, flag, &to->dot, "Print a graph for Graphviz", NULL}},
         {TAKES_DEVICE,
          {"device", 0, 0, text, &to->device, "gpu, cpu, all, a number, a name, or a list",
           "DEVICE"}},
@@ -151,10 +165,12 @@ bool arguments_parse(arguments *parsed, const syntax *command, char **words, GEr
 
 void arguments_clear(arguments *parsed)
 {
-    char **lists[] = {parsed->operands, parsed->steps, parsed->assignments, parsed->plugin_dirs};
-    char *texts[] = {parsed->output,  parsed->device,        parsed->tmp_dir, parsed->trace,
-                     parsed->memory,  parsed->device_memory, parsed->storage, parsed->tile,
-                     parsed->threads, parsed->help};
+    char **lists[] = {parsed->operands, parsed->steps, parsed->assignments, parsed->plugin_dirs,
+                      parsed->includes};
+    char *texts[] = {parsed->output,  parsed->device,        parsed->tmp_dir,    parsed->trace,
+                     parsed->memory,  parsed->device_memory, parsed->storage,    parsed->tile,
+                     parsed->threads, parsed->help,          parsed->files_from, parsed->shard,
+                     parsed->report,  parsed->region,        parsed->sweep};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

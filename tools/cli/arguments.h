@@ -15,7 +15,11 @@ enum {
     TAKES_RESOURCES = 1 << 5,
     TAKES_PLUGINS = 1 << 6,
     TAKES_KEYS = 1 << 7,
-    TAKES_CL = 1 << 8
+    TAKES_CL = 1 << 8,
+    TAKES_BATCH = 1 << 9,
+    TAKES_PREVIEW = 1 << 10,
+    TAKES_DOT = 1 << 11,
+    TAKES_ENGINE = TAKES_DEVICE | TAKES_RESOURCES | TAKES_PLUGINS
 };
 
 typedef struct syntax {
@@ -28,7 +32,9 @@ typedef struct arguments {
     char **steps, **assignments, **plugin_dirs;
     char *output, *device, *tmp_dir, *trace;
     char *storage, *memory, *device_memory, *tile, *threads;
-    gboolean overwrite, sync, stats, json, cl, quiet, verbose;
+    char **includes;
+    char *files_from, *shard, *report, *region, *sweep;
+    gboolean overwrite, resume, sync, stats, json, dot, cl, quiet, verbose;
     char *help; /* the text to print, if it was asked for */
     ht_context_options context;
 } arguments;

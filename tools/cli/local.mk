@@ -2,14 +2,20 @@ bin_PROGRAMS += halotile
 halotile_SOURCES = \
 	tools/cli/arguments.c \
 	tools/cli/arguments.h \
+	tools/cli/commands.h \
 	tools/cli/console.c \
 	tools/cli/console.h \
 	tools/cli/main.c \
+	tools/cli/plugins.c \
 	tools/cli/render.c \
 	tools/cli/render.h \
 	tools/cli/render_filters.c \
+	tools/cli/reports.c \
+	tools/cli/run.c \
 	tools/cli/scaffold.c \
 	tools/cli/scaffold.h \
+	tools/cli/session.c \
+	tools/cli/session.h \
 	tools/cli/signals.c \
 	tools/cli/signals.h
 EMBEDDED += \

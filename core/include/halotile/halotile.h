@@ -144,6 +144,19 @@ HT_API bool ht_plan_buffer(ht_pipeline *pipeline, const ht_buffer *input, ht_buf
 HT_API bool ht_run_buffer(ht_pipeline *pipeline, const ht_buffer *input, const ht_buffer *output,
                           const ht_run_options *options, ht_error **error);
 
+/* ---- Previews ---- */
+
+typedef struct ht_preview_options {
+    size_t size;
+    int64_t x, y, width, height; /* the region of the input; with no width, one in its middle */
+    const char *sweep;           /* values to put side by side, as "gaussian.sigma=1,2,4" */
+} ht_preview_options;
+
+/* Writes a PNG of the input, each step and the outputs. Either struct may be NULL. */
+HT_API bool ht_preview_file(ht_pipeline *pipeline, const char *input, const char *sheet,
+                            const ht_preview_options *preview, const ht_run_options *options,
+                            ht_error **error);
+
 /* ---- Reports: JSON text, to be freed with free() ---- */
 
 /* What ht_run_file would do: sweeps, passes, halos, tiles and memory. */
@@ -159,6 +172,9 @@ HT_API char *ht_report_devices(ht_context *context, ht_error **error);
  * be NULL, "radius=2", or "NAME radius=2" for one filter of several. */
 HT_API char *ht_report_test(ht_context *context, const char *plugin, const char *keys,
                             ht_error **error);
+/* Times each of the context's devices with several settings, which takes minutes, and stores the
+ * best for this user's later contexts. */
+HT_API char *ht_report_tune(ht_context *context, ht_error **error);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,9 @@
+#ifndef HT_CLI_COMMANDS_H
+#define HT_CLI_COMMANDS_H
+
+#include "session.h"
+
+extern const command run_command, plan_command, info_command, filters_command, devices_command,
+    new_command, test_command;
+
+#endif

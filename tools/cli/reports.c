@@ -1,0 +1,53 @@
+/* The commands that only describe: plan, info, filters and devices. */
+#include "commands.h"
+#include "render.h"
+
+static int plan(session *self)
+{
+    return session_show(self, ht_report_plan(self->pipeline, self->operands[0], &self->error),
+                        render_report);
+}
+
+static int info(session *self)
+{
+    char *report =
+        ht_report_file(self->context, self->operands[0], self->arguments.stats, &self->error);
+    return session_show(self, report, render_report);
+}
+
+static int filters(session *self)
+{
+    const char *name = self->operands[0];
+    return session_show(self, ht_report_filters(self->context, name, &self->error),
+                        name ? render_filter_details : render_filter_list);
+}
+
+static int devices(session *self)
+{
+    return session_show(self, ht_report_devices(self->context, &self->error), render_report);
+}
+
+const command plan_command = {{"plan", "PIPELINE INPUT",
+                               "Show the passes, halos, tiles and memory of a run",
+                               TAKES_PIPELINE | TAKES_JSON | TAKES_ENGINE},
+                              1,
+                              1,
+                              plan};
+
+const command info_command = {{"info", "FILE", "Show what halotile understands of a TIFF",
+                               TAKES_STATS | TAKES_JSON | TAKES_ENGINE},
+                              1,
+                              1,
+                              info};
+
+const command filters_command = {
+    {"filters", "[NAME]", "List the filters, or show one's parameters", TAKES_JSON | TAKES_PLUGINS},
+    0,
+    1,
+    filters};
+
+const command devices_command = {
+    {"devices", "", "List the OpenCL devices and their limits", TAKES_JSON | TAKES_DEVICE},
+    0,
+    0,
+    devices};

@@ -1,0 +1,35 @@
+/* One command, from its words to its exit status. */
+#ifndef HT_CLI_SESSION_H
+#define HT_CLI_SESSION_H
+
+#include <jansson.h>
+
+#include "arguments.h"
+#include "console.h"
+
+typedef struct session {
+    arguments arguments;
+    console console;
+    ht_context *context;
+    ht_pipeline *pipeline;
+    char **operands; /* those after the pipeline */
+    ht_error *error;
+} session;
+
+typedef struct command {
+    syntax syntax;
+    guint least_operands, most_operands; /* the pipeline aside */
+    int (*perform)(session *self);       /* returns the exit status */
+} command;
+
+/* `words` start with the command's name. Returns the exit status. */
+int session_perform(const command *chosen, char **words);
+
+/* These return the exit status too. */
+int session_print(const char *text);
+/* Says what `self->error` holds. */
+int session_fail(session *self);
+/* Prints a report from the library, and frees it. If it is NULL, fails. */
+int session_show(session *self, char *report, void (*render)(GString *text, json_t *report));
+
+#endif
