@@ -18,6 +18,14 @@ os.environ["XDG_DATA_HOME"] = str(ROOT / "build-cache" / "data")
 os.environ.pop("HALOTILE_PLUGIN_PATH", None)
 
 
+def pytest_configure():
+    """To test on PoCL as it is installed, set OCL_ICD_VENDORS=/etc/OpenCL/vendors."""
+    from support.pocl import quick_vendors
+
+    if "OCL_ICD_VENDORS" not in os.environ and (vendors := quick_vendors()):
+        os.environ["OCL_ICD_VENDORS"] = str(vendors)
+
+
 @pytest.fixture(params=["buffers", "images"])
 def storage(request):
     """Runs the test once for each storage."""

@@ -19,12 +19,16 @@ def cells(plane):
     return ndimage.white_tophat(smooth, 31)
 
 
+def assert_is_cells(image, result):
+    expected = [cells(plane) for plane in image.reshape(-1, *image.shape[-2:])]
+    # The top-hat is a small difference of large values, whose rounding it keeps.
+    tolerance = 1e-5 * image.max() / np.max(expected)
+    assert_close(result, np.reshape(expected, image.shape), tolerance)
+
+
 @pytest.mark.corpus
 @pytest.mark.parametrize("name", FILES)
 def test_cells(corpus, tmp_path, name):
     image, output = tifffile.imread(corpus / name), tmp_path / "out.tif"
     halotile("run", ROOT / "tools" / "bench" / "jobs" / "cells.ini", corpus / name, "-o", output)
-    expected = [cells(plane) for plane in image.reshape(-1, *image.shape[-2:])]
-    # The top-hat is a small difference of large values, whose rounding it keeps.
-    tolerance = 1e-5 * image.max() / np.max(expected)
-    assert_close(tifffile.imread(output), np.reshape(expected, image.shape), tolerance)
+    assert_is_cells(image, tifffile.imread(output))

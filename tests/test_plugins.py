@@ -112,6 +112,8 @@ def test_each_broken_promise_is_found(tmp_path):
 
 @pytest.mark.slow
 def test_builds_that_disagree_fail(tmp_path):
+    if all(device["kind"] != "cpu" for device in halotile_json("devices")):
+        pytest.skip("only a CPU device has a build with lanes")
     (tmp_path / "fickle.cl").write_text(
         "//! [filter]\n//! lanes = yes\nreturn in(0, 0) + MAY_BE_INVALID + 10 * LANES;\n"
     )
