@@ -1,4 +1,4 @@
-"""The other tests reach PoCL through pocl/lazy_builtins.c, which must change nothing but the time."""
+"""The tests reach PoCL through pocl/lazy_builtins.c, which must change nothing but the time."""
 
 import pytest
 
