@@ -341,3 +341,32 @@ def test_a_failed_write_leaves_the_old_file(path, keys):
     assert "output.tif" in fails(1, *command, preexec_fn=limit_file_size, restore_signals=False)
     assert output.read_text() == "old"
     assert sorted(os.listdir(path.parent)) == ["empty.ini", "output.tif", "source.tif"]
+
+
+def test_only_the_output_that_does_not_fit_is_widened(path):
+    image = random_image((37, 53), "uint16") >> 4
+    pipeline, output = path.with_name("two.ini"), path.with_name("two.tif")
+    pipeline.write_text(
+        "[gamma]\ngamma = 1\n[unsharp]\nsigma = 1\ninput = source\n"
+        "[output]\ninput = gamma\n[output sharp]\ninput = unsharp\n"
+    )
+    halotile("run", pipeline, gdal_write(path, image, "NBITS=12"), "-o", output)
+    assert tags(output)["BitsPerSample"] == 12
+    assert_same(gdal_read(output), image)
+    sharp = output.with_suffix(".sharp.tif")
+    assert tags(sharp)["BitsPerSample"] == 16
+    assert gdal_read(sharp).max() > 4095
+
+
+@pytest.mark.parametrize("memory", [[], ["--memory", "8M"], ["--memory", "128M"]])
+def test_small_pages_go_side_by_side(path, memory):
+    pages = [random_image((31 + i % 3, 45 + i), "uint16", seed=i) for i in range(23)]
+    with tifffile.TiffWriter(path) as file:
+        for page in pages:
+            file.write(page, metadata=None)
+    output = path.with_name("pages.tif")
+    steps = "-e", "output compression=deflate"
+    halotile("run", *steps, path, "-o", output, "--threads", 4, *memory)
+    with tifffile.TiffFile(output) as file:
+        for page, expected in zip(file.pages, pages, strict=True):
+            assert_same(page.asarray(), expected)

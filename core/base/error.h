@@ -8,7 +8,7 @@
 /* Codes that the core acts on. One that gets out is reported as HT_FAILED. */
 enum {
     HT_NO_MEMORY = 16, /* a device allocation failed: a smaller tile may work */
-    HT_TOO_WIDE        /* a sample does not fit the output's bit depth: a wider one would */
+    HT_TOO_WIDE        /* plus N: a sample does not fit the bit depth of output N. It stays last. */
 };
 
 GQuark ht_error_domain(void);

@@ -40,6 +40,13 @@ static inline int64_t ht_round_up(int64_t value, int64_t multiple)
     return ht_ceil_div(value, multiple) * multiple;
 }
 
+/* Of numbers that are not negative; INT64_MAX if it overflows. */
+static inline int64_t ht_product(int64_t a, int64_t b)
+{
+    int64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
 ht_region ht_region_of(const ht_image *image);
 bool ht_region_is_empty(const ht_region *region);
 int64_t ht_region_samples(const ht_region *region);

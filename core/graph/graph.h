@@ -4,6 +4,7 @@
 
 #include "base/lineage.h"
 #include "base/raster.h"
+#include "base/type.h"
 #include "graph/body.h"
 
 /* Stored samples, and how to tell the invalid ones: they are NaN, or equal `nodata`. */
@@ -80,6 +81,12 @@ static inline const ht_node *ht_node_of(const ht_image *image)
 static inline const ht_node *ht_node_input(const ht_node *node, int input)
 {
     return ht_node_of(node->pass.inputs[input]);
+}
+
+/* Whether an integer type can store its result. */
+static inline bool ht_node_holds_integers(const ht_node *node)
+{
+    return !node->image.may_be_invalid && !ht_facts(node->image.holds)->is_float;
 }
 
 static inline bool ht_node_has_halo(const ht_node *node)

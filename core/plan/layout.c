@@ -22,8 +22,7 @@ typedef struct placing {
 
 static int64_t product(int64_t a, int64_t b)
 {
-    int64_t result;
-    return __builtin_mul_overflow(a, b, &result) ? TOO_LARGE : MIN(result, TOO_LARGE);
+    return MIN(ht_product(a, b), TOO_LARGE);
 }
 
 int64_t ht_block_scratch(const ht_stage *stage)

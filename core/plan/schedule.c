@@ -40,11 +40,6 @@ static ht_type float_type(const ht_schedule *self, const ht_node *node)
     return node->wide && self->style.profile->has_double ? HT_FLOAT64 : HT_FLOAT32;
 }
 
-static bool holds_integers(const ht_node *node)
-{
-    return !node->image.may_be_invalid && !ht_facts(node->image.holds)->is_float;
-}
-
 static void note_reads(ht_schedule *self, tree *trees, const ht_node *node)
 {
     for (int i = 0; i < node->input_count; i++) {
@@ -68,15 +63,16 @@ static void describe_value(ht_schedule *self, ht_value *value, const tree *own)
         g_ptr_array_add(self->leaves, value);
         return;
     }
-    bool selects =
-        node->pass.flags & HT_SELECTS && holds_integers(node) && !ht_node_reads_invalid(node);
+    bool selects = node->pass.flags & HT_SELECTS && ht_node_holds_integers(node) &&
+                   !ht_node_reads_invalid(node);
     value->work = selects ? node->image.holds : float_type(self, node);
     bool needs_floats =
         value->border == HT_BORDER_EXTRAPOLATE || value->border == HT_BORDER_INVALID;
     bool wants_floats = own->wanted_as_floats && !own->wanted_as_is &&
                         ht_type_contains(float_type(self, node), node->image.holds);
-    value->type = holds_integers(node) && !needs_floats && !wants_floats ? node->image.holds
-                                                                         : float_type(self, node);
+    value->type = ht_node_holds_integers(node) && !needs_floats && !wants_floats
+                      ? node->image.holds
+                      : float_type(self, node);
     value->stored = own->readers != 1 || value->border;
 }
 

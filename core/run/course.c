@@ -70,7 +70,7 @@ static ht_type lossless_type(const ht_node *node)
 {
     if (node->feed)
         return node->feed->source->type;
-    if (!node->image.may_be_invalid && !ht_facts(node->image.holds)->is_float)
+    if (ht_node_holds_integers(node))
         return node->image.holds;
     return node->wide || node->image.holds == HT_FLOAT64 ? HT_FLOAT64 : HT_FLOAT32;
 }
@@ -179,6 +179,7 @@ static bool attempt(ht_course *self, const ht_sweep *sweep, const char *purpose,
     g_ptr_array_add(kits, kit);
 
     ht_budget budget = first_budget(self, units);
+    self->most_workers = budget.workers;
     ht_tiling tiling;
     bool fits = ht_tiling_choose(sweep, kit->schedules, &budget, &tiling);
     *cut = choose_cut(sweep, &budget, &tiling, fits);

@@ -22,6 +22,7 @@ typedef struct ht_course {
     int64_t
         wanted_memory; /* after a refusal for memory: the least with which it would go further */
     int64_t spill_bytes;
+    int most_workers; /* that its last sweep was allowed */
     GHashTable *stored;
     GPtrArray *spills, *reducers;
     int64_t reducer_bytes;

@@ -89,6 +89,17 @@ static void summarise(const ht_crew *crew, double seconds)
            (int)(1000 * seconds), shares->str, ht_activity_name(most));
 }
 
+void ht_run_threads(int count, void *(*work)(void *user), void *user)
+{
+    g_autofree pthread_t *threads = g_new(pthread_t, count);
+    int started = 0;
+    while (started < count - 1 && pthread_create(&threads[started], NULL, work, user) == 0)
+        started++;
+    work(user);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+}
+
 bool ht_crew_run(ht_crew *crew, ht_progress *progress, double share, GError **error)
 {
     dealing self = {
@@ -100,17 +111,7 @@ bool ht_crew_run(ht_crew *crew, ht_progress *progress, double share, GError **er
     crew->lost = lost;
     crew->spent = spent;
     crew->cache = ht_cache_new(crew->tiling->cache_bytes);
-
-    /* This thread is a worker too, so the sweep goes on even if no other can be started. */
-    g_autofree pthread_t *threads = g_new(pthread_t, crew->tiling->workers);
-    int started = 0;
-    while (started < crew->tiling->workers - 1 &&
-           pthread_create(&threads[started], NULL, work, &self) == 0)
-        started++;
-    work(&self);
-    while (started > 0)
-        pthread_join(threads[--started], NULL);
-
+    ht_run_threads(crew->tiling->workers, work, &self);
     g_clear_pointer(&crew->cache, ht_cache_free);
     if (!self.error)
         summarise(crew, (ht_now() - start) / 1e6);

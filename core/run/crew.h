@@ -11,4 +11,8 @@ bool ht_crew_run(ht_crew *crew, ht_progress *progress, double share, GError **er
 
 int64_t ht_crew_tile_count(const ht_sweep *sweep, const ht_tiling *tiling);
 
+/* Calls `work` on up to `count` threads at once, and waits for them. This thread is one, so the
+ * work goes on even if no other can be started. */
+void ht_run_threads(int count, void *(*work)(void *user), void *user);
+
 #endif

@@ -1,10 +1,18 @@
 #include "run/job.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
+#include <string.h>
 
 #include "base/lock.h"
 #include "base/type.h"
 #include "run/outputs.h"
+
+/* An image of up to this many pixels has too few tiles for all the cores. */
+#define SMALL_PIXELS (1 << 21)
+#define LEAST_LANE_MEMORY (32 << 20)
+/* A job of up to this many pixels meets a refusal soon enough without being planned first. */
+#define BRIEF_PIXELS (1 << 24)
 
 typedef struct running {
     const ht_job *job;
@@ -15,6 +23,11 @@ typedef struct running {
     char *tmp_dir;
     ht_progress progress;
     int gathers; /* the most that a graph has asked for */
+    /* The first image's graph, if statistics cannot change it. The others are built anew, so that
+     * memory does not grow with the pages. */
+    ht_graph *first_graph;
+    ht_output *first_outputs;
+    atomic_bool lacks_memory;
 } running;
 
 /* One image's graph, and the course that its statistics came by. */
@@ -22,14 +35,15 @@ typedef struct attempt {
     ht_course course;
     bool sweeps; /* statistics are swept for, or planned; if not, they are all 0 */
     int gathers;
-    ht_graph *graph;
+    const ht_graph *graph;
+    ht_graph *own_graph;
     ht_output *outputs;
 } attempt;
 
 static void clear_attempt(attempt *self)
 {
     ht_course_clear(&self->course);
-    ht_graph_free(self->graph);
+    ht_graph_free(self->own_graph);
     g_free(self->outputs);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(attempt, clear_attempt)
@@ -45,6 +59,11 @@ static void emit_once(void *user, ht_level level, const char *text)
 static void emit_nothing(void *user G_GNUC_UNUSED, ht_level level G_GNUC_UNUSED,
                          const char *text G_GNUC_UNUSED)
 {
+}
+
+static size_t outputs_bytes(const running *self)
+{
+    return self->job->recipe->output_count * sizeof(ht_output);
 }
 
 static int64_t memory_of(const ht_job *job)
@@ -79,6 +98,8 @@ static bool start(running *self, const ht_job *job, GError **error)
 
 static void stop(running *self)
 {
+    ht_graph_free(self->first_graph);
+    g_free(self->first_outputs);
     ht_files_close(&self->files);
     g_hash_table_unref(self->warnings);
     g_free(self->tmp_dir);
@@ -107,7 +128,7 @@ static attempt new_attempt(running *self, bool sweeps)
                                 .memory = memory_of(self->job),
                                 .tmp_dir = self->tmp_dir},
                      .sweeps = sweeps,
-                     .outputs = g_new(ht_output, self->job->recipe->output_count)};
+                     .outputs = g_malloc(outputs_bytes(self))};
 }
 
 static attempt new_real_attempt(running *self, int64_t index)
@@ -121,6 +142,11 @@ static attempt new_real_attempt(running *self, int64_t index)
 
 static bool build(running *self, attempt *into, int64_t index, GError **error)
 {
+    if (index == 0 && self->first_graph) {
+        into->graph = self->first_graph;
+        memcpy(into->outputs, self->first_outputs, outputs_bytes(self));
+        return true;
+    }
     g_autofree ht_input *inputs = ht_files_inputs(&self->files, index);
     ht_builder builder = {.recipe = self->job->recipe,
                           .inputs = inputs,
@@ -129,7 +155,7 @@ static bool build(running *self, attempt *into, int64_t index, GError **error)
                           .gather = gather,
                           .load = ht_files_load_arg,
                           .user = into};
-    into->graph = ht_graph_build(&builder, into->outputs, error);
+    into->graph = into->own_graph = ht_graph_build(&builder, into->outputs, error);
     return into->graph != NULL;
 }
 
@@ -168,15 +194,19 @@ static bool plan(running *self, ht_outputs *outputs, int64_t index, json_t *repo
 /* ---- All images ---- */
 
 /* Checks the pipeline against every image, before any pixel is read. */
-static ht_outputs *lay_out(running *self, const char *path, bool widen, GError **error)
+static ht_outputs *lay_out(running *self, const char *path, uint64_t widened, GError **error)
 {
-    g_autoptr(ht_outputs) outputs = ht_outputs_new(&self->files, path, self->job->sink, widen);
+    g_autoptr(ht_outputs) outputs = ht_outputs_new(&self->files, path, self->job->sink, widened);
     for (int64_t index = 0; index < self->files.image_count; index++) {
         g_auto(attempt) dry = new_attempt(self, false);
         if (!build(self, &dry, index, error))
             return NULL;
         ht_outputs_describe(outputs, index, dry.outputs);
         self->gathers = MAX(self->gathers, dry.gathers);
+        if (index == 0 && dry.own_graph && !dry.gathers) {
+            self->first_graph = g_steal_pointer(&dry.own_graph);
+            self->first_outputs = g_steal_pointer(&dry.outputs);
+        }
     }
     return ht_outputs_lay_out(outputs, self->job, self->tmp_dir, &self->log, error)
                ? g_steal_pointer(&outputs)
@@ -193,26 +223,127 @@ static bool is_like_the_last(const running *self, int64_t index)
            a->bands == b->bands && a->type == b->type;
 }
 
-static bool write_outputs(running *self, bool widen, GError **error)
+static bool plan_all(running *self, ht_outputs *outputs, GError **error)
 {
-    g_autoptr(ht_outputs) outputs = lay_out(self, self->job->output, widen, error);
-    if (!outputs)
-        return false;
-    bool has_ceiling = memory_of(self->job);
-    for (int64_t index = 0; has_ceiling && index < self->files.image_count; index++)
+    for (int64_t index = 0; memory_of(self->job) && index < self->files.image_count; index++)
         if (!is_like_the_last(self, index) && !plan(self, outputs, index, NULL, error))
             return false;
+    return true;
+}
 
+/* Small images go side by side, each in a lane with its share of the threads and the memory. */
+typedef struct lanes {
+    running *job;
+    ht_outputs *outputs;
+    GArray *images; /* of int64_t */
+    int count, threads;
+    atomic_uint next;
+    _Atomic(GError *) error; /* the first */
+} lanes;
+
+static void narrow_to_lane(const lanes *self, ht_course *course)
+{
+    course->threads = self->threads / self->count;
+    course->memory /= self->count;
+}
+
+static bool fits_lanes(const lanes *self)
+{
+    for (guint i = self->next; memory_of(self->job->job) && i < self->images->len; i++) {
+        int64_t index = g_array_index(self->images, int64_t, i);
+        if (i > self->next && g_array_index(self->images, int64_t, i - 1) == index - 1 &&
+            is_like_the_last(self->job, index))
+            continue;
+        g_auto(attempt) dry = new_attempt(self->job, true);
+        g_autoptr(GError) refusal = NULL;
+        narrow_to_lane(self, &dry.course);
+        if (!sweep(self->job, &dry, self->outputs, index, &refusal))
+            return false;
+    }
+    return true;
+}
+
+static void count_lanes(lanes *self)
+{
+    const ht_job *job = self->job->job;
+    self->count = MIN(self->threads, (int)(self->images->len - self->next));
+    if (memory_of(job))
+        self->count = (int)MIN(self->count, memory_of(job) / LEAST_LANE_MEMORY);
+    if (self->count < 2 || ht_engine_options(job->engine)->device_memory || !fits_lanes(self))
+        self->count = 1;
+}
+
+static bool make(running *self, attempt *real, ht_outputs *outputs, int64_t index, GError **error)
+{
+    bool made = sweep(self, real, outputs, index, error);
+    self->lacks_memory |= real->course.wanted_memory > 0;
+    return made;
+}
+
+static void *run_lane(void *user)
+{
+    lanes *self = user;
+    GError *error = NULL, *none = NULL;
+    for (guint i; !self->error && !error && (i = self->next++) < self->images->len;) {
+        int64_t index = g_array_index(self->images, int64_t, i);
+        g_auto(attempt) real = new_real_attempt(self->job, index);
+        narrow_to_lane(self, &real.course);
+        make(self->job, &real, self->outputs, index, &error);
+    }
+    if (error && !atomic_compare_exchange_strong(&self->error, &none, error))
+        g_error_free(error);
+    return NULL;
+}
+
+/* The first goes alone, to find how many threads the devices take. */
+static bool make_small(running *self, ht_outputs *outputs, GArray *images, GError **error)
+{
+    lanes all = {self, outputs, images, .next = 1};
+    {
+        int64_t index = g_array_index(images, int64_t, 0);
+        g_auto(attempt) real = new_real_attempt(self, index);
+        if (!make(self, &real, outputs, index, error))
+            return false;
+        all.threads = real.course.most_workers;
+    }
+    count_lanes(&all);
+    ht_run_threads(all.count, run_lane, &all);
+    if (all.error)
+        g_propagate_error(error, all.error);
+    return !all.error;
+}
+
+static bool make_all(running *self, ht_outputs *outputs, GError **error)
+{
+    g_autoptr(GArray) small = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (int64_t index = 0; index < self->files.image_count; index++) {
+        if (self->files.image_count > 1 && pixels_of(self, index) <= SMALL_PIXELS) {
+            g_array_append_val(small, index);
+            continue;
+        }
+        g_auto(attempt) real = new_real_attempt(self, index);
+        if (!make(self, &real, outputs, index, error))
+            return false;
+    }
+    return !small->len || make_small(self, outputs, small, error);
+}
+
+static bool write_outputs(running *self, uint64_t widened, GError **error)
+{
+    g_autoptr(ht_outputs) outputs = lay_out(self, self->job->output, widened, error);
+    if (!outputs || (self->progress.pixels > BRIEF_PIXELS && !plan_all(self, outputs, error)))
+        return false;
     self->progress.share = 0;
     if (!ht_outputs_open(outputs, error) || !ht_progress_add(&self->progress, 0, error))
         return false;
-    for (int64_t index = 0; index < self->files.image_count; index++) {
-        g_auto(attempt) real = new_real_attempt(self, index);
-        if (!sweep(self, &real, outputs, index, error))
-            return false;
-    }
-    return ht_progress_add(&self->progress, 1, error) &&
-           ht_outputs_publish(outputs, &self->log, error);
+    g_autoptr(GError) cause = NULL;
+    if (make_all(self, outputs, &cause))
+        return ht_progress_add(&self->progress, 1, error) &&
+               ht_outputs_publish(outputs, &self->log, error);
+    /* Only a plan can tell how much memory would do. */
+    if (!self->lacks_memory || plan_all(self, outputs, error))
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
 }
 
 bool ht_job_run(const ht_job *job, GError **error)
@@ -221,13 +352,17 @@ bool ht_job_run(const ht_job *job, GError **error)
     if (!start(&self, job, error))
         return false;
     /* Whether the values fit a source's odd bit depth shows only as they are made. */
-    g_autoptr(GError) cause = NULL;
-    if (write_outputs(&self, false, &cause))
-        return true;
-    if (cause->code == HT_TOO_WIDE)
-        return write_outputs(&self, true, error);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    for (uint64_t widened = 0;;) {
+        g_autoptr(GError) cause = NULL;
+        if (write_outputs(&self, widened, &cause))
+            return true;
+        uint64_t narrow = cause->code >= HT_TOO_WIDE ? 1ULL << (cause->code - HT_TOO_WIDE) : 0;
+        if (!(narrow & ~widened)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+        widened |= narrow;
+    }
 }
 
 bool ht_job_describe(const ht_job *job, ht_image *image, GError **error)
@@ -248,7 +383,7 @@ json_t *ht_job_explain(const ht_job *job, GError **error)
     g_auto(running) self;
     if (!start(&self, job, error))
         return NULL;
-    g_autoptr(ht_outputs) outputs = lay_out(&self, NULL, false, error);
+    g_autoptr(ht_outputs) outputs = lay_out(&self, NULL, 0, error);
     if (!outputs)
         return NULL;
     json_t *images = json_array();

@@ -12,6 +12,7 @@
 typedef struct output {
     const ht_recipe_output *recipe;
     char *path;
+    bool widened;
     ht_tiff_target *targets; /* by image */
     ht_tiff_writer *writer;
     ht_sink counter;
@@ -21,7 +22,6 @@ typedef struct output {
 struct ht_outputs {
     const ht_files *files;
     const ht_sink *sink;
-    bool widen;
     int count;
     output *each;
     GPtrArray *memory;
@@ -48,20 +48,17 @@ static bool count_saturated(const ht_sink *sink, const ht_view *view, GError **e
 }
 
 ht_outputs *ht_outputs_new(const ht_files *files, const char *main_output, const ht_sink *sink,
-                           bool widen)
+                           uint64_t widened)
 {
     const ht_recipe *recipe = files->recipe;
     ht_outputs *self = g_new(ht_outputs, 1);
-    *self = (ht_outputs){files,
-                         sink,
-                         widen,
-                         recipe->output_count,
-                         g_new0(output, recipe->output_count),
+    *self = (ht_outputs){files, sink, recipe->output_count, g_new0(output, recipe->output_count),
                          g_ptr_array_new_with_free_func(g_free)};
     for (int i = 0; i < self->count; i++) {
         output *one = &self->each[i];
         one->recipe = &recipe->outputs[i];
         one->path = main_output ? ht_recipe_output_path(recipe, i, main_output) : NULL;
+        one->widened = widened >> i & 1;
         one->targets = g_new(ht_tiff_target, files->image_count);
         one->counter = (ht_sink){.blocking = {.width = 1, .height = 1, .planar = true},
                                  .put = count_saturated,
@@ -84,13 +81,13 @@ void ht_outputs_free(ht_outputs *outputs)
     g_free(outputs);
 }
 
-static int choose_bits(const ht_outputs *self, const ht_output_options *options,
-                       const ht_tiff_target *target)
+static int choose_bits(const output *one, const ht_tiff_target *target)
 {
+    const ht_output_options *options = &one->recipe->options;
     const ht_image *image = &target->image;
     if (options->bit)
         return 1;
-    bool as_source = !options->type && !options->rescale && !self->widen &&
+    bool as_source = !options->type && !options->rescale && !one->widened &&
                      image->type == target->origin->image.type && target->lineage.same_meaning;
     return as_source ? target->origin->bits : 8 * ht_facts(image->type)->bytes;
 }
@@ -111,7 +108,7 @@ void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *ma
             lineage->bands = g_memdup2(lineage->bands, made->image.bands * sizeof(int));
             g_ptr_array_add(outputs->memory, (void *)lineage->bands);
         }
-        target->bits = choose_bits(outputs, &one->recipe->options, target);
+        target->bits = choose_bits(one, target);
     }
 }
 
@@ -124,6 +121,7 @@ bool ht_outputs_lay_out(ht_outputs *outputs, const ht_job *job, const char *tmp_
         if (one->path && !ht_files_spare(outputs->files, one->path, error))
             return false;
         ht_tiff_request request = {.path = one->path,
+                                   .number = (int)(one - outputs->each),
                                    .options = &one->recipe->options,
                                    .targets = one->targets,
                                    .target_count = outputs->files->image_count,

@@ -8,10 +8,10 @@
 
 typedef struct ht_outputs ht_outputs;
 
-/* `main_output` is NULL for a plan, and with `sink`, which takes the place of a file. With `widen`,
- * no output keeps a source's odd bit depth. */
+/* `main_output` is NULL for a plan, and with `sink`, which takes the place of a file. `widened` has
+ * a bit for each output that is not to keep a source's odd bit depth. */
 ht_outputs *ht_outputs_new(const ht_files *files, const char *main_output, const ht_sink *sink,
-                           bool widen);
+                           uint64_t widened);
 void ht_outputs_free(ht_outputs *outputs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_outputs, ht_outputs_free)
 

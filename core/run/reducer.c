@@ -62,22 +62,16 @@ struct ht_reducer {
 
 static const extremes nothing_seen = {0, INFINITY, -INFINITY};
 
-static int64_t times(int64_t a, int64_t b)
-{
-    int64_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
-}
-
 static layout lay_out(const ht_reduce *request)
 {
     const ht_image *image = request->input;
     const ht_type_facts *holds = ht_facts(image->holds);
     layout it = {.cell_width = request->cell.x > 0 ? request->cell.x : image->width,
                  .cell_height = request->cell.y > 0 ? request->cell.y : image->height,
-                 .planes = request->per_plane ? times(image->depth, image->frames) : 1};
+                 .planes = request->per_plane ? ht_product(image->depth, image->frames) : 1};
     it.columns = ht_ceil_div(image->width, it.cell_width);
     it.rows = ht_ceil_div(image->height, it.cell_height);
-    it.summaries = times(times(it.planes, image->bands), times(it.rows, it.columns));
+    it.summaries = ht_product(ht_product(it.planes, image->bands), ht_product(it.rows, it.columns));
 
     bool narrow = !holds->is_float && holds->bytes <= 2, promised = request->bins > 0;
     it.small = narrow || (promised && request->bins <= RANGE_BINS);
@@ -105,7 +99,8 @@ int64_t ht_reducer_bytes(const ht_reduce *request, int threads)
     int64_t each = sizeof(extremes) + sizeof(ht_summary) + sizeof(ht_summary *) +
                    (3 * it.limbs + (int64_t)it.bins) * sizeof(uint64_t);
     int64_t bytes = sizeof(ht_reducer) + threads * tally_bytes(&it);
-    return __builtin_add_overflow(bytes, times(it.summaries, each), &bytes) ? INT64_MAX : bytes;
+    return __builtin_add_overflow(bytes, ht_product(it.summaries, each), &bytes) ? INT64_MAX
+                                                                                 : bytes;
 }
 
 /* ---- Tallying ---- */
@@ -463,8 +458,8 @@ ht_reducer *ht_reducer_new(const ht_reduce *request)
         g_mutex_init(&reducer->locks[i]);
     reducer->idle_tallies = g_async_queue_new_full(g_free);
     reducer->seen = g_new(extremes, it.summaries);
-    reducer->sums = g_new0(uint64_t, times(it.summaries, 3 * it.limbs));
-    reducer->histograms = g_new0(uint64_t, times(it.summaries, it.bins));
+    reducer->sums = g_new0(uint64_t, ht_product(it.summaries, 3 * it.limbs));
+    reducer->histograms = g_new0(uint64_t, ht_product(it.summaries, it.bins));
     reducer->summaries = g_new(ht_summary, it.summaries);
     reducer->pointers = g_new(const ht_summary *, it.summaries);
     for (int64_t i = 0; i < it.summaries; i++) {

@@ -283,6 +283,8 @@ static bool put(const ht_sink *sink, const ht_view *view, GError **error)
     g_mutex_lock(&sinks->lock);
     g_ptr_array_add(sinks->idle, worker.encoder);
     g_mutex_unlock(&sinks->lock);
+    if (!done && error && (*error)->code == HT_TOO_WIDE)
+        (*error)->code += sinks->layout->request->number;
     return done || ht_fail_within(error, "cannot write %s", sinks->layout->request->path);
 }
 

@@ -11,7 +11,7 @@ typedef struct ht_tiff_writer ht_tiff_writer;
 typedef struct ht_tiff_target {
     ht_image image; /* `has_nodata` and `nodata` are the file's */
     /* Of a sample in the file. If that is fewer than the type's, a sample that does not fit fails
-     * the sink with HT_TOO_WIDE. */
+     * the sink with HT_TOO_WIDE plus the request's `number`. */
     int bits;
     bool masked;                 /* it has a mask, like ht_tiff_image.mask, with its own sink */
     const ht_tiff_image *origin; /* whose metadata it carries; it outlives the writer */
@@ -20,6 +20,7 @@ typedef struct ht_tiff_target {
 
 typedef struct ht_tiff_request {
     const char *path;
+    int number; /* among the job's outputs */
     const ht_output_options
         *options; /* `type`, `rescale` and `nodata` are already in the targets */
     const ht_tiff_target *targets;
