@@ -8,6 +8,8 @@ core_libcore_la_SOURCES += \
 	core/base/raster.h \
 	core/base/region.c \
 	core/base/region.h \
+	core/base/team.c \
+	core/base/team.h \
 	core/base/tempfile.c \
 	core/base/tempfile.h \
 	core/base/trace.c \

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,6 +36,19 @@ static char *descriptor_path(int fd)
     return g_strdup_printf("/proc/self/fd/%d", fd);
 }
 
+static int create_hidden(const char *folder, mode_t mode, char **hidden, GError **error)
+{
+    g_autofree char *name = hidden_name(folder);
+    int fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+    if (fd >= 0)
+        *hidden = g_steal_pointer(&name);
+    else if (errno == ENOENT)
+        ht_fail(error, HT_FAILED, "the folder %s does not exist; create it first", folder);
+    else
+        ht_fail(error, HT_FAILED, "cannot create a file in %s: %s", folder, g_strerror(errno));
+    return fd;
+}
+
 /* Sets *hidden where the file needs a name: NFS has no O_TMPFILE, and a chroot may have no /proc.
  */
 static int open_in(const char *folder, mode_t mode, char **hidden, GError **error)
@@ -46,24 +60,91 @@ static int open_in(const char *folder, mode_t mode, char **hidden, GError **erro
             return fd;
         close(fd);
     }
-    g_autofree char *name = hidden_name(folder);
-    fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+    return create_hidden(folder, mode, hidden, error);
+}
+
+/* An NFS client that holds a lock on part of a file writes back only the bytes that it changed, not
+ * whole pages, and on taking one it forgets what it has cached. Other file systems need none, and
+ * some refuse it. */
+static void distrust_cache(int fd)
+{
+    (void)fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK, .l_len = 1});
+}
+
+/* Rank 0 has made the file *hidden, and the others open it. */
+static bool join(ht_team *team, const char *folder, const char *hidden, int *fd, GError **error)
+{
+    if (!ht_team_meet(team, "join", 0, error))
+        return false;
+    const char *own = hidden ? strrchr(hidden, '/') : NULL;
+    g_autoptr(GBytes) name =
+        ht_team_broadcast(team, own ? g_bytes_new(own, strlen(own) + 1) : NULL);
+    g_autofree char *path = g_strconcat(folder, g_bytes_get_data(name, NULL), NULL);
+    if (!hidden) {
+        ht_team_note_litter(team, path);
+        *fd = open(path, O_RDWR | O_CLOEXEC);
+    }
+    if (*fd < 0)
+        return ht_fail(error, HT_FAILED,
+                       "rank 0's file in %s cannot be opened here (%s); use a folder that all "
+                       "hosts share",
+                       folder, g_strerror(errno));
+    distrust_cache(*fd);
+    return ht_team_meet(team, "joined", 0, error);
+}
+
+/* Sets *hidden on rank 0 alone, even after a failure: the name is that rank's to remove. */
+static int open_together(ht_team *team, const char *folder, mode_t mode, char **hidden,
+                         GError **error)
+{
+    int fd = -1;
+    if (ht_team_leads(team)) {
+        fd = create_hidden(folder, mode, hidden, error);
+        if (fd < 0)
+            return -1;
+        ht_team_note_litter(team, *hidden);
+    }
+    if (join(team, folder, *hidden, &fd, error))
+        return fd;
     if (fd >= 0)
-        *hidden = g_steal_pointer(&name);
-    else if (errno == ENOENT)
-        ht_fail(error, HT_FAILED, "the folder %s does not exist; create it first", folder);
-    else
-        ht_fail(error, HT_FAILED, "cannot create a file in %s: %s", folder, g_strerror(errno));
-    return fd;
+        close(fd);
+    return -1;
+}
+
+/* Closing any copy of a descriptor reports delayed write errors; the last would lose the file. */
+static bool flush(int fd, GError **error)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return (copy >= 0 && close(copy) == 0) || fail_with_errno(error);
+}
+
+bool ht_file_exchange(ht_team *team, int fd, GError **error)
+{
+    if (!team)
+        return true;
+    if (!flush(fd, error) || !ht_team_meet(team, "exchange", 0, error))
+        return false;
+    distrust_cache(fd);
+    return true;
+}
+
+int ht_temp_file_share(ht_team *team, const char *folder, int64_t bytes, GError **error)
+{
+    g_autofree char *hidden = NULL;
+    int fd = team ? open_together(team, folder, 0600, &hidden, error)
+                  : open_in(folder, 0600, &hidden, error);
+    if (hidden)
+        unlink(hidden);
+    if (fd < 0 || !bytes || ftruncate(fd, bytes) == 0)
+        return fd;
+    fail_with_errno(error);
+    close(fd);
+    return -1;
 }
 
 int ht_temp_file_open(const char *folder, GError **error)
 {
-    g_autofree char *hidden = NULL;
-    int fd = open_in(folder, 0600, &hidden, error);
-    if (hidden)
-        unlink(hidden);
-    return fd;
+    return ht_temp_file_share(NULL, folder, 0, error);
 }
 
 bool ht_write_at(int fd, const void *data, int64_t bytes, int64_t offset, GError **error)
@@ -96,29 +177,33 @@ bool ht_read_at(int fd, void *data, int64_t bytes, int64_t offset, GError **erro
     return true;
 }
 
-ht_draft *ht_draft_open(const char *path, bool overwrite, GError **error)
+static bool check_name(const char *path, bool overwrite, GError **error)
 {
     struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (!exists && errno != ENOENT) {
-        fail_with_errno(error);
+    if (stat(path, &old) != 0)
+        return errno == ENOENT || fail_with_errno(error);
+    if (!S_ISREG(old.st_mode))
+        return ht_fail(error, HT_FAILED, "it is %s; name a file",
+                       S_ISDIR(old.st_mode) ? "a folder" : "a device or a pipe");
+    return overwrite || fail_as_existing(error);
+}
+
+ht_draft *ht_draft_share(ht_team *team, const char *path, bool overwrite, GError **error)
+{
+    if (ht_team_leads(team) && !check_name(path, overwrite, error))
         return NULL;
-    }
-    if (exists && !S_ISREG(old.st_mode)) {
-        ht_fail(error, HT_FAILED, "it is %s; name a file",
-                S_ISDIR(old.st_mode) ? "a folder" : "a device or a pipe");
-        return NULL;
-    }
-    if (exists && !overwrite) {
-        fail_as_existing(error);
-        return NULL;
-    }
     g_autoptr(ht_draft) draft = g_new0(ht_draft, 1);
     draft->path = g_strdup(path);
     draft->folder = g_path_get_dirname(path);
     draft->overwrite = overwrite;
-    draft->fd = open_in(draft->folder, 0666, &draft->hidden, error);
+    draft->fd = team ? open_together(team, draft->folder, 0666, &draft->hidden, error)
+                     : open_in(draft->folder, 0666, &draft->hidden, error);
     return draft->fd < 0 ? NULL : g_steal_pointer(&draft);
+}
+
+ht_draft *ht_draft_open(const char *path, bool overwrite, GError **error)
+{
+    return ht_draft_share(NULL, path, overwrite, error);
 }
 
 int ht_draft_fd(const ht_draft *draft)
@@ -130,10 +215,7 @@ bool ht_draft_settle(ht_draft *draft, bool sync, GError **error)
 {
     if (sync && fsync(draft->fd) != 0)
         return fail_with_errno(error);
-    /* Closing any copy of a descriptor reports delayed write errors; the last would lose the file.
-     */
-    int copy = fcntl(draft->fd, F_DUPFD_CLOEXEC, 0);
-    return (copy >= 0 && close(copy) == 0) || fail_with_errno(error);
+    return flush(draft->fd, error);
 }
 
 static bool link_as(const ht_draft *draft, const char *name)

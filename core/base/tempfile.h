@@ -3,10 +3,16 @@
 #ifndef HT_BASE_TEMPFILE_H
 #define HT_BASE_TEMPFILE_H
 
-#include "base/error.h"
+#include "base/team.h"
 
 /* A nameless scratch file, for the caller to close. Returns -1 on failure. */
 int ht_temp_file_open(const char *folder, GError **error);
+
+/* The same, of `bytes`, for all of a team at once. `folder` is one that they share. */
+int ht_temp_file_share(ht_team *team, const char *folder, int64_t bytes, GError **error);
+
+/* Meets, and lets each rank see what the others have written to a file that they share. */
+bool ht_file_exchange(ht_team *team, int fd, GError **error);
 
 /* All of the bytes, or an error that gives the cause and names no file. Safe on several threads. */
 bool ht_write_at(int fd, const void *data, int64_t bytes, int64_t offset, GError **error);
@@ -17,6 +23,8 @@ typedef struct ht_draft ht_draft;
 
 /* Fails if `path` exists, unless it is a regular file and `overwrite` is set. */
 ht_draft *ht_draft_open(const char *path, bool overwrite, GError **error);
+/* The same for all of a team at once. It has a hidden name meanwhile. Rank 0 publishes it. */
+ht_draft *ht_draft_share(ht_team *team, const char *path, bool overwrite, GError **error);
 /* For reading and writing. It belongs to the draft. */
 int ht_draft_fd(const ht_draft *draft);
 /* Brings out the errors that a file system holds back; with `sync`, waits for the disk too. */

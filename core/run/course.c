@@ -7,6 +7,7 @@
 #include "plan/cut.h"
 #include "run/explain.h"
 #include "run/reducer.h"
+#include "run/share.h"
 #include "run/spill.h"
 
 #define DEFAULT_MEMORY (128 << 20)
@@ -92,8 +93,8 @@ static bool store(ht_course *self, const ht_graph *graph, const ht_node *node, G
     spill->feed.valid = !node->image.may_be_invalid;
     ht_sweep sweep = {graph, self->stored, &(ht_delivery){node, type, &spill->sink}, 1, true};
     g_autofree char *purpose = g_strdup_printf("spill of %s", node->step);
-    if ((self->progress && !ht_spill_open(spill, self->tmp_dir, error)) ||
-        !carry_out(self, &sweep, purpose, error))
+    if ((self->progress && !ht_spill_open(spill, self->team, self->tmp_dir, error)) ||
+        !carry_out(self, &sweep, purpose, error) || !ht_spill_settle(spill, error))
         return false;
     g_hash_table_insert(self->stored, (void *)node, &spill->feed);
     return true;
@@ -164,7 +165,31 @@ static bool run(ht_course *self, ht_crew *crew, const GArray *units, const char 
     double share = self->share / MAX(self->sweeps, 1);
     self->share -= share;
     self->sweeps--;
-    return ht_crew_run(crew, self->progress, share, error);
+    ht_region part = ht_share_of(crew->sweep, self->team);
+    if (self->windows)
+        part = ht_region_intersect(&part, &self->windows[crew->sweep->deliveries[0].node->index]);
+    /* Ranks end together, for on NFS a spill lasts only while rank 0 has it open. */
+    return ht_crew_run(crew, &part, self->progress, share, error) &&
+           ht_team_meet(self->team, "swept", 0, error);
+}
+
+static void keep_largest(void *item, const void *other, G_GNUC_UNUSED size_t bytes)
+{
+    *(int *)item = MAX(*(int *)item, *(const int *)other);
+}
+
+/* Ranks may differ in devices and memory. All make a cut that one of them wants. */
+static bool agree_on_cut(ht_team *team, const ht_sweep *sweep, const ht_node **cut, GError **error)
+{
+    ht_region domain = ht_sweep_domain(sweep);
+    const GPtrArray *nodes = sweep->graph->nodes;
+    int index = *cut ? (*cut)->index : -1;
+    if (!ht_team_meet(team, "graph", nodes->len, error) ||
+        !ht_team_meet(team, "domain", ht_region_samples(&domain), error) ||
+        !ht_team_merge(team, &index, 1, sizeof index, keep_largest, error))
+        return false;
+    *cut = index < 0 ? NULL : nodes->pdata[index];
+    return true;
 }
 
 /* Runs the sweep, unless it finds a node to store first. */
@@ -190,8 +215,9 @@ static bool attempt(ht_course *self, const ht_sweep *sweep, const char *purpose,
         *cut = choose_cut(sweep, &budget, &tiling, fits);
     }
     ht_crew crew = {self->engine, sweep, &tiling, &budget, .kits = kits};
-    bool fine = *cut || (fits ? run(self, &crew, units, purpose, error)
-                              : refuse(self, kit, &budget, &tiling, error));
+    bool fine = agree_on_cut(self->team, sweep, cut, error) &&
+                (*cut || (fits ? run(self, &crew, units, purpose, error)
+                               : refuse(self, kit, &budget, &tiling, error)));
     for (guint i = 0; i < kits->len; i++)
         ht_kit_free(kits->pdata[i], fine && self->progress);
     return fine;
@@ -238,7 +264,8 @@ const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
     ht_delivery delivery = {node, lossless_type(node), ht_reducer_sink(reducer)};
     g_autofree char *purpose = g_strdup_printf("statistics of %s", node->step);
     while (sweep) {
-        if (!ht_course_deliver(course, graph, purpose, &delivery, 1, error))
+        if (!ht_course_deliver(course, graph, purpose, &delivery, 1, error) ||
+            !ht_reducer_merge(reducer, course->team, error))
             return NULL;
         sweep = course->progress && ht_reducer_end_sweep(reducer);
         course->sweeps += sweep;

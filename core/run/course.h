@@ -13,6 +13,9 @@ typedef struct ht_course {
     const ht_log *log;
     int threads;    /* 0: as many as pay */
     int64_t memory; /* a ceiling; 0 for a default that grows if it must */
+    ht_team *team;  /* NULL, or those who each take a share of every sweep */
+    /* NULL, or by node index: a sweep makes only this part of its first delivery, spills too. */
+    const ht_region *windows;
     const char *tmp_dir;
     ht_progress *progress; /* NULL: plan only */
     double share;          /* of the job, that is left for this course */

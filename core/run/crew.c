@@ -19,23 +19,23 @@ typedef struct dealing {
     _Atomic(GError *) error; /* the first */
 } dealing;
 
-static grid make_grid(const ht_sweep *sweep, const ht_tiling *tiling)
+static grid make_grid(const ht_sweep *sweep, const ht_tiling *tiling, ht_region domain)
 {
-    grid tiles = {.domain = ht_sweep_domain(sweep),
+    grid tiles = {.domain = domain,
                   .size = {tiling->tile[HT_X], tiling->tile[HT_Y], tiling->tile[HT_Z], 1},
                   .panel = tiling->panel,
                   .total = 1};
     const ht_node *fold = ht_sweep_fold(sweep);
     if (fold)
-        tiles.size[ht_fold_axis(fold)] = tiles.domain.end[ht_fold_axis(fold)];
+        tiles.size[ht_fold_axis(fold)] = ht_extent(&domain, ht_fold_axis(fold));
     for (int axis = HT_X; axis <= HT_T; axis++)
-        tiles.total *= tiles.count[axis] = ht_ceil_div(tiles.domain.end[axis], tiles.size[axis]);
+        tiles.total *= tiles.count[axis] = ht_ceil_div(ht_extent(&domain, axis), tiles.size[axis]);
     return tiles;
 }
 
 int64_t ht_crew_tile_count(const ht_sweep *sweep, const ht_tiling *tiling)
 {
-    return make_grid(sweep, tiling).total;
+    return make_grid(sweep, tiling, ht_sweep_domain(sweep)).total;
 }
 
 /* Row by row down each panel, and then the next planes. */
@@ -51,7 +51,7 @@ static ht_region tile_at(const grid *tiles, int64_t index)
                           plane / count[HT_Z]};
     ht_region tile = tiles->domain;
     for (int axis = HT_X; axis <= HT_T; axis++) {
-        tile.start[axis] = at[axis] * tiles->size[axis];
+        tile.start[axis] += at[axis] * tiles->size[axis];
         tile.end[axis] = MIN(tile.start[axis] + tiles->size[axis], tile.end[axis]);
     }
     return tile;
@@ -100,10 +100,13 @@ void ht_run_threads(int count, void *(*work)(void *user), void *user)
         pthread_join(threads[--started], NULL);
 }
 
-bool ht_crew_run(ht_crew *crew, ht_progress *progress, double share, GError **error)
+bool ht_crew_run(ht_crew *crew, const ht_region *part, ht_progress *progress, double share,
+                 GError **error)
 {
+    if (ht_region_is_empty(part))
+        return ht_progress_add(progress, share, error);
     dealing self = {
-        .crew = crew, .grid = make_grid(crew->sweep, crew->tiling), .progress = progress};
+        .crew = crew, .grid = make_grid(crew->sweep, crew->tiling, *part), .progress = progress};
     self.share = share / (double)self.grid.total;
     g_autofree int *lost = g_new0(int, crew->kits->len);
     _Atomic int64_t spent[HT_ACTIVITIES] = {0};

@@ -5,9 +5,10 @@
 #include "run/progress.h"
 #include "run/worker.h"
 
-/* The caller fills in all of `crew` but `cache`, `lost` and `spent`. The sweep is `share` of the
- * job. */
-bool ht_crew_run(ht_crew *crew, ht_progress *progress, double share, GError **error);
+/* The caller fills in all of `crew` but `cache`, `lost` and `spent`. `part` is what to
+ * do of the sweep's domain, and is `share` of the job. */
+bool ht_crew_run(ht_crew *crew, const ht_region *part, ht_progress *progress, double share,
+                 GError **error);
 
 int64_t ht_crew_tile_count(const ht_sweep *sweep, const ht_tiling *tiling);
 

@@ -86,7 +86,7 @@ static bool start(running *self, const ht_job *job, GError **error)
                       .tmp_dir = tmp_dir       ? g_strdup(tmp_dir)
                                  : job->output ? g_path_get_dirname(job->output)
                                                : g_strdup(g_get_tmp_dir()),
-                      .progress.options = &job->options};
+                      .progress = {.options = &job->options, .team = job->team}};
     g_mutex_init(&self->lock);
     g_mutex_init(&self->progress.lock);
     if (!ht_files_open(&self->files, job->recipe, job->input, job->held, error))
@@ -313,17 +313,28 @@ static bool make_small(running *self, ht_outputs *outputs, GArray *images, GErro
     return !all.error;
 }
 
+/* What ranks spill together goes beside the output, for --tmp-dir may be a host's own. */
+static bool make_large(running *self, ht_outputs *outputs, int64_t index, GError **error)
+{
+    g_autofree char *shared = self->job->team ? g_path_get_dirname(self->job->output) : NULL;
+    g_auto(attempt) real = new_real_attempt(self, index);
+    real.course.team = self->job->team;
+    real.course.tmp_dir = shared ? shared : self->tmp_dir;
+    return make(self, &real, outputs, index, error);
+}
+
+/* Ranks split each large image, and take small ones in turn. */
 static bool make_all(running *self, ht_outputs *outputs, GError **error)
 {
+    const ht_team *team = self->job->team;
     g_autoptr(GArray) small = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    for (int64_t index = 0; index < self->files.image_count; index++) {
-        if (self->files.image_count > 1 && pixels_of(self, index) <= SMALL_PIXELS) {
+    for (int64_t index = 0, turn = 0; index < self->files.image_count; index++) {
+        if (self->files.image_count == 1 || pixels_of(self, index) > SMALL_PIXELS) {
+            if (!make_large(self, outputs, index, error))
+                return false;
+        } else if (!team || turn++ % team->size == team->rank) {
             g_array_append_val(small, index);
-            continue;
         }
-        g_auto(attempt) real = new_real_attempt(self, index);
-        if (!make(self, &real, outputs, index, error))
-            return false;
     }
     return !small->len || make_small(self, outputs, small, error);
 }
@@ -339,7 +350,7 @@ static bool write_outputs(running *self, uint64_t widened, GError **error)
     g_autoptr(GError) cause = NULL;
     if (make_all(self, outputs, &cause))
         return ht_progress_add(&self->progress, 1, error) &&
-               ht_outputs_publish(outputs, &self->log, error);
+               ht_outputs_publish(outputs, self->job->team, &self->log, error);
     /* Only a plan can tell how much memory would do. */
     if (!self->lacks_memory || plan_all(self, outputs, error))
         g_propagate_error(error, g_steal_pointer(&cause));
@@ -349,19 +360,23 @@ static bool write_outputs(running *self, uint64_t widened, GError **error)
 bool ht_job_run(const ht_job *job, GError **error)
 {
     g_auto(running) self;
-    if (!start(&self, job, error))
-        return false;
+    GError *cause = NULL;
+    bool started = start(&self, job, &cause);
     /* Whether the values fit a source's odd bit depth shows only as they are made. */
     for (uint64_t widened = 0;;) {
-        g_autoptr(GError) cause = NULL;
-        if (write_outputs(&self, widened, &cause))
+        if (started)
+            write_outputs(&self, widened, &cause);
+        if (ht_team_meet(job->team, "end of job", 0, &cause))
             return true;
         uint64_t narrow = cause->code >= HT_TOO_WIDE ? 1ULL << (cause->code - HT_TOO_WIDE) : 0;
         if (!(narrow & ~widened)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
+            g_propagate_error(error, cause);
             return false;
         }
         widened |= narrow;
+        g_clear_error(&cause);
+        if (job->team)
+            g_clear_error(&job->team->error);
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "base/team.h"
 #include "pipeline/recipe.h"
 #include "run/engine.h"
 #include "tiff/reader.h"
@@ -20,6 +21,8 @@ typedef struct ht_job {
     /* Where jobs run side by side: this one's share of the engine's. 0 is all. */
     int threads;
     int64_t memory;
+    /* NULL, or the ranks that all call ht_job_run for this job, from files to files. */
+    ht_team *team;
 } ht_job;
 
 bool ht_job_run(const ht_job *job, GError **error);

@@ -26,9 +26,13 @@ core_libcore_la_SOURCES += \
 	core/run/reducer.h \
 	core/run/scan.c \
 	core/run/scan.h \
+	core/run/share.c \
+	core/run/share.h \
 	core/run/slot.c \
 	core/run/slot.h \
 	core/run/spill.c \
 	core/run/spill.h \
+	core/run/tally.c \
+	core/run/tally.h \
 	core/run/worker.c \
 	core/run/worker.h

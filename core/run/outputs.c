@@ -130,7 +130,8 @@ bool ht_outputs_lay_out(ht_outputs *outputs, const ht_job *job, const char *tmp_
                                    .tmp_dir = tmp_dir,
                                    .overwrite = job->options.overwrite,
                                    .sync = job->options.sync,
-                                   .log = log};
+                                   .log = log,
+                                   .team = job->team};
         if (!(one->writer = ht_tiff_writer_new(&request, error)))
             return ht_fail_within(error, "%s", one->recipe->where);
     }
@@ -239,15 +240,26 @@ static void warn_of_saturation(const output *one, const ht_log *log)
                             : "`rescale = yes` in [output] maps white to the new type's");
 }
 
-bool ht_outputs_publish(ht_outputs *outputs, const ht_log *log, GError **error)
+static bool merge_saturation(output *one, ht_team *team, GError **error)
+{
+    int64_t counts[] = {one->saturated, one->samples};
+    if (!ht_team_sum(team, counts, G_N_ELEMENTS(counts), error))
+        return false;
+    one->saturated = counts[0];
+    one->samples = counts[1];
+    return true;
+}
+
+bool ht_outputs_publish(ht_outputs *outputs, ht_team *team, const ht_log *log, GError **error)
 {
     const output *end = outputs->each + outputs->count;
     for (output *one = outputs->each; one < end; one++)
-        if (one->writer && !ht_tiff_writer_finish(one->writer, error))
+        if ((one->writer && !ht_tiff_writer_finish(one->writer, error)) ||
+            !merge_saturation(one, team, error))
             return false;
-    if (!ht_files_unchanged(outputs->files, error))
+    if (!ht_files_unchanged(outputs->files, error) || !ht_team_meet(team, "complete", 0, error))
         return false;
-    for (output *one = outputs->each; one < end; one++) {
+    for (output *one = outputs->each; one < end && ht_team_leads(team); one++) {
         if (one->writer && !ht_tiff_writer_publish(one->writer, error))
             return false;
         warn_of_saturation(one, log);

@@ -28,6 +28,6 @@ bool ht_outputs_open(ht_outputs *outputs, GError **error);
 bool ht_outputs_deliver(ht_outputs *outputs, int64_t image, ht_course *course,
                         const ht_graph *graph, const ht_output *made, GError **error);
 /* Completes them all, checks that no input has changed, and only then gives them their names. */
-bool ht_outputs_publish(ht_outputs *outputs, const ht_log *log, GError **error);
+bool ht_outputs_publish(ht_outputs *outputs, ht_team *team, const ht_log *log, GError **error);
 
 #endif

@@ -7,42 +7,13 @@
 
 #include "base/type.h"
 #include "run/exact.h"
+#include "run/tally.h"
 
 enum {
     RANGE_BINS = 65536,
     LOCKS = 64,
-    BINS_PER_LOCK = 2048,  /* so that threads can add to one histogram side by side */
-    TALLY_LIMIT = 1 << 22, /* samples whose squares fit in 128 bits */
-    EXPONENTS = 2047,      /* of a finite double, which is mantissa * 2^(exponent - BIAS) */
-    BIAS = 1075
+    BINS_PER_LOCK = 2048, /* so that threads can add to one histogram side by side */
 };
-
-/* What follows from a request. */
-typedef struct layout {
-    int64_t cell_width, cell_height, planes, rows, columns, summaries;
-    int bins;
-    double low;
-    bool ranged; /* the bins span each summary's extremes, and are filled in a second sweep */
-    bool small;  /* samples are integers of up to 16 bits */
-    int lowest_exponent, highest_exponent;
-    int limbs; /* of a sum, in units of 2^(lowest_exponent - BIAS); squares have twice as many */
-} layout;
-
-typedef struct extremes {
-    int64_t count;
-    double min, max;
-} extremes;
-
-/* One thread's sums since it last added them to the totals. */
-typedef struct tally {
-    extremes seen;
-    int first_exponent, last_exponent;
-    struct {
-        __int128_t sum;
-        __uint128_t squares;
-    } mantissas[EXPONENTS];
-    uint32_t histogram[];
-} tally;
 
 struct ht_reducer {
     ht_sink sink;
@@ -103,214 +74,14 @@ int64_t ht_reducer_bytes(const ht_reduce *request, int threads)
                                                                                  : bytes;
 }
 
-/* ---- Tallying ---- */
-
-/* Samples of one row and band. */
-typedef struct row {
-    const char *data;
-    int64_t step, count;
-} row;
-
-#define SAMPLE_AT(type, at) (*(type *)memcpy(&(type){0}, at, sizeof(type)))
-
-/* These are inlined for each common type, so that no loop asks what the type is. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
-SPECIALISED double real_at(ht_type type, const char *at)
-{
-    return type == HT_FLOAT32   ? SAMPLE_AT(float, at)
-           : type == HT_FLOAT64 ? SAMPLE_AT(double, at)
-                                : ht_sample_get(type, at);
-}
-
-SPECIALISED bool small_at(ht_type type, const char *at, int64_t *value)
-{
-    switch (type) {
-    case HT_UINT8: *value = SAMPLE_AT(uint8_t, at); return true;
-    case HT_UINT16: *value = SAMPLE_AT(uint16_t, at); return true;
-    case HT_INT16: *value = SAMPLE_AT(int16_t, at); return true;
-    default: break;
-    }
-    double real = real_at(type, at);
-    if (!isfinite(real))
-        return false;
-    *value = (int64_t)CLAMP(real, INT16_MIN, UINT16_MAX);
-    return true;
-}
-
-static void add_extremes(extremes *to, extremes more)
-{
-    *to = (extremes){to->count + more.count, MIN(to->min, more.min), MAX(to->max, more.max)};
-}
-
-SPECIALISED void tally_small(tally *tally, const layout *layout, ht_type type, row row)
-{
-    const int64_t low = (int64_t)layout->low, bins = layout->bins;
-    int64_t count = 0, min = INT32_MAX, max = INT32_MIN, sum = 0, squares = 0, value = 0;
-    for (int64_t i = 0; i < row.count; i++) {
-        if (!small_at(type, row.data + i * row.step, &value))
-            continue;
-        count++;
-        min = MIN(min, value);
-        max = MAX(max, value);
-        sum += value;
-        squares += value * value;
-        if (bins)
-            tally->histogram[CLAMP(value - low, 0, bins - 1)]++;
-    }
-    add_extremes(&tally->seen, (extremes){count, (double)min, (double)max});
-    tally->first_exponent = tally->last_exponent = BIAS;
-    tally->mantissas[BIAS].sum += sum;
-    tally->mantissas[BIAS].squares += squares;
-}
-
-SPECIALISED void tally_real(tally *tally, ht_type type, row row)
-{
-    extremes seen = tally->seen;
-    int first = tally->first_exponent, last = tally->last_exponent;
-    for (int64_t i = 0; i < row.count; i++) {
-        /* Adding 0 turns -0 into 0, lest an extreme depend on which came first. */
-        double value = real_at(type, row.data + i * row.step) + 0.0;
-        if (!isfinite(value))
-            continue;
-        add_extremes(&seen, (extremes){1, value, value});
-        if (value == 0)
-            continue;
-        uint64_t bits = SAMPLE_AT(uint64_t, &value);
-        int exponent = (int)(bits >> 52 & 2047);
-        int64_t mantissa = (int64_t)(bits << 12 >> 12 | (uint64_t)(exponent > 0) << 52);
-        exponent = MAX(exponent, 1);
-        first = MIN(first, exponent);
-        last = MAX(last, exponent);
-        int64_t sign = (int64_t)bits >> 63; /* 0 or -1, for a branch here would be a guess */
-        tally->mantissas[exponent].sum += (mantissa ^ sign) - sign;
-        tally->mantissas[exponent].squares += (__uint128_t)(uint64_t)mantissa * (uint64_t)mantissa;
-    }
-    tally->seen = seen;
-    tally->first_exponent = first;
-    tally->last_exponent = last;
-}
-
-typedef struct scale {
-    double low, step;
-    int bins;
-} scale;
-
 static scale scale_of(const ht_reducer *reducer, int64_t index)
 {
     const layout *layout = &reducer->layout;
     if (!reducer->second_sweep || reducer->seen[index].count == 0)
-        return (scale){layout->low, 1, layout->bins};
+        return (scale){layout->low, 1, layout->bins, reducer->second_sweep};
     /* Divided first, as the whole span may be too large for a double. */
     const extremes *seen = &reducer->seen[index];
-    return (scale){seen->min, seen->max / RANGE_BINS - seen->min / RANGE_BINS, RANGE_BINS};
-}
-
-static inline int bin_of(scale scale, double value)
-{
-    double place = scale.step > 0 ? (value / 2 - scale.low / 2) / scale.step * 2 : 0;
-    int bin = (int)CLAMP(place, 0, scale.bins - 1);
-    /* Rounding may have crossed an edge. */
-    if (bin > 0 && value < scale.low + bin * scale.step && isfinite(bin * scale.step))
-        return bin - 1;
-    return bin +
-           (scale.step > 0 && bin < scale.bins - 1 && value >= scale.low + (bin + 1) * scale.step);
-}
-
-SPECIALISED void tally_bins(tally *tally, scale scale, ht_type type, row row)
-{
-    for (int64_t i = 0; i < row.count; i++) {
-        double value = real_at(type, row.data + i * row.step);
-        if (isfinite(value))
-            tally->histogram[bin_of(scale, value)]++;
-    }
-}
-
-SPECIALISED void tally_typed(const ht_reducer *reducer, tally *tally, int64_t index, ht_type type,
-                             row row)
-{
-    const layout *layout = &reducer->layout;
-    if (layout->small) {
-        tally_small(tally, layout, type, row);
-        return;
-    }
-    if (!reducer->second_sweep)
-        tally_real(tally, type, row);
-    if (layout->bins && layout->ranged == reducer->second_sweep)
-        tally_bins(tally, scale_of(reducer, index), type, row);
-}
-
-static void tally_row(const ht_reducer *reducer, tally *tally, int64_t index, ht_type type, row row)
-{
-    switch (type) {
-    case HT_UINT8: tally_typed(reducer, tally, index, HT_UINT8, row); break;
-    case HT_UINT16: tally_typed(reducer, tally, index, HT_UINT16, row); break;
-    case HT_INT16: tally_typed(reducer, tally, index, HT_INT16, row); break;
-    case HT_FLOAT32: tally_typed(reducer, tally, index, HT_FLOAT32, row); break;
-    case HT_FLOAT64: tally_typed(reducer, tally, index, HT_FLOAT64, row); break;
-    default: tally_typed(reducer, tally, index, type, row);
-    }
-}
-
-/* Neighbours are often equal, and an increment must wait for the last one of the same bin. */
-static void count_bytes(uint32_t *histogram, const ht_view *piece)
-{
-    uint32_t counts[4][256] = {0};
-    int64_t width = ht_extent(&piece->region, HT_X), step = piece->stride[HT_X];
-    for (int64_t y = 0; y < ht_extent(&piece->region, HT_Y); y++) {
-        const uint8_t *at = (const uint8_t *)piece->data + y * piece->stride[HT_Y];
-        int64_t left = width;
-        for (; left >= 4; left -= 4, at += 4 * step) {
-            counts[0][at[0]]++;
-            counts[1][at[step]]++;
-            counts[2][at[2 * step]]++;
-            counts[3][at[3 * step]]++;
-        }
-        for (; left > 0; left--, at += step)
-            counts[0][*at]++;
-    }
-    for (int bin = 0; bin < 256; bin++)
-        histogram[bin] = counts[0][bin] + counts[1][bin] + counts[2][bin] + counts[3][bin];
-}
-
-static void count_shorts(uint32_t *histogram, const ht_view *piece)
-{
-    int64_t width = ht_extent(&piece->region, HT_X), step = piece->stride[HT_X];
-    for (int64_t y = 0; y < ht_extent(&piece->region, HT_Y); y++) {
-        const char *at = (const char *)piece->data + y * piece->stride[HT_Y];
-        for (int64_t x = 0; x < width; x++)
-            histogram[SAMPLE_AT(uint16_t, at + x * step)]++;
-    }
-}
-
-/* With a bin for every value of the type, and many samples for each, it is quicker only to count
- * them, and to work out the rest from the counts. Returns false if that is not so. */
-static bool tally_by_counting(tally *tally, const layout *layout, const ht_view *piece)
-{
-    int64_t samples = ht_region_samples(&piece->region);
-    if (layout->ranged || layout->low != 0 || samples < 2 * (int64_t)layout->bins ||
-        samples > UINT32_MAX)
-        return false;
-    if (piece->type == HT_UINT8 && layout->bins == 1 << 8)
-        count_bytes(tally->histogram, piece);
-    else if (piece->type == HT_UINT16 && layout->bins == 1 << 16)
-        count_shorts(tally->histogram, piece);
-    else
-        return false;
-    uint64_t sum = 0, squares = 0, min = 0, max = layout->bins - 1;
-    while (!tally->histogram[min])
-        min++;
-    while (!tally->histogram[max])
-        max--;
-    for (uint64_t value = min; value <= max; value++) {
-        sum += tally->histogram[value] * value;
-        squares += tally->histogram[value] * value * value;
-    }
-    tally->seen = (extremes){samples, (double)min, (double)max};
-    tally->first_exponent = tally->last_exponent = BIAS;
-    tally->mantissas[BIAS].sum = sum;
-    tally->mantissas[BIAS].squares = squares;
-    return true;
+    return (scale){seen->min, seen->max / RANGE_BINS - seen->min / RANGE_BINS, RANGE_BINS, true};
 }
 
 /* ---- Adding a tally to the totals, which empties it ---- */
@@ -374,16 +145,17 @@ static void add_tally(ht_reducer *reducer, tally *tally, int64_t index)
 static void put_piece(ht_reducer *reducer, tally *tally, const ht_view *piece, int64_t index)
 {
     int64_t width = ht_extent(&piece->region, HT_X), pending = 0;
-    bool counted = tally_by_counting(tally, &reducer->layout, piece);
+    scale scale = scale_of(reducer, index);
+    bool counted = ht_tally_by_counting(tally, &reducer->layout, piece);
     for (int64_t y = 0; !counted && y < ht_extent(&piece->region, HT_Y); y++)
-        for (int64_t x = 0; x < width; x += TALLY_LIMIT) {
+        for (int64_t x = 0; x < width; x += HT_TALLY_LIMIT) {
             row row = {(char *)piece->data + y * piece->stride[HT_Y] + x * piece->stride[HT_X],
-                       piece->stride[HT_X], MIN(width - x, TALLY_LIMIT)};
-            if (pending + row.count > TALLY_LIMIT) {
+                       piece->stride[HT_X], MIN(width - x, HT_TALLY_LIMIT)};
+            if (pending + row.count > HT_TALLY_LIMIT) {
                 add_tally(reducer, tally, index);
                 pending = 0;
             }
-            tally_row(reducer, tally, index, piece->type, row);
+            ht_tally_row(tally, &reducer->layout, scale, piece->type, row);
             pending += row.count;
         }
     add_tally(reducer, tally, index);
@@ -490,6 +262,36 @@ void ht_reducer_free(ht_reducer *reducer)
 const ht_sink *ht_reducer_sink(const ht_reducer *reducer)
 {
     return &reducer->sink;
+}
+
+static void merge_extremes(void *item, const void *other, G_GNUC_UNUSED size_t bytes)
+{
+    add_extremes(item, *(const extremes *)other);
+}
+
+/* A sum, and a sum of squares. */
+static void merge_sums(void *item, const void *other, size_t bytes)
+{
+    int limbs = (int)(bytes / sizeof(uint64_t) / 3);
+    uint64_t *sum = item;
+    const uint64_t *more = other;
+    for (int i = 0; i < limbs; i++)
+        ht_exact_add(sum, limbs, more[i], 64 * i, false);
+    for (int i = 0; i < 2 * limbs; i++)
+        ht_exact_add(sum + limbs, 2 * limbs, more[limbs + i], 64 * i, false);
+}
+
+bool ht_reducer_merge(ht_reducer *reducer, ht_team *team, GError **error)
+{
+    const layout *layout = &reducer->layout;
+    int64_t count = layout->summaries;
+    size_t sum_bytes = 3 * sizeof(uint64_t) * layout->limbs;
+    if (!reducer->second_sweep &&
+        !(ht_team_merge(team, reducer->seen, count, sizeof(extremes), merge_extremes, error) &&
+          ht_team_merge(team, reducer->sums, count, sum_bytes, merge_sums, error)))
+        return false;
+    return layout->ranged != reducer->second_sweep ||
+           ht_team_sum(team, (int64_t *)reducer->histograms, count * layout->bins, error);
 }
 
 bool ht_reducer_end_sweep(ht_reducer *reducer)

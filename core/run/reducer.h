@@ -3,6 +3,7 @@
 #define HT_RUN_REDUCER_H
 
 #include "base/raster.h"
+#include "base/team.h"
 
 typedef struct ht_reducer ht_reducer;
 
@@ -15,6 +16,9 @@ ht_reducer *ht_reducer_new(const ht_reduce *request);
 void ht_reducer_free(ht_reducer *reducer);
 
 const ht_sink *ht_reducer_sink(const ht_reducer *reducer);
+
+/* Where ranks have shared a sweep, adds in what the others found. Call before ending the sweep. */
+bool ht_reducer_merge(ht_reducer *reducer, ht_team *team, GError **error);
 
 /* Call after each sweep of the whole input. Returns whether another is needed. */
 bool ht_reducer_end_sweep(ht_reducer *reducer);

@@ -1,6 +1,5 @@
 #include "run/spill.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "base/tempfile.h"
@@ -11,8 +10,8 @@
 
 static bool failed(const ht_spill *spill, GError **error)
 {
-    return ht_fail_within(error, "a temporary file in %s (--tmp-dir names another folder)",
-                          spill->folder);
+    return ht_fail_within(error, "a temporary file in %s%s", spill->folder,
+                          spill->team ? "" : " (--tmp-dir names another folder)");
 }
 
 static int64_t pixel_bytes(const ht_source *source)
@@ -111,16 +110,17 @@ ht_spill *ht_spill_new(const ht_image *image, ht_type type, bool planar)
     return spill;
 }
 
-bool ht_spill_open(ht_spill *spill, const char *folder, GError **error)
+bool ht_spill_open(ht_spill *spill, ht_team *team, const char *folder, GError **error)
 {
+    spill->team = team;
     spill->folder = g_strdup(folder);
-    spill->fd = ht_temp_file_open(folder, error);
-    if (spill->fd < 0)
-        return false;
-    if (ftruncate(spill->fd, spill->bytes) == 0)
-        return true;
-    ht_fail(error, HT_FAILED, "%s", g_strerror(errno));
-    return failed(spill, error);
+    spill->fd = ht_temp_file_share(team, folder, spill->bytes, error);
+    return spill->fd >= 0 || failed(spill, error);
+}
+
+bool ht_spill_settle(ht_spill *spill, GError **error)
+{
+    return ht_file_exchange(spill->team, spill->fd, error) || failed(spill, error);
 }
 
 void ht_spill_free(ht_spill *spill)

@@ -2,6 +2,7 @@
 #ifndef HT_RUN_SPILL_H
 #define HT_RUN_SPILL_H
 
+#include "base/team.h"
 #include "graph/graph.h"
 
 typedef struct ht_spill {
@@ -11,11 +12,15 @@ typedef struct ht_spill {
     int64_t bytes;
     int fd;
     char *folder;
+    ht_team *team;
 } ht_spill;
 
 /* It has no file until it is opened. */
 ht_spill *ht_spill_new(const ht_image *image, ht_type type, bool planar);
-bool ht_spill_open(ht_spill *spill, const char *folder, GError **error);
+/* With a team, it is one file for all ranks. */
+bool ht_spill_open(ht_spill *spill, ht_team *team, const char *folder, GError **error);
+/* Call between writing and reading. */
+bool ht_spill_settle(ht_spill *spill, GError **error);
 void ht_spill_free(ht_spill *spill);
 
 #endif

@@ -1,7 +1,10 @@
 /* The unit of work is a cell: one square of a layer's grid of blocks, in one plane, with all its
  * bands. A cell that comes whole is encoded straight from the caller's view. One that comes in
  * parts waits in a table, and whoever brings its last sample encodes it. The lock guards that table
- * and the idle encoders; no copying, encoding or writing happens under it. */
+ * and the idle encoders; no copying, encoding or writing happens under it.
+ *
+ * Where ranks share a file, the cells that still wait at the end go up the team's tree, until one
+ * rank has all of a cell. What a rank lacks of it is zero, so parts are joined by OR. */
 #include "tiff/write_sink.h"
 
 #include <string.h>
@@ -28,6 +31,8 @@ struct ht_write_sinks {
 typedef struct waiting_cell {
     int64_t key; /* its first block among the file's */
     _Atomic int64_t missing;
+    const ht_write_layer *layer;
+    int64_t total, bytes; /* of the samples */
     ht_write_patch patch;
     double samples[];
 } waiting_cell;
@@ -76,8 +81,12 @@ static bool store_cell(worker *worker, const ht_write_layer *layer, const ht_vie
          band += ht_write_block_bands(layer->format)) {
         ht_view block = block_part(layer, cell, band);
         ht_write_bytes bytes;
-        if (!ht_write_encode(worker->encoder, layer->format, &block, &bytes, worker->error) ||
-            !ht_write_store_put(worker->sinks->store, layer,
+        if (!ht_write_encode(worker->encoder, layer->format, &block, &bytes, worker->error)) {
+            if (worker->error && (*worker->error)->code == HT_TOO_WIDE)
+                (*worker->error)->code += worker->sinks->layout->request->number;
+            return false;
+        }
+        if (!ht_write_store_put(worker->sinks->store, layer,
                                 ht_write_block_at(layer, block.region.start), bytes, worker->error))
             return false;
     }
@@ -106,18 +115,23 @@ static bool store_rows(worker *worker, const ht_write_layer *layer, ht_view part
     return true;
 }
 
-static waiting_cell *new_cell(const ht_write_layer *layer, const ht_region *region, int64_t key)
+static waiting_cell *new_cell(const ht_write_layer *layer, const ht_region *region, int64_t key,
+                              bool zeroed)
 {
     ht_region flat = *region;
     flat.end[HT_BAND] = 1;
     ht_type type = layer->format->type;
     int64_t samples = ht_region_samples(region), bytes = samples * ht_facts(type)->bytes;
     int64_t mask_samples = joins_mask(layer->image) ? ht_region_samples(&flat) : 0;
-    waiting_cell *cell = g_try_malloc(sizeof *cell + bytes + mask_samples);
+    size_t size = sizeof(waiting_cell) + bytes + mask_samples;
+    waiting_cell *cell = zeroed ? g_try_malloc0(size) : g_try_malloc(size);
     if (!cell)
         return NULL;
     cell->key = key;
-    atomic_init(&cell->missing, samples + mask_samples);
+    cell->layer = layer;
+    cell->total = samples + mask_samples;
+    cell->bytes = bytes + mask_samples;
+    atomic_init(&cell->missing, cell->total);
     bool planar = ht_write_block_bands(layer->format) == 1;
     cell->patch = (ht_write_patch){.pixels = ht_view_dense(cell->samples, type, region, planar)};
     if (mask_samples)
@@ -134,7 +148,7 @@ static waiting_cell *find_cell(worker *worker, const ht_write_layer *layer, cons
     g_mutex_lock(&sinks->lock);
     waiting_cell *cell = g_hash_table_lookup(sinks->waiting, &key);
     if (!cell) {
-        cell = new_cell(layer, &region, key);
+        cell = new_cell(layer, &region, key, sinks->layout->request->team != NULL);
         if (cell)
             g_hash_table_insert(sinks->waiting, &cell->key, cell);
     }
@@ -283,8 +297,6 @@ static bool put(const ht_sink *sink, const ht_view *view, GError **error)
     g_mutex_lock(&sinks->lock);
     g_ptr_array_add(sinks->idle, worker.encoder);
     g_mutex_unlock(&sinks->lock);
-    if (!done && error && (*error)->code == HT_TOO_WIDE)
-        (*error)->code += sinks->layout->request->number;
     return done || ht_fail_within(error, "cannot write %s", sinks->layout->request->path);
 }
 
@@ -348,7 +360,79 @@ const ht_sink *ht_write_sinks_get(const ht_write_sinks *sinks, int64_t image, bo
     return self->layer ? &self->sink : NULL;
 }
 
-bool ht_write_sinks_complete(ht_write_sinks *sinks)
+/* ---- Cells that ranks share ---- */
+
+/* It goes before a cell's samples, which follow in parts. */
+typedef struct parcel {
+    int64_t image, level, is_mask, position[HT_AXES], samples, bytes;
+} parcel;
+
+enum { PART_BYTES = 4 << 20 };
+
+static void send_cells(ht_write_sinks *sinks, ht_team *team, int to)
 {
-    return sinks->missing == 0 && g_hash_table_size(sinks->waiting) == 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, sinks->waiting);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);
+         g_hash_table_iter_remove(&each)) {
+        const waiting_cell *cell = value;
+        parcel label = {cell->layer->image - sinks->layout->images, cell->layer->level,
+                        cell->layer->is_mask, .samples = cell->total - cell->missing,
+                        .bytes = cell->bytes};
+        memcpy(label.position, cell->patch.pixels.region.start, sizeof label.position);
+        team->send(team, to, &label, sizeof label);
+        for (int64_t at = 0; at < cell->bytes; at += PART_BYTES)
+            team->send(team, to, (const char *)cell->samples + at,
+                       MIN(PART_BYTES, cell->bytes - at));
+    }
+    team->send(team, to, "", 0);
+}
+
+/* After a failure it still takes what is sent, so that the sender can go on. */
+static void receive_cell(worker *worker, ht_team *team, int from, const parcel *label)
+{
+    const ht_write_image *image = &worker->sinks->layout->images[label->image];
+    const ht_write_layer *layer = (label->is_mask ? image->masks : image->pixels) + label->level;
+    waiting_cell *cell = *worker->error ? NULL : find_cell(worker, layer, label->position);
+    for (int64_t at = 0; at < label->bytes; at += PART_BYTES) {
+        g_autoptr(GBytes) part = team->receive(team, from);
+        size_t count = 0;
+        const uint8_t *theirs = g_bytes_get_data(part, &count);
+        for (size_t i = 0; cell && i < count; i++)
+            ((uint8_t *)cell->samples)[at + i] |= theirs[i];
+    }
+    g_autofree waiting_cell *completed =
+        cell ? count_in(worker->sinks, cell, label->samples) : NULL;
+    if (completed)
+        finish_cell(worker, layer, &completed->patch);
+}
+
+static bool join_cells(ht_write_sinks *sinks, ht_team *team, GError **error)
+{
+    if (!ht_team_meet(team, "cells", 0, error))
+        return false;
+    worker worker = {sinks, ht_write_encoder_new(), error};
+    for (int child = 0; ht_team_child(team, child) >= 0;) {
+        g_autoptr(GBytes) label = team->receive(team, ht_team_child(team, child));
+        if (g_bytes_get_size(label))
+            receive_cell(&worker, team, ht_team_child(team, child), g_bytes_get_data(label, NULL));
+        else
+            child++;
+    }
+    ht_write_encoder_free(worker.encoder);
+    if (!ht_team_leads(team))
+        send_cells(sinks, team, ht_team_parent(team));
+    return !*error;
+}
+
+bool ht_write_sinks_finish(ht_write_sinks *sinks, GError **error)
+{
+    ht_team *team = sinks->layout->request->team;
+    if (team && !join_cells(sinks, team, error))
+        return false;
+    int64_t counts[] = {sinks->layout->sample_count - sinks->missing,
+                        g_hash_table_size(sinks->waiting)};
+    return ht_team_sum(team, counts, G_N_ELEMENTS(counts), error) &&
+           ((counts[0] == sinks->layout->sample_count && counts[1] == 0) ||
+            ht_fail(error, HT_FAILED, "some of its samples were never computed"));
 }

@@ -13,7 +13,7 @@ void ht_write_sinks_free(ht_write_sinks *sinks);
 /* NULL for the mask of an image that has none. */
 const ht_sink *ht_write_sinks_get(const ht_write_sinks *sinks, int64_t image, bool mask);
 
-/* Whether every sample has come and is in the store. */
-bool ht_write_sinks_complete(ht_write_sinks *sinks);
+/* Stores the blocks of which several ranks have parts. Fails unless every sample has come. */
+bool ht_write_sinks_finish(ht_write_sinks *sinks, GError **error);
 
 #endif

@@ -6,13 +6,16 @@
 
 enum { COPY_BYTES = 1 << 20, FRAME_BYTES = 4 };
 
-bool ht_write_store_open(ht_write_store *store, const ht_write_layout *layout, int fd,
+bool ht_write_store_open(ht_write_store *store, const ht_write_layout *layout, int fd, int spool,
                          GError **error)
 {
     store->layout = layout;
     store->fd = fd;
-    store->end = layout->data_start + layout->fixed_bytes;
-    store->space = ht_write_space_new(fd, layout->fixed_bytes ? store->end : 0);
+    store->spool = spool;
+    int64_t fixed_end = layout->data_start + layout->fixed_bytes;
+    store->end = spool < 0 ? fixed_end : 0;
+    bool allocates = layout->fixed_bytes && ht_team_leads(layout->request->team);
+    store->space = ht_write_space_new(fd, allocates ? fixed_end : 0);
     store->places = g_try_new0(ht_write_place, layout->block_count);
     return store->places ||
            ht_fail(error, HT_FAILED, "no memory to index %" PRId64 " blocks; use a larger tile",
@@ -49,6 +52,9 @@ bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int6
         if (!check_reach(store->layout, offset + bytes.count, error))
             return false;
         store->places[layer->first_block + block] = (ht_write_place){offset, bytes.count};
+        if (store->spool >= 0)
+            return ht_write_at(store->spool, bytes.data, bytes.count, offset, error) ||
+                   ht_fail_within(error, "its spill, which --tmp-dir can move");
     }
     return ht_write_space_put(store->space, bytes.data, bytes.count,
                               ht_write_store_find(store, layer, block).offset, error);
@@ -56,7 +62,8 @@ bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int6
 
 typedef struct copier {
     ht_write_store *store;
-    int fd;
+    const int64_t *sizes; /* by block, whichever rank has it */
+    int64_t frame;        /* the bytes before and after each */
     GByteArray *waiting;
     int64_t offset; /* of `waiting` in the output */
 } copier;
@@ -66,44 +73,79 @@ static bool flush_copies(copier *copier, GError **error)
     int64_t offset = copier->offset, bytes = copier->waiting->len;
     copier->offset += bytes;
     bool written = check_reach(copier->store->layout, copier->offset, error) &&
-                   ht_write_at(copier->fd, copier->waiting->data, bytes, offset, error);
+                   ht_write_at(copier->store->fd, copier->waiting->data, bytes, offset, error);
     g_byte_array_set_size(copier->waiting, 0);
     return written;
 }
 
-/* A block has its size before it, and its last four bytes again after it. */
-static bool copy_block(copier *copier, const ht_write_layer *layer, int64_t block, GError **error)
+static bool skip_block(copier *copier, int64_t block, GError **error)
 {
-    ht_write_place *place = &copier->store->places[layer->first_block + block];
-    int64_t start = copier->waiting->len + FRAME_BYTES;
-    g_byte_array_set_size(copier->waiting, start + place->bytes + FRAME_BYTES);
+    int64_t bytes = copier->sizes[block];
+    if (!flush_copies(copier, error))
+        return false;
+    copier->store->places[block] = (ht_write_place){copier->offset + copier->frame, bytes};
+    copier->offset += bytes + 2 * copier->frame;
+    return true;
+}
+
+/* A COG's block has its size before it, and its last four bytes again after it. */
+static bool copy_block(copier *copier, int64_t block, GError **error)
+{
+    ht_write_place *place = &copier->store->places[block];
+    if (!place->bytes)
+        return skip_block(copier, block, error);
+    int64_t frame = copier->frame, start = copier->waiting->len + frame;
+    g_byte_array_set_size(copier->waiting, start + place->bytes + frame);
     uint8_t *data = copier->waiting->data + start;
-    if (!ht_read_at(copier->store->fd, data, place->bytes, place->offset, error))
+    if (!ht_read_at(copier->store->spool, data, place->bytes, place->offset, error))
         return false;
     uint32_t size = GUINT32_TO_LE((uint32_t)place->bytes);
-    memcpy(data - FRAME_BYTES, &size, FRAME_BYTES);
-    memcpy(data + place->bytes, data + place->bytes - FRAME_BYTES, FRAME_BYTES);
+    memcpy(data - frame, &size, frame);
+    memcpy(data + place->bytes, data + place->bytes - frame, frame);
     place->offset = copier->offset + start;
     return copier->waiting->len < COPY_BYTES || flush_copies(copier, error);
 }
 
-bool ht_write_store_reorder(ht_write_store *store, int fd, bool with_masks, GError **error)
+/* Smallest level first, and each tile's mask after it. */
+static bool copy_as_cog(copier *copier, GError **error)
 {
-    const ht_write_image *image = store->layout->images;
-    g_autoptr(GByteArray) waiting = g_byte_array_new();
-    copier copier = {store, fd, waiting, store->layout->data_start};
+    const ht_write_image *image = copier->store->layout->images;
+    bool with_masks = ht_write_has_mask(copier->store->layout, image);
+    copier->frame = FRAME_BYTES;
     for (int level = image->levels - 1; level >= 0; level--) {
         const ht_write_layer *layer = &image->pixels[level];
         int64_t tiles = layer->rows * layer->columns;
         for (int64_t tile = 0; tile < tiles; tile++) {
             for (int64_t block = tile; block < ht_write_page_blocks(layer); block += tiles)
-                if (!copy_block(&copier, layer, block, error))
+                if (!copy_block(copier, layer->first_block + block, error))
                     return false;
-            if (with_masks && !copy_block(&copier, &image->masks[level], tile, error))
+            if (with_masks && !copy_block(copier, image->masks[level].first_block + tile, error))
                 return false;
         }
     }
-    return flush_copies(&copier, error);
+    return true;
+}
+
+static bool copy_in_order(copier *copier, GError **error)
+{
+    for (int64_t block = 0; block < copier->store->layout->block_count; block++)
+        if (!copy_block(copier, block, error))
+            return false;
+    return true;
+}
+
+bool ht_write_store_unspool(ht_write_store *store, GError **error)
+{
+    const ht_write_layout *layout = store->layout;
+    g_autofree int64_t *sizes = g_new(int64_t, layout->block_count);
+    for (int64_t block = 0; block < layout->block_count; block++)
+        sizes[block] = store->places[block].bytes;
+    if (!ht_team_sum(layout->request->team, sizes, layout->block_count, error))
+        return false;
+    g_autoptr(GByteArray) waiting = g_byte_array_new();
+    copier copier = {store, sizes, 0, waiting, layout->data_start + layout->fixed_bytes};
+    bool cog = layout->request->options->pyramid == HT_PYRAMID_COG;
+    return (cog ? copy_as_cog : copy_in_order)(&copier, error) && flush_copies(&copier, error);
 }
 
 char *ht_write_cog_preamble(const ht_write_layout *layout, bool with_masks)

@@ -12,13 +12,15 @@ typedef struct ht_write_place {
 
 typedef struct ht_write_store {
     const ht_write_layout *layout;
-    int fd; /* the output, or a COG's spill; not the store's to close */
+    /* Not the store's to close. Blocks with no fixed place wait in the spool, unless it is -1,
+     * until it is known where they go: in a COG, and where ranks share a file. */
+    int fd, spool;
     ht_write_space *space;
     _Atomic int64_t end;    /* where the next compressed block goes */
     ht_write_place *places; /* by block of the file; untouched where the layout knows them */
 } ht_write_store;
 
-bool ht_write_store_open(ht_write_store *store, const ht_write_layout *layout, int fd,
+bool ht_write_store_open(ht_write_store *store, const ht_write_layout *layout, int fd, int spool,
                          GError **error);
 void ht_write_store_clear(ht_write_store *store);
 
@@ -29,9 +31,9 @@ bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int6
 ht_write_place ht_write_store_find(const ht_write_store *store, const ht_write_layer *layer,
                                    int64_t block);
 
-/* Copies a COG's blocks from the spill to `fd`, smallest level first, and notes their new places.
- */
-bool ht_write_store_reorder(ht_write_store *store, int fd, bool with_masks, GError **error);
+/* Copies the blocks from the spool to the output, and notes their new places, and those of the
+ * other ranks' blocks. */
+bool ht_write_store_unspool(ht_write_store *store, GError **error);
 
 /* What follows a COG's header, to tell GDAL how its blocks are ordered and framed. */
 char *ht_write_cog_preamble(const ht_write_layout *layout, bool with_masks);

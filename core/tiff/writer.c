@@ -21,7 +21,7 @@ struct ht_tiff_writer {
     ht_write_store store;
     ht_write_sinks *sinks;
     ht_draft *draft;
-    int spill; /* where a COG's blocks wait, or -1 */
+    int spill; /* the store's spool, or -1 */
 };
 
 static bool is_cog(const ht_tiff_writer *writer)
@@ -141,20 +141,24 @@ static bool open_files(ht_tiff_writer *writer, GError **error)
 {
     const ht_tiff_request *request = &writer->request;
     const ht_write_layout *layout = &writer->layout;
-    writer->draft = ht_draft_open(request->path, request->overwrite, error);
+    writer->draft = ht_draft_share(request->team, request->path, request->overwrite, error);
     if (!writer->draft)
         return false;
     int fd = ht_draft_fd(writer->draft);
     int copies = is_cog(writer) && !request->tmp_dir ? 2 : 1;
     if (!check_room(fd, layout->data_start + copies * layout->least_bytes, error))
         return false;
-    if (is_cog(writer)) {
+    if (is_cog(writer) || (request->team && layout->most_bytes > layout->fixed_bytes)) {
         g_autofree char *beside = g_path_get_dirname(request->path);
-        fd = writer->spill = ht_temp_file_open(request->tmp_dir ? request->tmp_dir : beside, error);
-        if (fd < 0 || !check_room(fd, layout->least_bytes, error))
+        int64_t share =
+            (layout->least_bytes - layout->fixed_bytes) / (request->team ? request->team->size : 1);
+        writer->spill = ht_temp_file_open(request->tmp_dir ? request->tmp_dir : beside, error);
+        if (writer->spill < 0 || !check_room(writer->spill, share, error))
             return ht_fail_within(error, "its spill, which --tmp-dir can move");
     }
-    return ht_write_store_open(&writer->store, layout, fd, error);
+    /* No rank takes up room before all have measured it. */
+    return ht_team_meet(request->team, "layout", layout->data_start + layout->most_bytes, error) &&
+           ht_write_store_open(&writer->store, layout, fd, writer->spill, error);
 }
 
 /* Each warning is given once, for the first image that earns it. */
@@ -182,21 +186,34 @@ static void warn_of_losses(const ht_tiff_writer *writer)
                request->path);
 }
 
+static bool merge_validity(ht_write_layout *layout, GError **error)
+{
+    g_autofree int64_t *invalid = g_new(int64_t, layout->image_count);
+    for (int64_t i = 0; i < layout->image_count; i++)
+        invalid[i] = layout->images[i].has_invalid;
+    if (!ht_team_sum(layout->request->team, invalid, layout->image_count, error))
+        return false;
+    for (int64_t i = 0; i < layout->image_count; i++)
+        layout->images[i].has_invalid = invalid[i] > 0;
+    return true;
+}
+
 static bool complete_file(ht_tiff_writer *writer, GError **error)
 {
-    const ht_write_layout *layout = &writer->layout;
+    ht_team *team = writer->request.team;
+    bool sync = writer->request.sync;
+    if (!ht_write_sinks_finish(writer->sinks, error) || !merge_validity(&writer->layout, error))
+        return false;
     g_clear_pointer(&writer->store.space, ht_write_space_free);
-    int fd = ht_draft_fd(writer->draft);
-    if (!ht_write_sinks_complete(writer->sinks))
-        return ht_fail(error, HT_FAILED, "some of its samples were never computed");
     writer->layout.swept = true;
-    if (is_cog(writer) && !ht_write_store_reorder(&writer->store, fd,
-                                                  ht_write_has_mask(layout, layout->images), error))
+    int fd = ht_draft_fd(writer->draft);
+    if ((writer->spill >= 0 && !ht_write_store_unspool(&writer->store, error)) ||
+        !ht_file_exchange(team, fd, error) ||
+        (ht_team_leads(team) && !ht_write_pages(&writer->store, fd, error)) ||
+        !ht_draft_settle(writer->draft, sync, error))
         return false;
-    if (!ht_write_pages(&writer->store, fd, error) ||
-        !ht_draft_settle(writer->draft, writer->request.sync, error))
-        return false;
-    warn_of_losses(writer);
+    if (ht_team_leads(team))
+        warn_of_losses(writer);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #define HT_TIFF_WRITER_H
 
 #include "base/lineage.h"
+#include "base/team.h"
 #include "tiff/reader.h"
 
 typedef struct ht_tiff_writer ht_tiff_writer;
@@ -29,6 +30,9 @@ typedef struct ht_tiff_request {
     const char *tmp_dir;    /* NULL: beside the output */
     bool overwrite, sync;
     const ht_log *log;
+    /* NULL, or those who all open and finish the file, and between them bring each sample once.
+     * Rank 0 alone publishes it. */
+    ht_team *team;
 } ht_tiff_request;
 
 /* Lays the file out and touches no disk, so `path` may be NULL for a plan. Options that do not fit
