@@ -16,6 +16,7 @@ pkginclude_HEADERS = core/include/halotile/halotile.h core/include/halotile/plug
 
 include core/api/local.mk
 include core/base/local.mk
+include core/batch/local.mk
 include core/codegen/local.mk
 include core/device/local.mk
 include core/graph/local.mk

@@ -2,8 +2,8 @@
 #ifndef HT_API_API_H
 #define HT_API_API_H
 
+#include "batch/batch.h"
 #include "pipeline/script.h"
-#include "run/job.h"
 
 struct ht_context {
     ht_registry *registry;
@@ -23,5 +23,10 @@ bool ht_options_import(void *to, size_t size, const void *from, GError **error);
 
 /* Fills in a job's engine and recipe. A pipeline is checked once, unless it changes. */
 bool ht_pipeline_prepare(ht_pipeline *pipeline, ht_job *job, GError **error);
+
+/* The first half of ht_run_batch: the list, checked and not yet run. */
+ht_batch *ht_pipeline_batch(ht_pipeline *pipeline, const char *const *inputs, const char *output,
+                            const ht_batch_options *batch, const ht_run_options *options,
+                            GError **error);
 
 #endif

@@ -288,6 +288,7 @@ static void split_text(const char *text, GString *ini, GString *source)
 
 bool ht_module_load_cl(ht_module *module, const char *text, GError **error)
 {
+    module->contents = g_bytes_new(text, strlen(text));
     g_autofree char *file = g_path_get_basename(module->path);
     g_autofree char *escaped = g_strescape(module->path, NULL);
     g_autoptr(GString) ini = g_string_new(NULL);

@@ -21,6 +21,7 @@ void ht_module_free(ht_module *module)
         dlclose(module->library);
     g_ptr_array_unref(module->entries);
     g_ptr_array_unref(module->memory);
+    g_bytes_unref(module->contents);
     g_free(module->path);
     g_free(module);
 }
@@ -111,6 +112,7 @@ bool ht_module_add(ht_module *module, ht_entry *entry, GError **error)
             return ht_fail(error, HT_REFUSED, "it lists the filter '%s' twice", filter->name);
 
     entry->path = module->path;
+    entry->contents = module->contents;
     filter->summary = filter->summary ? filter->summary : "";
     filter->inputs = filter->inputs ? filter->inputs : "image";
     filter->min_inputs = filter->min_inputs ? filter->min_inputs : 1;

@@ -7,6 +7,7 @@
 /* The filters of one file, with all that they point to. */
 typedef struct ht_module {
     char *path;
+    GBytes *contents;
     void *library;      /* from dlopen, or NULL */
     GPtrArray *entries; /* ht_entry, in `memory` */
     GPtrArray *memory;  /* blocks to free */

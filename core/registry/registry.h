@@ -16,6 +16,7 @@ struct ht_entry {
     ht_filter filter;
     int param_count;
     const char *path;              /* the file that it came from */
+    GBytes *contents;              /* of that file, as it was loaded */
     size_t pass_size, reduce_size; /* of the structs that its `build` hands over */
     /* Calls the filter's `build`, or does its work for a filter that has no C side. */
     const ht_image *(*build)(const ht_entry *entry, ht_step *step);

@@ -88,6 +88,10 @@ static bool add_filter(ht_module *module, const ht_plugin *plugin, const ht_filt
 
 bool ht_module_load_shared_object(ht_module *module, GError **error)
 {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(module->path, FALSE, error);
+    if (!file)
+        return false;
+    module->contents = g_mapped_file_get_bytes(file);
     module->library = dlopen(module->path, RTLD_NOW | RTLD_LOCAL);
     if (!module->library) {
         const char *cause = dlerror();

@@ -1,5 +1,7 @@
 #include "run/slot.h"
 
+#include "base/type.h"
+
 static ht_slot describe(ht_layout *const layouts[HT_VARIANTS])
 {
     ht_slot slot = {.shapes = g_array_new(FALSE, FALSE, sizeof(ht_image_shape))};
@@ -53,19 +55,30 @@ void ht_slot_free(ht_slot *slot)
     g_free(slot);
 }
 
-bool ht_slot_suits(const ht_slot *slot, const ht_device *device,
-                   ht_layout *const layouts[HT_VARIANTS])
+int64_t ht_slot_bytes(const ht_slot *slot)
+{
+    int64_t bytes = slot->arena_bytes + slot->staging_bytes;
+    for (guint i = 0; i < slot->shapes->len; i++) {
+        const ht_image_shape *shape = &g_array_index(slot->shapes, ht_image_shape, i);
+        bytes += shape->width * shape->height * ht_facts(shape->type)->bytes;
+    }
+    return bytes;
+}
+
+int64_t ht_slot_excess(const ht_slot *slot, const ht_device *device,
+                       ht_layout *const layouts[HT_VARIANTS])
 {
     ht_slot wanted = describe(layouts);
     g_autoptr(GArray) shapes = wanted.shapes;
-    bool same = slot->device == device && slot->arena_bytes == wanted.arena_bytes &&
-                slot->staging_bytes == wanted.staging_bytes && slot->shapes->len == shapes->len;
-    for (guint i = 0; same && i < shapes->len; i++) {
+    bool fits = slot->device == device && slot->arena_bytes >= wanted.arena_bytes &&
+                slot->staging_bytes >= wanted.staging_bytes &&
+                !slot->staging_bytes == !wanted.staging_bytes && slot->shapes->len >= shapes->len;
+    for (guint i = 0; fits && i < shapes->len; i++) {
         const ht_image_shape *a = &g_array_index(shapes, ht_image_shape, i);
         const ht_image_shape *b = &g_array_index(slot->shapes, ht_image_shape, i);
-        same = a->type == b->type && a->width == b->width && a->height == b->height;
+        fits = a->type == b->type && a->width <= b->width && a->height <= b->height;
     }
-    return same;
+    return fits ? ht_slot_bytes(slot) - ht_slot_bytes(&wanted) : INT64_MAX;
 }
 
 ht_memory *ht_slot_image(ht_slot *slot, int index, GError **error)

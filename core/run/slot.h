@@ -18,9 +18,12 @@ typedef struct ht_slot {
 ht_slot *ht_slot_new(ht_device *device, ht_layout *const layouts[HT_VARIANTS], GError **error);
 void ht_slot_free(ht_slot *slot);
 
-/* Whether ht_slot_new would make one just like it. */
-bool ht_slot_suits(const ht_slot *slot, const ht_device *device,
-                   ht_layout *const layouts[HT_VARIANTS]);
+/* On the host and the device together, once all its images are made. */
+int64_t ht_slot_bytes(const ht_slot *slot);
+
+/* By how many bytes it is larger than what ht_slot_new would make; INT64_MAX if it would not do. */
+int64_t ht_slot_excess(const ht_slot *slot, const ht_device *device,
+                       ht_layout *const layouts[HT_VARIANTS]);
 
 ht_memory *ht_slot_image(ht_slot *slot, int index, GError **error);
 

@@ -256,6 +256,7 @@ static bool recover(ht_worker *self, const GError *cause)
                self->piece[HT_X], self->piece[HT_Y]);
         return true;
     }
+    ht_engine_blame(crew->engine, self->kit->unit, cause);
     bool news = g_atomic_int_compare_and_exchange(&crew->lost[self->kit_index], false, true);
     for (int index = 0; index < (int)crew->kits->len; index++)
         if (!g_atomic_int_get(&crew->lost[index])) {

@@ -1,5 +1,6 @@
 #include "console.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -32,21 +33,40 @@ void console_message(void *user, ht_level level, const char *text)
     console *self = user;
     if (self->quiet || (level == HT_DETAIL && !self->verbose))
         return;
+    g_autofree char *line = g_strconcat(level == HT_WARNING ? "warning: " : "", text, NULL);
+    console_say(self, line);
+}
+
+void console_say(console *self, const char *text)
+{
     g_mutex_lock(&self->lock);
     erase_bar(self);
-    (void)fprintf(stderr, "halotile: %s%s\n", level == HT_WARNING ? "warning: " : "", text);
+    (void)fprintf(stderr, "halotile: %s\n", text);
     g_mutex_unlock(&self->lock);
 }
 
-static char *describe_progress(const console *self, double share, int64_t pixels, int64_t now)
+void console_count(console *self, int64_t settled, int64_t files)
 {
+    g_mutex_lock(&self->lock);
+    self->settled = settled;
+    self->files = files;
+    g_mutex_unlock(&self->lock);
+}
+
+static GString *describe_progress(const console *self, double share, int64_t pixels, int64_t now)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%3d%%", (int)(share * 100));
+    if (self->files > 1)
+        g_string_append_printf(text, "  %" PRId64 "/%" PRId64 " files", self->settled, self->files);
     double seconds = (double)(now - self->started) / 1e6, gained = share - self->first_share;
     if (gained <= 0 || seconds <= 0)
-        return g_strdup_printf("%3d%%", (int)(share * 100));
+        return text;
     int left = (int)MIN(seconds * (1 - share) / gained + 0.5, 1e8);
-    return g_strdup_printf("%3d%%  %.1f Mpixel/s  %d:%02d:%02d left", (int)(share * 100),
+    g_string_append_printf(text, "  %.1f Mpixel/s  %d:%02d:%02d left",
                            (double)(pixels - self->first_pixels) / seconds / 1e6, left / 3600,
                            left / 60 % 60, left % 60);
+    return text;
 }
 
 /* A line that wrapped could not be drawn over, so the bar shrinks to fit. */
@@ -75,8 +95,8 @@ void console_progress(console *self, double share, int64_t pixels)
         self->first_pixels = pixels;
     }
     if (now - self->drawn >= REDRAW_MICROSECONDS || share >= 1) {
-        g_autofree char *figures = describe_progress(self, share, pixels, now);
-        draw_bar(share, figures);
+        g_autoptr(GString) figures = describe_progress(self, share, pixels, now);
+        draw_bar(share, figures->str);
         self->drawn = now;
         self->bar_shown = true;
     }

@@ -11,6 +11,7 @@ typedef struct console {
     int64_t started, drawn; /* monotonic microseconds */
     double first_share;     /* what was done at `started` */
     int64_t first_pixels;
+    int64_t settled, files;
     GMutex lock;
 } console;
 
@@ -19,6 +20,11 @@ void console_init(console *self, bool quiet, bool verbose);
 /* For ht_context_options.message, with the console as `user`. */
 void console_message(void *user, ht_level level, const char *text);
 
+/* Prints a line whatever `quiet` says. */
+void console_say(console *self, const char *text);
+
+/* Sets the count of files that the bar shows. */
+void console_count(console *self, int64_t settled, int64_t files);
 void console_progress(console *self, double share, int64_t pixels);
 void console_erase_bar(console *self);
 

@@ -5,6 +5,10 @@ halotile_SOURCES = \
 	tools/cli/commands.h \
 	tools/cli/console.c \
 	tools/cli/console.h \
+	tools/cli/ledger.c \
+	tools/cli/ledger.h \
+	tools/cli/list_file.c \
+	tools/cli/list_file.h \
 	tools/cli/main.c \
 	tools/cli/plugins.c \
 	tools/cli/render.c \
@@ -12,6 +16,7 @@ halotile_SOURCES = \
 	tools/cli/render_filters.c \
 	tools/cli/reports.c \
 	tools/cli/run.c \
+	tools/cli/run.h \
 	tools/cli/scaffold.c \
 	tools/cli/scaffold.h \
 	tools/cli/session.c \

@@ -43,15 +43,15 @@ static const char *operand_problem(const command *chosen, const arguments *given
     guint count = g_strv_length(given->operands);
     if (chosen->syntax.groups & (TAKES_KEYS | TAKES_CL))
         return count == 1 ? NULL : "it takes one operand";
-    if (given->steps && count > 1 && g_str_has_suffix(given->operands[0], ".ini"))
+    if (given->steps && count > !given->files_from && g_str_has_suffix(given->operands[0], ".ini"))
         return "give a pipeline file or -e steps, not both";
-    if (count < chosen->least_operands + names_file)
+    if (count < (given->files_from ? 0 : chosen->least_operands) + names_file)
         return names_file ? "a pipeline and an input are needed" : "an input is needed";
     bool lacks_output =
         (chosen->syntax.groups & TAKES_OUTPUT) && !(given->output && *given->output);
     if (lacks_output)
         return "name the output with -o";
-    if (count > chosen->most_operands + names_file)
+    if (count - names_file > chosen->most_operands)
         return chosen->least_operands ? "it takes one input" : "too many operands";
     return NULL;
 }

@@ -12,6 +12,19 @@ enum { GRACE_SECONDS = 3 };
 static sigset_t awaited;
 static bool has_grace;
 static atomic_int caught;
+static struct {
+    GMutex lock;
+    void (*call)(void *user);
+    void *user;
+} farewell;
+
+void signals_on_timeout(void (*last_words)(void *user), void *user)
+{
+    g_mutex_lock(&farewell.lock);
+    farewell.call = last_words;
+    farewell.user = user;
+    g_mutex_unlock(&farewell.lock);
+}
 
 bool signals_caught(void)
 {
@@ -39,6 +52,16 @@ static void *await_signal(void *unused G_GNUC_UNUSED)
     caught = number;
     if (has_grace)
         g_usleep((gulong)GRACE_SECONDS * G_USEC_PER_SEC);
+    /* The last words may meet the same stalled disk. */
+    sigset_t alarms;
+    sigemptyset(&alarms);
+    sigaddset(&alarms, SIGALRM);
+    (void)signal(SIGALRM, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &alarms, NULL);
+    alarm(GRACE_SECONDS);
+    g_mutex_lock(&farewell.lock);
+    if (farewell.call)
+        farewell.call(farewell.user);
     signals_obey();
     return NULL;
 }

@@ -9,6 +9,10 @@
  * and tidy up; if not, a signal ends the process at once. */
 void signals_watch(bool cancellable);
 
+/* Sets what to call if the work does not stop in time, before the process ends. Once this returns,
+ * an earlier one is not running. */
+void signals_on_timeout(void (*last_words)(void *user), void *user);
+
 bool signals_caught(void);
 
 /* Ends the process as the signal that was caught would have, if there was one. */

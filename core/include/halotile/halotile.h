@@ -144,6 +144,42 @@ HT_API bool ht_plan_buffer(ht_pipeline *pipeline, const ht_buffer *input, ht_buf
 HT_API bool ht_run_buffer(ht_pipeline *pipeline, const ht_buffer *input, const ht_buffer *output,
                           const ht_run_options *options, ht_error **error);
 
+/* ---- Batches ---- */
+
+typedef enum ht_file_state {
+    HT_FILE_PENDING,
+    HT_FILE_DONE,
+    HT_FILE_SKIPPED, /* its outputs were up to date */
+    HT_FILE_FAILED
+} ht_file_state;
+
+/* What has become of one input. All of it lasts only for the callback. */
+typedef struct ht_outcome {
+    int64_t index, count; /* of this file, from 0, and of all in the shard */
+    const char *input, *output;
+    ht_file_state state;
+    const ht_error *error;       /* NULL unless it failed */
+    const char *const *warnings; /* ends with NULL */
+    double seconds;
+} ht_outcome;
+
+typedef struct ht_batch_options {
+    size_t size;
+    const char *const *include; /* globs that choose among a folder's files; ends with NULL */
+    int shard, shards;          /* take share `shard`, from 0, of `shards` */
+    bool resume;                /* skip outputs that are up to date, and replace stale ones */
+    /* Called for every file as pending before any work, and again when that file is settled. */
+    void (*outcome)(void *user, const ht_outcome *outcome);
+    void *user;
+} ht_batch_options;
+
+/* `inputs` are files and folders, and end with NULL. `output` is a folder that mirrors their
+ * layout, unless the only input is a file and `output` neither is a folder nor ends in a slash.
+ * A file that fails does not stop the rest, but the call then fails. Either struct may be NULL. */
+HT_API bool ht_run_batch(ht_pipeline *pipeline, const char *const *inputs, const char *output,
+                         const ht_batch_options *batch, const ht_run_options *options,
+                         ht_error **error);
+
 /* ---- Previews ---- */
 
 typedef struct ht_preview_options {

@@ -1,0 +1,193 @@
+#include "batch/find.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "registry/places.h"
+
+/* An output may keep one of the first. The second promise a vendor's format, which it is not. */
+static const char *const plain_extensions[] = {".tif", ".tiff", ".btf",   ".tf2",     ".tf8",
+                                               ".svs", ".gtif", ".gtiff", ".geotiff", NULL};
+static const char *const vendor_extensions[] = {".ndpi", ".scn",  ".bif", ".qptiff",
+                                                ".lsm",  ".ptif", ".stk", NULL};
+
+typedef struct search {
+    const char *output;
+    const char *const *include;
+    GPtrArray *found;
+} search;
+
+/* A folder, and those that the search went through to reach it. */
+typedef struct trail {
+    struct stat status;
+    const struct trail *above;
+} trail;
+
+ht_found *ht_found_new(const char *input, bool named)
+{
+    struct stat status;
+    ht_found *found = g_new(ht_found, 1);
+    *found = (ht_found){.entry = {.input = g_strdup(input),
+                                  .bytes = stat(input, &status) == 0 ? status.st_size : 0},
+                        .absolute = g_canonicalize_filename(input, NULL),
+                        .named = named};
+    return found;
+}
+
+void ht_found_free(ht_found *found)
+{
+    g_free(found->entry.input);
+    g_free(found->entry.output);
+    g_free(found->entry.problem);
+    g_free(found->absolute);
+    g_free(found);
+}
+
+static bool has_extension(const char *path, const char *const *extensions)
+{
+    const char *dot = strrchr(path, '.');
+    for (; dot && *extensions; extensions++)
+        if (g_ascii_strcasecmp(dot, *extensions) == 0)
+            return true;
+    return false;
+}
+
+/* `path` starts from the folder that was named. */
+static bool is_wanted(const search *self, const char *path, const char *name)
+{
+    bool is_tiff = has_extension(name, plain_extensions) || has_extension(name, vendor_extensions);
+    if (!self->include || !*self->include)
+        return is_tiff;
+    /* A glob that leaves the ending open would also catch side files, such as x.tif.aux.xml. */
+    for (const char *const *glob = self->include; *glob; glob++)
+        if ((is_tiff || !g_str_has_suffix(*glob, "*")) &&
+            fnmatch(*glob, strchr(*glob, '/') ? path : name, FNM_CASEFOLD) == 0)
+            return true;
+    return false;
+}
+
+static bool same_file(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
+/* It is looked up each time, since another shard may make it at any moment. */
+static bool is_output(const search *self, const struct stat *folder)
+{
+    struct stat output;
+    return stat(self->output, &output) == 0 && same_file(&output, folder);
+}
+
+static bool is_loop(const trail *here)
+{
+    for (const trail *above = here->above; above; above = above->above)
+        if (same_file(&above->status, &here->status))
+            return true;
+    return false;
+}
+
+static void search_folder(search *self, const char *folder, const char *within, const trail *here)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) names = ht_folder_names(folder, &cause);
+    if (cause) {
+        ht_found *found = ht_found_new(folder, false);
+        found->entry.problem = g_strdup(cause->message);
+        g_ptr_array_add(self->found, found);
+    }
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        g_autofree char *relative = g_build_filename(within, names->pdata[i], NULL);
+        trail below = {.above = here};
+        if (stat(path, &below.status) == 0 && S_ISDIR(below.status.st_mode)) {
+            if (!is_loop(&below) && !is_output(self, &below.status))
+                search_folder(self, path, relative, &below);
+        } else if (is_wanted(self, relative, names->pdata[i])) {
+            g_ptr_array_add(self->found, ht_found_new(path, false));
+        }
+    }
+}
+
+/* Cuts `root`, which ends in a slash, back to a folder that holds `path` too. */
+static void widen_root(GString *root, const char *path)
+{
+    if (!root->len)
+        g_string_assign(root, path);
+    size_t length = 0;
+    for (size_t i = 0; path[i] && path[i] == root->str[i]; i++)
+        if (path[i] == '/')
+            length = i + 1;
+    g_string_truncate(root, length);
+}
+
+static char *output_path(const char *folder, const char *relative)
+{
+    const char *end = has_extension(relative, vendor_extensions) ? strrchr(relative, '.')
+                                                                 : relative + strlen(relative);
+    g_autofree char *name =
+        g_strdup_printf("%.*s%s", (int)(end - relative), relative,
+                        has_extension(relative, plain_extensions) ? "" : ".tif");
+    return g_build_filename(folder, name, NULL);
+}
+
+static int compare_found(const void *one, const void *other)
+{
+    const ht_found *a = *(ht_found *const *)one, *b = *(ht_found *const *)other;
+    int order = strcmp(a->absolute, b->absolute);
+    return order ? order : b->named - a->named;
+}
+
+static GPtrArray *without_repeats(GPtrArray *all)
+{
+    g_ptr_array_sort(all, compare_found);
+    gsize count = 0;
+    g_autofree ht_found **each = (ht_found **)g_ptr_array_steal(all, &count);
+    GPtrArray *kept = g_ptr_array_new_with_free_func((GDestroyNotify)ht_found_free);
+    const char *last = "";
+    for (gsize i = 0; i < count; i++) {
+        if (g_str_equal(each[i]->absolute, last)) {
+            ht_found_free(each[i]);
+            continue;
+        }
+        last = each[i]->absolute;
+        g_ptr_array_add(kept, each[i]);
+    }
+    return kept;
+}
+
+GPtrArray *ht_batch_find(const char *const *inputs, const char *output, const char *const *include,
+                         const ht_log *log, GError **error)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)ht_found_free);
+    g_autoptr(GString) root = g_string_new(NULL);
+    search self = {output, include, all};
+    bool has_folder = false;
+    for (const char *const *input = inputs; *input; input++) {
+        trail top = {0};
+        bool is_folder = stat(*input, &top.status) == 0 && S_ISDIR(top.status.st_mode);
+        if (is_folder && is_output(&self, &top.status)) {
+            ht_fail(error, HT_REFUSED,
+                    "%s is an input, and an input is never overwritten; choose another output",
+                    output);
+            return NULL;
+        }
+        if (is_folder)
+            search_folder(&self, *input, "", &top);
+        else
+            g_ptr_array_add(all, ht_found_new(*input, true));
+        g_autofree char *absolute = g_canonicalize_filename(*input, NULL);
+        g_autofree char *inside = g_strconcat(absolute, is_folder ? "/" : "", NULL);
+        widen_root(root, g_str_equal(absolute, "/") ? absolute : inside);
+        has_folder |= is_folder;
+    }
+    if (include && *include && !has_folder)
+        ht_say(log, HT_WARNING, "--include chooses among a folder's files, and no input is one");
+    GPtrArray *kept = without_repeats(all);
+    for (guint i = 0; i < kept->len; i++) {
+        ht_found *found = kept->pdata[i];
+        found->entry.output =
+            output_path(output, found->absolute + MIN(root->len, strlen(found->absolute)));
+    }
+    return kept;
+}

@@ -1,0 +1,186 @@
+#include "batch/fingerprint.h"
+
+#include <string.h>
+#include <tiff.h>
+#include <unistd.h>
+
+#include "batch/guard.h"
+#include "tiff/file.h"
+
+#define MARK "\n; fingerprint "
+
+enum { BLOCKS_AT_ONCE = 512, MOST_DIRECTORIES = 1 << 22 };
+
+/* ---- Making one ---- */
+
+static void add_numbers(GChecksum *sum, const double *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char digits[G_ASCII_DTOSTR_BUF_SIZE];
+        g_ascii_dtostr(digits, sizeof digits, numbers[i]);
+        g_checksum_update(sum, (const guchar *)digits, (gssize)strlen(digits) + 1);
+    }
+}
+
+#define ADD(sum, ...)                                                                              \
+    add_numbers(sum, (const double[]){__VA_ARGS__},                                                \
+                sizeof((double[]){__VA_ARGS__}) / sizeof(double))
+
+static void add_text(GChecksum *sum, const char *text)
+{
+    text = text ? text : "";
+    g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+/* A field that is added to either struct must be added below. */
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_source_options) == 56);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_output_options) == 64);
+
+static void add_source(GChecksum *sum, const ht_source_options *of)
+{
+    ADD(sum, of->nodata_choice, of->nodata, of->white, of->unscale, of->orient,
+        of->page_range_count, of->axes, of->level, of->palette);
+    for (int i = 0; i < of->page_range_count; i++)
+        ADD(sum, (double)of->pages[i].first, (double)of->pages[i].last);
+}
+
+static void add_output(GChecksum *sum, const ht_recipe_output *output)
+{
+    const ht_output_options *of = &output->options;
+    add_text(sum, output->name);
+    ADD(sum, output->input, of->type, of->bit, of->rescale, of->compression, of->level, of->quality,
+        of->predictor, of->tile_width, of->tile_height, of->strips, of->pyramid, of->pyramid_kernel,
+        of->bigtiff, of->nodata_choice, of->nodata);
+}
+
+/* A number counts by its value, however it was typed, and a file by its size and time. */
+static void add_arg(GChecksum *sum, const ht_param *param, const ht_recipe_arg *arg)
+{
+    const ht_arg *value = &arg->value;
+    ADD(sum, value->given, value->number, arg->step, (double)value->count, (double)value->columns);
+    add_numbers(sum, value->numbers, value->numbers ? value->count : 0);
+    if (param->kind == HT_TEXT)
+        add_text(sum, value->text);
+}
+
+static void add_filter_step(GChecksum *sum, const ht_recipe_step *step, GHashTable *plugins)
+{
+    const ht_entry *entry = step->entry;
+    add_text(sum, entry->filter.name);
+    if (g_hash_table_add(plugins, entry->contents)) {
+        gsize bytes = 0;
+        const guchar *contents = g_bytes_get_data(entry->contents, &bytes);
+        g_checksum_update(sum, contents, (gssize)bytes);
+    }
+    ADD(sum, step->border, step->input_count);
+    for (int i = 0; i < step->input_count; i++)
+        ADD(sum, step->inputs[i]);
+    for (int i = 0; i < entry->param_count; i++)
+        add_arg(sum, &entry->filter.params[i], &step->args[i]);
+}
+
+GChecksum *ht_fingerprint_begin(const ht_recipe *recipe)
+{
+    /* It tells accidents apart and guards no secret, and this is GLib's fastest. */
+    GChecksum *sum = g_checksum_new(G_CHECKSUM_MD5);
+    g_autoptr(GHashTable) plugins = g_hash_table_new(NULL, NULL);
+    add_text(sum, PACKAGE_VERSION);
+    ADD(sum, recipe->precision, recipe->step_count, recipe->output_count);
+    for (const ht_recipe_step *step = recipe->steps; step < recipe->steps + recipe->step_count;
+         step++) {
+        add_text(sum, step->name);
+        if (step->entry)
+            add_filter_step(sum, step, plugins);
+        else
+            add_source(sum, &step->source);
+    }
+    for (int i = 0; i < recipe->output_count; i++)
+        add_output(sum, &recipe->outputs[i]);
+    return sum;
+}
+
+char *ht_fingerprint_provenance(const GChecksum *begun, const ht_recipe *recipe, const char *input)
+{
+    g_autoptr(GChecksum) sum = g_checksum_copy(begun);
+    g_autoptr(GPtrArray) paths = ht_batch_reads(recipe, input);
+    for (guint i = 0; i < paths->len; i++) {
+        /* Not its folder: a tree may be moved, or mounted elsewhere on another machine. */
+        g_autofree char *name = g_path_get_basename(paths->pdata[i]);
+        add_text(sum, name);
+        struct stat status;
+        if (stat(paths->pdata[i], &status) == 0)
+            ADD(sum, (double)status.st_size, (double)status.st_mtim.tv_sec,
+                (double)status.st_mtim.tv_nsec);
+    }
+    return g_strconcat(recipe->text, MARK, g_checksum_get_string(sum), "\n", NULL);
+}
+
+/* ---- Checking one ---- */
+
+static bool holds_blocks(const ht_tiff_file *file, const ht_tiff_directory *directory)
+{
+    bool tiled = ht_tiff_directory_find(directory, TIFFTAG_TILEOFFSETS).count > 0;
+    ht_tiff_entry offsets =
+        ht_tiff_directory_find(directory, tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
+    ht_tiff_entry sizes =
+        ht_tiff_directory_find(directory, tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS);
+    for (int64_t first = 0; first < offsets.count; first += BLOCKS_AT_ONCE) {
+        uint64_t offset[BLOCKS_AT_ONCE], size[BLOCKS_AT_ONCE];
+        int64_t count = MIN(BLOCKS_AT_ONCE, offsets.count - first);
+        if (!ht_tiff_file_integers(file, &offsets, first, count, offset, NULL) ||
+            !ht_tiff_file_integers(file, &sizes, first, count, size, NULL))
+            return false;
+        for (int64_t i = 0; i < count; i++)
+            if (!ht_tiff_file_holds(file, offset[i], size[i], NULL))
+                return false;
+    }
+    return true;
+}
+
+/* The fingerprint lies at the start, so it would outlive a copy that broke off. */
+static bool is_whole(ht_tiff_file *file)
+{
+    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_array_append_val(waiting, file->first_directory);
+    for (guint i = 0; i < waiting->len; i++) {
+        g_auto(ht_tiff_directory) directory = {0};
+        if (!ht_tiff_directory_read(file, g_array_index(waiting, uint64_t, i), &directory, NULL) ||
+            !holds_blocks(file, &directory))
+            return false;
+        int64_t levels = ht_tiff_directory_find(&directory, TIFFTAG_SUBIFD).count;
+        if (waiting->len + levels > MOST_DIRECTORIES)
+            return false;
+        for (int64_t level = 0; level < levels; level++) {
+            uint64_t offset = ht_tiff_directory_integer(file, &directory, TIFFTAG_SUBIFD, level, 0);
+            g_array_append_val(waiting, offset);
+        }
+        if (directory.next)
+            g_array_append_val(waiting, directory.next);
+    }
+    return true;
+}
+
+static ht_standing check_file(ht_tiff_file *file, const char *provenance)
+{
+    g_auto(ht_tiff_directory) first = {0};
+    ht_tiff_tag tag = {0};
+    if (!ht_tiff_directory_read(file, file->first_directory, &first, NULL) ||
+        !ht_tiff_directory_load(file, &first, HT_TAG_PROVENANCE, &tag, NULL))
+        return HT_OUTPUT_FOREIGN;
+    const char *theirs = tag.data ? g_strrstr(tag.data, MARK) : NULL;
+    if (!theirs)
+        return HT_OUTPUT_FOREIGN;
+    return g_str_equal(theirs, g_strrstr(provenance, MARK)) && is_whole(file) ? HT_OUTPUT_CURRENT
+                                                                              : HT_OUTPUT_STALE;
+}
+
+ht_standing ht_fingerprint_check(const char *output, const char *provenance)
+{
+    if (access(output, F_OK) != 0)
+        return HT_OUTPUT_ABSENT;
+    ht_tiff_file file = {0};
+    ht_standing standing =
+        ht_tiff_file_open(&file, output, NULL) ? check_file(&file, provenance) : HT_OUTPUT_FOREIGN;
+    ht_tiff_file_close(&file);
+    return standing;
+}

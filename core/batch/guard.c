@@ -1,0 +1,136 @@
+#include "batch/guard.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static void add_step_reads(GPtrArray *paths, const ht_recipe *recipe, int index, const char *input)
+{
+    const ht_recipe_step *step = &recipe->steps[index];
+    if (!step->entry)
+        g_ptr_array_add(paths, ht_recipe_input_path(recipe, index, input));
+    for (int i = 0; step->entry && i < step->entry->param_count; i++)
+        if (step->entry->filter.params[i].kind == HT_FILE && step->args[i].value.text)
+            g_ptr_array_add(paths, g_strdup(step->args[i].value.text));
+}
+
+GPtrArray *ht_batch_reads(const ht_recipe *recipe, const char *input)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < recipe->step_count; i++)
+        add_step_reads(paths, recipe, i, input);
+    return paths;
+}
+
+/* The same for every name of one file, links included, whether or not it exists yet. */
+static char *identify(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return g_strdup_printf("%" PRIx64 ":%" PRIx64, (uint64_t)status.st_dev,
+                               (uint64_t)status.st_ino);
+    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *above = g_str_equal(folder, path) ? NULL : identify(folder);
+    return g_strconcat(above ? above : "", "/", name, NULL);
+}
+
+static GHashTable *new_table(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+/* ---- Companions ---- */
+
+typedef struct companions {
+    GHashTable *all;
+    GHashTable *paired; /* those whose name follows another file's */
+} companions;
+
+static void note_companions(companions *self, const ht_recipe *recipe, ht_batch_entry *entry)
+{
+    g_autofree char *own = identify(entry->input);
+    const ht_recipe_step *unmatched = NULL;
+    bool has_pair = false;
+    for (int index = 1; index < recipe->step_count; index++) {
+        const ht_recipe_step *step = &recipe->steps[index];
+        bool follows = step->file && strcasestr(step->file, "{stem");
+        g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+        add_step_reads(paths, recipe, index, entry->input);
+        for (guint i = 0; i < paths->len; i++) {
+            g_autofree char *other = identify(paths->pdata[i]);
+            if (g_str_equal(other, own)) {
+                unmatched = follows && strcasestr(step->file, "{stem/") ? step : unmatched;
+                continue;
+            }
+            has_pair |= follows;
+            if (follows)
+                g_hash_table_add(self->paired, g_strdup(other));
+            g_hash_table_add(self->all, g_steal_pointer(&other));
+        }
+    }
+    if (unmatched && !has_pair && !entry->problem)
+        entry->problem = g_strdup_printf(
+            "%s: step %s would pair it with itself, since its name does not fit %s; choose the "
+            "inputs with --include",
+            entry->input, unmatched->name, unmatched->file);
+}
+
+void ht_batch_drop_companions(GPtrArray *found, const ht_recipe *recipe, const ht_log *log)
+{
+    g_autoptr(GHashTable) all = new_table(), paired = new_table();
+    g_autoptr(GPtrArray) reads = ht_batch_reads(recipe, "any.tif");
+    if (reads->len == 1)
+        return;
+    for (guint i = 0; i < found->len; i++)
+        note_companions(&(companions){all, paired}, recipe, &((ht_found *)found->pdata[i])->entry);
+    gsize count = 0;
+    g_autofree ht_found **each = (ht_found **)g_ptr_array_steal(found, &count);
+    for (gsize i = 0; i < count; i++) {
+        g_autofree char *own = identify(each[i]->entry.input);
+        if (g_hash_table_contains(each[i]->named ? paired : all, own)) {
+            ht_say(log, HT_DETAIL, "%s is read with another file, so it is no input itself",
+                   each[i]->entry.input);
+            ht_found_free(each[i]);
+        } else {
+            g_ptr_array_add(found, each[i]);
+        }
+    }
+}
+
+/* ---- Outputs ---- */
+
+/* `taken` gets, for each output, the input that it is for. */
+static bool claim_outputs(GHashTable *taken, GHashTable *read, const ht_recipe *recipe,
+                          const ht_batch_entry *entry, GError **error)
+{
+    for (int i = 0; i < recipe->output_count; i++) {
+        g_autofree char *path = ht_recipe_output_path(recipe, i, entry->output);
+        g_autofree char *identity = identify(path);
+        if (g_hash_table_contains(read, identity))
+            return ht_fail(
+                error, HT_REFUSED,
+                "%s is an input, and an input is never overwritten; choose another output", path);
+        const char *first = g_hash_table_lookup(taken, path);
+        if (first)
+            return ht_fail(error, HT_REFUSED,
+                           "%s and %s would both write %s; rename one, or run them apart", first,
+                           entry->input, path);
+        g_hash_table_insert(taken, g_steal_pointer(&path), entry->input);
+    }
+    return true;
+}
+
+bool ht_batch_guard(const GPtrArray *found, const ht_recipe *recipe, GError **error)
+{
+    g_autoptr(GHashTable) read = new_table(), taken = new_table();
+    for (guint i = 0; i < found->len; i++) {
+        g_autoptr(GPtrArray) paths =
+            ht_batch_reads(recipe, ((const ht_found *)found->pdata[i])->entry.input);
+        for (guint k = 0; k < paths->len; k++)
+            g_hash_table_add(read, identify(paths->pdata[k]));
+    }
+    for (guint i = 0; i < found->len; i++)
+        if (!claim_outputs(taken, read, recipe, &((const ht_found *)found->pdata[i])->entry, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,157 @@
+#include "batch/seats.h"
+
+#include <tiff.h>
+
+#include "base/lock.h"
+#include "tiff/file.h"
+
+#define PIXEL_BYTES_PER_SEAT (64 << 20)
+/* With less, tiles would be small and mostly halo. */
+#define LEAST_MEMORY (24 << 20)
+#define IDLE_BYTES_PER_SEAT (32 << 20)
+
+/* A device may fail a job for a passing reason, such as another program's use of its memory. */
+enum { FAILURES_FORGIVEN = 2, MOST_DEVICES = 64 };
+
+struct ht_seats {
+    ht_engine *engine;
+    GMutex lock;
+    GCond changed;
+    int taken;
+    int count; /* 0 until a file is done: the devices are unknown, and the programs unbuilt */
+    int64_t tickets, served;
+    int devices_left;
+    int busy[MOST_DEVICES]; /* jobs, by turn */
+    int failures[MOST_DEVICES];
+    uint64_t lost;
+};
+
+ht_seats *ht_seats_new(ht_engine *engine)
+{
+    ht_seats *seats = g_new0(ht_seats, 1);
+    seats->engine = engine;
+    g_mutex_init(&seats->lock);
+    g_cond_init(&seats->changed);
+    return seats;
+}
+
+void ht_seats_free(ht_seats *seats)
+{
+    g_cond_clear(&seats->changed);
+    g_mutex_clear(&seats->lock);
+    g_free(seats);
+}
+
+/* From the first directory and the file's size: a guess, but a cheap one. */
+static double pixel_bytes(const char *path)
+{
+    static const int tags[] = {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH, TIFFTAG_SAMPLESPERPIXEL,
+                               TIFFTAG_BITSPERSAMPLE};
+    ht_tiff_file file = {0};
+    g_auto(ht_tiff_directory) first = {0};
+    double bits = 1;
+    if (ht_tiff_file_open(&file, path, NULL) &&
+        ht_tiff_directory_read(&file, file.first_directory, &first, NULL))
+        for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
+            bits *= (double)ht_tiff_directory_integer(&file, &first, tags[i], 0, 1);
+    ht_tiff_file_close(&file);
+    return MAX(bits / 8, (double)file.size);
+}
+
+/* A quarter of a ceiling is left for slots that are idle, or larger than their job needs. */
+static int64_t part_of(int64_t ceiling, int seats, int count)
+{
+    return ceiling ? MAX(ceiling / 4 * 3 / count * seats, 1) : 0;
+}
+
+static int64_t lowest_ceiling(const ht_seats *self)
+{
+    const ht_context_options *options = ht_engine_options(self->engine);
+    return options->memory && options->device_memory ? MIN(options->memory, options->device_memory)
+                                                     : options->memory + options->device_memory;
+}
+
+static int seats_wanted(const ht_seats *self, double bytes, int64_t files_left)
+{
+    int count = MAX(self->count, 1);
+    int64_t memory = part_of(lowest_ceiling(self), 1, count);
+    int64_t least = MAX(count / files_left, memory ? ht_ceil_div(LEAST_MEMORY, memory) : 1);
+    return (int)MIN(MAX(bytes / PIXEL_BYTES_PER_SEAT, (double)least), count);
+}
+
+static int least_busy_turn(const ht_seats *self)
+{
+    int best = 0;
+    for (int turn = 1; turn < self->devices_left; turn++)
+        best = self->busy[turn] < self->busy[best] ? turn : best;
+    return best;
+}
+
+static ht_seating seat(ht_seats *self, ht_job *job, int seats)
+{
+    const ht_context_options *options = ht_engine_options(self->engine);
+    int count = MAX(self->count, 1);
+    int64_t ceiling = lowest_ceiling(self);
+    ht_seating seating = {seats, seats == count, {.lost = self->lost}};
+    ht_share *share = &seating.share;
+    share->turn = least_busy_turn(self);
+    share->device_memory =
+        seating.alone ? options->device_memory : part_of(options->device_memory, seats, count);
+    job->threads = seating.alone ? 0 : seats;
+    job->memory = seating.alone ? 0 : part_of(options->memory, seats, count);
+    if (self->count && !(seating.alone && ceiling)) {
+        share->idle_bytes = ceiling ? ceiling / 8 : (int64_t)IDLE_BYTES_PER_SEAT * count;
+        share->excess_bytes = share->idle_bytes / count;
+    }
+    self->taken += seats;
+    self->busy[share->turn]++;
+    return seating;
+}
+
+void ht_seats_await(ht_seats *seats)
+{
+    HT_HOLD(&seats->lock);
+    while (seats->taken >= MAX(seats->count, 1) || seats->served < seats->tickets)
+        g_cond_wait(&seats->changed, &seats->lock);
+}
+
+ht_seating ht_seats_take(ht_seats *seats, ht_job *job, int64_t files_left)
+{
+    double bytes = files_left > 1 ? pixel_bytes(job->input) : 0;
+    HT_HOLD(&seats->lock);
+    int64_t ticket = seats->tickets++;
+    while (ticket != seats->served ||
+           seats->taken + seats_wanted(seats, bytes, files_left) > MAX(seats->count, 1))
+        g_cond_wait(&seats->changed, &seats->lock);
+    seats->served++;
+    g_cond_broadcast(&seats->changed);
+    return seat(seats, job, seats_wanted(seats, bytes, files_left));
+}
+
+void ht_seats_give_back(ht_seats *seats, ht_seating *seating)
+{
+    HT_HOLD(&seats->lock);
+    if (!seating->count)
+        return;
+    seats->taken -= seating->count;
+    seats->busy[seating->share.turn]--;
+    seating->count = 0;
+    g_cond_broadcast(&seats->changed);
+}
+
+bool ht_seats_learn(ht_seats *seats, const ht_seating *seating, bool succeeded)
+{
+    uint64_t devices = ht_engine_device_set(seats->engine);
+    HT_HOLD(&seats->lock);
+    for (int i = 0; i < MOST_DEVICES; i++)
+        if (seating->share.failed >> i & 1 && ++seats->failures[i] > FAILURES_FORGIVEN)
+            seats->lost |= 1ULL << i;
+    int left = __builtin_popcountll(devices & ~seats->lost);
+    if (succeeded && (!seats->count || left > seats->devices_left)) {
+        seats->count = ht_engine_workers(seats->engine);
+        g_cond_broadcast(&seats->changed);
+    }
+    if (seats->count)
+        seats->devices_left = left;
+    return left > 0 || !devices;
+}

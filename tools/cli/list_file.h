@@ -1,0 +1,11 @@
+/* What --files-from names: a path on each line. */
+#ifndef HT_CLI_LIST_FILE_H
+#define HT_CLI_LIST_FILE_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Adds its paths to `paths`, which owns them. "-" is standard input. */
+bool list_file_read(const char *name, GPtrArray *paths, GError **error);
+
+#endif
