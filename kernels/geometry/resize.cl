@@ -59,7 +59,21 @@ PUT_SUMS;
 const int left = starts[x];
 const whole start = wholes_at(starts, x), count = wholes_at(counts, x), offset = start - left;
 START_SUMS;
-for (int k = 0; k < (LANES == 1 ? counts[x] : (int)taps); k++) {
+int k = 0;
+#if HALVES && LANES > 2
+/* Away from the edges all lanes have the same weights, and two vectors hold two taps of each. */
+if (counts[x] == (int)taps && counts[x + LANES - 1] == (int)taps &&
+    starts[x + LANES - 1] == left + 2 * (LANES - 1))
+    for (; k + 1 < (int)taps; k += 2) {
+        real even = splat(weights[k * width + x]), odd = splat(weights[(k + 1) * width + x]);
+        EACH(j, BLOCK_Y) {
+            real low = in_row(left + k, y + j), high = in_row(left + k + LANES, y + j);
+            sums[j][0] = fma((real)(low.even, high.even), even, sums[j][0]);
+            sums[j][0] = fma((real)(low.odd, high.odd), odd, sums[j][0]);
+        }
+    }
+#endif
+for (; k < (LANES == 1 ? counts[x] : (int)taps); k++) {
     real weight = lanes_at(weights, k * width + x);
     EACH(j, BLOCK_Y) {
 #if defined(PERMUTE) && SPAN

@@ -196,7 +196,7 @@ def test_resize_in_both_storages(storage):
 
 @pytest.mark.parametrize("kernel", [*PILLOW, "area"])
 def test_every_kernel(kernel):
-    shapes = [(81, 81), (200, 23), (90, 131), (1, 1)]
+    shapes = [(81, 81), (200, 23), (90, 131), (45, 45), (1, 1)]
     cases = [(shape, kernel) for shape in shapes]
     check_resizes(cases, random_image((90, 90), "uint16"), dtype="float32", tile="16x16")
 
