@@ -166,6 +166,20 @@ static ht_image *add_pass(ht_step *step, const ht_pass *given)
                 ->image;
 }
 
+/* What lies under a fully transparent pixel is no part of the picture. */
+static const ht_image *visible_part(building *self, const ht_image *image)
+{
+    if (image->alpha < 0)
+        return image;
+    return &ht_graph_add_core(self->graph, ht_node_of(image)->step,
+                              (ht_pass){.name = "visible",
+                                        .policy = HT_OWN,
+                                        .flags = HT_SELECTS | HT_MAKES_INVALID,
+                                        .inputs = {image},
+                                        .defines = {{"ALPHA", image->alpha}}})
+                ->image;
+}
+
 static const ht_statistics *gather(ht_step *step, const ht_reduce *given)
 {
     building *self = (building *)step;
@@ -177,6 +191,7 @@ static const ht_statistics *gather(ht_step *step, const ht_reduce *given)
         reduce.input = step->inputs[0];
     if (!ht_check_result(reduce.input, &self->error))
         return locate(self, NULL);
+    reduce.input = visible_part(self, reduce.input);
     const ht_statistics *statistics =
         self->builder->gather(self->builder, self->graph, &reduce, &self->error);
     if (!statistics && self->error->code == HT_REFUSED)

@@ -63,6 +63,9 @@ return band == ALPHA ? in(0, 0) : in(0, 0) * in_any(0, 0, 0, 0, ALPHA) * unit;
 real alpha = in_any(0, 0, 0, 0, ALPHA) * unit;
 return band == ALPHA ? in(0, 0) : alpha > 0 ? in(0, 0) / alpha : splat(0);
 
+//! [pass visible]
+return band == ALPHA ? in(0, 0) : in_any(0, 0, 0, 0, ALPHA) <= 0 ? INVALID : in(0, 0);
+
 //! [pass keep_alpha]
 return band == ALPHA ? in_from(1, 0, 0) * gain : in(0, 0);
 
