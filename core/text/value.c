@@ -114,9 +114,48 @@ static bool parse_row(const ht_param *param, char *row, GArray *numbers, GError 
     return true;
 }
 
+/* Whether `word` is one number if its comma is a decimal one, as in -0,25. */
+static bool has_decimal_comma(const char *word)
+{
+    const char *digits = word + strspn(word, "+-"), *comma = digits + strspn(digits, G_CSET_DIGITS);
+    return comma > digits && comma[0] == ',' && g_ascii_isdigit(comma[1]) &&
+           !strpbrk(comma + 1, ",.");
+}
+
+/* In `0,25 0,5` and `0,25; 0,5` a comma may be a decimal one, since something else parts the
+ * numbers of the line too. A run such as 1,2,3 or 1,0.5 shows that it is not. */
+static bool check_commas(const ht_param *param, const char *line, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit_set(line, " \t;", -1);
+    const char *doubtful = NULL;
+    int count = 0, pairs = 0;
+    for (char **each = words; *each; each++) {
+        char *word = *each;
+        count += *word != '\0';
+        pairs += has_decimal_comma(word);
+        if (g_str_has_suffix(word, ","))
+            word[strlen(word) - 1] = '\0';
+        if (has_decimal_comma(word))
+            doubtful = doubtful ? doubtful : word;
+        else if (strchr(word, ','))
+            return true;
+    }
+    if (!doubtful || count == 1 || (param->pairs && pairs == count))
+        return true;
+    g_autofree char *shown = ht_text_excerpt(doubtful);
+    return ht_fail(error, HT_REFUSED,
+                   "'%s' could be one number or two; write a decimal point, not a decimal comma, "
+                   "or else put a blank after the comma",
+                   shown);
+}
+
 /* Rows of equal length are a matrix. Unequal ones are one long row if commas join them. */
 static bool parse_list(const ht_param *param, char *text, ht_arg *arg, GError **error)
 {
+    g_auto(GStrv) lines = g_strsplit_set(text, "\n/", -1);
+    for (char **line = lines; *line; line++)
+        if (!check_commas(param, *line, error))
+            return false;
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
     int64_t odd_row = 0, odd_length = 0;
     bool joined = true, ends_in_comma = true;

@@ -46,7 +46,9 @@ static bool attach_level(ht_tiff_page *full, ht_tiff_page *level)
 
 static bool attach_mask(ht_tiff_page *full, ht_tiff_page *mask)
 {
-    if (mask->samples != 1 || mask->bits > 8 || mask->format != SAMPLEFORMAT_UINT)
+    /* Of a mask for each band, the first stands for all. */
+    if ((mask->samples != 1 && mask->samples != full->samples) || mask->bits > 8 ||
+        mask->format != SAMPLEFORMAT_UINT)
         return false;
     for (ht_tiff_page *level = full; level; level = level->smaller) {
         if (same_size(level, mask) && !level->mask) {
@@ -77,6 +79,9 @@ typedef struct context {
 static ht_tiff_role role_of(const context *context, ht_tiff_page *page)
 {
     ht_tiff_page *current = context->current;
+    /* Some writers end the chain with a directory that is empty, or holds only notes. */
+    if (current && page->width == 0 && page->height == 0 && page->offsets.count == 0)
+        return HT_ROLE_OTHER;
     if (page->is_mask && current)
         return attach_mask(current, page) || attach_mask(context->first, page) ? HT_ROLE_MASK
                                                                                : HT_ROLE_OTHER;

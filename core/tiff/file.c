@@ -150,6 +150,44 @@ void ht_tiff_file_to_host(const ht_tiff_file *file, void *values, int64_t count,
     }
 }
 
+/* A stretch of the file, kept because small directories lie close together. */
+typedef struct window {
+    uint64_t start, length;
+    uint8_t bytes[2048];
+} window;
+
+/* 0 if it cannot be read. */
+static uint64_t peek_integer(const ht_tiff_file *file, window *window, uint64_t offset, int bytes)
+{
+    if (!ht_tiff_file_holds(file, offset, bytes, NULL))
+        return 0;
+    if (offset < window->start || offset + bytes > window->start + window->length) {
+        window->start = offset;
+        window->length = MIN(sizeof window->bytes, file->size - offset);
+        if (!ht_tiff_file_read(file, offset, (int64_t)window->length, window->bytes, NULL))
+            return window->length = 0;
+    }
+    return integer_at(file, window->bytes + (offset - window->start), bytes);
+}
+
+bool ht_tiff_file_outnumbers(const ht_tiff_file *file, int64_t limit)
+{
+    int word = file->bigtiff ? 8 : 4, count_bytes = file->bigtiff ? 8 : 2;
+    window window = {0};
+    uint64_t offset = file->first_directory, landmark = 0;
+    for (int64_t seen = 1; offset != 0 && offset != landmark; seen++) {
+        if (seen > limit)
+            return true;
+        /* Brent's way to notice a loop: it comes back to a landmark that moves ever more seldom. */
+        landmark = seen & (seen - 1) ? landmark : offset;
+        uint64_t entries = peek_integer(file, &window, offset, count_bytes);
+        if (entries > MAX_ENTRIES || offset > (uint64_t)file->size)
+            break;
+        offset = peek_integer(file, &window, offset + count_bytes + entries * (4 + 2 * word), word);
+    }
+    return false;
+}
+
 static bool spend(ht_tiff_file *file, int64_t bytes, GError **error)
 {
     file->allowance -= bytes;

@@ -53,6 +53,10 @@ bool ht_tiff_file_integers(const ht_tiff_file *file, const ht_tiff_entry *entry,
 /* Turns `count` values of `bytes` bytes each from the file's order into the host's. */
 void ht_tiff_file_to_host(const ht_tiff_file *file, void *values, int64_t count, int bytes);
 
+/* Whether the chain of directories has more than `limit` different ones. It reads only links, so
+ * it is much quicker than reading them. */
+bool ht_tiff_file_outnumbers(const ht_tiff_file *file, int64_t limit);
+
 /* `directory` starts zeroed, and is cleared even if reading fails. */
 bool ht_tiff_directory_read(ht_tiff_file *file, uint64_t offset, ht_tiff_directory *directory,
                             GError **error);

@@ -98,6 +98,18 @@ static bool conclude(ht_tiff_library *library, bool succeeded, GError **error)
     if (succeeded && !library->complaint[0])
         return true;
     g_autofree char *text = g_utf8_make_valid(g_strdelimit(library->complaint, "\n", ' '), -1);
+    if (g_str_has_prefix(text, "Unsupported JPEG"))
+        return ht_fail(error, HT_FAILED,
+                       "the installed libtiff reads neither lossless nor 12-bit JPEG (%s); convert "
+                       "the file to another compression first",
+                       text);
+    const ht_tiff_page *page = library->page;
+    if (page->compression == COMPRESSION_LERC && page->format == SAMPLEFORMAT_IEEEFP &&
+        ht_tiff_chunk_samples(page) > 1)
+        return ht_fail(error, HT_FAILED,
+                       "the data is damaged, or is LERC with NaN in interleaved bands, which needs "
+                       "a newer libtiff (%s)",
+                       text);
     return ht_fail(error, HT_FAILED, "the data is truncated or damaged (%s)",
                    text[0] ? text : "it does not decode");
 }

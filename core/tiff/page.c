@@ -5,7 +5,7 @@
 #include "tiff/codec.h"
 #include "tiff/library.h"
 
-enum { MAX_DIRECTORIES = 1 << 20, MAX_CHUNKS = 1 << 26 };
+enum { MAX_DIRECTORIES = 1 << 20, MANY_DIRECTORIES = 1 << 12, MAX_CHUNKS = 1 << 26 };
 
 typedef struct walk {
     ht_tiff_file *file;
@@ -96,7 +96,8 @@ static bool visit(walk *walk, uint64_t offset, bool nested, ht_tiff_directory *d
 {
     ht_tiff_page page = {
         .directory = offset, .number = (int)walk->pages->len + 1, .nested = nested};
-    if (page.number > MAX_DIRECTORIES)
+    if (page.number > MAX_DIRECTORIES ||
+        (page.number == MANY_DIRECTORIES && ht_tiff_file_outnumbers(walk->file, MAX_DIRECTORIES)))
         return ht_fail(error, HT_FAILED, "the file is over the limit of 1,048,576 directories");
     if (!g_hash_table_add(walk->seen, g_memdup2(&offset, sizeof offset)))
         return ht_fail(error, HT_FAILED, "the file is damaged: its directories form a loop");
@@ -233,6 +234,8 @@ static bool check_samples(const ht_tiff_page *page, GError **error)
 
 static bool check_ycbcr(const ht_tiff_page *page, GError **error)
 {
+    if (page->photometric == PHOTOMETRIC_YCBCR && page->samples > 3)
+        return ht_fail(error, HT_FAILED, "YCbCr with further bands cannot be read; convert to RGB");
     if (!ht_tiff_page_gives_ycbcr(page))
         return true;
     if (ht_tiff_page_type(page) != HT_UINT8 || page->bits != 8)

@@ -100,8 +100,8 @@ static json_t *report_ground(const ht_tiff_image *result)
         set(ground, "epsg", number(code));
     if (result->image.georeferenced) {
         set(ground, "transform", numbers(result->image.ground, 6));
-        set(ground, "in_degrees", json_boolean(result->image.in_degrees));
-        set(ground, "unit_metres", number(result->image.ground_unit));
+        set(ground, "in_degrees", json_boolean(result->image.unit_degrees != 0));
+        set(ground, "unit_metres", number(result->image.unit_metres));
     } else if (points) {
         set(ground, "control_points", json_integer(points->count / 6));
     }

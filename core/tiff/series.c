@@ -143,6 +143,37 @@ static bool measure_planes(ht_tiff_file *file, ht_tiff_page *page, int64_t plane
     return true;
 }
 
+/* Adds a stack whose planes follow the data of its one page, if they are there. */
+static bool add_run_of_planes(ht_tiff_contents *contents, ht_tiff_series series, ht_tiff_page *page,
+                              GError **error)
+{
+    if (!measure_planes(&contents->file, page, series.channels * series.depth * series.frames,
+                        &series.plane_bytes, error))
+        return false;
+    if (series.plane_bytes) {
+        series.pages = new_pages(contents, 1);
+        series.pages[0] = page;
+        g_array_append_val(contents->series, series);
+        contents->kind = series.kind;
+    }
+    return true;
+}
+
+/* MetaMorph's STK files, and tifffile's truncated ones, are laid out like ImageJ's largest. */
+static bool group_hidden_planes(ht_tiff_contents *contents, ht_tiff_page *page, GError **error)
+{
+    enum { TAG_METAMORPH_PLANES = 33629 }; /* it has one value for each */
+    g_auto(ht_tiff_directory) directory = {0};
+    if (!ht_tiff_directory_read(&contents->file, page->directory, &directory, error))
+        return false;
+    int64_t planes = ht_tiff_directory_find(&directory, TAG_METAMORPH_PLANES).count;
+    if (planes == 0 && contents->description)
+        planes = ht_tiff_truncated_planes(
+            contents->description, (double)page->width * (double)page->height * page->samples);
+    ht_tiff_series series = {.channels = 1, .depth = planes, .frames = 1};
+    return planes < 2 || planes > INT32_MAX || add_run_of_planes(contents, series, page, error);
+}
+
 static bool group_imagej(ht_tiff_contents *contents, ht_tiff_stack *stack, const GPtrArray *full,
                          GError **error)
 {
@@ -151,16 +182,10 @@ static bool group_imagej(ht_tiff_contents *contents, ht_tiff_stack *stack, const
     if (stack->channels == first->samples && planes == full->len * stack->channels) {
         stack->channels = 1; /* the channels are the samples of each page */
     } else if (full->len == 1 && planes > 1) {
-        ht_tiff_series series = series_of(HT_TIFF_IMAGEJ, stack);
-        if (!measure_planes(&contents->file, first, planes, &series.plane_bytes, error))
+        if (!add_run_of_planes(contents, series_of(HT_TIFF_IMAGEJ, stack), first, error))
             return false;
-        if (series.plane_bytes) {
-            series.pages = new_pages(contents, 1);
-            series.pages[0] = first;
-            g_array_append_val(contents->series, series);
-            contents->kind = HT_TIFF_IMAGEJ;
+        if (contents->series->len > 0)
             return true;
-        }
         stack->channels = stack->depth = stack->frames = 1;
     } else if (planes != full->len) {
         return true;
@@ -215,6 +240,9 @@ static bool group(ht_tiff_contents *contents, const char *path, GError **error)
     } else if (contents->description && contents->kind == HT_TIFF_PLAIN) {
         group_ome(contents, path, full);
     }
+    if (contents->kind == HT_TIFF_PLAIN && contents->series->len == 0 && full->len == 1 &&
+        !group_hidden_planes(contents, full->pdata[0], error))
+        return false;
     add_plain_pages(contents, full);
     return true;
 }

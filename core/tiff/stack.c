@@ -1,5 +1,6 @@
 #include "tiff/stack.h"
 
+#include <jansson.h>
 #include <libxml/parser.h>
 #include <math.h>
 #include <string.h>
@@ -115,6 +116,17 @@ bool ht_tiff_parse_aperio(const char *description, ht_tiff_stack *stack)
         stack->units[axis] = g_strdup("µm");
     }
     return true;
+}
+
+int64_t ht_tiff_truncated_planes(const char *description, double page_samples)
+{
+    json_auto_t *facts = json_loads(description, 0, NULL);
+    const json_t *shape = json_object_get(facts, "shape");
+    double samples = json_is_true(json_object_get(facts, "truncated"));
+    for (size_t axis = 0; axis < json_array_size(shape); axis++)
+        samples *= json_number_value(json_array_get(shape, axis));
+    double planes = samples / page_samples;
+    return planes >= 1 && planes <= INT32_MAX ? (int64_t)planes : 0;
 }
 
 /* libxml2 prints errors of encoding whatever the options, so it gets only valid UTF-8. Text that

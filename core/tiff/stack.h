@@ -35,6 +35,10 @@ GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_
 /* False unless the description is Aperio's. Sets only the spacing. */
 bool ht_tiff_parse_aperio(const char *description, ht_tiff_stack *stack);
 
+/* If the description is that of a truncated tifffile array, how many pages of `page_samples` the
+ * array fills; else 0. */
+int64_t ht_tiff_truncated_planes(const char *description, double page_samples);
+
 /* Parses quietly, and loads nothing from outside. NULL if the text is not XML. */
 xmlDoc *ht_tiff_parse_xml(const char *text);
 bool ht_tiff_is_element(const xmlNode *node, const char *name);

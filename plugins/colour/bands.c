@@ -125,6 +125,10 @@ static const ht_image *build_stack(ht_step *step)
         pass.type = common_type(pass.type, step->inputs[i]->type);
         categorical &= step->inputs[i]->categorical;
     }
+    for (int i = 1; i < step->input_count; i++)
+        if (step->inputs[i]->scaled)
+            step->warn(step, "the scale and offset of %s are lost; set unscale = yes to apply them",
+                       step->input_names[i]);
     int *origins = step->allocate(step, pass.bands, sizeof *origins);
     if (!origins || !pass.source)
         return NULL;
@@ -148,7 +152,7 @@ const ht_filter ht_stack_filter = {
     .name = "stack",
     .summary = "Join the bands of several images into one",
     .help = "Values are not scaled. If the inputs' types differ, the result has one that holds "
-            "them all. Only the first input's band names and alpha carry over.",
+            "them all. Only the first input's alpha, band names, scales and offsets carry over.",
     .inputs = "first, second...",
     .min_inputs = 2,
     .max_inputs = HT_MAX_INPUTS,

@@ -1,3 +1,4 @@
+#include "../common/scope.h"
 #include "colour.h"
 #include "ramp.h"
 
@@ -147,11 +148,7 @@ static const ht_param params[] = {
              "image's minimum"},
     {.name = "max", .optional = true, .help = "where it ends, likewise"},
     {.name = "reverse", .kind = HT_FLAG, .preset = "no", .help = "turns the ramp end for end"},
-    {.name = "scope",
-     .kind = HT_CHOICE,
-     .preset = "stack",
-     .choices = "stack, plane",
-     .help = "what the image's minimum and maximum are taken over"},
+    HT_SCOPE_PARAM,
     {0},
 };
 

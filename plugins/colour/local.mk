@@ -1,6 +1,6 @@
 plugin_LTLIBRARIES += plugins/colour.la
 plugins_colour_la_LDFLAGS = $(PLUGIN_LDFLAGS)
-plugins_colour_la_LIBADD = -lm
+plugins_colour_la_LIBADD = plugins/libcommon.la
 plugins_colour_la_SOURCES = \
 	plugins/colour/bands.c \
 	plugins/colour/blend.c \

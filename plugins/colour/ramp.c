@@ -1,9 +1,10 @@
 #include "ramp.h"
 
-#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "../common/number.h"
 
 #define SEPARATORS ", \t\n;"
 
@@ -47,14 +48,10 @@ static bool read_colour(const char **at, ht_ramp *ramp, ht_stop *stop)
 }
 
 /* Reads a number or a percentage, and moves to the colour after it. */
-static bool read_value(const char **at, locale_t plain, ht_ramp *ramp, ht_stop *stop)
+static bool read_value(const char **at, ht_ramp *ramp, ht_stop *stop)
 {
-    static const char minus[] = "\u2212";
-    bool negative = !strncmp(*at, minus, strlen(minus));
-    const char *start = *at + (negative ? strlen(minus) : 0);
-    char *end = NULL;
-    stop->value = strtod_l(start, &end, plain) * (negative ? -1 : 1);
-    if (end == start || !isfinite(stop->value))
+    const char *end = *at;
+    if (!ht_take_number(&end, &stop->value) || !isfinite(stop->value))
         return false;
     end += strspn(end, " \t");
     if (stop == ramp->stops)
@@ -68,7 +65,7 @@ static bool read_value(const char **at, locale_t plain, ht_ramp *ramp, ht_stop *
     return true;
 }
 
-static bool read_stops(ht_step *step, const char *at, locale_t plain, ht_ramp *ramp)
+static bool read_stops(ht_step *step, const char *at, ht_ramp *ramp)
 {
     at += strspn(at, SEPARATORS);
     ramp->even = ramp->relative = *at == '#';
@@ -76,7 +73,7 @@ static bool read_stops(ht_step *step, const char *at, locale_t plain, ht_ramp *r
         if (ramp->count == HT_MAX_STOPS)
             return step->refuse(step, "stops", "a ramp has at most %d stops", HT_MAX_STOPS);
         ht_stop *stop = &ramp->stops[ramp->count++];
-        if ((!ramp->even && !read_value(&at, plain, ramp, stop)) || !read_colour(&at, ramp, stop))
+        if ((!ramp->even && !read_value(&at, ramp, stop)) || !read_colour(&at, ramp, stop))
             return step->refuse(step, "stops",
                                 "stop %d is not understood; write them all as 0.5 #2e7d32, with a "
                                 "decimal point, or all as 50%% #2e7d32, or all as colours alone",
@@ -96,12 +93,8 @@ ht_ramp *ht_ramp_read(ht_step *step)
         return NULL;
     }
     ht_ramp *ramp = step->allocate(step, 1, sizeof *ramp);
-    locale_t plain = ramp ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
-    if (!plain)
-        return NULL;
     bool read =
-        read_stops(step, stops->given ? stops->text : named[(int)name->number], plain, ramp);
-    freelocale(plain);
+        ramp && read_stops(step, stops->given ? stops->text : named[(int)name->number], ramp);
     for (int i = 0; read && ramp->even && i < ramp->count; i++)
         ramp->stops[i].value = (double)i / (ramp->count - 1);
     return read ? ramp : NULL;

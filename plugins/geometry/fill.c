@@ -1,26 +1,25 @@
 /* What takes the place of pixels that lie outside the input. */
-#include <locale.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "../common/number.h"
+#include "../common/span.h"
 #include "geometry.h"
 
 #define SEPARATORS ", \t\n"
 
 /* Stores up to `room` values, with NaN for nodata. Returns how many there are, or 0 if one is bad.
  */
-static int parse_values(const char *text, locale_t plain, double *values, int room)
+static int parse_values(const char *text, double *values, int room)
 {
     int count = 0;
     while (*(text += strspn(text, SEPARATORS))) {
         size_t length = strcspn(text, SEPARATORS);
-        char *end;
-        double value = strtod_l(text, &end, plain);
-        if (length == strlen("nodata") && !strncasecmp(text, "nodata", length))
-            value = NAN;
-        else if (end != text + length || isinf(value))
+        const char *end = text;
+        double value = NAN;
+        bool nodata = length == strlen("nodata") && !strncasecmp(text, "nodata", length);
+        if (!nodata && (!ht_take_number(&end, &value) || end != text + length || isinf(value)))
             return 0;
         if (count < room)
             values[count] = value;
@@ -36,11 +35,9 @@ const double *ht_read_fill(ht_step *step)
     const ht_arg *fill = step->arg(step, "fill");
     const char *text = fill->given ? fill->text : input->has_nodata ? "nodata" : "0";
     double *values = step->allocate(step, input->bands, sizeof *values);
-    locale_t plain = values ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
-    if (!plain)
+    if (!values)
         return NULL;
-    int count = parse_values(text, plain, values, input->bands);
-    freelocale(plain);
+    int count = parse_values(text, values, input->bands);
     if (count != 1 && count != input->bands) {
         step->refuse(step, "fill",
                      "fill is `%s`; give one number (with a decimal point, not a comma), one for "
@@ -55,22 +52,10 @@ const double *ht_read_fill(ht_step *step)
     return values;
 }
 
-/* Only the types that are narrower than those of work are worth knowing about. */
-static bool type_holds(ht_type type, double value)
-{
-    static const double ranges[][2] = {[HT_UINT8] = {0, UINT8_MAX},
-                                       [HT_INT8] = {INT8_MIN, INT8_MAX},
-                                       [HT_UINT16] = {0, UINT16_MAX},
-                                       [HT_INT16] = {INT16_MIN, INT16_MAX}};
-    return type <= HT_INT16 && value == rint(value) && value >= ranges[type][0] &&
-           value <= ranges[type][1];
-}
-
 ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *grid,
                           const double *values)
 {
     const ht_image *input = step->inputs[0];
-
     const int32_t limits[] = {(int32_t)input->width, (int32_t)input->height};
     ht_pass pass = {.name = "fill",
                     .source = ht_affine_source,
@@ -78,13 +63,14 @@ ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *g
                     .flags = HT_LANES,
                     .inputs = {image},
                     .tables = {[2] = {"limits", HT_INT32, 2, limits},
-                               [3] = {"values", HT_FLOAT64, input->bands, values}},
-                    .holds = image->holds <= HT_INT16 ? image->holds : 0};
+                               [3] = {"values", HT_FLOAT64, input->bands, values}}};
+    ht_span span = ht_type_span(image->holds);
     for (int band = 0; band < input->bands; band++)
         if (isnan(values[band]))
             pass.flags |= HT_MAKES_INVALID;
-        else if (!type_holds(image->holds, values[band]))
-            pass.holds = 0;
+        else
+            span = ht_span_union(span, ht_span_of(values[band]));
+    pass.holds = ht_span_holder(span);
     ht_image *result = ht_add_positions(step, grid, &pass) ? step->pass(step, &pass) : NULL;
     if (result)
         result->categorical = image->categorical;

@@ -1,6 +1,6 @@
 plugin_LTLIBRARIES += plugins/geometry.la
 plugins_geometry_la_LDFLAGS = $(PLUGIN_LDFLAGS)
-plugins_geometry_la_LIBADD = -lm
+plugins_geometry_la_LIBADD = plugins/libcommon.la
 plugins_geometry_la_SOURCES = \
 	plugins/geometry/fill.c \
 	plugins/geometry/frame.c \

@@ -24,7 +24,7 @@ bool ht_find_spacing(ht_step *step, ht_spacing *spacing)
 {
     const ht_image *input = step->inputs[0];
     const double *ground = input->ground;
-    double unit = input->in_degrees ? input->ground_unit : 1;
+    double unit = input->unit_degrees ? input->unit_metres : 1;
     *spacing = input->georeferenced ? (ht_spacing){{ground[1] * unit, ground[2] * unit},
                                                    {ground[4] * unit, ground[5] * unit}}
                                     : (ht_spacing){{1, 0}, {0, -1}};
@@ -51,14 +51,15 @@ bool ht_add_latitudes(ht_step *step, ht_pass *pass)
 {
     const ht_image *input = step->inputs[0];
     const double *ground = input->ground;
-    int axes = !input->georeferenced || !input->in_degrees ? 0 : ground[4] == 0 ? 1 : 2;
+    double unit = input->unit_degrees;
+    int axes = !input->georeferenced || !unit ? 0 : ground[4] == 0 ? 1 : 2;
     pass->defines[0] = (ht_named){"LATITUDE_AXES", axes};
     ht_table *unused = pass->tables;
     while (unused->name)
         unused++;
     if (axes > 0)
-        unused[0] = angles(step, "row_angles", input->height, ground[3], ground[5]);
+        unused[0] = angles(step, "row_angles", input->height, ground[3] * unit, ground[5] * unit);
     if (axes > 1)
-        unused[1] = angles(step, "column_angles", input->width, 0, ground[4]);
+        unused[1] = angles(step, "column_angles", input->width, 0, ground[4] * unit);
     return !axes || unused[axes - 1].data;
 }

@@ -34,7 +34,8 @@ bool ht_add_latitudes(ht_step *step, ht_pass *pass);
 
 #define HT_GROUND_HELP                                                                             \
     "A pixel's size and north come from the georeferencing; without any, the size is 1 and north " \
-    "is up. Heights are taken to be in the grid's unit. A grid in degrees is converted to metres " \
+    "is up. Heights are taken to be in the grid's unit. A grid in degrees or grads is converted "  \
+    "to metres "                                                                                   \
     "by each pixel's latitude, which gdaldem does not do."
 
 #define HT_EDGE_HELP                                                                               \

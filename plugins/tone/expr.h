@@ -2,7 +2,7 @@
 #ifndef HT_PLUGINS_EXPR_H
 #define HT_PLUGINS_EXPR_H
 
-#include "span.h"
+#include "../common/span.h"
 
 enum { HT_EXPR_MAX_NODES = 10000, HT_EXPR_MAX_DEPTH = 128, HT_EXPR_EACH_BAND = -1 };
 

@@ -1,12 +1,12 @@
 /* A recursive descent. Each rule adds its operands' nodes and then its own, and returns the index
  * of that, or FAILED after a refusal. */
-#include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "../common/number.h"
 #include "expr.h"
 
 enum { FAILED = -1, ANY = -1, LONGEST_NAME = 40, EXCERPT = 16, LETTERS = 26 };
@@ -17,8 +17,8 @@ typedef struct parser {
     ht_step *step;
     ht_expr *expr;
     const char *text, *at;
+    const char *after_digits; /* the end of the latest number that has no point */
     int depth, room;
-    locale_t numeric;
 } parser;
 
 /* ---- Characters, whatever the locale ---- */
@@ -248,14 +248,25 @@ static int nested(parser *self, int (*rule)(parser *))
 static int parse_number(parser *self)
 {
     const char *start = self->at;
-    char *end = NULL;
-    locale_t before = uselocale(self->numeric);
-    double number = strtod(start, &end);
-    uselocale(before);
-    self->at = end;
-    if (!isfinite(number))
+    double number = 0;
+    if (!ht_take_number(&self->at, &number) || !isfinite(number))
         return fail(self, start, "the number is too large");
+    if (self->at == start + strspn(start, "0123456789"))
+        self->after_digits = self->at;
     return add_number(self, number);
+}
+
+static bool at_decimal_comma(const parser *self)
+{
+    return self->at == self->after_digits && self->at[0] == ',' && is_digit(self->at[1]);
+}
+
+static int fail_decimal_comma(parser *self, const char *at, const char *other)
+{
+    return fail(self, at,
+                "write a decimal point, not a decimal comma; or, to start another %s, put a "
+                "blank after the comma",
+                other);
 }
 
 static int parse_sample(parser *self, int input)
@@ -287,9 +298,12 @@ static int parse_call(parser *self)
     take(self, "(");
     bool any_count = function->kind == HT_EXPR_MIN || function->kind == HT_EXPR_MAX;
     ht_expr_node node = {.operation = function};
+    const char *doubtful = NULL; /* max(a, 0,5) has two arguments or three */
     int count = 0;
     do {
         if (any_count && count == 2) {
+            if (doubtful)
+                return fail_decimal_comma(self, doubtful, "argument");
             node.operands[0] = add(self, node);
             count = 1;
         }
@@ -299,6 +313,7 @@ static int parse_call(parser *self)
         if (count < function->operands)
             node.operands[count] = operand;
         count++;
+        doubtful = at_decimal_comma(self) ? self->at : doubtful;
     } while (take(self, ","));
     if (!take(self, ")"))
         return fail_expecting(self, "')'");
@@ -445,11 +460,8 @@ static int parse_list(parser *self)
             return FAILED;
         self->expr->nodes[result].is_result = true;
         self->expr->results++;
-        const char *at = next(self);
-        if (*at == ',' && is_digit(at[-1]) && is_digit(at[1]))
-            return fail(self, at,
-                        "write a decimal point, not a decimal comma; or, to start another band, "
-                        "put a blank after the comma");
+        if (at_decimal_comma(self))
+            return fail_decimal_comma(self, self->at, "band");
     } while (take(self, ",") && *next(self));
     if (*self->at == ')')
         return fail(self, self->at, "no '(' goes with this ')'");
@@ -463,10 +475,6 @@ bool ht_expr_parse(ht_expr *expr, ht_step *step, const char *text)
     *expr = (ht_expr){.nodes = step->allocate(step, room, sizeof *expr->nodes)};
     if (!expr->nodes)
         return false;
-    parser self = {step, expr, text, text, 0, room, newlocale(LC_ALL_MASK, "C", (locale_t)0)};
-    if (!self.numeric)
-        return step->refuse(step, NULL, "there is no memory left");
-    bool parsed = parse_list(&self) != FAILED;
-    freelocale(self.numeric);
-    return parsed;
+    parser self = {.step = step, .expr = expr, .text = text, .at = text, .room = room};
+    return parse_list(&self) != FAILED;
 }

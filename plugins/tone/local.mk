@@ -1,6 +1,6 @@
 plugin_LTLIBRARIES += plugins/tone.la
 plugins_tone_la_LDFLAGS = $(PLUGIN_LDFLAGS)
-plugins_tone_la_LIBADD = -lm
+plugins_tone_la_LIBADD = plugins/libcommon.la
 plugins_tone_la_SOURCES = \
 	plugins/tone/cast.c \
 	plugins/tone/clahe.c \
@@ -17,8 +17,6 @@ plugins_tone_la_SOURCES = \
 	plugins/tone/pieces.c \
 	plugins/tone/point.c \
 	plugins/tone/point.h \
-	plugins/tone/span.c \
-	plugins/tone/span.h \
 	plugins/tone/statistics.c \
 	plugins/tone/statistics.h \
 	plugins/tone/stretch.c \

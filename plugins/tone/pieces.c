@@ -100,6 +100,7 @@ static const ht_image *build_curve(ht_step *step)
 static const ht_param curve_params[] = {
     {.name = "points",
      .kind = HT_LIST,
+     .pairs = true,
      .help = "pairs IN OUT in sample units, as 0 0, 64 128, 255 255"},
     {0},
 };

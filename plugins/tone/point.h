@@ -2,7 +2,7 @@
 #ifndef HT_PLUGINS_POINT_H
 #define HT_PLUGINS_POINT_H
 
-#include "span.h"
+#include "../common/span.h"
 
 extern const char ht_tone_source[];
 

@@ -2,13 +2,8 @@
 #ifndef HT_PLUGINS_STATISTICS_H
 #define HT_PLUGINS_STATISTICS_H
 
+#include "../common/scope.h"
 #include "point.h"
-
-#define HT_SCOPE_PARAM                                                                             \
-    {                                                                                              \
-        .name = "scope", .kind = HT_CHOICE, .preset = "stack", .choices = "stack, plane",          \
-        .help = "what is measured as one, in each band"                                            \
-    }
 
 typedef struct ht_measures {
     const ht_statistics *statistics;

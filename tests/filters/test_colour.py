@@ -297,3 +297,10 @@ def test_colour_model_of_the_output(tmp_path, step, photometric, extra):
 def test_refusals(tmp_path, step, bands, message):
     source = write_image(tmp_path / "in.tif", random_image((5, 7), bands=bands))
     assert message in fails(2, "run", "-e", step, source, "-o", tmp_path / "out.tif")
+
+
+def test_stack_warns_of_a_scale_that_it_loses(tmp_path):
+    scale = '<GDALMetadata><Item name="SCALE" sample="0" role="scale">2</Item></GDALMetadata>'
+    path = write_image(tmp_path / "in.tif", random_image(), extratags=[(42112, "s", 0, scale)])
+    steps = "-e", f"other file={path}", "-e", "stack input=source,other"
+    halotile("plan", *steps, path, says="scale and offset of other are lost")

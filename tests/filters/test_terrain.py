@@ -43,9 +43,9 @@ def hills(shape, dtype="float32", relief=40):
     return (1000 + relief * noise).astype(dtype)
 
 
-def geotags(transform, degrees=False):
+def geotags(transform, degrees=False, epsg=4326):
     x, xx, xy, y, yx, yy = transform
-    system = [1024, 0, 1, 2, 2048, 0, 1, 4326] if degrees else [1024, 0, 1, 1, 3072, 0, 1, 32633]
+    system = [1024, 0, 1, 2, 2048, 0, 1, epsg] if degrees else [1024, 0, 1, 1, 3072, 0, 1, 32633]
     matrix = (xx, xy, 0, x, yx, yy, 0, y, 0, 0, 0, 0, 0, 0, 0, 1)
     return [(34264, "d", 16, matrix), (34735, "H", 12, [1, 1, 0, 2, *system])]
 
@@ -169,6 +169,14 @@ def test_the_ground_size_of_a_pixel(transform, degrees):
     steps = only("slope", "aspect", "skyview")
     results = apply_each(steps, heights, extratags=geotags(transform, degrees), tile="16x16")
     check(results, Ground(heights, transform, degrees).expected())
+
+
+def test_a_grid_in_grads():
+    heights = hills((37, 53), "uint16", relief=40_000)
+    grads = np.array([2, 0.01, 0, 70, 0, -0.01])
+    steps = only("slope", "aspect", "skyview")
+    results = apply_each(steps, heights, extratags=geotags(grads, True, 4807), tile="16x16")
+    check(results, Ground(heights, 0.9 * grads, True).expected())
 
 
 def test_a_resized_image_without_georeferencing_has_pixels_of_size_one():

@@ -3,11 +3,13 @@
 #include <glib.h>
 
 // NOLINTBEGIN(bugprone-suspicious-include): a plugin exports none of this.
+#include "../../plugins/common/number.c"
+#include "../../plugins/common/span.c"
 #include "../../plugins/tone/expr_infer.c"
 #include "../../plugins/tone/expr_operations.c"
 #include "../../plugins/tone/expr_parse.c"
 #include "../../plugins/tone/expr_source.c"
-#include "../../plugins/tone/span.c"
+
 // NOLINTEND(bugprone-suspicious-include)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

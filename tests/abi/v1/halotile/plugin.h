@@ -9,6 +9,10 @@
  * give the same passes for the same arguments. All that it gets from the core belongs to the core
  * and lasts until it returns; all that it hands over is copied.
  *
+ * Files are laid out before any pixel is read, from a call in which all statistics are 0. So
+ * statistics may decide constants, tables and further passes, but never the result's description:
+ * its size, bands, type and nodata, and whether it may be invalid.
+ *
  * Structs grow only at their end, and zero is always the default: use designated initialisers.
  * Bands, inputs and pixels count from 0, here and in kernels.
  *
@@ -37,6 +41,7 @@
  *   MAY_BE_INVALID       1 if an input may hold invalid samples, which are NaN
  *   REAL_IS_INTEGER, REAL_BITS, REAL_LOWEST, REAL_HIGHEST    what `real` is
  *   HT_CPU, HT_GPU, HT_NVIDIA, HT_AMD, HT_INTEL, HT_APPLE, HT_POCL, HT_MESA    1 or 0
+ *   HT_SERIAL            1 if cpu_block holds, so that work-items do not run side by side
  *
  * These mean the same for one lane and for many, as does `condition ? a : b` on `real`s:
  *
@@ -103,10 +108,10 @@ typedef struct ht_image {
     bool foreign_profile; /* the file has a colour profile other than sRGB */
 
     /* The corner of pixel (x, y) lies at X = ground[0] + x ground[1] + y ground[2] and
-     * Y = ground[3] + x ground[4] + y ground[5]. A unit is `ground_unit` metres; where it is a
-     * degree, that is its length on the equator. */
-    bool georeferenced, in_degrees;
-    double ground[6], ground_unit;
+     * Y = ground[3] + x ground[4] + y ground[5]. A unit is `unit_metres` long. If X and Y are
+     * longitude and latitude, that is on the equator, and it is `unit_degrees`; else that is 0. */
+    bool georeferenced;
+    double ground[6], unit_metres, unit_degrees;
 
     /* A filter may change the rest on the result of one of its own passes. */
     ht_type type; /* nominal: what an output stores unless told otherwise */
@@ -137,6 +142,7 @@ typedef struct ht_param {
     ht_param_kind kind;
     const char *preset;  /* the default, as a user would type it */
     bool optional;       /* with no preset, it may still be left out */
+    bool pairs;          /* HT_LIST: it holds points, so "0,0 9,5" has no decimal comma */
     double min, max;     /* inclusive; both 0: any finite number */
     const char *choices; /* as "square, disk" */
     const char *help;    /* one line, with the unit */
@@ -286,7 +292,8 @@ typedef struct ht_reduce {
     bool per_plane; /* summaries for each plane, not for the whole stack */
 } ht_reduce;
 
-/* The valid samples of one band. It is the same to the bit for every tiling. */
+/* The valid samples of one band, less the colours of fully transparent pixels. It is the same to
+ * the bit for every tiling. */
 typedef struct ht_summary {
     int64_t count;
     double min, max, mean, deviation; /* 0 if there are none */
