@@ -22,7 +22,9 @@ EXTRA_DIST += $(EMBEDDED) tools/embed
 $(BUILT_SOURCES): %.inc: % tools/embed
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(srcdir)/tools/embed $* <$< >$@
 
-EXTRA_DIST += .clang-format .clang-tidy pytest.ini ruff.toml $(wildcard $(srcdir)/docs/*.*)
+EXTRA_DIST += .ci/run .clang-format .clang-tidy .gitignore docs pytest.ini ruff.toml
+EXTRA_DIST += $(addprefix debian/,changelog control copyright rules source/format halotile.docs \
+	$(foreach package,halotile halotile-mpi,$(package).install $(package).lintian-overrides))
 
 include config/local.mk
 include core/local.mk
