@@ -20,7 +20,7 @@ LT_INIT([disable-static dlopen])
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([JANSSON], [jansson])
-PKG_CHECK_MODULES([CORE], [OpenCL inih libtiff-4 >= 4.5 libdeflate libzstd zlib liblzma libxml-2.0])
+PKG_CHECK_MODULES([CORE], [OpenCL inih libtiff-4 >= 4.5 libdeflate libzstd zlib liblzma libxml-2.0 libpng])
 
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [stop at compiler warnings])],

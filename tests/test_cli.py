@@ -32,12 +32,12 @@ def workplace(tmp_path, monkeypatch):
     write_image("in.tif", IMAGE)
 
 
-@pytest.mark.parametrize("command", ["run", "plan", "info", "filters", "devices"])
+@pytest.mark.parametrize("command", ["run", "preview", "plan", "info", "filters", "devices"])
 def test_help(command):
     assert f"\n  {command} " in halotile("--help").stdout
     text = halotile(command, "--help", env={"LC_ALL": "C"}).stdout
     assert f"halotile {command}" in text
-    assert ("--json" in text) == (command != "run")
+    assert ("--json" in text) == (command not in {"run", "preview"})
 
 
 def test_version_and_no_command():

@@ -11,10 +11,14 @@ SIDE = 1024
 
 
 def cells() -> "array[int]":
-    """Bright spots and noise on a background that rises to one corner."""
+    """Bright spots, noise and hot pixels on an uneven haze."""
     chance = random.Random(1)
-    light = [2000.0 + 6 * x + 4 * y for y in range(SIDE) for x in range(SIDE)]
-    for _ in range(400):
+    light = [
+        9000 + 6000 * math.sin(x / 70) * math.cos(y / 90) for y in range(SIDE) for x in range(SIDE)
+    ]
+    for _ in range(2000):
+        light[chance.randrange(len(light))] += 12000
+    for _ in range(600):
         left, top = chance.randrange(SIDE - 32), chance.randrange(SIDE - 32)
         radius, peak = chance.uniform(5, 11), chance.uniform(6000, 20000)
         for y in range(32):

@@ -15,6 +15,13 @@ struct ht_context {
     void *user;
 };
 
+struct ht_pipeline {
+    ht_context *context;
+    ht_script *script;
+    GMutex checking;
+    ht_recipe *recipe; /* NULL until the script, as it now stands, has passed its check */
+};
+
 /* Hands `cause`, which may be NULL, to the caller as `error` and frees it. True if it was NULL. */
 bool ht_error_export(GError *cause, ht_error **error);
 

@@ -4,6 +4,7 @@ core_libcore_la_SOURCES += \
 	core/api/buffer.h \
 	core/api/context.c \
 	core/api/pipeline.c \
+	core/api/preview.c \
 	core/api/report.c
 
 # Its paths are relative to itself, so that an installed copy can be moved.

@@ -3,13 +3,6 @@
 #include "api/api.h"
 #include "api/buffer.h"
 
-struct ht_pipeline {
-    ht_context *context;
-    ht_script *script;
-    GMutex checking;
-    ht_recipe *recipe; /* NULL until the script, as it now stands, has passed its check */
-};
-
 static ht_pipeline *pipeline_new(ht_context *context, ht_script *script)
 {
     ht_pipeline *pipeline = g_new(ht_pipeline, 1);

@@ -1,6 +1,7 @@
 #include "api/api.h"
 #include "device/device.h"
 #include "harness/harness.h"
+#include "run/explain.h"
 #include "tiff/reader.h"
 
 /* Takes over both `report` and `cause`. */
@@ -20,6 +21,8 @@ char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error)
     ht_job job = {.input = input};
     json_t *plan =
         ht_pipeline_prepare(pipeline, &job, &cause) ? ht_job_explain(&job, &cause) : NULL;
+    if (plan)
+        json_object_set_new(plan, "steps", ht_explain_recipe(job.recipe));
     return export_report(plan, cause, error);
 }
 

@@ -79,7 +79,8 @@ ht_graph *ht_graph_build(const ht_builder *builder, ht_output *outputs, GError *
 {
     const ht_recipe *recipe = builder->recipe;
     g_autoptr(ht_graph) graph = ht_graph_new(works_in_double(builder));
-    g_autofree const ht_node **results = g_new0(const ht_node *, recipe->step_count);
+    g_autofree const ht_node **own = g_new0(const ht_node *, recipe->step_count);
+    const ht_node **results = builder->results ? builder->results : own;
     for (int i = 0; i < recipe->step_count; i++) {
         const ht_recipe_step *step = &recipe->steps[i];
         if (!step->entry)

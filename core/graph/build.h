@@ -19,6 +19,8 @@ struct ht_builder {
     /* Fills in the numbers of an HT_FILE argument, for the caller to free. */
     bool (*load)(ht_arg *arg, GError **error);
     void *user;
+    /* NULL, or by step and all NULL: it gets each step's result as soon as that is built. */
+    const ht_node **results;
 };
 
 /* `outputs` gets one entry for each of the recipe's. */

@@ -64,6 +64,11 @@ ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pas
 /* The same for a body of kernels/core/passes.cl. These all have lanes. */
 ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass);
 
+/* For maps in the form of ht_pass.map: makes `outer` the one that applies `inner` first. */
+void ht_map_compose(double outer[6], const double inner[6]);
+/* The least and the greatest x or y to which the map takes a point of `region`. */
+void ht_map_span(const double map[6], const ht_region *region, ht_axis axis, double span[2]);
+
 /* Works out `may_be_invalid` again, from the node's inputs. */
 void ht_node_update_validity(ht_node *node);
 

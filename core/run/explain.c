@@ -15,6 +15,54 @@ static void set_count(json_t *object, const char *key, int64_t value)
     json_object_set_new(object, key, json_integer(value));
 }
 
+/* A path need not be UTF-8. */
+static json_t *text_of(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+static json_t *explain_step(const ht_recipe *recipe, int index)
+{
+    const ht_recipe_step *step = &recipe->steps[index];
+    json_t *row = json_pack("{ss}", "name", step->name);
+    if (step->file)
+        json_object_set_new(row, "file", text_of(step->file));
+    json_t *keys = json_object(), *inputs = json_array(), *outputs = json_array();
+    for (int i = 0; step->entry && i < step->entry->param_count; i++)
+        if (step->args[i].value.given)
+            json_object_set_new(keys, step->entry->filter.params[i].name,
+                                text_of(step->args[i].value.text));
+    for (int i = 0; i < step->input_count; i++)
+        json_array_append_new(inputs, json_string(recipe->steps[step->inputs[i]].name));
+    for (int i = 0; i < recipe->output_count; i++)
+        if (recipe->outputs[i].input == index)
+            json_array_append_new(outputs, json_integer(i));
+    json_object_update_new(row, json_pack("{ss* so so so}", "filter",
+                                          step->entry ? step->entry->filter.name : NULL, "keys",
+                                          keys, "inputs", inputs, "outputs", outputs));
+    return row;
+}
+
+json_t *ht_explain_recipe(const ht_recipe *recipe)
+{
+    json_t *steps = json_array();
+    for (int i = 0; i < recipe->step_count; i++)
+        json_array_append_new(steps, explain_step(recipe, i));
+    return steps;
+}
+
+/* Those that the sweep reads or computes, each once. */
+static json_t *name_steps(const ht_schedule *schedule)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    json_t *names = json_array();
+    for (int i = 0; i < schedule->value_count; i++)
+        if (g_hash_table_add(named, (char *)schedule->values[i].node->step))
+            json_array_append_new(names, json_string(schedule->values[i].node->step));
+    return names;
+}
+
 static void add_name(GString *names, const ht_value *value)
 {
     const ht_node *node = value->node;
@@ -125,6 +173,7 @@ json_t *ht_explain_sweep(const ht_crew *crew, const char *purpose, GError **erro
         (json_int_t)ht_crew_tile_count(crew->sweep, tiling), "workers", tiling->workers,
         "tiles_across_a_panel", (json_int_t)tiling->panel, "work_with_halos",
         round(100 * tiling->overhead) / 100);
+    json_object_set_new(sweep, "steps", name_steps(kit->schedules[HT_GENERAL]));
     json_object_update_new(sweep, explain_work(kit->schedules[usual], tiling));
     if (usual != HT_GENERAL)
         json_object_set_new(sweep, "tiles_with_invalid_samples",

@@ -3,7 +3,7 @@
 
 #include "session.h"
 
-extern const command run_command, plan_command, info_command, filters_command, devices_command,
-    new_command, test_command;
+extern const command run_command, plan_command, preview_command, info_command, filters_command,
+    devices_command, new_command, test_command;
 
 #endif

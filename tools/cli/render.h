@@ -11,6 +11,9 @@ void render_report(GString *text, json_t *report);
 /* A value that fits on a line. Keys that end in "bytes" are sizes. */
 void render_value(GString *text, const char *key, json_t *value);
 
+/* A plan, in Graphviz's language. */
+void render_dot(GString *text, json_t *report);
+
 /* The report on a plugin's checks. */
 void render_test(GString *text, json_t *report);
 

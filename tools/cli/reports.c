@@ -4,8 +4,10 @@
 
 static int plan(session *self)
 {
+    if (self->arguments.dot && self->arguments.json)
+        return complain(HT_REFUSED, "give --dot or --json, not both");
     return session_show(self, ht_report_plan(self->pipeline, self->operands[0], &self->error),
-                        render_report);
+                        self->arguments.dot ? render_dot : render_report);
 }
 
 static int info(session *self)
@@ -29,7 +31,7 @@ static int devices(session *self)
 
 const command plan_command = {{"plan", "PIPELINE INPUT",
                                "Show the passes, halos, tiles and memory of a run",
-                               TAKES_PIPELINE | TAKES_JSON | TAKES_ENGINE},
+                               TAKES_PIPELINE | TAKES_JSON | TAKES_DOT | TAKES_ENGINE},
                               1,
                               1,
                               plan};

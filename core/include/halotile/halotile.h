@@ -188,7 +188,8 @@ typedef struct ht_preview_options {
     const char *sweep;           /* values to put side by side, as "gaussian.sigma=1,2,4" */
 } ht_preview_options;
 
-/* Writes a PNG of the input, each step and the outputs. Either struct may be NULL. */
+/* Writes a PNG of the input, each step and the outputs. It replaces an earlier sheet, and any other
+ * file only with `overwrite`. Either struct may be NULL. */
 HT_API bool ht_preview_file(ht_pipeline *pipeline, const char *input, const char *sheet,
                             const ht_preview_options *preview, const ht_run_options *options,
                             ht_error **error);
