@@ -22,6 +22,19 @@ PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([CORE], [OpenCL inih libtiff-4 >= 4.5 libdeflate libzstd zlib liblzma libxml-2.0 libpng])
 
+AC_ARG_WITH([mpi],
+  [AS_HELP_STRING([--with-mpi], [build halotile-mpi (default: if MPI is found)])],
+  [], [with_mpi=check])
+have_mpi=no
+AS_IF([test "$with_mpi" != no],
+  [for mpi_module in mpi-c ompi-c mpich impi; do
+     PKG_CHECK_EXISTS([$mpi_module], [break])
+   done
+   PKG_CHECK_MODULES([MPI], [$mpi_module], [have_mpi=yes], [:])])
+AS_IF([test "$with_mpi $have_mpi" = "yes no"],
+  [AC_MSG_ERROR([MPI was not found; install libopenmpi-dev, or set MPI_CFLAGS and MPI_LIBS])])
+AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
+
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [stop at compiler warnings])],
   [AS_IF([test "$enableval" = yes], [WERROR=-Werror])])

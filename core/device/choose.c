@@ -31,10 +31,15 @@ static bool matches(const ht_device *device, const char *word)
            g_str_equal(device->profile.vendor, word);
 }
 
+static bool asks_for_best(const char *word)
+{
+    return !*word || g_str_equal(word, "gpu") || g_str_equal(word, "cpu");
+}
+
 /* A kind, or no word, takes the best that matches; any other word takes all that do. */
 static bool mark(const GPtrArray *devices, const char *word, bool *chosen)
 {
-    bool only_best = !*word || g_str_equal(word, "gpu") || g_str_equal(word, "cpu");
+    bool only_best = asks_for_best(word);
     const ht_device *best = NULL;
     for (guint i = 0; i < devices->len; i++) {
         const ht_device *device = devices->pdata[i];
@@ -61,10 +66,15 @@ static void refuse(const GPtrArray *devices, const char *word, bool from_variabl
             from_variable ? " in HALOTILE_DEVICE" : "", list->str);
 }
 
-bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error)
+static const char *choice_or_default(const char *choice)
 {
     const char *text = choice ? choice : g_getenv("HALOTILE_DEVICE");
-    g_auto(GStrv) words = g_strsplit(text ? text : "", ",", -1);
+    return text ? text : "";
+}
+
+bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(choice_or_default(choice), ",", -1);
     g_autofree bool *chosen = g_new0(bool, devices->len);
     bool any = false;
     for (char **word = words; *word; word++) {
@@ -80,4 +90,40 @@ bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **e
     if (!any)
         mark(devices, "", chosen);
     return g_steal_pointer(&chosen);
+}
+
+/* The chosen devices; after the best, those of its kind and driver. */
+static GPtrArray *list_candidates(const GPtrArray *devices, const bool *chosen, bool only_best)
+{
+    GPtrArray *candidates = g_ptr_array_new();
+    for (guint i = 0; i < devices->len; i++)
+        if (chosen[i])
+            g_ptr_array_add(candidates, devices->pdata[i]);
+    const ht_device *best = candidates->pdata[0];
+    for (guint i = 0; only_best && i < devices->len; i++) {
+        const ht_device *device = devices->pdata[i];
+        if (device != best && device->platform == best->platform &&
+            device->profile.gpu == best->profile.gpu && device->integrated == best->integrated)
+            g_ptr_array_add(candidates, devices->pdata[i]);
+    }
+    return candidates;
+}
+
+char *ht_devices_share(const char *choice, int seat, int seats, bool *gpu, GError **error)
+{
+    g_autoptr(GPtrArray) devices = ht_devices_find(error);
+    g_autofree bool *chosen = devices ? ht_devices_choose(devices, choice, error) : NULL;
+    if (!chosen)
+        return NULL;
+    g_autofree char *word = g_ascii_strdown(choice_or_default(choice), -1);
+    bool only_best = asks_for_best(g_strstrip(word));
+    g_autoptr(GPtrArray) candidates = list_candidates(devices, chosen, only_best);
+    GString *numbers = g_string_new(NULL);
+    guint step = only_best ? candidates->len : (guint)seats;
+    for (guint i = seat % candidates->len; i < candidates->len; i += step) {
+        const ht_device *device = candidates->pdata[i];
+        g_string_append_printf(numbers, "%d,", device->number);
+        *gpu |= device->profile.gpu;
+    }
+    return g_string_free(numbers, FALSE);
 }

@@ -48,7 +48,7 @@ static void add_devices(GPtrArray *devices, cl_platform_id platform, GError **tr
     }
 }
 
-static GPtrArray *find_devices(GError **error)
+GPtrArray *ht_devices_find(GError **error)
 {
     /* Drivers start up here, once for the process, and PoCL crashes if two threads do it at once.
      */
@@ -90,7 +90,7 @@ static bool open_device(ht_device *device, GError **error)
 
 GPtrArray *ht_devices_open(const char *choice, const ht_log *log, GError **error)
 {
-    g_autoptr(GPtrArray) devices = find_devices(error);
+    g_autoptr(GPtrArray) devices = ht_devices_find(error);
     g_autofree bool *chosen = devices ? ht_devices_choose(devices, choice, error) : NULL;
     if (!chosen)
         return NULL;
@@ -163,7 +163,7 @@ static json_t *report_device(const ht_device *device, bool chosen)
 
 json_t *ht_devices_report(const char *choice, GError **error)
 {
-    g_autoptr(GPtrArray) devices = find_devices(error);
+    g_autoptr(GPtrArray) devices = ht_devices_find(error);
     g_autofree bool *chosen = devices ? ht_devices_choose(devices, choice, error) : NULL;
     if (!chosen)
         return NULL;

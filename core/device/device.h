@@ -23,6 +23,10 @@ typedef struct ht_kernel ht_kernel;
  * best GPU, else the CPU), each with a context. The array frees them. */
 GPtrArray *ht_devices_open(const char *choice, const ht_log *log, GError **error);
 
+/* Where `seats` processes on a host make the same `choice`: the choice for process `seat`, for the
+ * caller to free. Sets *gpu if that names a GPU. */
+char *ht_devices_share(const char *choice, int seat, int seats, bool *gpu, GError **error);
+
 /* What `halotile devices` shows. */
 json_t *ht_devices_report(const char *choice, GError **error);
 

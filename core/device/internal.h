@@ -62,6 +62,9 @@ bool ht_device_find_image_types(ht_device *device, GError **error);
 /* The format of an image of one channel; its data type is 0 where images cannot hold `type`. */
 cl_image_format ht_image_format(ht_type type);
 
+/* All usable devices, none of them open. */
+GPtrArray *ht_devices_find(GError **error);
+
 /* For each of `devices`, whether `choice` names it. The caller frees the array. */
 bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error);
 

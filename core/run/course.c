@@ -17,8 +17,6 @@
 #define OVERHEAD_WORTH_A_CUT 2
 #define OVERHEAD_WORTH_MEMORY 4
 #define FEW_TILES 16
-/* With fewer, a GPU would idle while they read and write. */
-#define LEAST_GPU_WORKERS 4
 
 void ht_course_clear(ht_course *course)
 {
@@ -54,7 +52,7 @@ static ht_budget first_budget(const ht_course *self, const GArray *units)
         if (unit->device && options->device_memory)
             budget.device = MIN(budget.device, options->device_memory);
         if (unit->style.profile->gpu)
-            budget.workers = MAX(budget.workers, LEAST_GPU_WORKERS);
+            budget.workers = MAX(budget.workers, HT_LEAST_GPU_WORKERS);
     }
     if (self->threads)
         budget.workers = self->threads;

@@ -2,9 +2,6 @@
 
 #include "base/lock.h"
 
-/* With fewer, a GPU would idle while they read and write. */
-enum { LEAST_GPU_WORKERS = 4 };
-
 /* A share has only `options`, `log`, `trace`, `lock` and `units` of its own. */
 struct ht_engine {
     ht_engine *whole; /* itself, unless it is a share */
@@ -190,7 +187,7 @@ int ht_engine_workers(ht_engine *engine)
         const ht_profile *profile = g_array_index(whole->units, ht_unit, i).style.profile;
         if (profile->one_thread)
             return 1;
-        workers = MAX(workers, MAX((int)i + 1, profile->gpu ? LEAST_GPU_WORKERS : 0));
+        workers = MAX(workers, MAX((int)i + 1, profile->gpu ? HT_LEAST_GPU_WORKERS : 0));
     }
     return whole->options.threads ? whole->options.threads : workers;
 }

@@ -5,6 +5,9 @@
 
 #include "run/slot.h"
 
+/* With fewer, a GPU would idle while they read and write. */
+enum { HT_LEAST_GPU_WORKERS = 4 };
+
 typedef struct ht_engine ht_engine;
 
 /* A device, and how passes run on it. */

@@ -56,11 +56,12 @@ static const char *operand_problem(const command *chosen, const arguments *given
     return NULL;
 }
 
-static bool open_pipeline(session *self, bool names_file)
+static bool open_pipeline(session *self)
 {
     const arguments *given = &self->arguments;
-    self->pipeline = names_file ? ht_pipeline_load(self->context, given->operands[0], &self->error)
-                                : ht_pipeline_parse(self->context, "", &self->error);
+    self->pipeline = !given->steps
+                         ? ht_pipeline_load(self->context, given->operands[0], &self->error)
+                         : ht_pipeline_parse(self->context, "", &self->error);
     if (!self->pipeline)
         return false;
     for (char **step = given->steps; step && *step; step++)
@@ -72,7 +73,7 @@ static bool open_pipeline(session *self, bool names_file)
     return true;
 }
 
-static int perform(session *self, const command *chosen, char **words)
+int session_parse(session *self, const command *chosen, char **words)
 {
     const syntax *form = &chosen->syntax;
     arguments *given = &self->arguments;
@@ -81,30 +82,40 @@ static int perform(session *self, const command *chosen, char **words)
         return complain(HT_REFUSED, "%s; see 'halotile %s --help'", error->message, form->name);
     if (given->help)
         return session_print(given->help);
-    bool has_pipeline = form->groups & TAKES_PIPELINE, names_file = has_pipeline && !given->steps;
+    bool names_file = form->groups & TAKES_PIPELINE && !given->steps;
     const char *problem = operand_problem(chosen, given, names_file);
     if (problem)
         return complain(HT_REFUSED, "%s; usage: halotile %s %s", problem, form->name,
                         form->operands);
     self->operands = given->operands + names_file;
-
-    signals_watch(form->groups & TAKES_OUTPUT);
     console_init(&self->console, given->quiet, given->verbose);
     given->context.message = console_message;
     given->context.user = &self->console;
-    self->context = ht_context_new(&given->context, &self->error);
-    if (!self->context || (has_pipeline && !open_pipeline(self, names_file)))
-        return session_fail(self);
-    return chosen->perform(self);
+    return SESSION_GOES_ON;
+}
+
+bool session_open(session *self, const command *chosen)
+{
+    self->context = ht_context_new(&self->arguments.context, &self->error);
+    return self->context && (!(chosen->syntax.groups & TAKES_PIPELINE) || open_pipeline(self));
+}
+
+void session_clear(session *self)
+{
+    ht_pipeline_free(self->pipeline);
+    ht_context_free(self->context);
+    ht_error_free(self->error);
+    arguments_clear(&self->arguments);
 }
 
 int session_perform(const command *chosen, char **words)
 {
     session self = {0};
-    int status = perform(&self, chosen, words);
-    ht_pipeline_free(self.pipeline);
-    ht_context_free(self.context);
-    ht_error_free(self.error);
-    arguments_clear(&self.arguments);
+    int status = session_parse(&self, chosen, words);
+    if (status == SESSION_GOES_ON) {
+        signals_watch(chosen->syntax.groups & TAKES_OUTPUT);
+        status = session_open(&self, chosen) ? chosen->perform(&self) : session_fail(&self);
+    }
+    session_clear(&self);
     return status;
 }

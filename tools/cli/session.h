@@ -25,6 +25,13 @@ typedef struct command {
 /* `words` start with the command's name. Returns the exit status. */
 int session_perform(const command *chosen, char **words);
 
+/* Its steps, for a program with work to do between them. Parsing returns SESSION_GOES_ON or the
+ * exit status; opening makes the context and the pipeline, or sets `self->error`. */
+enum { SESSION_GOES_ON = -1 };
+int session_parse(session *self, const command *chosen, char **words);
+bool session_open(session *self, const command *chosen);
+void session_clear(session *self);
+
 /* These return the exit status too. */
 int session_print(const char *text);
 /* Says what `self->error` holds. */

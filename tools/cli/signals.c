@@ -26,9 +26,9 @@ void signals_on_timeout(void (*last_words)(void *user), void *user)
     g_mutex_unlock(&farewell.lock);
 }
 
-bool signals_caught(void)
+int signals_caught(void)
 {
-    return caught != 0;
+    return caught;
 }
 
 void signals_obey(void)

@@ -13,7 +13,8 @@ void signals_watch(bool cancellable);
  * an earlier one is not running. */
 void signals_on_timeout(void (*last_words)(void *user), void *user);
 
-bool signals_caught(void);
+/* The number of the signal, or 0. */
+int signals_caught(void);
 
 /* Ends the process as the signal that was caught would have, if there was one. */
 void signals_obey(void);

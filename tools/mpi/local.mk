@@ -1,0 +1,23 @@
+if HAVE_MPI
+bin_PROGRAMS += halotile-mpi
+endif
+# It needs more than the public header gives, so it has its own copy of the library.
+halotile_mpi_SOURCES = \
+	tools/cli/arguments.c \
+	tools/cli/console.c \
+	tools/cli/ledger.c \
+	tools/cli/list_file.c \
+	tools/cli/run.c \
+	tools/cli/session.c \
+	tools/cli/signals.c \
+	tools/mpi/dealing.c \
+	tools/mpi/dealing.h \
+	tools/mpi/host.c \
+	tools/mpi/host.h \
+	tools/mpi/main.c \
+	tools/mpi/post.c \
+	tools/mpi/post.h \
+	tools/mpi/voice.c \
+	tools/mpi/voice.h
+halotile_mpi_CPPFLAGS = $(CORE_CPPFLAGS) $(MPI_CFLAGS)
+halotile_mpi_LDADD = core/libcore.la $(MPI_LIBS) $(JANSSON_LIBS) $(GLIB_LIBS) -lm
