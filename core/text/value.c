@@ -55,7 +55,8 @@ static bool parse_number(const ht_param *param, const char *text, double *number
                        strchr(text, '\n') ? "a deeper-indented line carries the value on"
                                           : "write digits alone, as 2 or 0.5");
     }
-    if (!isfinite(*number))
+    bool open_ended = param->kind == HT_LIST && isinf(param->min) && isinf(param->max);
+    if (isnan(*number) || (isinf(*number) && !open_ended))
         return ht_fail(error, HT_REFUSED, "out of range; use a finite number");
     if (!check_range(param, *number, error))
         return false;

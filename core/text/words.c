@@ -174,7 +174,7 @@ char *ht_names_hint(const char *word, const GPtrArray *names)
             nearest = name;
         }
     }
-    if (least <= (strlen(lower) + 2) / 3 + (strlen(lower) > 2))
+    if (least < strlen(lower) && least <= (strlen(lower) + 2) / 3 + (strlen(lower) > 2))
         return g_strdup_printf("did you mean '%s'?", nearest);
     if (names->len > MOST_LISTED)
         return g_strdup_printf("the nearest is '%s'", nearest);

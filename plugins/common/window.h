@@ -31,6 +31,12 @@ typedef struct ht_window {
 /* The parameters that ht_window_of reads. */
 #define HT_WINDOW_PARAMS(limit) HT_RADIUS_PARAM(limit), HT_SHAPE_PARAM, HT_RADIUS_Z_PARAM(limit)
 
+/* For a step that reaches along z: plain pages are separate images, which users may not expect. */
+void ht_warn_of_one_plane(ht_step *step);
+
+/* The step's `radius_z`. */
+int ht_radius_z(ht_step *step);
+
 ht_window ht_window_of(ht_step *step);
 
 /* How far the window reaches along the row or column at `offset` from its centre, or -1. */

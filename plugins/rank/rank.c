@@ -81,8 +81,7 @@ static const ht_filter outliers = {
 
 static const ht_image *build_majority(ht_step *step)
 {
-    return ht_select_majority(step, (int)step->arg(step, "radius")->number,
-                              (int)step->arg(step, "radius_z")->number);
+    return ht_select_majority(step, (int)step->arg(step, "radius")->number, ht_radius_z(step));
 }
 
 static const ht_filter majority = {

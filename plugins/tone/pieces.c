@@ -168,7 +168,9 @@ static const ht_image *build_reclassify(ht_step *step)
 static const ht_param reclassify_params[] = {
     {.name = "ranges",
      .kind = HT_LIST,
-     .help = "triples LOW HIGH VALUE in sample units, as 0 100 1, 100 255 2"},
+     .min = -INFINITY,
+     .max = INFINITY,
+     .help = "triples LOW HIGH VALUE in sample units, as 0 100 1, 100 inf 2"},
     {.name = "others",
      .kind = HT_CHOICE,
      .preset = "keep",

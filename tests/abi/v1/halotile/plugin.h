@@ -143,7 +143,7 @@ typedef struct ht_param {
     const char *preset;  /* the default, as a user would type it */
     bool optional;       /* with no preset, it may still be left out */
     bool pairs;          /* HT_LIST: it holds points, so "0,0 9,5" has no decimal comma */
-    double min, max;     /* inclusive; both 0: any finite number */
+    double min, max;     /* inclusive; both 0: any finite number; both infinite: a list takes inf */
     const char *choices; /* as "square, disk" */
     const char *help;    /* one line, with the unit */
 } ht_param;
