@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import tifffile
 from osgeo import gdal
+from scipy import ndimage
 
-from support import CORPUS, assert_same, halotile
+from support import CORPUS, assert_close, assert_same, halotile
 from support.reading import copy, info, open_gdal
 
 pytestmark = pytest.mark.corpus
@@ -18,6 +19,7 @@ AS_STORED = (tifffile.PHOTOMETRIC.SEPARATED, tifffile.PHOTOMETRIC.CIELAB)
 # Their second directories are thumbnails that carry no flag.
 ONE_PAGE = ("imagetiff-dscf0013.tif", "libvips-cmu-1-small-region.svs")
 LARGE = 100_000_000
+CORNER = 600
 
 
 def full_pages(path):
@@ -97,28 +99,50 @@ def test_an_empty_pipeline_changes_nothing(path, tmp_path):
 
 @each_file
 @pytest.mark.slow
-def test_a_blur_runs(path, tmp_path):
-    """The output has the same images, and is no rougher."""
+def test_a_blur_is_that_of_scipy(path, tmp_path):
+    """The output has the same images, and the first page's top left corner is compared."""
     images, output = info(path)["images"], tmp_path / "blurred.tif"
     large = images[0]["width"] * images[0]["height"] >= LARGE
-    settings = ["--set", "source.level=3"] if large else []
+    source = {"level": 3} if large else {}
     if images[0]["colour"] == "palette":
-        settings += ["--set", "source.palette=rgb"]
-    halotile("run", "-e", "gaussian sigma=1", path, "-o", output, *settings)
+        source["palette"] = "rgb"
+    settings = [f"--set=source.{key}={value}" for key, value in source.items()]
+    blur = ["-e", "gaussian sigma=1", "--set=output.compression=none"]
+    halotile("run", *blur, path, "-o", output, *settings)
     blurred = info(output)["images"]
     keys = ["depth", "frames"] + ([] if large else ["width", "height"])
     assert [[i[key] for key in keys] for i in blurred] == [[i[key] for key in keys] for i in images]
-    if not settings and images[0]["photometric"] != "palette":
-        (result, _), (original, _) = next(full_pages(output)), next(full_pages(path))
-        before = roughness(original)
-        assert roughness(result) < before or before == 0 or images[0]["bits"] == 1
+
+    # The test above vouches for a copy, in which GDAL sees the samples that were blurred.
+    samples, valid, opacity = corner_of(copy(path, folder=tmp_path, **source), CORNER + 4)
+    weights = valid * opacity
+    total, share = (
+        ndimage.gaussian_filter(array, (0, 1, 1))[:, :CORNER, :CORNER]
+        for array in (np.where(valid, samples, 0) * weights, weights)
+    )
+    result, still_valid, _ = corner_of(output, CORNER)
+    assert_same(still_valid, valid[:, :CORNER, :CORNER])
+    seen = still_valid & (share > 0)
+    tolerance = 2**-11 if images[0]["type"] == "float16" else 1e-5
+    assert_close(result[seen], total[seen] / share[seen], tolerance)
 
 
-def roughness(dataset):
-    """The sum of squared steps along the first band's rows, between valid pixels."""
-    band = dataset.GetRasterBand(1)
-    pixels = band.ReadAsArray()
+def corner_of(path, side):
+    """The first page's samples, which are valid, and their weights by alpha, as (band, y, x)."""
+    (page, _), whole = next(full_pages(path)), open_gdal(path)
+    window = (0, 0, min(page.RasterXSize, side), min(page.RasterYSize, side))
+    samples = page.ReadAsArray(*window).reshape(-1, window[3], window[2])
+    band = page.GetRasterBand(1)
     if band.GetMetadataItem("PIXELTYPE", "IMAGE_STRUCTURE") == "SIGNEDBYTE":
-        pixels = pixels.view("int8")
-    pixels = np.where(band.GetMaskBand().ReadAsArray() > 0, pixels, np.nan)[:2000]
-    return np.nansum(np.diff(pixels.astype("float64")) ** 2)
+        samples = samples.view("int8")
+    valid = ~np.isnan(samples)
+    if band.GetNoDataValue() is not None:
+        valid &= samples != band.GetNoDataValue()
+    if whole.GetRasterBand(1).GetMaskFlags() == gdal.GMF_PER_DATASET:
+        valid &= whole.GetRasterBand(1).GetMaskBand().ReadAsArray(*window) > 0
+    # Associated alpha is already in the colours.
+    opacity = np.ones(samples.shape)
+    with tifffile.TiffFile(path) as tiff:
+        if tiff.pages[0].extrasamples[-1:] == (tifffile.EXTRASAMPLE.UNASSALPHA,):
+            opacity[:-1] = samples[-1]
+    return samples, valid, opacity
