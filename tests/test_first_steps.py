@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 
 import numpy as np
@@ -66,11 +67,20 @@ def test_the_man_page_has_an_entry_for_every_command_and_option():
     assert "halotile\\-mpi" in page
 
 
+def completion_script():
+    return prefix() / "share" / "bash-completion" / "completions" / "halotile"
+
+
+@pytest.mark.skipif(not shutil.which("shellcheck"), reason="no shellcheck")
+def test_completion_is_clean():
+    """It has no #! line, by which the linters would find it."""
+    assert bash('shellcheck "$1" || true', completion_script()) == ""
+
+
 def complete(typed):
-    script = prefix() / "share" / "bash-completion" / "completions" / "halotile"
     call = 'COMP_LINE=$1 COMP_POINT=${#1} COMP_WORDBREAKS=" =:"; _halotile; '
     call += 'printf "%s\n" "${COMPREPLY[@]}"'
-    found = bash(f"source {shlex.quote(str(script))}; {call}", f"halotile {typed}")
+    found = bash(f"source {shlex.quote(str(completion_script()))}; {call}", f"halotile {typed}")
     return set(found.splitlines()) - {""}
 
 

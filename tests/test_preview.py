@@ -206,6 +206,15 @@ def test_ten_gigapixels_with_sampled_statistics():
     panels[1].assert_shows(255 * (tile[:100, :200] >= 9000))
 
 
+def test_one_long_strip_is_measured_in_one_pass():
+    image = np.tile(IMAGE[:41, :41] // 16, (101, 101))
+    image[-9:] += 30000
+    write_image("in.tif", image, compression="zlib", rowsperstrip=len(image))
+    notes, panels = preview("-e", "threshold")
+    assert "sampled" not in notes
+    assert not panels[1].pixels.any()
+
+
 # ---- Display ----
 
 

@@ -51,7 +51,8 @@ static const ht_statistics *gather(const ht_builder *builder, const ht_graph *gr
         step == self->last_gatherer && !ht_region_is_empty(&self->wanted) &&
         result->width == reduce->input->width && result->height == reduce->input->height &&
         result->depth == reduce->input->depth && result->frames == reduce->input->frames;
-    if (ht_window_affords(graph, reduce) || (!is_local && (reduce->cell.x || reduce->cell.y)))
+    if (!ht_window_sampling_pays(graph, reduce) ||
+        (!is_local && (reduce->cell.x || reduce->cell.y)))
         return ht_course_gather(&self->whole, graph, reduce, true, error);
 
     ht_reducer *reducer = ht_reducer_new(reduce);

@@ -104,22 +104,36 @@ static double pixels_in(const ht_region *region)
     return pixels;
 }
 
-/* The most pixels of any image that a part of the node depends on. */
-static double pixels_behind(const ht_graph *graph, const ht_node *node, const ht_region *part)
+/* What a part of a node depends on. */
+typedef struct burden {
+    double pixels;  /* the most of any one image */
+    bool is_coarse; /* patches would decode a file several times over */
+} burden;
+
+static burden burden_of(const ht_graph *graph, const ht_node *node, const ht_region *part)
 {
     g_autofree ht_region *windows = g_new0(ht_region, graph->nodes->len);
     windows[node->index] = *part;
     ht_windows_spread(graph, windows);
-    double most = 0;
-    for (int i = 0; i <= node->index; i++)
-        most = fmax(most, pixels_in(&windows[i]));
-    return most;
+    burden all = {0};
+    for (int i = 0; i <= node->index; i++) {
+        const ht_feed *feed = ((const ht_node *)graph->nodes->pdata[i])->feed;
+        double pixels = pixels_in(&windows[i]);
+        all.pixels = fmax(all.pixels, pixels);
+        if (!feed || pixels <= MOST_EXACT_PIXELS)
+            continue;
+        const ht_blocking *block = &feed->source->blocking;
+        all.is_coarse |= block->access == HT_ACCESS_STREAMED ||
+                         (double)block->width * (double)block->height * PATCHES > pixels;
+    }
+    return all;
 }
 
-bool ht_window_affords(const ht_graph *graph, const ht_reduce *reduce)
+bool ht_window_sampling_pays(const ht_graph *graph, const ht_reduce *reduce)
 {
     ht_region whole = ht_region_of(reduce->input);
-    return pixels_behind(graph, ht_node_of(reduce->input), &whole) <= MOST_EXACT_PIXELS;
+    burden all = burden_of(graph, ht_node_of(reduce->input), &whole);
+    return all.pixels > MOST_EXACT_PIXELS && !all.is_coarse;
 }
 
 /* The part of the input whose summaries matter. */
@@ -157,7 +171,7 @@ bool ht_window_sample(const ht_course *settings, const ht_graph *graph, const ht
 {
     ht_delivery delivery = ht_window_delivery(ht_node_of(reduce->input), sink);
     ht_region domain = domain_of(reduce, wanted);
-    double pixels = pixels_behind(graph, delivery.node, &domain);
+    double pixels = burden_of(graph, delivery.node, &domain).pixels;
     if (pixels <= MOST_EXACT_PIXELS || reduce->cell.x > 0 || reduce->cell.y > 0)
         return ht_window_deliver(settings, graph, &domain, &delivery, 1, error);
 

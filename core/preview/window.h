@@ -15,8 +15,8 @@ ht_delivery ht_window_delivery(const ht_node *node, const ht_sink *sink);
 bool ht_window_deliver(const ht_course *settings, const ht_graph *graph, const ht_region *window,
                        ht_delivery *deliveries, int count, GError **error);
 
-/* Whether statistics over all of this input are few enough to wait for. */
-bool ht_window_affords(const ht_graph *graph, const ht_reduce *reduce);
+/* Whether all of this input is too much to wait for, and patches of it would be quicker. */
+bool ht_window_sampling_pays(const ht_graph *graph, const ht_reduce *reduce);
 
 /* Fills `sink` with as much of the reducer's input as a person will wait for. `wanted` is NULL, or
  * the only part of the input whose cells and planes will be looked up. */
