@@ -81,7 +81,7 @@ def complete(typed):
     call = 'COMP_LINE=$1 COMP_POINT=${#1} COMP_WORDBREAKS=" =:"; _halotile; '
     call += 'printf "%s\n" "${COMPREPLY[@]}"'
     found = bash(f"source {shlex.quote(str(completion_script()))}; {call}", f"halotile {typed}")
-    return set(found.splitlines()) - {""}
+    return {line.rstrip() for line in found.splitlines()} - {""}
 
 
 @pytest.mark.parametrize(
@@ -97,6 +97,7 @@ def complete(typed):
         ("filters gauss", {"gaussian"}),
         ("run -e 'gauss", {"gaussian"}),
         ("run -e 'gaussian sigma=2 tr", {"gaussian sigma=2 truncate="}),
+        ("run -e 'threshold method='t", set()),
         ("run -e gaussian\\ tr", {"gaussian\\ truncate="}),
         ('plan -e "threshold method=t', {"threshold method=triangle"}),
         ("run --plugin-dir . -e 'home", {"homemade"}),
