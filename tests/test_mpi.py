@@ -241,6 +241,13 @@ def test_one_file_resumes():
     assert os.stat("out.tif").st_ino == before.st_ino
 
 
+def test_a_rank_that_skips_a_file_leaves_no_other_waiting():
+    words = *COPY, write_image("in.tif", random_image()), "-o", "out.tif"
+    halotile("run", *words)
+    (said,) = launch([*ranks(1, *words, "--overwrite"), ":", *ranks(1, *words, "--resume")], 1)
+    assert "the ranks disagree" in said
+
+
 def test_batch_with_a_bad_file():
     Path("in").mkdir()
     images = {f"{i:02}.tif": random_image((40 + i, 50), seed=i) for i in range(30)}

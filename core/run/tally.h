@@ -1,4 +1,5 @@
-/* The reducer's inner loops: one thread's count of samples of one band of one cell. */
+/* The reducer's inner loops: one thread's count of samples of one band of one cell.
+ * Only reducer.c and tally.c include it. */
 #ifndef HT_RUN_TALLY_H
 #define HT_RUN_TALLY_H
 

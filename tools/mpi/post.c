@@ -46,7 +46,6 @@ static void complete(post *self, MPI_Request *request)
     }
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that MPI_Test ends a request
 static void send_tagged(post *self, int to, int tag, const void *data, size_t bytes)
 {
     MPI_Request request;
@@ -77,7 +76,6 @@ static GBytes *try_receive(post *self, int *from, int tag)
     complete(self, &request);
     return g_bytes_new_take(data, bytes);
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static GBytes *receive_tagged(post *self, int from, int tag)
 {
