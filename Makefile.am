@@ -24,6 +24,7 @@ $(BUILT_SOURCES): %.inc: % tools/embed
 
 EXTRA_DIST += .ci/run .clang-format .clang-tidy .gitignore docs pytest.ini ruff.toml
 EXTRA_DIST += $(addprefix debian/,changelog control copyright rules source/format halotile.docs \
+	halotile-mpi.links \
 	$(foreach package,halotile halotile-mpi,$(package).install $(package).lintian-overrides))
 
 include config/local.mk
