@@ -24,7 +24,7 @@ struct ht_device {
     ht_log log;
     ht_trace *trace;
     GMutex lock;          /* of `programs` */
-    GHashTable *programs; /* by their key in the cache */
+    GHashTable *programs; /* by their source */
     atomic_uint_fast64_t memories_made;
 };
 

@@ -138,17 +138,16 @@ static bool compile(ht_program *program, const char *source, GError **error)
 /* The device's one entry for this source, which may not be built yet. */
 static ht_program *find_program(ht_device *device, const char *source)
 {
-    g_autofree char *key =
-        ht_binary_key((const char *[]){source, build_options(device), device->name, device->driver,
-                                       device->platform_name, device->platform_version, NULL});
     g_mutex_lock(&device->lock);
-    ht_program *program = g_hash_table_lookup(device->programs, key);
+    ht_program *program = g_hash_table_lookup(device->programs, source);
     if (!program) {
         program = g_new0(ht_program, 1);
         program->device = device;
-        program->key = g_steal_pointer(&key);
+        program->key = ht_binary_key((const char *[]){source, build_options(device), device->name,
+                                                      device->driver, device->platform_name,
+                                                      device->platform_version, NULL});
         g_mutex_init(&program->lock);
-        g_hash_table_insert(device->programs, program->key, program);
+        g_hash_table_insert(device->programs, g_strdup(source), program);
     }
     g_mutex_unlock(&device->lock);
     return program;
