@@ -23,6 +23,7 @@ struct ht_seats {
     int devices_left;
     int busy[MOST_DEVICES]; /* jobs, by turn */
     int failures[MOST_DEVICES];
+    int setbacks; /* jobs that were running at the same time count as one */
     uint64_t lost;
 };
 
@@ -92,7 +93,7 @@ static ht_seating seat(ht_seats *self, ht_job *job, int seats)
     const ht_context_options *options = ht_engine_options(self->engine);
     int count = MAX(self->count, 1);
     int64_t ceiling = lowest_ceiling(self);
-    ht_seating seating = {seats, seats == count, {.lost = self->lost}};
+    ht_seating seating = {seats, seats == count, self->setbacks, {.lost = self->lost}};
     ht_share *share = &seating.share;
     share->turn = least_busy_turn(self);
     share->device_memory =
@@ -143,7 +144,9 @@ bool ht_seats_learn(ht_seats *seats, const ht_seating *seating, bool succeeded)
 {
     uint64_t devices = ht_engine_device_set(seats->engine);
     HT_HOLD(&seats->lock);
-    for (int i = 0; i < MOST_DEVICES; i++)
+    bool is_news = seating->share.failed && seating->setbacks == seats->setbacks;
+    seats->setbacks += is_news;
+    for (int i = 0; is_news && i < MOST_DEVICES; i++)
         if (seating->share.failed >> i & 1 && ++seats->failures[i] > FAILURES_FORGIVEN)
             seats->lost |= 1ULL << i;
     int left = __builtin_popcountll(devices & ~seats->lost);

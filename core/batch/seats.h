@@ -12,6 +12,7 @@ typedef struct ht_seats ht_seats;
 typedef struct ht_seating {
     int count; /* of seats; 0 once they are given back */
     bool alone;
+    int setbacks; /* that the batch had met when it began */
     ht_share share;
 } ht_seating;
 
