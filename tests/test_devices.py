@@ -194,21 +194,12 @@ def test_no_tile_can_be_allocated(blur, faults):
 @pytest.mark.parametrize(
     ("function", "number"),
     [
-        ("clCreateContext", 1),
-        ("clCreateProgramWithSource", 1),
         ("clBuildProgram", 1),
-        ("clCreateCommandQueue", 1),
-        ("clCreateKernel", 1),
-        ("clCreateBuffer", 1),
-        ("clCreateBuffer", 3),
-        ("clSetKernelArg", 5),
         ("clEnqueueNDRangeKernel", 7),
-        ("clEnqueueMapBuffer", 1),
-        ("clEnqueueUnmapMemObject", 2),
-        ("clFinish", 4),
     ],
 )
 def test_failed_call_gives_an_error_or_the_right_result(blur, faults, function, number, status):
+    """With many tiles in flight. test_faults.py fails every call of a job of one tile."""
     env = {**faults, "FAULT_CALL": function, "FAULT_NUMBER": number, "FAULT_STATUS": status}
     done = run(*blur.args, "--tile", "64x64", env=env)
     assert faults["FAULT_LOG"].exists()

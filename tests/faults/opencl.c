@@ -1,42 +1,24 @@
-/* Makes OpenCL calls fail, when named in LD_PRELOAD.
+/* Makes OpenCL calls fail, when named in LD_PRELOAD. Besides the variables of fault.h:
  *
- *   FAULT_CALL, FAULT_NUMBER   the function, and which call of it fails, counted from 1
- *   FAULT_ABOVE                every buffer or image of more bytes than this fails
- *   FAULT_STATUS               what a failing call returns
- *   FAULT_LOG                  a file that gets a line for each failure
- *   FAULT_NO_DOUBLE            if 1, devices say that they have no float64
+ *   FAULT_ABOVE       every buffer or image of more bytes than this fails
+ *   FAULT_STATUS      what a failing call returns
+ *   FAULT_LOSS        if 1, a device that has failed to launch a kernel never launches another
+ *   FAULT_NO_DOUBLE   if 1, devices say that they have no float64
+ *   FAULT_TALLY       a file that gets the name of every call
  */
-#define _GNU_SOURCE 1
+#include "fault.h"
+
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
-#include <dlfcn.h>
-#include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
-
-static long setting(const char *name)
-{
-    const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : 0;
-}
 
 /* The status that this call is to fail with, also stored in `status`; or 0. */
 static cl_int fault(const char *function, size_t bytes, cl_int *status)
 {
-    static atomic_long calls;
-    const char *chosen = getenv("FAULT_CALL"), *path = getenv("FAULT_LOG");
+    note("FAULT_TALLY", function);
     size_t limit = setting("FAULT_ABOVE");
-    int due = chosen && strcmp(chosen, function) == 0 && ++calls == setting("FAULT_NUMBER");
-    if (!due && !(limit && bytes > limit))
+    if (!is_due(function) && !(limit && bytes > limit))
         return CL_SUCCESS;
-    FILE *log = path ? fopen(path, "a") : NULL;
-    if (log) {
-        fprintf(log, "%s %zu\n", function, bytes);
-        fclose(log);
-    }
+    note("FAULT_LOG", function);
     cl_int result = (cl_int)setting("FAULT_STATUS");
     if (status)
         *status = result;
@@ -115,7 +97,19 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t *offset, const size_t *items, const size_t *group,
                               EVENTS)
 {
-    FAIL_OR_DO(clEnqueueNDRangeKernel, queue, kernel, axes, offset, items, group, SAME_EVENTS);
+    static _Atomic(cl_context) lost;
+    cl_context context = NULL;
+    REAL(clGetCommandQueueInfo)(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    if (context == lost) {
+        note("FAULT_LOG", "lost");
+        return (cl_int)setting("FAULT_STATUS");
+    }
+    cl_int failure = fault("clEnqueueNDRangeKernel", 0, NULL);
+    if (failure && setting("FAULT_LOSS"))
+        lost = context;
+    return failure ? failure
+                   : REAL(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, items, group,
+                                                  SAME_EVENTS);
 }
 
 void *clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool wait, cl_map_flags flags,
@@ -160,8 +154,59 @@ cl_int clFinish(cl_command_queue queue)
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, void *answer,
                        size_t *answer_size)
 {
-    cl_int status = REAL(clGetDeviceInfo)(device, what, size, answer, answer_size);
+    cl_int status = fault("clGetDeviceInfo", 0, NULL);
+    if (!status)
+        status = REAL(clGetDeviceInfo)(device, what, size, answer, answer_size);
     if (what == CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE && answer && setting("FAULT_NO_DOUBLE"))
         memset(answer, 0, size);
     return status;
+}
+
+#define QUESTION size_t size, void *answer, size_t *answer_size
+#define SAME_QUESTION size, answer, answer_size
+
+cl_int clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+    FAIL_OR_DO(clGetPlatformIDs, room, platforms, count);
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, QUESTION)
+{
+    FAIL_OR_DO(clGetPlatformInfo, platform, what, SAME_QUESTION);
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
+                      cl_device_id *devices, cl_uint *count)
+{
+    FAIL_OR_DO(clGetDeviceIDs, platform, type, room, devices, count);
+}
+
+cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type type,
+                                  cl_uint room, cl_image_format *formats, cl_uint *count)
+{
+    FAIL_OR_DO(clGetSupportedImageFormats, context, flags, type, room, formats, count);
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_program_info what, QUESTION)
+{
+    FAIL_OR_DO(clGetProgramInfo, program, what, SAME_QUESTION);
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info what, QUESTION)
+{
+    FAIL_OR_DO(clGetKernelWorkGroupInfo, kernel, device, what, SAME_QUESTION);
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
+                           size_t pattern_bytes, size_t offset, size_t bytes, EVENTS)
+{
+    FAIL_OR_DO(clEnqueueFillBuffer, queue, buffer, pattern, pattern_bytes, offset, bytes,
+               SAME_EVENTS);
+}
+
+cl_int clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *colour,
+                          const size_t *origin, const size_t *region, EVENTS)
+{
+    FAIL_OR_DO(clEnqueueFillImage, queue, image, colour, origin, region, SAME_EVENTS);
 }
