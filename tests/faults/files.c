@@ -41,9 +41,9 @@ static bool fails_on_descriptor(const char *function, int fd)
     return readlink(name, path, sizeof path - 1) > 0 && fails_on_path(function, path);
 }
 
-#define ON_PATH(name, path, ...) return fails_on_path(#name, path) ? -1 : REAL(name)(__VA_ARGS__)
+#define ON_PATH(name, path, ...) return (fails_on_path(#name, path) ? -1 : REAL(name)(__VA_ARGS__))
 #define ON_DESCRIPTOR(name, ...)                                                                   \
-    return fails_on_descriptor(#name, fd) ? -1 : REAL(name)(__VA_ARGS__)
+    return (fails_on_descriptor(#name, fd) ? -1 : REAL(name)(__VA_ARGS__))
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
