@@ -28,3 +28,4 @@ include core/registry/local.mk
 include core/run/local.mk
 include core/text/local.mk
 include core/tiff/local.mk
+include core/tune/local.mk

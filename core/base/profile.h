@@ -17,7 +17,7 @@ typedef struct ht_profile {
     int64_t max_image_width, max_image_height;
     int max_read_images; /* for one kernel */
 
-    /* From config/devices.ini. */
+    /* Its settings: from config/devices.ini, or tuned. */
     bool prefer_images;
     int vector_bytes;   /* that a work-item computes at once; 0: one lane */
     int64_t tile_bytes; /* the working memory of a tile beyond which larger tiles stop paying */

@@ -2,10 +2,7 @@
 #include <string.h>
 
 #include "device/internal.h"
-
-static const char defaults[] = {
-#include "config/devices.ini.inc"
-};
+#include "device/settings.h"
 
 /* A run of questions to the driver, of which the first failure counts. */
 typedef struct inquiry {
@@ -74,30 +71,6 @@ static const char *vendor_of(const char *platform_name)
     return "other";
 }
 
-static const char *section_with(GKeyFile *file, const char *own, const char *key)
-{
-    const char *kind = strchr(own, ' ') + 1;
-    return g_key_file_has_key(file, own, key, NULL) ? own : kind;
-}
-
-static void apply_defaults(ht_profile *profile, int native_bytes)
-{
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    g_key_file_load_from_data(file, defaults, sizeof defaults - 1, G_KEY_FILE_NONE, NULL);
-    g_autofree char *own = g_strdup_printf("%s %s", profile->vendor, profile->gpu ? "gpu" : "cpu");
-#define KEY(name) file, section_with(file, own, name), name
-    g_autofree char *storage = g_key_file_get_string(KEY("storage"), NULL);
-    g_autofree char *vector = g_key_file_get_string(KEY("vector_bytes"), NULL);
-    g_autofree int *group = g_key_file_get_integer_list(KEY("group"), NULL, NULL);
-    profile->prefer_images = g_str_equal(storage, "images");
-    profile->vector_bytes = g_str_equal(vector, "native")
-                                ? CLAMP(native_bytes, 16, 64)
-                                : g_key_file_get_integer(KEY("vector_bytes"), NULL);
-    profile->tile_bytes = g_key_file_get_int64(KEY("tile_bytes"), NULL);
-#undef KEY
-    profile->group = (ht_size){group[0], group[1]};
-}
-
 static void ask_limits(inquiry *inquiry, ht_profile *profile)
 {
     /* Oclgrind claims every type; an accelerator has memory of its own, as a GPU does. */
@@ -113,6 +86,14 @@ static void ask_limits(inquiry *inquiry, ht_profile *profile)
         profile->max_image_height = ask_size(inquiry, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
         profile->max_read_images = (int)ask_uint(inquiry, CL_DEVICE_MAX_READ_IMAGE_ARGS);
     }
+}
+
+ht_profile ht_device_untuned(const ht_device *device)
+{
+    ht_profile profile = device->profile;
+    profile.vector_bytes = device->native_vector_bytes;
+    ht_settings_default(&profile);
+    return profile;
 }
 
 bool ht_device_describe(ht_device *device, GError **error)
@@ -136,7 +117,8 @@ bool ht_device_describe(ht_device *device, GError **error)
     profile->one_thread = g_str_equal(device->platform_name, "Oclgrind");
     ask_limits(&inquiry, profile);
     int64_t lanes = ask_uint(&inquiry, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
-    apply_defaults(profile, (int)(lanes * sizeof(cl_float)));
+    device->native_vector_bytes = (int)CLAMP(lanes * sizeof(cl_float), 16, 64);
+    *profile = ht_device_untuned(device);
     return ht_device_check(device, inquiry.status, "describe itself", error);
 }
 

@@ -5,6 +5,7 @@
 #include "base/lock.h"
 #include "base/type.h"
 #include "device/internal.h"
+#include "device/settings.h"
 
 enum { MAX_PLATFORMS = 32, MAX_PLATFORM_DEVICES = 64 };
 
@@ -108,7 +109,10 @@ GPtrArray *ht_devices_open(const char *choice, const ht_log *log, GError **error
             g_ptr_array_remove_index(devices, i);
     for (guint i = 0; i < devices->len; i++) {
         ht_device *device = devices->pdata[i];
+        g_autoptr(GError) fault = NULL;
         device->log = *log;
+        if (!ht_settings_load(&device->profile, &fault))
+            ht_say(log, HT_WARNING, "%s; the stored settings are not used", fault->message);
         if (!open_device(device, error))
             return NULL;
         ht_say(log, HT_DETAIL, "device %d: %s (%s)", device->number, device->name,
@@ -161,12 +165,10 @@ static json_t *report_device(const ht_device *device, bool chosen)
         {"image_types", report_images(profile)},
         {"max_image_width", json_integer(profile->max_image_width)},
         {"max_image_height", json_integer(profile->max_image_height)},
-        {"storage",
-         json_string(profile->prefer_images && profile->image_types ? "images" : "buffers")},
-        {"vector_bytes", json_integer(profile->vector_bytes)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(report, fields[i].key, fields[i].value);
+    json_object_update_new(report, ht_settings_report(profile));
     return report;
 }
 
@@ -180,8 +182,10 @@ json_t *ht_devices_report(const char *choice, GError **error)
     for (guint i = 0; i < devices->len; i++) {
         /* One that is busy or broken is still listed, with the reason. */
         g_autoptr(GError) trouble = NULL;
-        open_device(devices->pdata[i], &trouble);
-        json_t *report = report_device(devices->pdata[i], chosen[i]);
+        ht_device *device = devices->pdata[i];
+        if (open_device(device, &trouble))
+            ht_settings_load(&device->profile, &trouble);
+        json_t *report = report_device(device, chosen[i]);
         if (trouble)
             json_object_set_new(report, "error", json_string(trouble->message));
         json_array_append_new(list, report);

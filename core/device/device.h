@@ -31,6 +31,8 @@ char *ht_devices_share(const char *choice, int seat, int seats, bool *gpu, GErro
 json_t *ht_devices_report(const char *choice, GError **error);
 
 const ht_profile *ht_device_profile(const ht_device *device);
+/* The same without the user's stored settings. */
+ht_profile ht_device_untuned(const ht_device *device);
 
 /* Before it has any queue: has the device time its commands, for `trace`. */
 void ht_device_set_trace(ht_device *device, ht_trace *trace);

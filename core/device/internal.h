@@ -15,6 +15,7 @@ struct ht_device {
     ht_profile profile;
     char *name, *platform_name, *platform_version, *driver;
     int64_t compute_units, megahertz;
+    int native_vector_bytes;
     bool usable;     /* it is available and has a compiler */
     bool integrated; /* it uses the host's memory */
     bool exact_division;

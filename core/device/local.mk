@@ -10,6 +10,8 @@ core_libcore_la_SOURCES += \
 	core/device/memory.c \
 	core/device/program.c \
 	core/device/queue.c \
+	core/device/settings.c \
+	core/device/settings.h \
 	core/device/status.c
 
 EMBEDDED += config/devices.ini

@@ -24,7 +24,8 @@ halotile_SOURCES = \
 	tools/cli/session.c \
 	tools/cli/session.h \
 	tools/cli/signals.c \
-	tools/cli/signals.h
+	tools/cli/signals.h \
+	tools/cli/tune.c
 EMBEDDED += \
 	tools/cli/templates/filter.c.in \
 	tools/cli/templates/filter.cl.in \
