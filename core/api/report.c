@@ -3,6 +3,7 @@
 #include "harness/harness.h"
 #include "run/explain.h"
 #include "tiff/reader.h"
+#include "tune/tune.h"
 
 /* Takes over both `report` and `cause`. */
 static char *export_report(json_t *report, GError *cause, ht_error **error)
@@ -68,5 +69,12 @@ char *ht_report_test(ht_context *context, const char *plugin, const char *keys, 
 {
     GError *cause = NULL;
     json_t *report = ht_harness_report(context->registry, context->engine, plugin, keys, &cause);
+    return export_report(report, cause, error);
+}
+
+char *ht_report_tune(ht_context *context, ht_error **error)
+{
+    GError *cause = NULL;
+    json_t *report = ht_tune(context->registry, context->device, &context->log, &cause);
     return export_report(report, cause, error);
 }

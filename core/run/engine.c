@@ -213,6 +213,12 @@ static void trim_idle_slots(GPtrArray *slots, int64_t most)
     g_ptr_array_remove_range(slots, 0, dropped);
 }
 
+bool ht_engine_adopt(ht_engine *engine, const ht_profile *profile, GError **error)
+{
+    return choose_style(profile, engine->options.storage,
+                        &g_array_index(engine->units, ht_unit, 0).style, error);
+}
+
 static ht_slot *take_idle_slot(ht_engine *engine, const ht_device *device,
                                ht_layout *const layouts[HT_VARIANTS])
 {

@@ -33,6 +33,9 @@ const GArray *ht_engine_units(ht_engine *engine, bool computes, GError **error);
 /* Notes that a sweep had to give up on the unit's device. */
 void ht_engine_blame(ht_engine *engine, const ht_unit *unit, const GError *cause);
 
+/* For tuning, between jobs: the first device goes by `profile`, which must outlive its use. */
+bool ht_engine_adopt(ht_engine *engine, const ht_profile *profile, GError **error);
+
 /* Slots are kept between sweeps for as long as the next one wants the same. */
 ht_slot *ht_engine_take_slot(ht_engine *engine, ht_device *device,
                              ht_layout *const layouts[HT_VARIANTS], GError **error);

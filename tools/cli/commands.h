@@ -4,6 +4,6 @@
 #include "session.h"
 
 extern const command run_command, plan_command, preview_command, info_command, filters_command,
-    devices_command, new_command, test_command;
+    devices_command, new_command, test_command, tune_command;
 
 #endif

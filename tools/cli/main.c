@@ -8,7 +8,7 @@ enum { NAMES_IN_A_LINE = 8 };
 
 static const command *const commands[] = {&run_command,  &plan_command,    &preview_command,
                                           &info_command, &filters_command, &devices_command,
-                                          &new_command,  &test_command};
+                                          &new_command,  &test_command,    &tune_command};
 
 static int by_name(const void *a, const void *b)
 {
