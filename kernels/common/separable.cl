@@ -1,31 +1,55 @@
-/* One axis of a symmetric or antisymmetric correlation. `weights` runs from the centre outwards. */
+/* One axis of a symmetric or antisymmetric correlation. `weights` runs from the centre outwards.
+ * Reads bound it, so the outputs of a block share theirs. */
 
 #define PAIR(ahead, behind) (ODD ? (ahead) - (behind) : (ahead) + (behind))
-#if RADIUS <= 16 || (LANES == 1 && RADIUS <= 40)
-#define EACH_TAP _Pragma("unroll") for (int i = 1; i <= RADIUS; i++)
-#else
-#define EACH_TAP _Pragma("unroll 8") for (int i = 1; i <= RADIUS; i++)
-#endif
 #define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
+#if RADIUS <= 16 || (LANES == 1 && RADIUS <= 40)
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL _Pragma("unroll 8")
+#endif
 
-/* SAMPLE(k, i) is the sample i steps along the axis from output k. */
+/* For outputs one step apart: two windows slide away from them, at one read each for a tap. */
+#define SLIDE(count, SAMPLE)                                                                       \
+    real sums[count], ahead[count], behind[count];                                                 \
+    EACH(k, count) {                                                                               \
+        ahead[k] = behind[k] = SAMPLE(k);                                                          \
+        sums[k] = ahead[k] * weights[0];                                                           \
+    }                                                                                              \
+    UNROLL for (int i = 1; i <= RADIUS; i++)                                                       \
+    {                                                                                              \
+        EACH(k, (count)-1) {                                                                       \
+            ahead[k] = ahead[k + 1];                                                               \
+            behind[(count)-1 - k] = behind[(count)-2 - k];                                         \
+        }                                                                                          \
+        ahead[(count)-1] = SAMPLE((count)-1 + i);                                                  \
+        behind[0] = SAMPLE(-i);                                                                    \
+        EACH(k, count)                                                                             \
+            sums[k] = fma(PAIR(ahead[k], behind[k]), splat(weights[i]), sums[k]);                  \
+    }
+
+/* For `real`s side by side: SAMPLE(k, i) is the one i steps along the axis from output k. */
 #define CORRELATE(count, SAMPLE)                                                                   \
     real sums[count];                                                                              \
     EACH(k, count)                                                                                 \
         sums[k] = SAMPLE(k, 0) * weights[0];                                                       \
-    EACH_TAP                                                                                       \
-    EACH(k, count)                                                                                 \
-    sums[k] = fma(PAIR(SAMPLE(k, i), SAMPLE(k, -i)), splat(weights[i]), sums[k])
+    UNROLL for (int i = 1; i <= RADIUS; i++) EACH(k, count) sums[k] =                              \
+        fma(PAIR(SAMPLE(k, i), SAMPLE(k, -i)), splat(weights[i]), sums[k])
 
 //! [pass across]
+#if LANES == 1
+#define COLUMN(i) in(i, 0)
+SLIDE(BLOCK_X, COLUMN)
+#else
 #define ACROSS(k, i) in((k)*LANES + (i), 0)
 CORRELATE(BLOCK_X / LANES, ACROSS);
+#endif
 EACH(k, BLOCK_X / LANES)
     put(k *LANES, 0, sums[k]);
 
 //! [pass down]
-#define DOWN(k, i) in(0, (k) + (i))
-CORRELATE(BLOCK_Y, DOWN);
+#define ROW(i) in(0, i)
+SLIDE(BLOCK_Y, ROW)
 EACH(k, BLOCK_Y)
     put(0, k, sums[k]);
 
