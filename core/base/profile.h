@@ -22,6 +22,7 @@ typedef struct ht_profile {
     int vector_bytes;   /* that a work-item computes at once; 0: one lane */
     int64_t tile_bytes; /* the working memory of a tile beyond which larger tiles stop paying */
     ht_size group;      /* the work-group to start from */
+    int untuned_vector_bytes;
 } ht_profile;
 
 #endif

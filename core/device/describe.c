@@ -93,6 +93,7 @@ ht_profile ht_device_untuned(const ht_device *device)
     ht_profile profile = device->profile;
     profile.vector_bytes = device->native_vector_bytes;
     ht_settings_default(&profile);
+    profile.untuned_vector_bytes = profile.vector_bytes;
     return profile;
 }
 

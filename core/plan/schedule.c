@@ -160,7 +160,11 @@ static int choose_lanes(const ht_schedule *self, const ht_stage *stage)
     }
     if (stage->head)
         bytes = ht_facts(stage->head->work)->bytes;
-    return CLAMP(self->style.vector_bytes / bytes, 1, MAX_LANES);
+    /* Lanes decide where an aligned pass's sums restart, which tuning must not change. */
+    bool aligned = ht_stage_pass(stage)->flags & HT_ALIGNED && !self->style.images;
+    int vector_bytes =
+        aligned ? self->style.profile->untuned_vector_bytes : self->style.vector_bytes;
+    return CLAMP(vector_bytes / bytes, 1, MAX_LANES);
 }
 
 static ht_size choose_block(const ht_schedule *self, const ht_stage *stage)

@@ -55,7 +55,8 @@ static bool take_turn(tuning *self, const ht_profile *profile, double *pace, GEr
 static void record(tuning *self, const ht_profile *profile, double speed, const char *outcome)
 {
     json_t *trial = ht_settings_report(profile);
-    json_object_set_new(trial, "speed", speed > 0 ? json_real(round(100 * speed) / 100) : json_null());
+    json_object_set_new(trial, "speed",
+                        speed > 0 ? json_real(round(100 * speed) / 100) : json_null());
     json_object_set_new(trial, "outcome", json_string(outcome));
     json_array_append_new(self->trials, trial);
 }
@@ -174,9 +175,8 @@ static json_t *tune_device(ht_registry *registry, int number, const ht_log *log,
 {
     g_autofree char *choice = g_strdup_printf("%d", number);
     const ht_log quiet = {emit_warnings, (void *)log};
-    g_auto(tuning) self = {
-        ht_engine_new(&(ht_context_options){.device = choice}, &quiet, NULL), log,
-        .trials = json_array()};
+    g_auto(tuning) self = {ht_engine_new(&(ht_context_options){.device = choice}, &quiet, NULL),
+                           log, .trials = json_array()};
     const GArray *units = ht_engine_units(self.engine, true, error);
     if (!units)
         return NULL;
