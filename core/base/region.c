@@ -122,3 +122,22 @@ void ht_view_copy(const ht_view *to, const ht_view *from)
                              b.stride[HT_X], ht_extent(&both, HT_X), bytes);
         }
 }
+
+void ht_view_spread(const ht_view *view, const ht_region *region)
+{
+    ht_region area = *region;
+    area.end[HT_BAND] = view->region.end[HT_BAND];
+    ht_view from = ht_view_part(view, &area);
+    /* What is filled doubles with each copy. */
+    for (int axis = HT_X; axis <= HT_Z; axis++)
+        from.region.end[axis] = area.start[axis] + 1;
+    for (int axis = HT_X; axis <= HT_Z; axis++)
+        while (from.region.end[axis] < area.end[axis]) {
+            int64_t filled = ht_extent(&from.region, axis);
+            ht_view to = from;
+            to.data = (char *)from.data + filled * from.stride[axis];
+            to.region.end[axis] = MIN(from.region.end[axis], area.end[axis] - filled);
+            ht_view_copy(&to, &from);
+            from.region.end[axis] += ht_extent(&to.region, axis);
+        }
+}

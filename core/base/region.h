@@ -62,4 +62,7 @@ ht_view ht_view_part(const ht_view *view, const ht_region *region);
 /* Copies the samples that both views cover. Their types are of one size. */
 void ht_view_copy(const ht_view *to, const ht_view *from);
 
+/* Repeats the first pixel of `region`, with all the view's bands, over its x, y and z. */
+void ht_view_spread(const ht_view *view, const ht_region *region);
+
 #endif

@@ -163,6 +163,15 @@ static char *take_file_name(span *source, const char *label)
     return g_strstrip(g_strndup(name, strcspn(name, "\n")));
 }
 
+static bool mentions_position(const char *code)
+{
+    static const char *const names[] = {"x", "xs", "y", "z", "t"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (mentions(code, names[i]))
+            return true;
+    return false;
+}
+
 bool ht_body_find(ht_body *body, const char *source, const char *name, const char *label,
                   GPtrArray *owner)
 {
@@ -183,6 +192,7 @@ bool ht_body_find(ht_body *body, const char *source, const char *name, const cha
         .functions = keep(owner, g_string_free(functions, FALSE)),
         .returns = returns_value(code),
         .any_band = mentions(code, "in_any") || mentions(shared_code, "in_any"),
+        .any_position = mentions_position(code) || mentions_position(shared_code),
         .scratch = mentions(code, "scratch") || mentions(shared_code, "scratch"),
     };
     return true;

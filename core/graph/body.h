@@ -10,8 +10,9 @@ typedef struct ht_body {
     const char *shared, *text;
     /* The macros that they define, and the shared functions, each followed by a space. */
     const char *macros, *functions;
-    bool returns;  /* it returns its sample; else it calls put */
-    bool any_band; /* it may read other bands than the one that it makes */
+    bool returns;      /* it returns its sample; else it calls put */
+    bool any_band;     /* it may read other bands than the one that it makes */
+    bool any_position; /* it may depend on where the sample is */
     bool scratch;
 } ht_body;
 

@@ -97,6 +97,7 @@ static void place_value(placing *self, const ht_value *value, int stage)
     else
         place->offset = take_arena(self, place->bytes, stage, self->last_stages[index]);
     place->host_offset = place->offset;
+    layout->delivered_bytes += value->delivered ? place->bytes : 0;
     if (layout->staging_bytes && (value->node->feed || value->delivered)) {
         place->host_offset = layout->staging_bytes;
         layout->staging_bytes += place->bytes;

@@ -28,7 +28,7 @@ typedef struct ht_layout {
     ht_place *places;
     GArray *images;         /* of ht_image_shape */
     int64_t border_scratch; /* in the arena: an image's border passes through here */
-    int64_t arena_bytes, image_bytes;
+    int64_t arena_bytes, image_bytes, delivered_bytes;
     int64_t staging_bytes; /* 0 if the host works in the arena */
     bool fits;             /* within the device's limits on one buffer and one image */
 } ht_layout;

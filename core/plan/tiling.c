@@ -34,7 +34,7 @@ typedef struct search {
 
 typedef struct effort {
     double samples; /* weighted, for a whole tile */
-    double without_halos, launches, most_reads;
+    double without_halos, launches, most_reads, bytes;
 } effort;
 
 void ht_worker_bytes(const ht_style *style, ht_layout *const layouts[HT_VARIANTS], int64_t *host,
@@ -48,6 +48,8 @@ void ht_worker_bytes(const ht_style *style, ht_layout *const layouts[HT_VARIANTS
     }
     *device = arena + images;
     *host = staging + (style->profile->gpu ? 0 : *device);
+    if (style->serial && layouts[HT_CLEAN])
+        *host += layouts[HT_CLEAN]->delivered_bytes; /* for a tile that is patched */
 }
 
 static void add_effort(effort *sum, const ht_value *value, const ht_reach *reach, double weight)
@@ -65,7 +67,8 @@ static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layo
 {
     const ht_style *style = &schedule->style;
     guint transfers = 1 + schedule->leaves->len + schedule->deliveries->len;
-    effort sum = {.launches = style->serial ? 0 : transfers + schedule->stage_count};
+    effort sum = {.launches = style->serial ? 0 : transfers + schedule->stage_count,
+                  .bytes = (double)(layout->arena_bytes + layout->image_bytes)};
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
         add_effort(&sum, leaf, &layout->reaches[leaf->node->index], 0.5);
@@ -94,7 +97,7 @@ static double tiles_cost(const search *self, const ht_tiling *tiling, const effo
         whole_tiles *= (double)self->domain.end[axis] / (double)tiling->tile[axis];
         tiles *= (double)ht_ceil_div(self->domain.end[axis], tiling->tile[axis]);
     }
-    double bytes = (double)tiling->worker_device_bytes, workers = tiling->workers;
+    double bytes = each->bytes, workers = tiling->workers;
     double slowdown = 1 + PAST_CACHE_COST * log2(fmax(bytes / (double)profile->tile_bytes, 1));
     /* Workers end at different times: half a tile apart, on average. */
     double rounds = fmax((whole_tiles + (workers - 1) / 2) / workers, 1);

@@ -21,6 +21,8 @@ core_libcore_la_SOURCES += \
 	core/run/launch.h \
 	core/run/outputs.c \
 	core/run/outputs.h \
+	core/run/patches.c \
+	core/run/patches.h \
 	core/run/progress.h \
 	core/run/reducer.c \
 	core/run/reducer.h \

@@ -1,6 +1,7 @@
 #include "run/scan.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/type.h"
 
@@ -36,6 +37,8 @@ bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view)
         [HT_UINT8] = scan_8,      [HT_INT8] = scan_8,        [HT_UINT16] = scan_16,
         [HT_INT16] = scan_16,     [HT_UINT32] = scan_32,     [HT_INT32] = scan_32,
         [HT_FLOAT16] = scan_half, [HT_FLOAT32] = scan_float, [HT_FLOAT64] = scan_double};
+    if (!ht_feed_is_suspect(feed))
+        return false;
     /* 64-bit integers are too rare to deserve a faster build. */
     if (!scans[view->type])
         return true;
@@ -51,4 +54,24 @@ bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view)
                                       ht_extent(region, HT_X) * together, nodata))
                     return true;
     return false;
+}
+
+bool ht_scan_is_void(const ht_feed *feed, const ht_view *view)
+{
+    const ht_region *region = &view->region;
+    int64_t bytes = ht_facts(view->type)->bytes, together = view->stride[HT_X] / bytes;
+    size_t row_bytes = ht_extent(region, HT_X) * view->stride[HT_X];
+    const char *first = view->data;
+    if (view->type == HT_INT64 || view->type == HT_UINT64 ||
+        memcmp(first, first + bytes, row_bytes - bytes) != 0)
+        return false;
+    for (int64_t z = 0; z < ht_extent(region, HT_Z); z++)
+        for (int64_t band = 0; band < ht_extent(region, HT_BAND); band += together)
+            for (int64_t y = 0; y < ht_extent(region, HT_Y); y++)
+                if (memcmp(first,
+                           first + z * view->stride[HT_Z] + band * view->stride[HT_BAND] +
+                               y * view->stride[HT_Y],
+                           row_bytes) != 0)
+                    return false;
+    return !ht_feed_is_suspect(feed) || ht_scan_for_invalid(feed, view);
 }

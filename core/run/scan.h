@@ -4,7 +4,10 @@
 
 #include "graph/graph.h"
 
-/* The view holds the feed's samples, with no gaps in a row. */
+/* For both, the view holds the feed's samples, with no gaps in a row. */
 bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view);
+
+/* Whether all its samples are alike, and invalid if the feed is suspect. */
+bool ht_scan_is_void(const ht_feed *feed, const ht_view *view);
 
 #endif

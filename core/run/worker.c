@@ -4,6 +4,7 @@
 
 #include "base/type.h"
 #include "run/launch.h"
+#include "run/patches.h"
 #include "run/scan.h"
 
 #define LEAST_PIECE_SIDE 16
@@ -18,9 +19,11 @@ struct ht_worker {
     ht_slot *slot;
     ht_footprint *footprints;
     GArray *tasks;
-    ht_variant variant; /* of the last piece, and so probably of the next */
-    bool device_failed; /* the last error was the device's, not a file's */
-    double since;       /* when its last activity ended */
+    ht_view *leaves, *results; /* of the current piece */
+    char *patched;             /* NULL, or the memory of results that were put together */
+    ht_variant variant;        /* whose samples are in the slot */
+    bool device_failed;        /* the last error was the device's, not a file's */
+    double since;              /* when its last activity ended */
 };
 
 const char *ht_activity_name(ht_activity activity)
@@ -46,6 +49,7 @@ static void drop_layouts(ht_worker *self)
     for (int variant = 0; variant < HT_VARIANTS; variant++)
         g_clear_pointer(&self->layouts[variant], ht_layout_free);
     g_clear_pointer(&self->footprints, g_free);
+    g_clear_pointer(&self->leaves, g_free);
 }
 
 static bool shrink(int64_t piece[3])
@@ -72,6 +76,7 @@ static bool lay_out(ht_worker *self)
         values = MAX(values, schedules[variant]->value_count);
     }
     self->footprints = g_new(ht_footprint, values);
+    self->leaves = g_new(ht_view, values);
     int64_t host, device;
     ht_worker_bytes(style, self->layouts, &host, &device);
     const ht_tiling *tiling = self->crew->tiling;
@@ -85,7 +90,6 @@ static void join_kit(ht_worker *self, int index)
     self->kit_index = index;
     self->builds[HT_GENERAL] = self->builds[HT_CLEAN] = NULL;
     self->kit = self->crew->kits->pdata[index];
-    self->variant = ht_kit_usual_variant(self->kit);
     for (int axis = 0; axis < 3; axis++)
         self->piece[axis] = self->crew->tiling->tile[axis];
     while (!lay_out(self) && shrink(self->piece))
@@ -98,6 +102,7 @@ ht_worker *ht_worker_new(const ht_crew *crew, int number)
     self->crew = crew;
     self->since = ht_now();
     self->tasks = g_array_new(FALSE, FALSE, sizeof(ht_task));
+    self->results = g_new(ht_view, crew->sweep->delivery_count);
     join_kit(self, number % (int)crew->kits->len);
     return self;
 }
@@ -108,6 +113,8 @@ void ht_worker_free(ht_worker *worker)
         ht_engine_return_slot(worker->crew->engine, worker->slot);
     drop_layouts(worker);
     g_array_unref(worker->tasks);
+    g_free(worker->results);
+    g_free(worker->patched);
     g_free(worker);
 }
 
@@ -128,23 +135,29 @@ static ht_view view_of(const ht_worker *self, const ht_value *value)
     return ht_view_part(&held, &footprint->made);
 }
 
-/* Reads the piece's leaves for the current variant, and finds the variant that they call for. */
-static bool load(ht_worker *self, const ht_region *piece, ht_variant *needed, GError **error)
+static bool load(ht_worker *self, const ht_region *piece, ht_variant variant, GError **error)
 {
-    const ht_schedule *schedule = self->kit->schedules[self->variant];
+    const ht_schedule *schedule = self->kit->schedules[variant];
+    self->variant = variant;
     ht_footprints_find(schedule, piece, self->footprints);
-    *needed = ht_kit_usual_variant(self->kit);
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
-        const ht_feed *feed = leaf->node->feed;
-        ht_view view = view_of(self, leaf);
-        if (!ht_cache_fetch(self->crew->cache, feed->source, &view, error))
+        self->leaves[i] = view_of(self, leaf);
+        if (!ht_cache_fetch(self->crew->cache, leaf->node->feed->source, &self->leaves[i], error))
             return false;
-        if (*needed == HT_CLEAN && ht_feed_is_suspect(feed) && ht_scan_for_invalid(feed, &view))
-            *needed = HT_GENERAL;
     }
     account(self, HT_READING);
     return true;
+}
+
+/* Whether what was loaded is more than its variant can take. */
+static bool needs_general(const ht_worker *self)
+{
+    const GPtrArray *leaves = self->kit->schedules[self->variant]->leaves;
+    for (guint i = 0; i < leaves->len && self->variant == HT_CLEAN; i++)
+        if (ht_scan_for_invalid(((const ht_value *)leaves->pdata[i])->node->feed, &self->leaves[i]))
+            return true;
+    return false;
 }
 
 static bool compute(ht_worker *self, bool first, bool last, GError **error)
@@ -175,16 +188,82 @@ static bool compute(ht_worker *self, bool first, bool last, GError **error)
     return !self->device_failed;
 }
 
+/* What the slot holds of a delivery. A pass with aligned blocks makes more than the piece. */
+static ht_view result_of(const ht_worker *self, int delivery, ht_region piece)
+{
+    ht_view view = view_of(self, self->kit->schedules[self->variant]->deliveries->pdata[delivery]);
+    piece.end[HT_BAND] = view.region.end[HT_BAND];
+    return ht_view_part(&view, &piece);
+}
+
+/* Moves the results out of the slot, which the patches will need. */
+static void make_room_for_patches(ht_worker *self, const ht_region *piece)
+{
+    int64_t used = 0;
+    self->patched = g_realloc(self->patched, self->layouts[HT_CLEAN]->delivered_bytes);
+    for (int i = 0; i < self->crew->sweep->delivery_count; i++) {
+        ht_view held = result_of(self, i, *piece);
+        int64_t bytes = ht_facts(held.type)->bytes;
+        self->results[i] = ht_view_dense(self->patched + used, held.type, &held.region,
+                                         held.stride[HT_X] == bytes);
+        used += ht_round_up(ht_region_samples(&held.region) * bytes, HT_ALIGNMENT);
+    }
+}
+
+static bool compute_patch(ht_worker *self, const ht_patch *patch, GError **error)
+{
+    ht_region made = patch->region;
+    for (int axis = HT_X; axis <= HT_Z && patch->is_flat; axis++)
+        made.end[axis] = made.start[axis] + 1;
+    if (!load(self, &made, HT_GENERAL, error) || !compute(self, true, true, error))
+        return false;
+    for (int i = 0; i < self->crew->sweep->delivery_count; i++) {
+        ht_view from = result_of(self, i, made);
+        ht_view_copy(&self->results[i], &from);
+        if (patch->is_flat)
+            ht_view_spread(&self->results[i], &patch->region);
+    }
+    return true;
+}
+
+/* The piece has been loaded for the clean variant. */
+static bool compute_patched(ht_worker *self, const ht_region *piece, const GArray *patches,
+                            GError **error)
+{
+    int64_t unpatched = ht_region_samples(piece);
+    for (guint i = 0; i < patches->len; i++)
+        unpatched -= ht_region_samples(&g_array_index(patches, ht_patch, i).region);
+    make_room_for_patches(self, piece);
+    if (unpatched && !compute(self, true, true, error))
+        return false;
+    for (int i = 0; unpatched && i < self->crew->sweep->delivery_count; i++) {
+        ht_view from = result_of(self, i, *piece);
+        ht_view_copy(&self->results[i], &from);
+    }
+    for (guint i = 0; i < patches->len; i++)
+        if (!compute_patch(self, &g_array_index(patches, ht_patch, i), error))
+            return false;
+    return true;
+}
+
 static bool compute_piece(ht_worker *self, const ht_region *piece, GError **error)
 {
-    ht_variant needed;
-    if (!load(self, piece, &needed, error))
+    if (!load(self, piece, ht_kit_usual_variant(self->kit), error))
         return false;
-    if (needed != self->variant) {
-        self->variant = needed;
-        if (!load(self, piece, &needed, error))
+    if (needs_general(self)) {
+        /* On a GPU a patch's launches would cost more than the kernels that they save. */
+        g_autoptr(GArray) patches =
+            self->kit->unit->style.serial
+                ? ht_patches_find(self->kit->schedules[HT_CLEAN], piece, self->leaves,
+                                  ht_sweep_flattens_voids(self->crew->sweep))
+                : NULL;
+        if (patches)
+            return compute_patched(self, piece, patches, error);
+        if (!load(self, piece, HT_GENERAL, error))
             return false;
     }
+    for (int i = 0; i < self->crew->sweep->delivery_count; i++)
+        self->results[i] = result_of(self, i, *piece);
     return compute(self, true, true, error);
 }
 
@@ -192,15 +271,14 @@ static bool compute_piece(ht_worker *self, const ht_region *piece, GError **erro
 static bool compute_fold(ht_worker *self, const ht_region *piece, ht_axis axis, GError **error)
 {
     ht_region part = *piece;
-    self->variant = ht_kit_usual_variant(self->kit);
+    ht_variant variant = ht_kit_usual_variant(self->kit);
     while (part.start[axis] < piece->end[axis]) {
         part.end[axis] =
             MIN(part.start[axis] + (axis == HT_Z ? self->piece[HT_Z] : 1), piece->end[axis]);
-        ht_variant needed;
-        if (!load(self, &part, &needed, error))
+        if (!load(self, &part, variant, error))
             return false;
-        if (self->variant == HT_CLEAN && needed == HT_GENERAL) {
-            self->variant = HT_GENERAL;
+        if (needs_general(self)) {
+            variant = HT_GENERAL;
             part.start[axis] = 0;
             continue;
         }
@@ -208,6 +286,9 @@ static bool compute_fold(ht_worker *self, const ht_region *piece, ht_axis axis, 
             return false;
         part.start[axis] = part.end[axis];
     }
+    self->results[0] = view_of(self, self->kit->schedules[variant]->deliveries->pdata[0]);
+    self->results[0].region.start[axis] = 0;
+    self->results[0].region.end[axis] = 1;
     return true;
 }
 
@@ -226,18 +307,7 @@ static bool run_piece(ht_worker *self, const ht_region *piece, GError **error)
         return false;
     for (int i = 0; i < crew->sweep->delivery_count; i++) {
         const ht_sink *sink = crew->sweep->deliveries[i].sink;
-        ht_view view = view_of(self, self->kit->schedules[self->variant]->deliveries->pdata[i]);
-        if (fold) {
-            view.region.start[ht_fold_axis(fold)] = 0;
-            view.region.end[ht_fold_axis(fold)] = 1;
-        } else {
-            /* A pass with aligned blocks makes more than the piece. Each output has its own bands.
-             */
-            ht_region wanted = *piece;
-            wanted.end[HT_BAND] = view.region.end[HT_BAND];
-            view = ht_view_part(&view, &wanted);
-        }
-        if (!sink->put(sink, &view, error))
+        if (!sink->put(sink, &self->results[i], error))
             return false;
     }
     account(self, HT_WRITING);
