@@ -9,6 +9,12 @@ static bool needs_double(ht_type type)
     return !ht_type_contains(HT_FLOAT32, type);
 }
 
+/* The band that a nodata value does not apply to, or -1: alpha, unless the value is transparent. */
+static ht_named spared_band(const ht_image *image)
+{
+    return (ht_named){"ALPHA", image->nodata != 0 ? image->alpha : -1};
+}
+
 /* ---- Inputs ---- */
 
 static ht_node *add_leaf(ht_graph *graph, const char *step, const ht_image *image, ht_feed feed)
@@ -107,7 +113,9 @@ const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
     node->origin = origin;
     if (has_value)
         node = add_marking(graph, node,
-                           (ht_pass){.name = "nodata", .constants = {{"nodata", image->nodata}}});
+                           (ht_pass){.name = "nodata",
+                                     .defines = {spared_band(image)},
+                                     .constants = {{"nodata", image->nodata}}});
     if (input->mask)
         node = add_mask(graph, node, input->mask);
     if (options->unscale && input->scales)
@@ -182,7 +190,8 @@ static const ht_node *add_encoding(ht_graph *graph, const ht_node *result, const
                   .defines = {{"RESCALE", gain != 1},
                               {"BIT", bit},
                               {"INTEGER", !facts->is_float},
-                              {"AVOID", avoid}},
+                              {"AVOID", avoid},
+                              spared_band(image)},
                   .constants = {{"gain", gain},
                                 {"lowest", facts->lowest},
                                 {"highest", facts->highest},

@@ -7,7 +7,7 @@ return in(0, 0);
 
 //! [pass nodata]
 real sample = in(0, 0);
-return sample == nodata ? INVALID : sample;
+return band == ALPHA ? sample : sample == nodata ? INVALID : sample;
 
 //! [pass mask]
 return in_from(1, 0, 0) == 0 ? INVALID : in(0, 0);
@@ -37,7 +37,8 @@ stored = fabs(sample) < INFINITY ? stored : sample;
 #endif
 #endif
 #if AVOID
-stored = fabs(stored - fill) <= reach ? (sample < fill ? splat(below) : splat(above)) : stored;
+if (band != ALPHA)
+    stored = fabs(stored - fill) <= reach ? (sample < fill ? splat(below) : splat(above)) : stored;
 #endif
 #if MAY_BE_INVALID
 stored = is_valid(sample) ? stored : splat(fill);
@@ -61,7 +62,8 @@ return band == ALPHA ? in(0, 0) : in(0, 0) * in_any(0, 0, 0, 0, ALPHA) * unit;
 
 //! [pass unpremultiply]
 real alpha = in_any(0, 0, 0, 0, ALPHA) * unit;
-return band == ALPHA ? in(0, 0) : alpha > 0 ? in(0, 0) / alpha : splat(0);
+real sample = in(0, 0);
+return band == ALPHA ? sample : alpha > 0 ? sample / alpha : is_valid(sample) ? splat(0) : sample;
 
 //! [pass visible]
 return band == ALPHA ? in(0, 0) : in_any(0, 0, 0, 0, ALPHA) <= 0 ? INVALID : in(0, 0);
