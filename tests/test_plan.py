@@ -128,6 +128,10 @@ def test_a_trace_has_each_tile_and_v_names_the_bottleneck(engine, tmp_path):
     assert ".json" in fails(2, *job, "--trace", source)
     halotile(*job, "--trace", trace, "-v", says=r"\d+%\); the bottleneck is \w+")
     spans = [event for event in json.loads(trace.read_text()) if event["ph"] == "X"]
-    for name in ["reading and decoding", "transfers and kernels", "encoding and writing"]:
+    for name in ["decoding and copying in", "transfers and kernels", "encoding and copying out"]:
         assert sum(span["name"] == name for span in spans) == 6
+    assert {span["name"] for span in spans if span["cat"] == "file"} == {
+        "reading files",
+        "writing files",
+    }
     assert sum(span["cat"] == "kernel" and span["dur"] > 0 for span in spans) >= 6

@@ -3,6 +3,8 @@ core_libcore_la_SOURCES += \
 	core/base/error.h \
 	core/base/lineage.h \
 	core/base/lock.h \
+	core/base/meter.c \
+	core/base/meter.h \
 	core/base/options.h \
 	core/base/profile.h \
 	core/base/raster.h \

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/meter.h"
+
 struct ht_draft {
     int fd;
     char *path, *folder;
@@ -149,6 +151,7 @@ int ht_temp_file_open(const char *folder, GError **error)
 
 bool ht_write_at(int fd, const void *data, int64_t bytes, int64_t offset, GError **error)
 {
+    double start = ht_now();
     for (int64_t done = 0; done < bytes;) {
         ssize_t count = pwrite(fd, (const char *)data + done, bytes - done, offset + done);
         if (count < 0 && errno == EINTR)
@@ -159,11 +162,13 @@ bool ht_write_at(int fd, const void *data, int64_t bytes, int64_t offset, GError
             return fail_with_errno(error);
         done += count;
     }
+    ht_meter_note(HT_WRITING, start);
     return true;
 }
 
 bool ht_read_at(int fd, void *data, int64_t bytes, int64_t offset, GError **error)
 {
+    double start = ht_now();
     for (int64_t done = 0; done < bytes;) {
         ssize_t count = pread(fd, (char *)data + done, bytes - done, offset + done);
         if (count < 0 && errno == EINTR)
@@ -174,6 +179,7 @@ bool ht_read_at(int fd, void *data, int64_t bytes, int64_t offset, GError **erro
             return ht_fail(error, HT_FAILED, "the file ends too soon");
         done += count;
     }
+    ht_meter_note(HT_READING, start);
     return true;
 }
 

@@ -23,26 +23,8 @@ struct ht_worker {
     char *patched;             /* NULL, or the memory of results that were put together */
     ht_variant variant;        /* whose samples are in the slot */
     bool device_failed;        /* the last error was the device's, not a file's */
-    double since;              /* when its last activity ended */
+    ht_meter meter;
 };
-
-const char *ht_activity_name(ht_activity activity)
-{
-    static const char *const names[] = {[HT_STARTING] = "allocating and building",
-                                        [HT_READING] = "reading and decoding",
-                                        [HT_COMPUTING] = "transfers and kernels",
-                                        [HT_WRITING] = "encoding and writing"};
-    return names[activity];
-}
-
-static void account(ht_worker *self, ht_activity activity)
-{
-    double now = ht_now();
-    self->crew->spent[activity] += (int64_t)(now - self->since);
-    ht_trace_span(ht_engine_trace(self->crew->engine), false, "worker", ht_activity_name(activity),
-                  self->since, now);
-    self->since = now;
-}
 
 static void drop_layouts(ht_worker *self)
 {
@@ -100,7 +82,8 @@ ht_worker *ht_worker_new(const ht_crew *crew, int number)
 {
     ht_worker *self = g_new0(ht_worker, 1);
     self->crew = crew;
-    self->since = ht_now();
+    self->meter = (ht_meter){ht_engine_trace(crew->engine), crew->spent, ht_now(), 0};
+    ht_meter_attach(&self->meter);
     self->tasks = g_array_new(FALSE, FALSE, sizeof(ht_task));
     self->results = g_new(ht_view, crew->sweep->delivery_count);
     join_kit(self, number % (int)crew->kits->len);
@@ -109,6 +92,7 @@ ht_worker *ht_worker_new(const ht_crew *crew, int number)
 
 void ht_worker_free(ht_worker *worker)
 {
+    ht_meter_attach(NULL);
     if (worker->slot)
         ht_engine_return_slot(worker->crew->engine, worker->slot);
     drop_layouts(worker);
@@ -146,7 +130,7 @@ static bool load(ht_worker *self, const ht_region *piece, ht_variant variant, GE
         if (!ht_cache_fetch(self->crew->cache, leaf->node->feed->source, &self->leaves[i], error))
             return false;
     }
-    account(self, HT_READING);
+    ht_meter_lap(&self->meter, HT_DECODING);
     return true;
 }
 
@@ -168,7 +152,7 @@ static bool compute(ht_worker *self, bool first, bool last, GError **error)
     const ht_build **known = &self->builds[self->variant];
     if (!*known) {
         *known = ht_kit_build(self->kit, self->variant, self->slot->queue, error);
-        account(self, HT_STARTING);
+        ht_meter_lap(&self->meter, HT_STARTING);
     }
     const ht_build *build = *known;
     if (build) {
@@ -182,7 +166,7 @@ static bool compute(ht_worker *self, bool first, bool last, GError **error)
             .tasks = self->tasks,
             .collect = last};
         self->device_failed = !ht_launch_tile(&launching, error);
-        account(self, HT_COMPUTING);
+        ht_meter_lap(&self->meter, HT_COMPUTING);
     }
     self->device_failed |= !build;
     return !self->device_failed;
@@ -298,7 +282,7 @@ static bool run_piece(ht_worker *self, const ht_region *piece, GError **error)
     if (!self->slot) {
         self->slot =
             ht_engine_take_slot(crew->engine, self->kit->unit->device, self->layouts, error);
-        account(self, HT_STARTING);
+        ht_meter_lap(&self->meter, HT_STARTING);
     }
     self->device_failed = !self->slot;
     const ht_node *fold = ht_sweep_fold(crew->sweep);
@@ -310,7 +294,7 @@ static bool run_piece(ht_worker *self, const ht_region *piece, GError **error)
         if (!sink->put(sink, &self->results[i], error))
             return false;
     }
-    account(self, HT_WRITING);
+    ht_meter_lap(&self->meter, HT_ENCODING);
     return true;
 }
 

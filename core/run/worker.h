@@ -2,16 +2,9 @@
 #ifndef HT_RUN_WORKER_H
 #define HT_RUN_WORKER_H
 
+#include "base/meter.h"
 #include "run/cache.h"
 #include "run/kit.h"
-
-typedef enum ht_activity {
-    HT_STARTING,
-    HT_READING,
-    HT_COMPUTING,
-    HT_WRITING,
-    HT_ACTIVITIES
-} ht_activity;
 
 /* What the workers of a sweep share. */
 typedef struct ht_crew {
@@ -25,11 +18,9 @@ typedef struct ht_crew {
     _Atomic int64_t *spent; /* microseconds, for each activity */
 } ht_crew;
 
-const char *ht_activity_name(ht_activity activity);
-
 typedef struct ht_worker ht_worker;
 
-/* Workers take to the devices in turn, by their number. */
+/* Workers take to the devices in turn, by their number. One thread makes, uses and frees it. */
 ht_worker *ht_worker_new(const ht_crew *crew, int number);
 void ht_worker_free(ht_worker *worker);
 

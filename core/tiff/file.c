@@ -7,6 +7,8 @@
 #include <tiffio.h>
 #include <unistd.h>
 
+#include "base/meter.h"
+
 enum { MAX_TAG_BYTES = 256 << 20, LONG_VALUE_BYTES = 64, MAX_ENTRIES = 65535 };
 
 static uint64_t integer_at(const ht_tiff_file *file, const uint8_t *at, int bytes)
@@ -97,6 +99,7 @@ bool ht_tiff_file_read(const ht_tiff_file *file, uint64_t offset, int64_t bytes,
 {
     if (!ht_tiff_file_holds(file, offset, bytes, error))
         return false;
+    double start = ht_now();
     for (int64_t done = 0; done < bytes;) {
         ssize_t got =
             pread(file->descriptor, (char *)to + done, bytes - done, (off_t)offset + done);
@@ -106,6 +109,7 @@ bool ht_tiff_file_read(const ht_tiff_file *file, uint64_t offset, int64_t bytes,
             return ht_fail(error, HT_FAILED, "cannot read it: %s", g_strerror(errno));
         done += MAX(got, 0);
     }
+    ht_meter_note(HT_READING, start);
     return true;
 }
 

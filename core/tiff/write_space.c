@@ -10,6 +10,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/meter.h"
 #include "base/tempfile.h"
 
 /* A smaller file is not worth a thread, nor a smaller write the calls that mapping takes. */
@@ -78,12 +79,14 @@ void ht_write_space_free(ht_write_space *space)
  * they are let go of at once. */
 static bool put_mapped(ht_write_space *space, const void *data, int64_t bytes, int64_t offset)
 {
+    double start = ht_now();
     int64_t before = offset % sysconf(_SC_PAGESIZE);
     char *at = space->mapping + offset;
     if (madvise(at - before, before + bytes, MADV_POPULATE_WRITE) != 0)
         return false;
     memcpy(at, data, bytes);
     madvise(at - before, before + bytes, MADV_DONTNEED);
+    ht_meter_note(HT_WRITING, start);
     return true;
 }
 
