@@ -56,6 +56,11 @@ for (int row = tops[0]; row < end; row++) {
 PUT_SUMS;
 
 //! [pass across]
+/* A weight of 0 would not silence a sample that is infinite, or not in memory. */
+#define ADD_TAP(j, sample)                                                                         \
+    sums[j][0] = splat(k) < to_real(count) ? fma(sample, weight, sums[j][0]) : sums[j][0];         \
+    END_RUN(j, 0, k)
+#define MOST_DRIFT ((EXCESS * (LANES - 1) + 15) / 16)
 const int left = starts[x];
 const whole start = wholes_at(starts, x), count = wholes_at(counts, x), offset = start - left;
 START_SUMS;
@@ -72,6 +77,21 @@ if (counts[x] == (int)taps && counts[x + LANES - 1] == (int)taps &&
             sums[j][0] = fma((real)(low.odd, high.odd), odd, sums[j][0]);
         }
     }
+#elif MOST_DRIFT && MOST_DRIFT <= 3
+/* In a slight reduction, by EXCESS sixteenths, each lane's sample lies at most a few lanes on. */
+const whole drift = offset - (xs - x);
+if (!any_lane(drift < 0 || drift > MOST_DRIFT))
+    for (; k < (int)taps; k++) {
+        real weight = lanes_at(weights, k * width + x);
+        EACH(j, BLOCK_Y) {
+            real sample = in_row(left + k, y + j);
+            EACH(i, MOST_DRIFT) {
+                real further = in_row(left + k + i + 1, y + j);
+                sample = to_real(drift) > i ? further : sample;
+            }
+            ADD_TAP(j, sample)
+        }
+    }
 #endif
 for (; k < (LANES == 1 ? counts[x] : (int)taps); k++) {
     real weight = lanes_at(weights, k * width + x);
@@ -86,9 +106,7 @@ for (; k < (LANES == 1 ? counts[x] : (int)taps); k++) {
 #else
         real sample = in_pixel(start + k, y + j);
 #endif
-        /* A weight of 0 would not silence a sample that is infinite, or not in memory. */
-        sums[j][0] = splat(k) < to_real(count) ? fma(sample, weight, sums[j][0]) : sums[j][0];
-        END_RUN(j, 0, k)
+        ADD_TAP(j, sample)
     }
 }
 PUT_SUMS;

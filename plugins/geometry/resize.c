@@ -125,6 +125,8 @@ static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, in
     pass.defines[0] = (ht_named){"LONG", axis.taps > SHORT_SUM};
     pass.defines[1] = (ht_named){"SPAN", pass.map[1] <= MOST_SPAN ? ceil(pass.map[1]) : 0};
     pass.defines[2] = (ht_named){"HALVES", pass.map[1] == 2};
+    pass.defines[3] =
+        (ht_named){"EXCESS", pass.map[1] < 1.5 ? ceil(16 * fmax(pass.map[1] - 1, 0)) : 0};
     pass.constants[0] = (ht_named){"taps", axis.taps};
     pass.tables[0] = (ht_table){"starts", HT_INT32, size, axis.starts};
     pass.tables[1] = (ht_table){"counts", HT_INT32, size, axis.counts};
