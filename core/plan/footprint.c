@@ -48,16 +48,10 @@ static void map_region(const ht_pass *pass, ht_region *region)
     const ht_region from = *region, whole = ht_region_of(pass->inputs[0]);
     const int halo[2] = {pass->halo.x, pass->halo.y};
     for (size_t axis = 0; axis < 2; axis++) {
-        const double *row = &pass->map[3 * axis];
-        double low = row[0], high = row[0];
-        for (int along = HT_X; along <= HT_Y; along++) {
-            double a = row[1 + along] * (double)from.start[along];
-            double b = row[1 + along] * (double)from.end[along];
-            low += fmin(a, b);
-            high += fmax(a, b);
-        }
-        region->start[axis] = (int64_t)floor(low) - halo[axis];
-        region->end[axis] = MAX((int64_t)ceil(high) + halo[axis], region->start[axis] + 1);
+        double span[2];
+        ht_map_span(pass->map, &from, axis, span);
+        region->start[axis] = (int64_t)floor(span[0]) - halo[axis];
+        region->end[axis] = MAX((int64_t)ceil(span[1]) + halo[axis], region->start[axis] + 1);
         pull_inside(region, axis, whole.end[axis], pass->border);
     }
 }

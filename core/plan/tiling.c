@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/type.h"
 #include "plan/tables.h"
 #include "plan/traffic.h"
 
@@ -11,6 +12,8 @@
 #define LAUNCH_COST 1e5     /* a driver takes one at a time, whatever the number of workers */
 #define ROW_COST 32.0       /* samples' worth, for starting a row */
 #define NEW_MEMORY_COST 0.7 /* for each byte */
+#define PINNING_COST 1.7    /* for each byte; a driver does this too for one worker at a time */
+#define DELIVERY_COST 3.0   /* for each byte, mostly the file system's */
 #define PAST_CACHE_COST 0.2 /* of all work, for each doubling past the profile's tile_bytes */
 /* The reads that one launch may make on a GPU, which keeps it far below a display's watchdog. */
 #define MAX_LAUNCH_READS 2e10
@@ -34,7 +37,7 @@ typedef struct search {
 
 typedef struct effort {
     double samples; /* weighted, for a whole tile */
-    double without_halos, launches, most_reads, bytes;
+    double without_halos, launches, most_reads, bytes, delivered_bytes;
 } effort;
 
 void ht_worker_bytes(const ht_style *style, ht_layout *const layouts[HT_VARIANTS], int64_t *host,
@@ -69,6 +72,12 @@ static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layo
     guint transfers = 1 + schedule->leaves->len + schedule->deliveries->len;
     effort sum = {.launches = style->serial ? 0 : transfers + schedule->stage_count,
                   .bytes = (double)(layout->arena_bytes + layout->image_bytes)};
+    for (guint i = 0; i < schedule->deliveries->len; i++) {
+        const ht_value *value = schedule->deliveries->pdata[i];
+        sum.delivered_bytes += (double)(layout->tile[HT_X] * layout->tile[HT_Y]) *
+                               (double)layout->tile[HT_Z] * value->node->image.bands *
+                               ht_facts(value->type)->bytes;
+    }
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
         add_effort(&sum, leaf, &layout->reaches[leaf->node->index], 0.5);
@@ -101,9 +110,12 @@ static double tiles_cost(const search *self, const ht_tiling *tiling, const effo
     double slowdown = 1 + PAST_CACHE_COST * log2(fmax(bytes / (double)profile->tile_bytes, 1));
     /* Workers end at different times: half a tile apart, on average. */
     double rounds = fmax((whole_tiles + (workers - 1) / 2) / workers, 1);
-    return rounds * each->samples * slowdown + ceil(tiles / workers) * TILE_COST +
-           tiles * each->launches * LAUNCH_COST +
-           NEW_MEMORY_COST * (double)tiling->worker_host_bytes * (profile->gpu ? workers : 1);
+    double working = rounds * (each->samples * slowdown + DELIVERY_COST * each->delivered_bytes) +
+                     ceil(tiles / workers) * TILE_COST;
+    double allocating = (double)tiling->worker_host_bytes *
+                        (profile->gpu ? PINNING_COST * workers : NEW_MEMORY_COST);
+    /* Some workers launch while others work, so the longer of the two counts most. */
+    return allocating + hypot(working, tiles * each->launches * LAUNCH_COST);
 }
 
 static void offer(search *self, ht_tiling tiling, double cache_bytes, double sink_bytes,
