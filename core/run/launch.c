@@ -3,6 +3,8 @@
 #include "base/type.h"
 #include "codegen/stage.h"
 
+#define NARROW_GROUP 4
+
 static const ht_place *place_of(const ht_launching *self, const ht_value *value)
 {
     return &self->plan.layout->places[value->node->index];
@@ -87,6 +89,10 @@ static void choose_items(const ht_launching *self, const ht_task *task, ht_launc
         launch->items[1] *= launch->group.y;
     }
     ht_size *group = &launch->group;
+    /* An image is cached in squares, so wide blocks want a narrow group. */
+    bool wide = style->images && task->stage && !is_raw(task) && task->stage->block.x > 1;
+    for (; wide && group->x > NARROW_GROUP && group->x % 2 == 0; group->x /= 2)
+        group->y *= 2;
     while (group->x * group->y > MAX(ht_kernel_get_limits(launch->kernel)->max_group, 1))
         *(group->y > 1 ? &group->y : &group->x) /= 2;
 }
