@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/lock.h"
@@ -15,6 +16,7 @@ struct ht_trace {
     double origin;
     GMutex lock;
     const char *separator;
+    char buffer[1 << 16]; /* so that threads seldom wait for a write */
 };
 
 static bool failed(const char *path, GError **error)
@@ -24,12 +26,15 @@ static bool failed(const char *path, GError **error)
 
 static void add_event(ht_trace *trace, json_t *event)
 {
-    g_mutex_lock(&trace->lock);
-    fputs(trace->separator, trace->file);
-    trace->separator = ",\n";
-    json_dumpf(event, trace->file, JSON_COMPACT | JSON_REAL_PRECISION(13));
-    g_mutex_unlock(&trace->lock);
+    char *text = json_dumps(event, JSON_COMPACT | JSON_REAL_PRECISION(13));
     json_decref(event);
+    if (!text)
+        return;
+    HT_HOLD(&trace->lock);
+    fputs(trace->separator, trace->file);
+    fputs(text, trace->file);
+    free(text);
+    trace->separator = ",\n";
 }
 
 ht_trace *ht_trace_open(const char *path, GError **error)
@@ -41,6 +46,7 @@ ht_trace *ht_trace_open(const char *path, GError **error)
     }
     ht_trace *trace = g_new(ht_trace, 1);
     *trace = (ht_trace){g_strdup(path), file, ht_now(), .separator = "["};
+    setvbuf(file, trace->buffer, _IOFBF, sizeof trace->buffer);
     g_mutex_init(&trace->lock);
     for (int side = HOST; side <= DEVICE; side++)
         add_event(trace, json_pack("{ss ss si s{ss}}", "ph", "M", "name", "process_name", "pid",
