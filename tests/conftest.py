@@ -13,8 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 # to fill it PoCL compiles each kernel a second time, which a test's few runs never earn back.
 os.environ.setdefault("POCL_CACHE_DIR", str(ROOT / "build-cache" / "pocl"))
 os.environ.setdefault("HALOTILE_CACHE_DIR", os.devnull)
-# The user's own plugins stay out.
-os.environ["XDG_DATA_HOME"] = str(ROOT / "build-cache" / "data")
+# The user's own plugins and tuning stay out.
+os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = str(ROOT / "build-cache" / "data")
 os.environ.pop("HALOTILE_PLUGIN_PATH", None)
 
 

@@ -32,6 +32,7 @@ static void drop_layouts(ht_worker *self)
         g_clear_pointer(&self->layouts[variant], ht_layout_free);
     g_clear_pointer(&self->footprints, g_free);
     g_clear_pointer(&self->leaves, g_free);
+    g_clear_pointer(&self->patched, g_free);
 }
 
 static bool shrink(int64_t piece[3])
@@ -98,7 +99,6 @@ void ht_worker_free(ht_worker *worker)
     drop_layouts(worker);
     g_array_unref(worker->tasks);
     g_free(worker->results);
-    g_free(worker->patched);
     g_free(worker);
 }
 
@@ -181,10 +181,11 @@ static ht_view result_of(const ht_worker *self, int delivery, ht_region piece)
 }
 
 /* Moves the results out of the slot, which the patches will need. */
-static void make_room_for_patches(ht_worker *self, const ht_region *piece)
+static bool make_room_for_patches(ht_worker *self, const ht_region *piece, GError **error)
 {
     int64_t used = 0;
-    self->patched = g_realloc(self->patched, self->layouts[HT_CLEAN]->delivered_bytes);
+    if (!self->patched && !(self->patched = g_try_malloc(self->layouts[HT_CLEAN]->delivered_bytes)))
+        return ht_fail(error, HT_FAILED, "out of memory for a tile; lower --memory");
     for (int i = 0; i < self->crew->sweep->delivery_count; i++) {
         ht_view held = result_of(self, i, *piece);
         int64_t bytes = ht_facts(held.type)->bytes;
@@ -192,6 +193,7 @@ static void make_room_for_patches(ht_worker *self, const ht_region *piece)
                                          held.stride[HT_X] == bytes);
         used += ht_round_up(ht_region_samples(&held.region) * bytes, HT_ALIGNMENT);
     }
+    return true;
 }
 
 static bool compute_patch(ht_worker *self, const ht_patch *patch, GError **error)
@@ -217,8 +219,8 @@ static bool compute_patched(ht_worker *self, const ht_region *piece, const GArra
     int64_t unpatched = ht_region_samples(piece);
     for (guint i = 0; i < patches->len; i++)
         unpatched -= ht_region_samples(&g_array_index(patches, ht_patch, i).region);
-    make_room_for_patches(self, piece);
-    if (unpatched && !compute(self, true, true, error))
+    if (!make_room_for_patches(self, piece, error) ||
+        (unpatched && !compute(self, true, true, error)))
         return false;
     for (int i = 0; unpatched && i < self->crew->sweep->delivery_count; i++) {
         ht_view from = result_of(self, i, *piece);
