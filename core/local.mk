@@ -1,5 +1,5 @@
 CORE_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/core $(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(CORE_CFLAGS) \
-	-DHT_PLUGIN_DIR='"$(plugindir)"' -DHT_DATA_DIR='"$(pkgdatadir)"'
+	-DHT_BIN_DIR='"$(bindir)"' -DHT_PLUGIN_DIR='"$(plugindir)"' -DHT_DATA_DIR='"$(pkgdatadir)"'
 
 # All of the library, as an archive, so that unit tests can reach its hidden symbols.
 noinst_LTLIBRARIES += core/libcore.la

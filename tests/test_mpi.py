@@ -284,3 +284,15 @@ def test_few_files_are_each_split_and_a_bad_one_stops_no_other():
     }
     assert "1 done, 1 failed" in said[-1]
     assert_same(read_image("out/b.tif"), image)
+
+
+def test_a_moved_installation_finds_its_own_plugins_and_pipelines():
+    (plugins,) = prefix().glob("lib*/**/halotile/plugins")
+    for folder in ("bin", plugins.relative_to(prefix()), "share/halotile/pipelines"):
+        Path("moved", folder).mkdir(parents=True)
+    shutil.copy(prefix() / "bin" / "halotile-mpi", "moved/bin")
+    Path("moved", plugins.relative_to(prefix()), "own.cl").write_text("//! [filter]\nreturn 0;\n")
+    Path("moved/share/halotile/pipelines/ready.ini").write_text("[own]\nwrong = 1")
+    words = ["-n", "1", "halotile-mpi", "run", "ready", "in.tif", "-o", "out.tif"]
+    (said,) = launch(words, status=2, env={"PATH": f"{Path.cwd()}/moved/bin:{os.environ['PATH']}"})
+    assert "ready.ini:2: unknown key" in said

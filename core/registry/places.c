@@ -4,24 +4,33 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
-static char *library_folder(void)
+/* The folder of the file that holds this code, and `before` gets the one it was installed to. That
+ * file is the library, or a program with its own copy, whose name dladdr only takes from argv. */
+static char *own_folder(const char **before)
 {
-    static const char inside_the_library = 0;
-    Dl_info library;
-    g_autofree char *path =
-        dladdr(&inside_the_library, &library) ? realpath(library.dli_fname, NULL) : NULL;
+    static const char inside = 0;
+    Dl_info own, program;
+    if (!dladdr(&inside, &own))
+        return NULL;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    const void *headers = (const void *)getauxval(AT_PHDR);
+    bool is_program = dladdr(headers, &program) && program.dli_fbase == own.dli_fbase;
+    *before = is_program ? HT_BIN_DIR : HT_PLUGIN_DIR "/../..";
+    g_autofree char *path = realpath(is_program ? "/proc/self/exe" : own.dli_fname, NULL);
     return path ? g_path_get_dirname(path) : NULL;
 }
 
 char *ht_installed_folder(const char *configured)
 {
-    g_autofree char *now = library_folder();
+    const char *installed_to = NULL;
+    g_autofree char *now = own_folder(&installed_to);
     if (!now)
         return g_strdup(configured);
 
-    /* Climb from both library folders until the configured one holds what is wanted. */
-    g_autofree char *before = g_canonicalize_filename(HT_PLUGIN_DIR "/../..", "/");
+    /* Climb from both folders until the configured one holds what is wanted. */
+    g_autofree char *before = g_canonicalize_filename(installed_to, "/");
     g_autofree char *wanted = g_canonicalize_filename(configured, "/");
     g_autoptr(GString) moved = g_string_new(now);
     while (!g_str_has_prefix(wanted, before) || wanted[strlen(before)] != '/') {
