@@ -242,11 +242,11 @@ def test_files_that_change_or_vanish_in_mid_run(tools, change, cause):
     assert names_in("out") == ["c.more.tif", "c.tif"]
 
 
-def test_a_passing_failure_of_the_device_costs_no_file(tools):
-    names = numbered_images(6)
-    env = fault(tools / "opencl.so", "clEnqueueNDRangeKernel", 3, status=INVALID_OPERATION)
-    halotile(*BATCH, "-q", env=env)
-    assert Path("faults.log").exists()
+def test_passing_failures_of_the_device_cost_no_file(tools):
+    names = numbered_images(20)
+    env = fault(tools / "opencl.so", "clEnqueueNDRangeKernel", 5, status=INVALID_OPERATION, again=1)
+    halotile(*BATCH, "-q", "--threads", 1, env=env)
+    assert len(Path("faults.log").read_text().split()) >= 4
     for name in names:
         assert_blurred(f"out/{name}", f"in/{name}")
 

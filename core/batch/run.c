@@ -1,7 +1,6 @@
 /* Runs a batch on lanes: threads that each take the next file, wait for seats, and run it. */
 #include <errno.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -9,6 +8,10 @@
 #include "batch/batch.h"
 #include "batch/fingerprint.h"
 #include "batch/seats.h"
+#include "run/crew.h"
+
+/* A file that makes a sound device fail this often is itself at fault. */
+enum { MOST_TRIES = 3 };
 
 typedef struct running {
     const ht_batch *batch;
@@ -153,7 +156,7 @@ static ht_file_state run_job(task *self, GError **error)
 {
     running *run = self->run;
     const ht_share *share = &self->seating.share;
-    for (;;) {
+    for (int tries = 1;; tries++) {
         g_autoptr(GError) cause = NULL;
         bool done = run_seated(self, &cause);
         bool has_device = ht_seats_learn(run->seats, &self->seating, done) && !share->no_device;
@@ -173,7 +176,8 @@ static ht_file_state run_job(task *self, GError **error)
             return HT_FILE_PENDING;
         bool was_cramped = cause->code == HT_REFUSED && !self->seating.alone &&
                            (self->job.memory || share->device_memory);
-        if (!run->batch->to_folder || run->dealer.run || !(was_cramped || share->failed)) {
+        bool may_pass = was_cramped || (share->failed && tries < MOST_TRIES);
+        if (!run->batch->to_folder || run->dealer.run || !may_pass) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return HT_FILE_FAILED;
         }
@@ -282,13 +286,7 @@ static void run_lanes(running *self)
                        ? 0
                        : MIN(ht_engine_workers(self->batch->model.engine),
                              (int64_t)self->batch->entries->len - 2);
-    g_autofree pthread_t *lanes = g_new(pthread_t, MAX(more, 0));
-    int started = 0;
-    while (started < more && pthread_create(&lanes[started], NULL, run_lane, self) == 0)
-        started++;
-    run_lane(self);
-    while (started > 0)
-        pthread_join(lanes[--started], NULL);
+    ht_run_threads(1 + (int)MAX(more, 0), run_lane, self);
 }
 
 bool ht_batch_run(const ht_batch *batch, const ht_dealer *dealer, GError **error)

@@ -1,5 +1,6 @@
 #include "batch/seats.h"
 
+#include <string.h>
 #include <tiff.h>
 
 #include "base/lock.h"
@@ -150,6 +151,9 @@ bool ht_seats_learn(ht_seats *seats, const ht_seating *seating, bool succeeded)
         if (seating->share.failed >> i & 1 && ++seats->failures[i] > FAILURES_FORGIVEN)
             seats->lost |= 1ULL << i;
     int left = __builtin_popcountll(devices & ~seats->lost);
+    /* The only device has done a job since it last failed, so it is well again. */
+    if (succeeded && left == 1 && seating->setbacks == seats->setbacks)
+        memset(seats->failures, 0, sizeof seats->failures);
     if (succeeded && (!seats->count || left > seats->devices_left)) {
         seats->count = ht_engine_workers(seats->engine);
         g_cond_broadcast(&seats->changed);

@@ -2,6 +2,7 @@
  *
  *   FAULT_CALL     the function that is to fail, or * for any
  *   FAULT_NUMBER   which call of it fails, counted from 1, and anew when the number changes
+ *   FAULT_AGAIN    if 1, the count starts anew after each failure
  *   FAULT_LOG      a file that gets a line for each failure
  */
 #ifndef FAULT_H
@@ -43,7 +44,8 @@ static bool is_due(const char *function)
     long number = setting("FAULT_NUMBER");
     if (atomic_exchange(&counted_for, number) != number)
         calls = 0;
-    return ++calls == number;
+    long call = ++calls;
+    return setting("FAULT_AGAIN") ? call % number == 0 : call == number;
 }
 
 #endif
