@@ -134,14 +134,52 @@ LIST = "in/a b.tif\r\n\r\nin/é.tif"
         b"\xfe\xff" + LIST.encode("utf-16-be"),
         '"in/a b.tif"\n  in/é.tif \n \n'.encode(),
         "in/a b.tif\0in/é.tif\0".encode(),
+        'sep=;\r\n# plate 1;\r\n"in/a b.tif";\r\n;\r\nin/é.tif,,\r\n'.encode(),
+        ".\\in\\a b.tif\r\nin\\é.tif\r\n".encode(),
     ],
-    ids=["bom", "utf-16", "utf-16-be", "quoted", "print0"],
+    ids=["bom", "utf-16", "utf-16-be", "quoted", "print0", "spreadsheet", "backslashes"],
 )
 def test_files_from(data):
     add_images("in", "a b.tif", "é.tif", "other.tif")
     Path("list.txt").write_bytes(data)
     halotile(*COPY, "--files-from", "list.txt", "-o", "out")
     assert_copies({"a b.tif": "in/a b.tif", "é.tif": "in/é.tif"})
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [("\nFile name\nin/é.tif\n".encode(), "a heading"), ("in/é.tif".encode("cp1252"), "as UTF-8")],
+)
+def test_a_line_that_is_no_path_is_refused(data, cause):
+    add_images("in", "é.tif")
+    Path("list.csv").write_bytes(data)
+    assert cause in fails(2, *COPY, "--files-from", "list.csv", "-o", "out")
+    assert not Path("out").exists()
+
+
+def test_what_may_be_a_folder_is_not_left_out_in_silence():
+    add_images("in", "a.tif")
+    Path("in/unmounted").symlink_to("../nowhere")
+    halotile("run", *COPY[2:], "in", "-o", "out", says="in/unmounted is a link that leads nowhere")
+    Path("in/blocked").symlink_to("a.tif/folder")
+    assert "in/blocked: cannot look at it" in fails(1, *COPY, "in", "-o", "out", "--resume")
+
+
+def test_dots_after_a_link_lead_where_the_system_says(monkeypatch):
+    add_images(".", "x.tif", "far/x.tif", "far/work/a.tif", "out/old.tif")
+    Path("link").symlink_to("far/work")
+    assert "would both write" in fails(2, *COPY, "x.tif", "link/../x.tif", "-o", "new")
+    env = {"PWD": Path("link").absolute()}
+    monkeypatch.chdir("link")
+    halotile(*COPY, ".", "-o", "../out", env=env)
+    assert names_in("../out") == ["a.tif"]
+
+
+def test_outputs_that_meet_through_a_link_collide():
+    add_images("in", "a/x.tif", "b/x.tif")
+    Path("out/a").mkdir(parents=True)
+    Path("out/b").symlink_to("a")
+    assert "would both write" in fails(2, *COPY, "in", "-o", "out", "--resume")
 
 
 def test_a_list_of_one_from_standard_input_gives_a_folder():

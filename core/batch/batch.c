@@ -1,5 +1,7 @@
 #include "batch/batch.h"
 
+#include <string.h>
+
 #include "batch/guard.h"
 
 static void free_entry(void *pointer)
@@ -27,7 +29,9 @@ static GPtrArray *list_one(const char *input, const char *output)
 
 static bool check_folder(const char *output, GError **error)
 {
-    g_autofree char *bare = g_canonicalize_filename(output, NULL);
+    g_autofree char *bare = g_strdup(output);
+    for (size_t length = strlen(bare); length > 1 && bare[length - 1] == '/';)
+        bare[--length] = '\0';
     g_autofree char *lower = g_ascii_strdown(output, -1);
     bool is_file = g_file_test(bare, G_FILE_TEST_EXISTS) || g_str_has_suffix(lower, ".tif") ||
                    g_str_has_suffix(lower, ".tiff");

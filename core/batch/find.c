@@ -1,10 +1,12 @@
 #include "batch/find.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "registry/places.h"
+#include "run/files.h"
 
 /* An output may keep one of the first. The second promise a vendor's format, which it is not. */
 static const char *const plain_extensions[] = {".tif", ".tiff", ".btf",   ".tf2",     ".tf8",
@@ -15,6 +17,7 @@ static const char *const vendor_extensions[] = {".ndpi", ".scn",  ".bif", ".qpti
 typedef struct search {
     const char *output;
     const char *const *include;
+    const ht_log *log;
     GPtrArray *found;
 } search;
 
@@ -87,24 +90,42 @@ static bool is_loop(const trail *here)
     return false;
 }
 
+static void add_problem(search *self, const char *path, const char *cause)
+{
+    ht_found *found = ht_found_new(path, false);
+    found->entry.problem = g_strdup(cause);
+    g_ptr_array_add(self->found, found);
+}
+
+/* It may be a folder of inputs, such as one on a disk that is not mounted. */
+static void note_unknown(search *self, const char *path, int number)
+{
+    if (number != ENOENT && number != ELOOP) {
+        g_autofree char *cause = g_strconcat("cannot look at it: ", g_strerror(number), NULL);
+        add_problem(self, path, cause);
+    } else if (g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+        ht_say(self->log, HT_WARNING, "%s is a link that leads nowhere, and is left out", path);
+    }
+}
+
 static void search_folder(search *self, const char *folder, const char *within, const trail *here)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GPtrArray) names = ht_folder_names(folder, &cause);
-    if (cause) {
-        ht_found *found = ht_found_new(folder, false);
-        found->entry.problem = g_strdup(cause->message);
-        g_ptr_array_add(self->found, found);
-    }
+    if (cause)
+        add_problem(self, folder, cause->message);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
         g_autofree char *relative = g_build_filename(within, names->pdata[i], NULL);
         trail below = {.above = here};
-        if (stat(path, &below.status) == 0 && S_ISDIR(below.status.st_mode)) {
+        int failure = stat(path, &below.status) == 0 ? 0 : errno;
+        if (!failure && S_ISDIR(below.status.st_mode)) {
             if (!is_loop(&below) && !is_output(self, &below.status))
                 search_folder(self, path, relative, &below);
         } else if (is_wanted(self, relative, names->pdata[i])) {
             g_ptr_array_add(self->found, ht_found_new(path, false));
+        } else if (failure) {
+            note_unknown(self, path, failure);
         }
     }
 }
@@ -138,20 +159,28 @@ static int compare_found(const void *one, const void *other)
     return order ? order : b->named - a->named;
 }
 
+/* Names that read the same can be two files, since `link/..` is not where the link lies. */
+static bool is_repeat(const ht_found *one, const ht_found *other)
+{
+    struct stat first, second;
+    if (!g_str_equal(one->absolute, other->absolute))
+        return false;
+    if (stat(one->entry.input, &first) != 0 || stat(other->entry.input, &second) != 0)
+        return g_str_equal(one->entry.input, other->entry.input);
+    return same_file(&first, &second);
+}
+
 static GPtrArray *without_repeats(GPtrArray *all)
 {
     g_ptr_array_sort(all, compare_found);
     gsize count = 0;
     g_autofree ht_found **each = (ht_found **)g_ptr_array_steal(all, &count);
     GPtrArray *kept = g_ptr_array_new_with_free_func((GDestroyNotify)ht_found_free);
-    const char *last = "";
     for (gsize i = 0; i < count; i++) {
-        if (g_str_equal(each[i]->absolute, last)) {
+        if (kept->len && is_repeat(each[i], kept->pdata[kept->len - 1]))
             ht_found_free(each[i]);
-            continue;
-        }
-        last = each[i]->absolute;
-        g_ptr_array_add(kept, each[i]);
+        else
+            g_ptr_array_add(kept, each[i]);
     }
     return kept;
 }
@@ -161,15 +190,13 @@ GPtrArray *ht_batch_find(const char *const *inputs, const char *output, const ch
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)ht_found_free);
     g_autoptr(GString) root = g_string_new(NULL);
-    search self = {output, include, all};
+    search self = {output, include, log, all};
     bool has_folder = false;
     for (const char *const *input = inputs; *input; input++) {
         trail top = {0};
         bool is_folder = stat(*input, &top.status) == 0 && S_ISDIR(top.status.st_mode);
         if (is_folder && is_output(&self, &top.status)) {
-            ht_fail(error, HT_REFUSED,
-                    "%s is an input, and an input is never overwritten; choose another output",
-                    output);
+            ht_files_refuse_input(output, error);
             return NULL;
         }
         if (is_folder)

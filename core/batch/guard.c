@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "run/files.h"
+
 static void add_step_reads(GPtrArray *paths, const ht_recipe *recipe, int index, const char *input)
 {
     const ht_recipe_step *step = &recipe->steps[index];
@@ -22,16 +24,24 @@ GPtrArray *ht_batch_reads(const ht_recipe *recipe, const char *input)
     return paths;
 }
 
-/* The same for every name of one file, links included, whether or not it exists yet. */
-static char *identify(const char *path)
+static char *identify(const char *path);
+
+/* The same for every way to one name in one folder, whether or not they exist yet. */
+static char *identify_name(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) == 0)
-        return g_strdup_printf("%" PRIx64 ":%" PRIx64, (uint64_t)status.st_dev,
-                               (uint64_t)status.st_ino);
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
     g_autofree char *above = g_str_equal(folder, path) ? NULL : identify(folder);
     return g_strconcat(above ? above : "", "/", name, NULL);
+}
+
+/* The same for every name of one file, links included. */
+static char *identify(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return identify_name(path);
+    return g_strdup_printf("%" PRIx64 ":%" PRIx64, (uint64_t)status.st_dev,
+                           (uint64_t)status.st_ino);
 }
 
 static GHashTable *new_table(void)
@@ -107,15 +117,15 @@ static bool claim_outputs(GHashTable *taken, GHashTable *read, const ht_recipe *
         g_autofree char *path = ht_recipe_output_path(recipe, i, entry->output);
         g_autofree char *identity = identify(path);
         if (g_hash_table_contains(read, identity))
+            return ht_files_refuse_input(path, error);
+        g_autofree char *name = identify_name(path);
+        const char *first = g_hash_table_lookup(taken, name);
+        if (first)
             return ht_fail(
                 error, HT_REFUSED,
-                "%s is an input, and an input is never overwritten; choose another output", path);
-        const char *first = g_hash_table_lookup(taken, path);
-        if (first)
-            return ht_fail(error, HT_REFUSED,
-                           "%s and %s would both write %s; rename one, or run them apart", first,
-                           entry->input, path);
-        g_hash_table_insert(taken, g_steal_pointer(&path), entry->input);
+                "%s and %s would both write %s; rename one, or run it into another folder", first,
+                entry->input, path);
+        g_hash_table_insert(taken, g_steal_pointer(&name), entry->input);
     }
     return true;
 }

@@ -70,6 +70,13 @@ ht_input *ht_files_inputs(const ht_files *files, int64_t index)
     return inputs;
 }
 
+bool ht_files_refuse_input(const char *path, GError **error)
+{
+    return ht_fail(error, HT_REFUSED,
+                   "%s is an input, and an input is never overwritten; choose another output",
+                   path);
+}
+
 bool ht_files_spare(const ht_files *files, const char *path, GError **error)
 {
     struct stat output, input;
@@ -78,9 +85,7 @@ bool ht_files_spare(const ht_files *files, const char *path, GError **error)
     for (int i = 0; i < files->recipe->step_count; i++)
         if (files->paths[i] && stat(files->paths[i], &input) == 0 &&
             input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-            return ht_fail(
-                error, HT_REFUSED,
-                "%s is an input, and an input is never overwritten; choose another output", path);
+            return ht_files_refuse_input(path, error);
     return true;
 }
 

@@ -25,6 +25,8 @@ ht_input *ht_files_inputs(const ht_files *files, int64_t index);
 
 /* Fails if `path` is one of the files. */
 bool ht_files_spare(const ht_files *files, const char *path, GError **error);
+/* That refusal, for a caller that has found such a path itself. */
+bool ht_files_refuse_input(const char *path, GError **error);
 bool ht_files_unchanged(const ht_files *files, GError **error);
 
 /* Reads the TIFF that an HT_FILE argument names into its numbers, for the caller to free. */

@@ -33,18 +33,42 @@ static bool read_all(const char *name, GString *bytes, GError **error)
     return bytes->len <= MOST_BYTES || refuse(name, "it is over the limit of 256 MiB", error);
 }
 
-/* Blanks or quotes around a path are dropped, unless a file really has them in its name. */
-static void add_path(GPtrArray *paths, char *line)
+static bool exists(const char *path)
 {
-    if (access(line, F_OK) != 0) {
-        size_t length = strlen(g_strstrip(line));
-        if (length > 1 && strchr("\"'", *line) && line[length - 1] == *line) {
-            line[length - 1] = '\0';
-            line++;
-        }
+    return access(path, F_OK) == 0;
+}
+
+/* The path in a line as people, spreadsheets and Windows write it; empty if it has none. */
+static char *path_in(const char *line)
+{
+    if (exists(line))
+        return g_strdup(line);
+    GString *path = g_string_new(line + strspn(line, " \t"));
+    while (path->len && strchr(" \t,;", path->str[path->len - 1]))
+        g_string_truncate(path, path->len - 1);
+    if (path->len > 1 && strchr("\"'", *path->str) && path->str[path->len - 1] == *path->str) {
+        g_string_erase(g_string_truncate(path, path->len - 1), 0, 1);
+        g_string_replace(path, "\"\"", "\"", 0);
     }
-    if (*line)
-        g_ptr_array_add(paths, g_strdup(line));
+    if (!exists(path->str))
+        g_string_replace(path, "\\", "/", 0);
+    if (!exists(path->str) && (g_str_has_prefix(path->str, "# ") || g_str_equal(path->str, "sep=")))
+        g_string_truncate(path, 0);
+    return g_string_free(path, FALSE);
+}
+
+/* A missing file only fails, but a line that is no path at all would also shift where the outputs
+ * of all the others go. */
+static bool check_path(const char *name, const char *path, bool is_first, GError **error)
+{
+    bool is_text = g_utf8_validate(path, -1, NULL);
+    if (exists(path) || (is_text && (!is_first || strpbrk(path, "./"))))
+        return true;
+    g_autofree char *shown = g_utf8_make_valid(path, -1);
+    g_autofree char *cause = g_strdup_printf("there is no file '%s'; %s", shown,
+                                             is_text ? "if that line is a heading, remove it"
+                                                     : "save the list as UTF-8");
+    return refuse(name, cause, error);
 }
 
 bool list_file_read(const char *name, GPtrArray *paths, GError **error)
@@ -62,10 +86,17 @@ bool list_file_read(const char *name, GPtrArray *paths, GError **error)
     if (!text || (has_zeros && (text[length - 1] || strlen(text) < 2)))
         return refuse(name, "it is not text; save it as UTF-8", error);
     const char *end = text + length;
+    guint first = paths->len;
     for (char *line = text, *next; line < end; line = next) {
         next = line + strcspn(line, has_zeros ? "" : "\r\n");
         *next++ = '\0';
-        add_path(paths, line + (g_str_has_prefix(line, "\ufeff") ? strlen("\ufeff") : 0));
+        g_autofree char *path =
+            path_in(line + (g_str_has_prefix(line, "\ufeff") ? strlen("\ufeff") : 0));
+        if (!*path)
+            continue;
+        if (!check_path(name, path, paths->len == first, error))
+            return false;
+        g_ptr_array_add(paths, g_steal_pointer(&path));
     }
     return true;
 }
