@@ -199,6 +199,7 @@ def test_a_list_of_one_from_standard_input_gives_a_folder():
         ("in twin/a.tif twin/a.lsm -o out", "twin/a.lsm and twin/a.tif would both write"),
         ("-e output_x twin/a.tif twin/a.x.tif -o out", "would both write out/a.x.tif"),
         ("in -o out.tif", "the output is a folder"),
+        ("--files-from list.txt -o out.tif", "the output is a folder"),
         ("in -o blur.ini", "the output is a folder"),
         ("empty -o out", "empty holds no TIFF"),
         ("in -o out --include *.btf", "matches --include"),
@@ -213,6 +214,7 @@ def test_a_list_of_one_from_standard_input_gives_a_folder():
 def test_refused_before_any_work(args, cause):
     add_images(".", "in/a.tif", "in/b.tif", "twin/a.tif", "twin/a.lsm", "twin/a.x.tif")
     Path("empty").mkdir()
+    Path("list.txt").write_text("in/a.tif")
     Path("linked").mkdir()
     Path("linked/b.tif").hardlink_to("in/a.tif")
     before = {name: Path(name).read_bytes() for name in names_in(".")}

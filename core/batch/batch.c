@@ -32,13 +32,14 @@ static bool check_folder(const char *output, GError **error)
     g_autofree char *bare = g_strdup(output);
     for (size_t length = strlen(bare); length > 1 && bare[length - 1] == '/';)
         bare[--length] = '\0';
-    g_autofree char *lower = g_ascii_strdown(output, -1);
+    g_autofree char *lower = g_ascii_strdown(bare, -1);
     bool is_file = g_file_test(bare, G_FILE_TEST_EXISTS) || g_str_has_suffix(lower, ".tif") ||
                    g_str_has_suffix(lower, ".tiff");
     return is_folder(output) || !is_file ||
            ht_fail(error, HT_REFUSED,
-                   "with several inputs or a folder, the output is a folder, and %s names a file",
-                   output);
+                   "with several inputs, a folder or a list, the output is a folder, and %s names "
+                   "a file",
+                   bare);
 }
 
 static GPtrArray *list_many(const ht_batch *self, const char *const *inputs, const char *output,
