@@ -118,7 +118,7 @@ def test_a_missing_file_and_a_folder(path):
         ({"Compression": 4242}, "code 4242"),
         ({"Compression": 5, "Predictor": 3}, "predictor 3"),
         ({"SamplesPerPixel": 3, "BitsPerSample": [5, 6, 5]}, "different depths"),
-        ({"ImageDepth": 2}, "ImageDepth"),
+        ({"ImageDepth": 2, "Compression": 7}, "ImageDepth"),
     ],
 )
 def test_what_cannot_be_read_is_named(path, tags, words):

@@ -272,3 +272,18 @@ def test_a_level_has_its_own_transform_and_resolution(path):
     output = convert(path, "--set", "source.level=1")
     assert gdal_open(output).GetGeoTransform() == (5e5, 60, 0, 4e6, 0, -40)
     assert resolution(output) == [150, 50]
+
+
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+@pytest.mark.parametrize("samples", [3, 4])
+def test_channels_that_are_each_in_colour_stay_so(path, kind, samples):
+    stack = random_image((3, 2, 19, 21), bands=samples)
+    tifffile.imwrite(path, stack, photometric="rgb", metadata={"axes": "ZCYXS"}, **{kind: True})
+    with tifffile.TiffFile(convert(path)) as tiff:
+        assert {page.photometric for page in tiff.pages} == {tifffile.PHOTOMETRIC.RGB}
+        assert_same(tiff.asarray(), stack)
+
+
+def test_gdal_reads_a_small_uncompressed_cmyk_image(path):
+    tifffile.imwrite(path, random_image((67, 70), bands=4), photometric="separated")
+    assert_same(gdal_open(convert(path)).ReadAsArray(), gdal_open(path).ReadAsArray())

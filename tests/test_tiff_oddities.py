@@ -80,3 +80,22 @@ def test_long_chain_of_directories(tmp_path, count, last, cause):
     chain["next"] = [*range(14, 8 + 6 * count, 6), last]
     (tmp_path / "in.tif").write_bytes(b"II*\0" + struct.pack("<I", 8) + chain.tobytes())
     assert cause in refusal(tmp_path / "in.tif")
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("tile", [None, (1, 16, 32), (4, 32, 16)])
+@pytest.mark.parametrize("planar", [False, True])
+def test_a_volume_in_one_page(tmp_path, compression, tile, planar):
+    volume = random_image((7, 37, 53), "uint16", bands=3)
+    tifffile.imwrite(
+        tmp_path / "in.tif",
+        np.moveaxis(volume, -1, 0) if planar else volume,
+        volumetric=True,
+        photometric="rgb",
+        planarconfig="separate" if planar else "contig",
+        tile=tile,
+        rowsperstrip=5,
+        compression=compression,
+        predictor=bool(compression),
+    )
+    assert_same(tifffile.imread(copy(tmp_path / "in.tif")), volume)

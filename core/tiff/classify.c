@@ -48,7 +48,7 @@ static bool attach_mask(ht_tiff_page *full, ht_tiff_page *mask)
 {
     /* Of a mask for each band, the first stands for all. */
     if ((mask->samples != 1 && mask->samples != full->samples) || mask->bits > 8 ||
-        mask->format != SAMPLEFORMAT_UINT)
+        mask->depth != full->depth || mask->format != SAMPLEFORMAT_UINT)
         return false;
     for (ht_tiff_page *level = full; level; level = level->smaller) {
         if (same_size(level, mask) && !level->mask) {

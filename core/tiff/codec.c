@@ -73,7 +73,7 @@ int64_t ht_tiff_codec_bytes(const ht_tiff_page *page, int64_t stored)
     enum { BUFFERS = 256 << 10, USUAL_WINDOW = 8 << 20 };
     if (page->compression == COMPRESSION_NONE)
         return 0;
-    double decoded = (double)ht_tiff_line_bytes(page) * (double)page->chunk_height;
+    double decoded = (double)ht_tiff_line_bytes(page) * (double)ht_tiff_chunk_lines(page, 0);
     if (page->compression == COMPRESSION_ZSTD || page->compression == COMPRESSION_LZMA)
         return BUFFERS + (int64_t)MIN(decoded, USUAL_WINDOW);
     if (!ht_tiff_page_needs_library(page))

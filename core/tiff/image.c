@@ -60,7 +60,8 @@ static bool choose_level(builder *builder, GError **error)
         if (!pages[i] || !check_page(builder, pages[i], error))
             return false;
         if (!ht_tiff_pages_alike(pages[0], pages[i]) ||
-            !same_colours(builder, pages[0], pages[i]) || (level > 0 && series->plane_bytes))
+            !same_colours(builder, pages[0], pages[i]) || (level > 0 && series->plane_bytes) ||
+            pages[i]->depth != series->pages[i]->depth)
             return ht_fail(error, HT_FAILED,
                            "directory %d differs from the rest of its stack in size or colour",
                            pages[i]->number);
@@ -129,7 +130,7 @@ static void describe_stack(const builder *builder)
     ht_tiff_metadata *metadata = &builder->opened->metadata;
     if (stack && stack->order[0])
         memcpy(metadata->order, stack->order, sizeof metadata->order);
-    else if (builder->page_count > 1)
+    else if (builder->page_count > 1 || series->volume)
         memcpy(metadata->order, "CZT", sizeof metadata->order);
     for (int axis = 0; stack && axis < 4; axis++) {
         metadata->spacing[axis] = stack->spacing[axis];
@@ -385,6 +386,7 @@ static bool add_mask(const builder *builder, ht_tiff_page *const *pages, const h
                                    .table = made->table,
                                    .table_bands = 1,
                                    .sparse = invalid};
+    made->state.volume = opened->source.volume;
     if (pages == opened->source.pages)
         made->state.plane_bytes = opened->source.plane_bytes;
     ht_region whole = ht_region_of(&opened->image.image);
@@ -448,6 +450,7 @@ bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
         return false;
     opened->source.channels = (int)series->channels;
     opened->source.plane_bytes = series->plane_bytes;
+    opened->source.volume = series->volume;
     opened->source.inverted = opened->metadata.min_is_white;
     ht_region whole = ht_region_of(&opened->image.image);
     return (!builder.colours || make_palette(&builder, error)) && make_ycbcr(&builder, error) &&

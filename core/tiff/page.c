@@ -35,8 +35,11 @@ static void parse_chunks(const ht_tiff_file *file, const ht_tiff_directory *dire
 {
     page->width = ht_tiff_directory_integer(file, directory, TIFFTAG_IMAGEWIDTH, 0, 0);
     page->height = ht_tiff_directory_integer(file, directory, TIFFTAG_IMAGELENGTH, 0, 0);
-    page->volume = ht_tiff_directory_integer(file, directory, TIFFTAG_IMAGEDEPTH, 0, 1) > 1;
     page->tiled = has(directory, TIFFTAG_TILEWIDTH);
+    int64_t depth = ht_tiff_directory_integer(file, directory, TIFFTAG_IMAGEDEPTH, 0, 1);
+    int64_t tile_depth = ht_tiff_directory_integer(file, directory, TIFFTAG_TILEDEPTH, 0, 1);
+    page->depth = MAX(depth, 1);
+    page->chunk_depth = page->tiled && depth > 1 ? MAX(tile_depth, 1) : 1;
     page->offsets = either(directory, TIFFTAG_TILEOFFSETS, TIFFTAG_STRIPOFFSETS);
     page->byte_counts = either(directory, TIFFTAG_TILEBYTECOUNTS, TIFFTAG_STRIPBYTECOUNTS);
     if (page->tiled) {
@@ -151,8 +154,8 @@ ht_type ht_tiff_page_type(const ht_tiff_page *page)
 
 bool ht_tiff_pages_alike(const ht_tiff_page *a, const ht_tiff_page *b)
 {
-    return a->width == b->width && a->height == b->height && a->samples == b->samples &&
-           a->bits == b->bits && a->format == b->format;
+    return a->width == b->width && a->height == b->height && a->depth == b->depth &&
+           a->samples == b->samples && a->bits == b->bits && a->format == b->format;
 }
 
 bool ht_tiff_page_gives_ycbcr(const ht_tiff_page *page)
@@ -171,7 +174,7 @@ int64_t ht_tiff_line_bytes(const ht_tiff_page *page)
 
 int64_t ht_tiff_chunk_lines(const ht_tiff_page *page, int64_t chunk)
 {
-    int64_t rows = page->chunk_height;
+    int64_t rows = page->chunk_height * page->chunk_depth;
     if (!page->tiled)
         rows = MIN(rows, page->height - chunk % ht_tiff_chunks_down(page) * rows);
     return ht_ceil_div(rows, page->subsampling[1]);
@@ -179,7 +182,7 @@ int64_t ht_tiff_chunk_lines(const ht_tiff_page *page, int64_t chunk)
 
 static int64_t chunk_count(const ht_tiff_page *page)
 {
-    return ht_tiff_chunks_across(page) * ht_tiff_chunks_down(page) *
+    return ht_tiff_chunks_across(page) * ht_tiff_chunks_down(page) * ht_tiff_chunks_deep(page) *
            (page->planar ? page->samples : 1);
 }
 
@@ -250,11 +253,26 @@ static bool check_ycbcr(const ht_tiff_page *page, GError **error)
     return true;
 }
 
+static bool check_volume(const ht_tiff_page *page, GError **error)
+{
+    if (page->depth == 1)
+        return true;
+    if (ht_tiff_page_needs_library(page) || page->subsampling[0] * page->subsampling[1] > 1)
+        return ht_fail(
+            error, HT_FAILED,
+            "a volume in one page (ImageDepth) cannot be read as %s; save a page a plane",
+            ht_tiff_page_needs_library(page) ? ht_tiff_codec_of(page->compression)->name
+                                             : "subsampled YCbCr");
+    if (MAX(page->depth, page->chunk_depth) > MAX_DIRECTORIES)
+        return ht_fail(error, HT_FAILED, "the volume is over the limit of 1,048,576 planes");
+    double tile_bytes = (double)page->chunk_width * (double)page->chunk_height *
+                        (double)page->chunk_depth * ht_tiff_chunk_samples(page) * page->bits / 8;
+    return page->chunk_depth == 1 || tile_bytes <= HT_TIFF_MAX_WHOLE_BYTES ||
+           ht_fail(error, HT_FAILED, "a tile of the volume is over the limit of 1 GiB");
+}
+
 static bool check_size(const ht_tiff_page *page, GError **error)
 {
-    if (page->volume)
-        return ht_fail(error, HT_FAILED,
-                       "a volume in one page (ImageDepth) cannot be read; save a page a plane");
     if (MIN(page->width, page->height) < 1 || MIN(page->chunk_width, page->chunk_height) < 1)
         return ht_fail(error, HT_FAILED,
                        "the file is damaged: the image or its tiles have no size");
@@ -319,7 +337,7 @@ bool ht_tiff_page_check(const ht_tiff_file *file, ht_tiff_page *page, GError **e
 {
     if (!ht_tiff_codec_check(page->compression, error) ||
         !ht_tiff_library_correct(file, page, error) || !check_samples(page, error) ||
-        !check_ycbcr(page, error) || !check_size(page, error))
+        !check_ycbcr(page, error) || !check_volume(page, error) || !check_size(page, error))
         return false;
     if (page->compression != COMPRESSION_OJPEG &&
         (!check_list(file, page, &page->offsets, error) ||

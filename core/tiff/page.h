@@ -21,12 +21,13 @@ typedef struct ht_tiff_page ht_tiff_page;
 struct ht_tiff_page {
     uint64_t directory;
     int64_t width, height, chunk_width, chunk_height;
+    int64_t depth, chunk_depth; /* 1, but for a volume in one page (ImageDepth) */
     ht_tiff_entry offsets, byte_counts;
     int number; /* among all the file's directories, from 1 */
     uint16_t samples, bits, format, compression, predictor, photometric;
     uint8_t subsampling[2]; /* 1, unless the codec gives YCbCr in groups of pixels */
     bool tiled, planar, reversed_bits;
-    bool mixed_samples, volume;
+    bool mixed_samples;
 
     /* Evidence of what it is for. */
     bool reduced, is_mask, numbered, from_camera, nested;
@@ -64,12 +65,18 @@ static inline int64_t ht_tiff_chunks_down(const ht_tiff_page *page)
     return ht_ceil_div(page->height, page->chunk_height);
 }
 
+static inline int64_t ht_tiff_chunks_deep(const ht_tiff_page *page)
+{
+    return ht_ceil_div(page->depth, page->chunk_depth);
+}
+
 static inline int ht_tiff_chunk_samples(const ht_tiff_page *page)
 {
     return page->planar ? 1 : page->samples;
 }
 
-/* A decoded chunk is a run of lines. A line is one row, or as many as share their chroma. */
+/* A decoded chunk is a run of lines, plane after plane. A line is one row, or as many as share
+ * their chroma. */
 int64_t ht_tiff_line_bytes(const ht_tiff_page *page);
 int64_t ht_tiff_chunk_lines(const ht_tiff_page *page, int64_t chunk);
 

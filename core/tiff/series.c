@@ -76,7 +76,7 @@ static bool add_stack(ht_tiff_contents *contents, ht_tiff_kind kind, const ht_ti
         if (index >= list->len)
             return false;
         series.pages[i] = list->pdata[index];
-        if (series.pages[i]->role != HT_ROLE_PAGE ||
+        if (series.pages[i]->role != HT_ROLE_PAGE || series.pages[i]->depth > 1 ||
             !ht_tiff_pages_alike(series.pages[0], series.pages[i]))
             return false;
     }
@@ -118,7 +118,7 @@ static bool measure_planes(ht_tiff_file *file, ht_tiff_page *page, int64_t plane
                            int64_t *plane_bytes, GError **error)
 {
     *plane_bytes = 0;
-    if (page->compression != COMPRESSION_NONE || page->tiled || page->planar)
+    if (page->compression != COMPRESSION_NONE || page->tiled || page->planar || page->depth > 1)
         return true;
     ht_tiff_extent first, last;
     if (!ht_tiff_page_check(file, page, error) ||
@@ -212,7 +212,8 @@ static void add_plain_pages(ht_tiff_contents *contents, const GPtrArray *full)
             .kind = aperio ? HT_TIFF_APERIO : HT_TIFF_PLAIN,
             .index = contents->series->len,
             .channels = 1,
-            .depth = 1,
+            .depth = pages[i]->depth,
+            .volume = pages[i]->depth > 1,
             .frames = 1,
             .pages = pages + i,
             .stack = aperio ? &g_array_index(contents->stacks, ht_tiff_stack, 0) : NULL};

@@ -12,6 +12,7 @@ typedef struct ht_tiff_series {
     int64_t channels, depth, frames;
     ht_tiff_page **pages;       /* at full resolution, by channel, then z, then t */
     int64_t plane_bytes;        /* see ht_tiff_source */
+    bool volume;                /* its one page has all the planes */
     const ht_tiff_stack *stack; /* NULL, or what the description says of it */
 } ht_tiff_series;
 
@@ -32,7 +33,9 @@ void ht_tiff_contents_clear(ht_tiff_contents *contents);
 /* How many of `pages` there are. */
 static inline int64_t ht_tiff_series_pages(const ht_tiff_series *series)
 {
-    return series->plane_bytes ? 1 : series->channels * series->depth * series->frames;
+    return series->plane_bytes || series->volume
+               ? 1
+               : series->channels * series->depth * series->frames;
 }
 
 #endif

@@ -22,6 +22,7 @@ typedef struct transfer {
     const ht_view *block;
     const ht_tiff_page *page;
     uint64_t shift;  /* to add to the page's offsets */
+    int64_t z;       /* within a volume's page */
     int sample;      /* the first that the chunks hold */
     int given;       /* bands that a pixel of a chunk turns into */
     int from, count; /* those of them that are wanted */
@@ -114,7 +115,7 @@ static void store_lines(const transfer *transfer, const window *window, const ht
     bool packed = ht_tiff_page_is_packed(page);
     int rows = page->subsampling[1];
     for (int64_t y = window->y; y < window->y + window->height; y++) {
-        const uint8_t *line = lines + (y / rows - piece->first_line) * piece->bytes;
+        const uint8_t *line = lines + (y / rows - window->y / rows) * piece->bytes;
         if (packed)
             ht_tiff_unpack(page, line, (int)(y % rows), x, window->width, spare);
         store_row(transfer, packed ? spare : line + unpacked_bytes(page, x), window->width,
@@ -185,12 +186,14 @@ static bool read_chunk(const transfer *transfer, int64_t chunk, int joined, ht_t
         fill_sparse(transfer, &window);
         return true;
     }
+    int64_t above = transfer->z % page->chunk_depth * page->chunk_height;
     ht_tiff_piece piece = {.page = page,
                            .chunk = chunk,
                            .extent = {extent.offset + transfer->shift, joined * extent.bytes},
-                           .first_line = window.y / rows,
+                           .first_line = above + window.y / rows,
                            .lines = ht_ceil_div(window.y + window.height, rows) - window.y / rows,
-                           .last_line = (MIN(page->chunk_height, page->height - top) - 1) / rows,
+                           .last_line =
+                               above + (MIN(page->chunk_height, page->height - top) - 1) / rows,
                            .bytes = ht_tiff_line_bytes(page)};
     return read_piece(transfer, &window, &piece, error) ||
            ht_fail_within(error, "%s %" PRId64, page->tiled ? "tile" : "strip", chunk);
@@ -233,7 +236,8 @@ static bool run_transfer(const transfer *transfer, GError **error)
     const ht_tiff_page *page = transfer->page;
     const int64_t *start = transfer->block->region.start, *end = transfer->block->region.end;
     int64_t across = ht_tiff_chunks_across(page);
-    int64_t base = transfer->sample * ht_tiff_chunks_down(page);
+    int64_t slab = transfer->sample * ht_tiff_chunks_deep(page) + transfer->z / page->chunk_depth;
+    int64_t base = slab * ht_tiff_chunks_down(page);
     int64_t top = base + start[HT_Y] / page->chunk_height;
     int64_t bottom = base + ht_ceil_div(MIN(end[HT_Y], page->height), page->chunk_height);
     if (across == 1)
@@ -306,13 +310,16 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
     int64_t plane = (start[HT_T] * source->whole.end[HT_Z] + start[HT_Z]) * state->channels +
                     start[HT_BAND] / page_bands;
     int first = (int)(start[HT_BAND] % page_bands);
-    const ht_tiff_page *page = state->pages[state->plane_bytes ? 0 : plane];
+    const ht_tiff_page *page = state->pages[state->plane_bytes || state->volume ? 0 : plane];
     if (!page) {
         memset(block->data, UINT8_MAX, ht_region_samples(&block->region));
         return true;
     }
-    transfer transfer = {
-        .state = state, .block = block, .page = page, .shift = plane * state->plane_bytes};
+    transfer transfer = {.state = state,
+                         .block = block,
+                         .page = page,
+                         .shift = plane * state->plane_bytes,
+                         .z = state->volume ? plane : 0};
     bool done = state->ycbcr && ht_tiff_page_gives_ycbcr(page) ? read_ycbcr(transfer, error)
                                                                : read_bands(transfer, first, error);
     if (done && state->inverted && first == 0)
@@ -363,9 +370,10 @@ static bool budget(const ht_tiff_source *state, const ht_tiff_page *page, ht_sou
         return false;
     int64_t stored = (int64_t)MIN(first.bytes, (uint64_t)state->file->size);
     int64_t codec = ht_tiff_codec_bytes(page, stored);
-    int64_t rows = blocking->access == HT_ACCESS_DECODED ? page->chunk_height : blocking->height;
+    int64_t rows = blocking->access == HT_ACCESS_DECODED ? page->chunk_height * page->chunk_depth
+                                                         : blocking->height;
     int64_t decoded = unpacked_bytes(page, blocking->width) * rows;
-    bool in_place = !ht_tiff_page_is_packed(page) && !state->table &&
+    bool in_place = !ht_tiff_page_is_packed(page) && page->chunk_depth == 1 && !state->table &&
                     (!blocking->planar || ht_tiff_chunk_samples(page) == 1);
     blocking->thread_bytes = codec + spare_bytes(page, blocking->width) + (in_place ? 0 : decoded);
     if (blocking->access == HT_ACCESS_DECODED)

@@ -8,6 +8,7 @@ enum {
     DEFAULT_TILE = 256,
     TILE_STEP = 16,            /* TIFF's rule for a tile's sides, and JPEG's for a strip's height */
     STRIP_BYTES = 256 << 10,   /* enough for a codec, and still in cache */
+    SMALL_TILE_STEP = 32,      /* libtiff's RGBA reader needs raw tiles of whole kibibytes */
     MANY_BANDS_BYTES = 64,     /* a larger pixel is stored band by band */
     ALL_BANDS_BYTES = 8 << 20, /* the default tile shrinks until all its bands fit this */
     MAX_BLOCK_BYTES = 1 << 30
@@ -284,10 +285,24 @@ static bool white_is_zero(const ht_write_format *format, const ht_output_options
            format->type == target->origin->image.type && format->bits == target->origin->bits;
 }
 
+/* A stack of several channels is gray to filters, though each of its pages may be in colour. */
+static ht_colour page_colour(const ht_write_format *format, const ht_tiff_target *target)
+{
+    const ht_tiff_metadata *source = ht_write_metadata_of(target);
+    if (format->samples == target->image.bands || format->samples != source->samples)
+        return target->image.colour;
+    switch (source->photometric) {
+    case PHOTOMETRIC_RGB:
+    case PHOTOMETRIC_YCBCR: return HT_RGB;
+    case PHOTOMETRIC_SEPARATED: return HT_CMYK;
+    default: return HT_GRAY;
+    }
+}
+
 static int choose_photometric(const ht_write_format *format, const ht_output_options *options,
                               const ht_tiff_target *target)
 {
-    ht_colour colour = target->image.colour;
+    ht_colour colour = page_colour(format, target);
     if (keeps_palette(format, target))
         return PHOTOMETRIC_PALETTE;
     if (colour == HT_RGB && format->samples == 3 && format->compression == COMPRESSION_JPEG)
@@ -301,9 +316,6 @@ static int choose_photometric(const ht_write_format *format, const ht_output_opt
         return source == PHOTOMETRIC_ICCLAB && target->origin->image.colour == HT_LAB
                    ? source
                    : PHOTOMETRIC_CIELAB;
-    if (format->kind == HT_TIFF_OME && source == PHOTOMETRIC_RGB && format->samples == 3 &&
-        target->image.bands > 3)
-        return PHOTOMETRIC_RGB; /* several channels, each of them in colour */
     return white_is_zero(format, options, target) ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
 }
 
@@ -334,7 +346,7 @@ static bool choose_tiles(ht_write_format *format, const ht_output_options *optio
     while (side > TILE_STEP && side * side * pixel_bytes > ALL_BANDS_BYTES)
         side /= 2;
     /* Thousands of small pages would otherwise be mostly padding. */
-    int64_t whole = ht_round_up(MAX(image->width, image->height), TILE_STEP);
+    int64_t whole = ht_round_up(MAX(image->width, image->height), SMALL_TILE_STEP);
     format->block_width = format->block_height = MIN(side, whole);
     return true;
 }

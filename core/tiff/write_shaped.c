@@ -33,6 +33,7 @@ static void reshape(json_t *facts, size_t kept, const ht_write_image *image)
     else
         json_object_del(facts, "axes");
     json_object_del(facts, "truncated");
+    json_object_del(facts, "volumetric");
 
     const ht_image *described = &image->target->image;
     while (json_array_size(shape) > kept)
