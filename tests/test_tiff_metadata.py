@@ -282,6 +282,8 @@ def test_channels_that_are_each_in_colour_stay_so(path, kind, samples):
     with tifffile.TiffFile(convert(path)) as tiff:
         assert {page.photometric for page in tiff.pages} == {tifffile.PHOTOMETRIC.RGB}
         assert_same(tiff.asarray(), stack)
+        with tifffile.TiffFile(path) as source:
+            assert tiff.pages[0].extrasamples == source.pages[0].extrasamples
 
 
 def test_gdal_reads_a_small_uncompressed_cmyk_image(path):

@@ -370,3 +370,16 @@ def test_small_pages_go_side_by_side(path, memory):
     with tifffile.TiffFile(output) as file:
         for page, expected in zip(file.pages, pages, strict=True):
             assert_same(page.asarray(), expected)
+
+
+@pytest.mark.parametrize("bands", [1, 3])
+def test_lerc_holds_nothing_of_the_heap(tmp_path, bands):
+    """Skewed bytes get LERC's Huffman coding, whose last word liblerc leaves unset."""
+    image = np.random.default_rng(0).geometric(0.3, (300, 301, bands)).astype("uint8").squeeze()
+    source = write_image(tmp_path / "in.tif", image)
+    outputs = [tmp_path / "77.tif", tmp_path / "154.tif"]
+    for output in outputs:
+        words = arguments(source, output, "--threads", "1", compression="lerc")
+        halotile(*words, env={"MALLOC_PERTURB_": output.stem})
+    assert outputs[0].read_bytes() == outputs[1].read_bytes()
+    assert_same(gdal_read(outputs[0]), image)

@@ -11,6 +11,8 @@ core_libcore_la_SOURCES += \
 	core/tiff/write_imagej.c \
 	core/tiff/write_layout.c \
 	core/tiff/write_layout.h \
+	core/tiff/write_lerc.c \
+	core/tiff/write_lerc.h \
 	core/tiff/write_lineage.c \
 	core/tiff/write_lineage.h \
 	core/tiff/write_metadata.c \

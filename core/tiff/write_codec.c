@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include "base/type.h"
+#include "tiff/write_lerc.h"
 #include "tiff/write_rows.h"
 
 typedef struct buffer {
@@ -188,6 +189,8 @@ static bool compress_with_libtiff(ht_write_encoder *encoder, const ht_write_form
     if (!done)
         return ht_fail(error, HT_FAILED, "%s could not compress a block (%s); try deflate",
                        ht_write_compression_name(format), file.complaint);
+    if (format->compression == COMPRESSION_LERC && format->bits == 8)
+        ht_write_lerc_scrub(encoder->output.data + header, file.size - header);
     *block = (ht_write_bytes){encoder->output.data + header, file.size - header};
     return true;
 }

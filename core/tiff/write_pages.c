@@ -74,7 +74,12 @@ static void add_extra_samples(ht_write_directory *directory, const ht_write_imag
         return;
     uint16_t *meanings =
         ht_write_tag_room(directory, TIFFTAG_EXTRASAMPLES, TIFF_SHORT, format->samples - colours);
-    if (described->alpha >= colours && described->alpha < format->samples)
+    /* Filters know of no alpha in a stack of several channels, but each page keeps its own. */
+    const ht_tiff_metadata *source = ht_write_metadata_of(image->target);
+    if (format->samples < described->bands &&
+        source->extra_sample_count == format->samples - colours)
+        memcpy(meanings, source->extra_samples, source->extra_sample_count * sizeof *meanings);
+    else if (described->alpha >= colours && described->alpha < format->samples)
         meanings[described->alpha - colours] =
             described->premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
 }
