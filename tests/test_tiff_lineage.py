@@ -155,3 +155,29 @@ def test_stack_spacing_follows_resize(path):
     [pixels] = ome_pixels(convert(write_ome(path, stack), steps=steps))
     sizes = [float(pixels.get(f"PhysicalSize{axis}")) for axis in "XYZ"]
     assert (sizes, pixels.get("SizeX"), pixels.get("SizeY")) == ([0.5, 2, 2], "26", "9")
+
+
+def test_stacked_bands_keep_their_names_and_scales(path):
+    other = write_geotiff(path.with_name("other.tif"), random_image(dtype="uint16", bands=3))
+    steps = [
+        f"raw file={other}",
+        f"real file={other} unscale=yes",
+        "index filter=ndi input=raw bands=1,2",
+        "stack input=index,source,raw,real",
+        "bands select=5,1,2,8",
+    ]
+    output = convert(write_geotiff(path, random_image(dtype="uint16")), steps=steps)
+    facts = [("B3", 0.75, None), ("", 1, None), ("B1", 0.25, None), ("B3", 1, None)]
+    assert band_facts(output) == facts
+
+
+def test_stacked_names_pass_between_gdal_and_ome(path):
+    name = 'NIR & <"µ">'
+    ome = write_ome(path.with_name("ome.tif"), random_image((1, 1, 3, 67, 101), "uint16"))
+    image = random_image(dtype="uint16")
+    gdal_write(path, image, edit=lambda dataset: dataset.GetRasterBand(1).SetDescription(name))
+    steps = [f"geo file={path}", f"ome file={ome}", "stack input=source,geo,ome"]
+    assert [facts[0] for facts in band_facts(convert(path, steps=steps))] == [name, name, *CHANNELS]
+    [pixels] = ome_pixels(convert(ome, steps=steps))
+    names = [channel.get("Name") for channel in pixels.findall("{*}Channel")]
+    assert names == [*CHANNELS, name, *CHANNELS]

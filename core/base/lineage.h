@@ -4,14 +4,22 @@
 
 #include <halotile/plugin.h>
 
+/* A band that a step's later input brought, and that is still its own file's quantity. */
+typedef struct ht_guest {
+    int origin;    /* the step that reads that file */
+    int band;      /* in that file, or -1: this is no guest */
+    bool unscaled; /* that file's scale and offset have been applied */
+} ht_guest;
+
 typedef struct ht_lineage {
     /* Where the image's point (x, y) lies in the source as stored, in the form of ht_pass.map. */
     double map[6];
-    const int *bands;  /* for each band, the source's band that it carries, or -1; NULL: its own */
-    bool same_values;  /* no step has touched a sample */
-    bool same_meaning; /* samples are still the source's quantity, in its units */
-    bool unscaled;     /* the source's scale and offset have been applied */
-    bool oriented;     /* the source's orientation has been applied */
+    const int *bands; /* for each band, the source's band that it carries, or -1; NULL: its own */
+    const ht_guest *guests; /* NULL, or one for each band */
+    bool same_values;       /* no step has touched a sample */
+    bool same_meaning;      /* samples are still the source's quantity, in its units */
+    bool unscaled;          /* the source's scale and offset have been applied */
+    bool oriented;          /* the source's orientation has been applied */
 } ht_lineage;
 
 #endif

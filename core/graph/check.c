@@ -66,8 +66,11 @@ static bool check_ranges(const ht_pass *pass, GError **error)
     if (!within(pass->bands, 0, MAX_BANDS))
         return ht_fail(error, HT_REFUSED, "its result would have %d bands, and the limit is %d",
                        pass->bands, MAX_BANDS);
+    int given = 0;
+    for (int i = 0; i < HT_MAX_INPUTS && pass->inputs[i]; i++)
+        given += pass->inputs[i]->bands;
     for (int band = 0; pass->band_origins && band < MAX(pass->bands, 1); band++)
-        if (!pass->bands || !within(pass->band_origins[band], -1, pass->inputs[0]->bands - 1))
+        if (!pass->bands || !within(pass->band_origins[band], -1, given - 1))
             return faulty(error, "band_origins needs `bands`, and bands that the input has");
     return true;
 }

@@ -139,6 +139,34 @@ static int colour_bands(ht_colour colour)
     return colour == HT_CMYK ? 4 : colour == HT_RGB || colour == HT_LAB ? 3 : 1;
 }
 
+/* `index` counts on through the node's inputs. */
+static ht_guest guest_at(const ht_node *node, int index)
+{
+    const ht_guest none = {.band = -1};
+    if (index < 0)
+        return none;
+    int input = 0;
+    for (; index >= node->pass.inputs[input]->bands; input++)
+        index -= node->pass.inputs[input]->bands;
+    const ht_node *from = ht_node_input(node, input);
+    const ht_lineage *lineage = &from->lineage;
+    if (lineage->guests && lineage->guests[index].band >= 0)
+        return lineage->guests[index];
+    if (input == 0 || !lineage->same_meaning)
+        return none;
+    return (ht_guest){from->origin, lineage->bands ? lineage->bands[index] : index,
+                      lineage->unscaled};
+}
+
+static void follow_guests(ht_graph *graph, ht_node *node, const int *origins)
+{
+    ht_guest *guests = g_new(ht_guest, node->image.bands);
+    g_ptr_array_add(graph->memory, guests);
+    for (int band = 0; band < node->image.bands; band++)
+        guests[band] = guest_at(node, origins[band]);
+    node->lineage.guests = guests;
+}
+
 static void follow_bands(ht_graph *graph, ht_node *node, const int *origins)
 {
     const ht_node *first = ht_node_input(node, 0);
@@ -152,11 +180,14 @@ static void follow_bands(ht_graph *graph, ht_node *node, const int *origins)
             image->colour = HT_GRAY;
         if (origins[band] >= 0 && origins[band] == first->image.alpha && band > 0)
             image->alpha = band;
-        if (origins[band] >= 0 && first->lineage.bands)
+        if (origins[band] >= first->image.bands)
+            lineage[band] = -1;
+        else if (origins[band] >= 0 && first->lineage.bands)
             lineage[band] = first->lineage.bands[origins[band]];
     }
     image->premultiplied &= image->alpha >= 0;
     node->lineage.bands = lineage;
+    follow_guests(graph, node, origins);
 }
 
 static void describe_bands(ht_graph *graph, ht_node *node, const int *origins)
@@ -214,8 +245,10 @@ static void describe_values(ht_node *node)
         if (image->colour == HT_PALETTE)
             image->colour = HT_GRAY;
     }
-    if (new_meaning)
+    if (new_meaning) {
         node->lineage.same_meaning = image->scaled = false;
+        node->lineage.guests = NULL;
+    }
 }
 
 ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pass,

@@ -92,6 +92,19 @@ static int choose_bits(const output *one, const ht_tiff_target *target)
     return as_source ? target->origin->bits : 8 * ht_facts(image->type)->bytes;
 }
 
+static const ht_tiff_guest *find_guests(ht_outputs *outputs, int64_t image, const ht_node *result)
+{
+    const ht_guest *guests = result->lineage.guests;
+    ht_tiff_guest *found = g_new0(ht_tiff_guest, result->image.bands);
+    g_ptr_array_add(outputs->memory, found);
+    for (int band = 0; band < result->image.bands; band++)
+        if (guests[band].band >= 0)
+            found[band] =
+                (ht_tiff_guest){ht_files_image(outputs->files, guests[band].origin, image),
+                                guests[band].band, guests[band].unscaled};
+    return found;
+}
+
 void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *made)
 {
     for (output *one = outputs->each; one < outputs->each + outputs->count; one++, made++) {
@@ -103,7 +116,11 @@ void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *ma
                              .lineage = made->result->lineage};
         ht_lineage *lineage = &target->lineage;
         lineage->same_values &= made->pixels->feed != NULL;
-        lineage->same_meaning &= made->image.white == made->result->image.white;
+        bool rescaled = made->image.white != made->result->image.white;
+        lineage->same_meaning &= !rescaled;
+        if (lineage->guests && !rescaled)
+            target->guests = find_guests(outputs, image, made->result);
+        lineage->guests = NULL; /* they go with the graph */
         if (lineage->bands) {
             lineage->bands = g_memdup2(lineage->bands, made->image.bands * sizeof(int));
             g_ptr_array_add(outputs->memory, (void *)lineage->bands);

@@ -8,6 +8,8 @@ core_libcore_la_SOURCES += \
 	core/tiff/write_format.h \
 	core/tiff/write_gdal.c \
 	core/tiff/write_geo.c \
+	core/tiff/write_guest.c \
+	core/tiff/write_guest.h \
 	core/tiff/write_imagej.c \
 	core/tiff/write_layout.c \
 	core/tiff/write_layout.h \

@@ -1,4 +1,5 @@
 /* GDAL's metadata: a list of items, each about the file or about one band. */
+#include "tiff/write_guest.h"
 #include "tiff/write_lineage.h"
 #include "tiff/write_metadata.h"
 #include "tiff/write_xml.h"
@@ -67,16 +68,43 @@ static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_writ
     return of_band;
 }
 
-void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
+static bool holds_for_guest(const xmlNode *item, const ht_tiff_guest *guest)
+{
+    if (has(item, "role", "scale") || has(item, "role", "offset"))
+        return !guest->unscaled;
+    return !is_statistic(item) && !has(item, "role", "colorinterp") &&
+           !has(item, "role", "description") && !has(item, "domain", "IMAGE_STRUCTURE");
+}
+
+static void add_name(xmlNode *root, const char *name, int band)
+{
+    g_autofree char *escaped = g_markup_escape_text(name, -1); /* GDAL unescapes twice */
+    xmlNodeAddContent(root, BAD_CAST "\n  ");
+    xmlNode *item = xmlNewTextChild(root, NULL, BAD_CAST "Item", BAD_CAST escaped);
+    ht_write_xml_set(item, "name", "DESCRIPTION");
+    ht_write_xml_set_number(item, "sample", band);
+    ht_write_xml_set(item, "role", "description");
+}
+
+static void add_guests(xmlNode *root, const ht_write_image *image)
 {
     const ht_tiff_target *target = image->target;
-    const ht_tiff_tag *tag = ht_tiff_find(&target->origin->metadata->tags, HT_TAG_GDAL_METADATA);
-    ht_write_tag_remove(directory, HT_TAG_GDAL_METADATA);
-    xmlDoc *document = tag ? ht_write_xml_open(tag->data) : NULL;
-    if (!document)
-        return;
-    xmlNode *root = xmlNewDocNode(document, NULL, BAD_CAST "GDALMetadata", NULL);
-    xmlNode *old_root = xmlDocSetRootElement(document, root);
+    g_autoptr(ht_write_guests) guests = ht_write_guests_new(target);
+    for (int band = 0; band < target->image.bands; band++) {
+        g_autofree char *name = ht_write_guest_name(guests, band);
+        /* To GDAL, the channels of a stack are not bands. */
+        if (name && band < image->format.samples)
+            add_name(root, name, band);
+        const GPtrArray *items = ht_write_guest_items(guests, band);
+        for (guint i = 0; items && i < items->len; i++)
+            if (holds_for_guest(items->pdata[i], &target->guests[band]))
+                add_item(root, items->pdata[i], band);
+    }
+}
+
+static void add_own(xmlNode *root, const xmlNode *old_root, const ht_write_image *image)
+{
+    const ht_tiff_target *target = image->target;
     g_autofree GSList **of_band = sort_items(root, old_root, image);
     for (int band = 0; band < target->image.bands; band++) {
         int source = ht_write_source_band(target, band);
@@ -84,13 +112,28 @@ void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
             if (holds_for_band(item->data, target, band))
                 add_item(root, item->data, band);
     }
+    for (int band = 0; band < target->origin->image.bands; band++)
+        g_slist_free(of_band[band]);
+}
+
+void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
+{
+    const ht_tiff_target *target = image->target;
+    const ht_tiff_tag *tag = ht_tiff_find(&target->origin->metadata->tags, HT_TAG_GDAL_METADATA);
+    ht_write_tag_remove(directory, HT_TAG_GDAL_METADATA);
+    if (!tag && !target->guests)
+        return;
+    xmlDoc *old = tag ? ht_write_xml_open(tag->data) : NULL, *document = xmlNewDoc(NULL);
+    xmlNode *root = xmlNewDocNode(document, NULL, BAD_CAST "GDALMetadata", NULL);
+    xmlDocSetRootElement(document, root);
+    if (old)
+        add_own(root, xmlDocGetRootElement(old), image);
+    add_guests(root, image);
     if (root->children) {
         xmlNodeAddContent(root, BAD_CAST "\n");
         g_autofree char *text = ht_write_xml_text(document, false);
         ht_write_tag_text(directory, HT_TAG_GDAL_METADATA, text);
     }
-    for (int band = 0; band < target->origin->image.bands; band++)
-        g_slist_free(of_band[band]);
-    xmlFreeNode(old_root);
+    xmlFreeDoc(old);
     xmlFreeDoc(document);
 }

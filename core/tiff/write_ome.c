@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/type.h"
+#include "tiff/write_guest.h"
 #include "tiff/write_lineage.h"
 #include "tiff/write_metadata.h"
 #include "tiff/write_xml.h"
@@ -69,20 +70,36 @@ static xmlNode *add_copy(xmlNode *parent, xmlNode *original)
     return xmlAddChild(parent, copy);
 }
 
+/* A guest's child elements refer to instruments of its own file, and stay behind. */
+static void describe_guest(xmlNode *channel, ht_write_guests *guests, int band)
+{
+    const xmlNode *original = ht_write_guest_channel(guests, band);
+    for (const xmlAttr *each = original ? original->properties : NULL; each; each = each->next)
+        if (!each->ns)
+            ht_write_xml_set(channel, (const char *)each->name,
+                             ht_write_xml_get(original, (const char *)each->name));
+    g_autofree char *name = ht_write_guest_name(guests, band);
+    if (name)
+        ht_write_xml_set(channel, "Name", name);
+}
+
 static void add_channels(xmlNode *pixels, const GPtrArray *old, const ht_write_image *image)
 {
     const ht_tiff_target *target = image->target;
+    g_autoptr(ht_write_guests) guests = ht_write_guests_new(target);
     for (int index = 0; index < ht_write_layer_channels(image->pixels); index++) {
         int source = ht_write_source_channel(target, &image->format, index);
         xmlNode *channel = source >= 0 && (guint)source < old->len
                                ? add_copy(pixels, old->pdata[source])
                                : xmlNewChild(pixels, NULL, BAD_CAST "Channel", NULL);
+        if (!target->lineage.same_meaning)
+            ht_write_xml_set(channel, "Name", NULL);
+        if (image->format.samples == 1)
+            describe_guest(channel, guests, index);
         g_autofree char *id =
             g_strdup_printf("Channel:%" PRId64 ":%d", target->origin->metadata->series, index);
         ht_write_xml_set(channel, "ID", id);
         ht_write_xml_set_number(channel, "SamplesPerPixel", image->format.samples);
-        if (!target->lineage.same_meaning)
-            ht_write_xml_set(channel, "Name", NULL);
     }
 }
 

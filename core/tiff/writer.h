@@ -8,6 +8,13 @@
 
 typedef struct ht_tiff_writer ht_tiff_writer;
 
+/* What an ht_guest refers to. `origin` is NULL for a band that is none. */
+typedef struct ht_tiff_guest {
+    const ht_tiff_image *origin;
+    int band;
+    bool unscaled;
+} ht_tiff_guest;
+
 /* One image to write. The sink takes samples of `image.type`, with 0 as black. */
 typedef struct ht_tiff_target {
     ht_image image; /* `has_nodata` and `nodata` are the file's */
@@ -17,6 +24,7 @@ typedef struct ht_tiff_target {
     bool masked;                 /* it has a mask, like ht_tiff_image.mask, with its own sink */
     const ht_tiff_image *origin; /* whose metadata it carries; it outlives the writer */
     ht_lineage lineage;
+    const ht_tiff_guest *guests; /* NULL, or one for each band, in place of the lineage's */
 } ht_tiff_target;
 
 typedef struct ht_tiff_request {

@@ -119,26 +119,24 @@ static const ht_image *build_stack(ht_step *step)
                     .policy = HT_OWN,
                     .flags = HT_LANES | HT_SELECTS,
                     .type = first->type};
-    bool categorical = true;
+    bool categorical = true, scaled = false;
     for (int i = 0; i < step->input_count; i++) {
         pass.bands += step->inputs[i]->bands;
         pass.type = common_type(pass.type, step->inputs[i]->type);
         categorical &= step->inputs[i]->categorical;
+        scaled |= step->inputs[i]->scaled;
     }
-    for (int i = 1; i < step->input_count; i++)
-        if (step->inputs[i]->scaled)
-            step->warn(step, "the scale and offset of %s are lost; set unscale = yes to apply them",
-                       step->input_names[i]);
     int *origins = step->allocate(step, pass.bands, sizeof *origins);
     if (!origins || !pass.source)
         return NULL;
     for (int band = 0; band < pass.bands; band++)
-        origins[band] = band < first->bands ? band : -1;
+        origins[band] = band;
     pass.band_origins = origins;
     ht_image *result = step->pass(step, &pass);
     if (!result)
         return NULL;
     result->categorical = categorical;
+    result->scaled = scaled;
     if (result->alpha >= 0 || result->colour != HT_GRAY)
         result->white = first->white;
     if (result->colour == HT_PALETTE)
@@ -152,7 +150,8 @@ const ht_filter ht_stack_filter = {
     .name = "stack",
     .summary = "Join the bands of several images into one",
     .help = "Values are not scaled. If the inputs' types differ, the result has one that holds "
-            "them all. Only the first input's alpha, band names, scales and offsets carry over.",
+            "them all. Each band keeps its name, scale and offset. Only the first input's alpha "
+            "stays alpha.",
     .inputs = "first, second...",
     .min_inputs = 2,
     .max_inputs = HT_MAX_INPUTS,

@@ -265,9 +265,10 @@ typedef struct ht_pass {
 
     /* The result is described like the first input, but for these. */
     int bands;
-    const int *band_origins; /* for each band, the first input's band that it carries, or -1 */
-    ht_type type;            /* a new nominal type, with its own white */
-    ht_type holds;           /* a promise that every valid result is a value of this type */
+    /* For each band, the one that it carries, counted on through all the inputs, or -1. */
+    const int *band_origins;
+    ht_type type;  /* a new nominal type, with its own white */
+    ht_type holds; /* a promise that every valid result is a value of this type */
 
     /* HT_RESAMPLE: the result's size, and where its point (x, y) lies in the input:
      * at map[0] + x map[1] + y map[2], map[3] + x map[4] + y map[5]. Pixel 0 spans 0 to 1.
