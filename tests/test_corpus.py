@@ -129,9 +129,11 @@ def test_a_blur_is_that_of_scipy(path, tmp_path):
 
 def corner_of(path, side):
     """The first page's samples, which are valid, and their weights by alpha, as (band, y, x)."""
-    (page, _), whole = next(full_pages(path)), open_gdal(path)
+    (page, photometric), whole = next(full_pages(path)), open_gdal(path)
     window = (0, 0, min(page.RasterXSize, side), min(page.RasterYSize, side))
     samples = page.ReadAsArray(*window).reshape(-1, window[3], window[2])
+    if photometric == tifffile.PHOTOMETRIC.CIELAB:
+        samples[1:3] ^= 1 << (8 * samples.itemsize - 1)  # from two's complement, to be averaged
     band = page.GetRasterBand(1)
     if band.GetMetadataItem("PIXELTYPE", "IMAGE_STRUCTURE") == "SIGNEDBYTE":
         samples = samples.view("int8")

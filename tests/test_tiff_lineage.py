@@ -162,7 +162,7 @@ def test_stacked_bands_keep_their_names_and_scales(path):
     steps = [
         f"raw file={other}",
         f"real file={other} unscale=yes",
-        "index filter=ndi input=raw bands=1,2",
+        "index filter=ndi input=real bands=1,2",
         "stack input=index,source,raw,real",
         "bands select=5,1,2,8",
     ]

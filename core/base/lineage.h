@@ -22,4 +22,10 @@ typedef struct ht_lineage {
     bool oriented;          /* the source's orientation has been applied */
 } ht_lineage;
 
+/* Whether Lab samples of one type are the same colours as samples of another. */
+static inline bool ht_lab_survives(ht_type from, ht_type to)
+{
+    return from == to || (from >= HT_FLOAT16 && to >= HT_FLOAT16);
+}
+
 #endif

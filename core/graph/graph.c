@@ -236,6 +236,8 @@ static void describe_values(ht_node *node)
     image->holds = pass->holds ? pass->holds : selects ? selected_type(node, work) : work;
     image->categorical &= selects;
     node->lineage.same_values = false;
+    if (new_type && image->colour == HT_LAB && !ht_lab_survives(image->type, pass->type))
+        image->colour = HT_GRAY;
     if (pass->type && (new_type || new_meaning)) {
         image->type = pass->type;
         image->white = ht_type_white(pass->type);

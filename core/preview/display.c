@@ -238,18 +238,14 @@ static double tone(ht_range range, double value)
     return isinf(value) ? value : value == 0 ? 0 : 0.5;
 }
 
-/* As TIFF stores it: integers span the type, with a and b in two's complement. */
 static void from_lab(const ht_image *image, const double *pixel, double rgb[3])
 {
     static const double linear_from_xyz[3][3] = {
         {3.0800, -1.5372, -0.5428}, {-0.9212, 1.8760, 0.0452}, {0.0529, -0.2040, 1.1511}};
     const ht_type_facts *facts = ht_facts(image->type);
-    double period = (image->white + 1) * (facts->is_signed ? 2 : 1), chroma[2], xyz[3];
-    for (int i = 0; i < 2; i++) {
-        double stored = pixel[i + 1];
-        chroma[i] =
-            facts->is_float ? stored : (stored - (stored >= period / 2) * period) * 256 / period;
-    }
+    double unit = ldexp(1, 8 * facts->bytes - 8), chroma[2], xyz[3];
+    for (int i = 0; i < 2; i++)
+        chroma[i] = facts->is_float ? pixel[i + 1] : (pixel[i + 1] - facts->lowest) / unit - 128;
     double middle = (pixel[0] * (facts->is_float ? 1 : 100 / image->white) + 16) / 116;
     const double curved[3] = {middle + chroma[0] / 500, middle, middle - chroma[1] / 200};
     for (int i = 0; i < 3; i++)

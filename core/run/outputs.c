@@ -120,6 +120,9 @@ void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *ma
         lineage->same_meaning &= !rescaled;
         if (lineage->guests && !rescaled)
             target->guests = find_guests(outputs, image, made->result);
+        if (made->image.colour == HT_LAB &&
+            !ht_lab_survives(made->result->image.type, made->image.type))
+            target->image.colour = HT_GRAY;
         lineage->guests = NULL; /* they go with the graph */
         if (lineage->bands) {
             lineage->bands = g_memdup2(lineage->bands, made->image.bands * sizeof(int));

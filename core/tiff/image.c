@@ -255,6 +255,12 @@ static bool make_ycbcr(const builder *builder, GError **error)
     return true;
 }
 
+static bool is_lab(const ht_tiff_page *page)
+{
+    return page->samples >= 3 && page->bits == 8 * ht_facts(ht_tiff_page_type(page))->bytes &&
+           (page->photometric == PHOTOMETRIC_CIELAB || page->format == SAMPLEFORMAT_UINT);
+}
+
 static ht_colour colour_of(const builder *builder)
 {
     const ht_tiff_page *page = builder->page;
@@ -266,7 +272,8 @@ static ht_colour colour_of(const builder *builder)
     case PHOTOMETRIC_RGB:
     case PHOTOMETRIC_YCBCR:
     case PHOTOMETRIC_LOGLUV: return page->samples >= 3 ? HT_RGB : HT_GRAY;
-    case PHOTOMETRIC_CIELAB: return page->samples >= 3 ? HT_LAB : HT_GRAY;
+    case PHOTOMETRIC_CIELAB:
+    case PHOTOMETRIC_ICCLAB: return is_lab(page) ? HT_LAB : HT_GRAY;
     case PHOTOMETRIC_SEPARATED:
         return page->samples >= 4 &&
                        ht_tiff_directory_integer(builder->file, builder->directory, TIFFTAG_INKSET,
@@ -452,6 +459,9 @@ bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
     opened->source.plane_bytes = series->plane_bytes;
     opened->source.volume = series->volume;
     opened->source.inverted = opened->metadata.min_is_white;
+    opened->source.signed_chroma = opened->image.image.colour == HT_LAB &&
+                                   builder.page->photometric == PHOTOMETRIC_CIELAB &&
+                                   builder.page->format == SAMPLEFORMAT_UINT;
     ht_region whole = ht_region_of(&opened->image.image);
     return (!builder.colours || make_palette(&builder, error)) && make_ycbcr(&builder, error) &&
            find_nodata(&builder, error) && find_mask(&builder, error) &&

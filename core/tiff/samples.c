@@ -189,23 +189,22 @@ void ht_tiff_copy_samples(void *to, int64_t to_step, const void *from, int64_t f
     ht_view_copy(&target, &origin);
 }
 
-void ht_tiff_invert_samples(void *samples, int64_t step, int64_t count, int bytes, int bits)
+void ht_tiff_flip_samples(void *samples, int64_t step, int64_t count, int bytes, uint64_t flipped)
 {
-    uint64_t white = UINT64_MAX >> (64 - bits);
     int64_t i = 0;
     if (bytes == 1 && step == 1) {
         for (uint64_t word; i + 8 <= count; i += 8) {
             memcpy(&word, (uint8_t *)samples + i, 8);
-            word ^= white * UINT64_C(0x0101010101010101);
+            word ^= flipped * UINT64_C(0x0101010101010101);
             memcpy((uint8_t *)samples + i, &word, 8);
         }
     }
     for (i *= step; i < count * step; i += step) {
         switch (bytes) {
-        case 1: ((uint8_t *)samples)[i] ^= white; break;
-        case 2: ((uint16_t *)samples)[i] ^= white; break;
-        case 4: ((uint32_t *)samples)[i] ^= white; break;
-        default: ((uint64_t *)samples)[i] ^= white; break;
+        case 1: ((uint8_t *)samples)[i] ^= flipped; break;
+        case 2: ((uint16_t *)samples)[i] ^= flipped; break;
+        case 4: ((uint32_t *)samples)[i] ^= flipped; break;
+        default: ((uint64_t *)samples)[i] ^= flipped; break;
         }
     }
 }

@@ -20,7 +20,7 @@ void ht_tiff_unpack(const ht_tiff_page *page, const uint8_t *line, int row, int6
 void ht_tiff_copy_samples(void *to, int64_t to_step, const void *from, int64_t from_step,
                           int64_t count, int bytes);
 
-/* Makes every `step`th sample 2^bits - 1 less itself. */
-void ht_tiff_invert_samples(void *samples, int64_t step, int64_t count, int bytes, int bits);
+/* Flips, in every `step`th sample, the bits that are set in `flipped`. */
+void ht_tiff_flip_samples(void *samples, int64_t step, int64_t count, int bytes, uint64_t flipped);
 
 #endif

@@ -293,13 +293,16 @@ static bool read_ycbcr(transfer transfer, GError **error)
     return true;
 }
 
-static void invert(const ht_source *source, const ht_view *block, int bits)
+static void flip_band(const ht_source *source, const ht_view *block, int64_t band, uint64_t flipped)
 {
-    ht_view inside = ht_view_part(block, &source->whole);
+    ht_region region = source->whole;
+    region.start[HT_BAND] = band;
+    region.end[HT_BAND] = band + 1;
+    ht_view inside = ht_view_part(block, &region);
     int64_t bands = ht_extent(&block->region, HT_BAND), bytes = ht_facts(block->type)->bytes;
     for (int64_t y = 0; y < ht_extent(&inside.region, HT_Y); y++)
-        ht_tiff_invert_samples((uint8_t *)inside.data + y * inside.stride[HT_Y], bands,
-                               ht_extent(&inside.region, HT_X), (int)bytes, bits);
+        ht_tiff_flip_samples((uint8_t *)inside.data + y * inside.stride[HT_Y], bands,
+                             ht_extent(&inside.region, HT_X), (int)bytes, flipped);
 }
 
 static bool read_block(const ht_source *source, const ht_view *block, GError **error)
@@ -323,7 +326,10 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
     bool done = state->ycbcr && ht_tiff_page_gives_ycbcr(page) ? read_ycbcr(transfer, error)
                                                                : read_bands(transfer, first, error);
     if (done && state->inverted && first == 0)
-        invert(source, block, page->bits);
+        flip_band(source, block, start[HT_BAND], UINT64_MAX >> (64 - page->bits));
+    for (int64_t band = MAX(first, 1);
+         done && state->signed_chroma && band < MIN(block->region.end[HT_BAND], 3); band++)
+        flip_band(source, block, band, UINT64_C(1) << (page->bits - 1));
     if (!done && state->name_pages)
         ht_fail_within(error, "directory %d", page->number);
     return done || ht_fail_within(error, "%s", state->path);

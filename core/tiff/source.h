@@ -25,6 +25,7 @@ typedef struct ht_tiff_source {
     int table_bands;
     const TIFFYCbCrToRGB *ycbcr; /* for the pages that need it */
     bool inverted;               /* a pixel's first sample is min-is-white */
+    bool signed_chroma;          /* bands 1 and 2 are unsigned by name, but in two's complement */
     double sparse;               /* what the samples of a chunk with no data are, as stored */
 } ht_tiff_source;
 

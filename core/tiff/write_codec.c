@@ -278,10 +278,8 @@ static bool gather(ht_write_encoder *encoder, const ht_write_format *format, ht_
 {
     int64_t samples = ht_region_samples(wanted);
     bool short_of_it = ht_region_samples(&view->region) < samples;
-    /* Extra samples are not shades of gray. */
-    bool inverts = format->photometric == PHOTOMETRIC_MINISWHITE &&
-                   wanted->start[HT_BAND] % format->samples == 0;
-    if (!short_of_it && !inverts && has_dense_rows(view))
+    bool flips = ht_write_flips(format);
+    if (!short_of_it && !flips && has_dense_rows(view))
         return true;
     if (!reserve(&encoder->gathered, samples * ht_facts(format->type)->bytes, error))
         return false;
@@ -289,8 +287,8 @@ static bool gather(ht_write_encoder *encoder, const ht_write_format *format, ht_
     ht_view_copy(&dense, view);
     if (short_of_it)
         pad(format, &dense, &view->region);
-    if (inverts)
-        ht_write_invert(format, dense.data, samples, ht_write_block_bands(format));
+    if (flips)
+        ht_write_flip(format, &dense);
     *view = dense;
     return true;
 }

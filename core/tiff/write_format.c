@@ -312,8 +312,8 @@ static int choose_photometric(const ht_write_format *format, const ht_output_opt
     if (colour == HT_CMYK && format->samples >= 4)
         return PHOTOMETRIC_SEPARATED;
     int source = ht_write_metadata_of(target)->photometric;
-    if (colour == HT_LAB && format->samples >= 3)
-        return source == PHOTOMETRIC_ICCLAB && target->origin->image.colour == HT_LAB
+    if (colour == HT_LAB && format->samples >= 3 && !ht_write_is_packed(format))
+        return source == PHOTOMETRIC_ICCLAB && format->type == target->origin->image.type
                    ? source
                    : PHOTOMETRIC_CIELAB;
     return white_is_zero(format, options, target) ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;

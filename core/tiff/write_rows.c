@@ -136,8 +136,29 @@ SPECIALISED void flip_bits(uint8_t *samples, int64_t count, int step, uint64_t o
         store(samples, i, load(samples, i, bytes) ^ ones, bytes);
 }
 
-void ht_write_invert(const ht_write_format *format, uint8_t *samples, int64_t count, int step)
+/* The bits in which a pixel's `sample` differs between memory and the file. */
+static uint64_t flipped_bits(const ht_write_format *format, int64_t sample)
 {
-    uint64_t ones = UINT64_MAX >> (64 - format->bits);
-    FOR_EACH_SIZE(ht_facts(format->type)->bytes, flip_bits, samples, count, step, ones);
+    const ht_type_facts *facts = ht_facts(format->type);
+    if (format->photometric == PHOTOMETRIC_MINISWHITE && sample == 0)
+        return UINT64_MAX >> (64 - format->bits);
+    bool chroma = format->photometric == PHOTOMETRIC_CIELAB && (sample == 1 || sample == 2);
+    return chroma && !facts->is_float && !facts->is_signed ? UINT64_C(1) << (format->bits - 1) : 0;
+}
+
+bool ht_write_flips(const ht_write_format *format)
+{
+    return flipped_bits(format, 0) || flipped_bits(format, 1);
+}
+
+void ht_write_flip(const ht_write_format *format, const ht_view *block)
+{
+    int bytes = ht_facts(format->type)->bytes, step = ht_write_block_bands(format);
+    int64_t count = ht_region_samples(&block->region);
+    for (int64_t i = 0; i < step; i++) {
+        uint64_t ones = flipped_bits(format, (block->region.start[HT_BAND] + i) % format->samples);
+        if (ones)
+            FOR_EACH_SIZE(bytes, flip_bits, (uint8_t *)block->data + i * bytes, count - i, step,
+                          ones);
+    }
 }

@@ -4,7 +4,7 @@
 
 #include "tiff/write_format.h"
 
-/* Whether a row is the same in the file as in memory, min-is-white aside. */
+/* Whether a row is the same in the file as in memory, flipped bits aside. */
 bool ht_write_row_is_plain(const ht_write_format *format);
 
 /* Packs, predicts or copies one row of a block. `spare` has room for a row. Returns false if a
@@ -12,7 +12,9 @@ bool ht_write_row_is_plain(const ht_write_format *format);
 bool ht_write_row_convert(const ht_write_format *format, uint8_t *to, const uint8_t *from,
                           uint8_t *spare);
 
-/* Turns every `step`th of `count` samples from 0 as black to 0 as white. */
-void ht_write_invert(const ht_write_format *format, uint8_t *samples, int64_t count, int step);
+/* Whether the file has 0 as white, or unsigned Lab's a and b in two's complement. */
+bool ht_write_flips(const ht_write_format *format);
+/* Makes a dense block so. */
+void ht_write_flip(const ht_write_format *format, const ht_view *block);
 
 #endif

@@ -64,14 +64,6 @@ static inline real lab_curve_inverse(real v)
     return v > RATIO(6, 29) ? v * v * v : (v - RATIO(4, 29)) * RATIO(108, 841);
 }
 
-/* TIFF keeps a and b in two's complement, also where it calls the samples unsigned. */
-static inline real wrap(real v, scalar period)
-{
-    v = nearest(v);
-    v = v < -period / 2 ? splat(-period / 2) : v > period / 2 - 1 ? splat(period / 2 - 1) : v;
-    return v < 0 ? v + period : v;
-}
-
 //! [pass tabled]
 real sample = in(0, 0);
 if (band >= COLOURS)
@@ -98,19 +90,15 @@ real fx = lab_curve(ROW(matrix, 0, rgb)), fy = lab_curve(ROW(matrix, 1, rgb));
 real fz = lab_curve(ROW(matrix, 2, rgb));
 real a = (fx - fy) * (500 * chroma), b = (fy - fz) * (200 * chroma);
 put_band(0, (116 * fy - 16) * lightness);
-put_band(1, WRAPS ? wrap(a, period) : a);
-put_band(2, WRAPS ? wrap(b, period) : b);
+put_band(1, a + neutral);
+put_band(2, b + neutral);
 for (int each = 3; each < BANDS; each++)
     put_band(each, BAND(each));
 
 //! [pass from_lab]
 if (band >= 3)
     return in(0, 0);
-real a = BAND(1), b = BAND(2);
-#if WRAPS
-a = a >= period / 2 ? a - period : a;
-b = b >= period / 2 ? b - period : b;
-#endif
+real a = BAND(1) - neutral, b = BAND(2) - neutral;
 real fy = (BAND(0) / lightness + 16) * RATIO(1, 116);
 real xyz[3] = {lab_curve_inverse(fy + a / (500 * chroma)), lab_curve_inverse(fy),
                lab_curve_inverse(fy - b / (200 * chroma))};

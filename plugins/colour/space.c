@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdint.h>
 
+#include "../common/span.h"
 #include "colour.h"
 
 static const char source[] = {
@@ -58,19 +59,19 @@ static ht_image *transfer(ht_step *step, const ht_image *image, space to)
     return ht_space_pass(step, pass);
 }
 
-/* A pass to or from Lab, as TIFF stores it in `type`. */
-static ht_pass lab_pass(const char *name, const ht_image *image, ht_type type, double matrix[3][3])
+/* A pass to or from Lab in `type`, whose L of 100 is `white` if that is an integer type. */
+static ht_pass lab_pass(const char *name, const ht_image *image, ht_type type, double white,
+                        double matrix[3][3])
 {
     bool floats = type >= HT_FLOAT16;
-    bool wraps = type == HT_UINT8 || type == HT_UINT16 || type == HT_UINT32 || type == HT_UINT64;
-    double period = (image->white + 1) * (wraps ? 1 : 2);
+    ht_span span = ht_type_span(type);
+    double chroma = floats ? 1 : (span.high - span.low + 1) / 256;
     return (ht_pass){.name = name,
                      .flags = HT_NEW_MEANING,
                      .inputs = {image},
-                     .defines = {{"WRAPS", wraps}},
-                     .constants = {{"lightness", floats ? 1 : image->white / 100},
-                                   {"chroma", floats ? 1 : period / 256},
-                                   {"period", period},
+                     .constants = {{"lightness", floats ? 1 : white / 100},
+                                   {"chroma", chroma},
+                                   {"neutral", floats ? 0 : span.low + 128 * chroma},
                                    {"white", image->white}},
                      .tables = {{"matrix", HT_FLOAT64, 9, matrix}}};
 }
@@ -86,9 +87,10 @@ static ht_image *lab_from_linear(ht_step *step, const ht_image *image, ht_type t
 {
     double matrix[3][3];
     fill_xyz_matrix(image, matrix);
-    ht_pass pass = lab_pass("to_lab", image, type, matrix);
+    ht_pass pass = lab_pass("to_lab", image, type, ht_type_span(type).high, matrix);
     pass.flags |= HT_ALL_BANDS;
-    pass.type = type == image->type ? 0 : type;
+    /* Integer Lab fills its type, also if the input has 12 bits of 16. */
+    pass.type = type == image->type && type >= HT_FLOAT16 ? 0 : type;
     ht_image *result = ht_space_pass(step, pass);
     if (result)
         result->colour = HT_LAB;
@@ -100,7 +102,8 @@ static ht_image *linear_from_lab(ht_step *step, const ht_image *image)
     double matrix[3][3], inverse[3][3];
     fill_xyz_matrix(image, matrix);
     ht_invert((const double(*)[3])matrix, inverse);
-    ht_image *result = ht_space_pass(step, lab_pass("from_lab", image, image->type, inverse));
+    ht_image *result =
+        ht_space_pass(step, lab_pass("from_lab", image, image->type, image->white, inverse));
     if (result)
         result->colour = HT_RGB;
     return result;
@@ -200,11 +203,11 @@ static const ht_param params[] = {
 const ht_filter ht_colorspace_filter = {
     .name = "colorspace",
     .summary = "Convert between sRGB, linear light and CIE Lab",
-    .help = "Linear light keeps the input's white, and works on gray too. Lab is for D65, as TIFF "
-            "stores it in the input's type. Floats have L from 0 to 100. Integers have L from 0 to "
-            "white, and a and b (times 256 in 16 bits) in two's complement, which other filters "
-            "would misread: use float = yes to filter or measure Lab. Colours that leave Lab are "
-            "clipped to sRGB. CMYK is converted as (1 - C)(1 - K), with no profile.",
+    .help = "Linear light keeps the input's white, and works on gray too. Lab is for D65, in the "
+            "input's type. Floats have L from 0 to 100. Integers have L from 0 to the type's "
+            "white, and a and b from -128 to 128 over its range, so that neutral is 128 in uint8: "
+            "use float = yes to measure Lab. Colours that leave Lab are clipped to sRGB. CMYK is "
+            "converted as (1 - C)(1 - K), with no profile.",
     .params = params,
     .build = build,
 };

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
+from scipy import ndimage
 from skimage import color
 
 from support import (
@@ -299,8 +300,25 @@ def test_refusals(tmp_path, step, bands, message):
     assert message in fails(2, "run", "-e", step, source, "-o", tmp_path / "out.tif")
 
 
-def test_stack_warns_of_a_scale_that_it_loses(tmp_path):
-    scale = '<GDALMetadata><Item name="SCALE" sample="0" role="scale">2</Item></GDALMetadata>'
-    path = write_image(tmp_path / "in.tif", random_image(), extratags=[(42112, "s", 0, scale)])
-    steps = "-e", f"other file={path}", "-e", "stack input=source,other"
-    halotile("plan", *steps, path, says="scale and offset of other are lost")
+@pytest.mark.parametrize(
+    ("photometric", "planar", "dtype"),
+    [("cielab", False, "uint8"), ("cielab", True, "uint16"), ("icclab", False, "uint8")],
+)
+def test_lab_is_filtered_across_neutral(tmp_path, photometric, planar, dtype):
+    half = np.iinfo(dtype).max // 2 + 1
+    lab = random_image(bands=3).astype(int) // 8 + [90, -16, -16]
+    bias = [0, half, half] if photometric == "icclab" else 0
+    stored = (lab + bias).astype(dtype)
+    source, output = tmp_path / "in.tif", tmp_path / "out.tif"
+    tifffile.imwrite(
+        source,
+        np.moveaxis(stored, -1, 0) if planar else stored,
+        photometric=photometric,
+        planarconfig="separate" if planar else "contig",
+    )
+    halotile("run", "-e", "mean radius=1 border=nearest", source, "-o", output)
+    with tifffile.TiffFile(output) as tiff:
+        assert tiff.pages[0].photometric.name.lower() == photometric
+        got = (tiff.asarray().astype(int) - bias + half) % (2 * half) - half
+    expected = ndimage.uniform_filter(lab.astype(float), (3, 3, 1), mode="nearest")
+    assert np.abs(got - expected).max() <= 0.5

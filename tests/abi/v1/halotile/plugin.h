@@ -95,7 +95,9 @@ typedef enum ht_colour {
     HT_RGB,
     HT_PALETTE, /* indices */
     HT_CMYK,
-    HT_LAB /* as TIFF stores it in the nominal type */
+    /* Floats are in Lab's own units. In integers, L runs from 0 to white, and a and b from -128
+     * to 128 over the type's range: neutral is 128 in uint8, and 0 in a signed type. */
+    HT_LAB
 } ht_colour;
 
 /* Describes an image, and stands for it as the input of a pass. Only the core makes these. */
