@@ -1,7 +1,5 @@
 core_libcore_la_SOURCES += \
 	core/api/api.h \
-	core/api/buffer.c \
-	core/api/buffer.h \
 	core/api/context.c \
 	core/api/pipeline.c \
 	core/api/preview.c \

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "api/api.h"
-#include "api/buffer.h"
+#include "run/buffer.h"
 
 static ht_pipeline *pipeline_new(ht_context *context, ht_script *script)
 {

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "api/buffer.h"
 #include "base/type.h"
 #include "pipeline/script.h"
+#include "run/buffer.h"
 #include "text/words.h"
 
 /* The small sides are prime, so that no lane width, block or tile divides them. */

@@ -1,4 +1,6 @@
 core_libcore_la_SOURCES += \
+	core/run/buffer.c \
+	core/run/buffer.h \
 	core/run/cache.c \
 	core/run/cache.h \
 	core/run/course.c \

@@ -2,8 +2,8 @@
 
 #include <libdeflate.h>
 
-#include "api/buffer.h"
 #include "pipeline/script.h"
+#include "run/buffer.h"
 
 static const char pipeline[] = {
 #include "config/tuning.ini.inc"

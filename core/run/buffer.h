@@ -1,6 +1,6 @@
 /* A caller's buffer as either end of a job. */
-#ifndef HT_API_BUFFER_H
-#define HT_API_BUFFER_H
+#ifndef HT_RUN_BUFFER_H
+#define HT_RUN_BUFFER_H
 
 #include "run/job.h"
 

@@ -1,4 +1,4 @@
-#include "api/buffer.h"
+#include "run/buffer.h"
 
 #include <inttypes.h>
 #include <math.h>
