@@ -2,7 +2,6 @@
  * Reads bound it, so the outputs of a block share theirs. */
 
 #define PAIR(ahead, behind) (ODD ? (ahead) - (behind) : (ahead) + (behind))
-#define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 #if RADIUS <= 16 || (LANES == 1 && RADIUS <= 40)
 #define UNROLL _Pragma("unroll")
 #else
@@ -12,28 +11,28 @@
 /* For outputs one step apart: two windows slide away from them, at one read each for a tap. */
 #define SLIDE(count, SAMPLE)                                                                       \
     real sums[count], ahead[count], behind[count];                                                 \
-    EACH(k, count) {                                                                               \
+    HT_EACH(k, count) {                                                                            \
         ahead[k] = behind[k] = SAMPLE(k);                                                          \
         sums[k] = ahead[k] * weights[0];                                                           \
     }                                                                                              \
     UNROLL for (int i = 1; i <= RADIUS; i++)                                                       \
     {                                                                                              \
-        EACH(k, (count)-1) {                                                                       \
+        HT_EACH(k, (count)-1) {                                                                    \
             ahead[k] = ahead[k + 1];                                                               \
             behind[(count)-1 - k] = behind[(count)-2 - k];                                         \
         }                                                                                          \
         ahead[(count)-1] = SAMPLE((count)-1 + i);                                                  \
         behind[0] = SAMPLE(-i);                                                                    \
-        EACH(k, count)                                                                             \
+        HT_EACH(k, count)                                                                          \
             sums[k] = fma(PAIR(ahead[k], behind[k]), splat(weights[i]), sums[k]);                  \
     }
 
 /* For `real`s side by side: SAMPLE(k, i) is the one i steps along the axis from output k. */
 #define CORRELATE(count, SAMPLE)                                                                   \
     real sums[count];                                                                              \
-    EACH(k, count)                                                                                 \
+    HT_EACH(k, count)                                                                              \
         sums[k] = SAMPLE(k, 0) * weights[0];                                                       \
-    UNROLL for (int i = 1; i <= RADIUS; i++) EACH(k, count) sums[k] =                              \
+    UNROLL for (int i = 1; i <= RADIUS; i++) HT_EACH(k, count) sums[k] =                           \
         fma(PAIR(SAMPLE(k, i), SAMPLE(k, -i)), splat(weights[i]), sums[k])
 
 //! [pass across]
@@ -44,17 +43,17 @@ SLIDE(BLOCK_X, COLUMN)
 #define ACROSS(k, i) in((k)*LANES + (i), 0)
 CORRELATE(BLOCK_X / LANES, ACROSS);
 #endif
-EACH(k, BLOCK_X / LANES)
+HT_EACH(k, BLOCK_X / LANES)
     put(k *LANES, 0, sums[k]);
 
 //! [pass down]
 #define ROW(i) in(0, i)
 SLIDE(BLOCK_Y, ROW)
-EACH(k, BLOCK_Y)
+HT_EACH(k, BLOCK_Y)
     put(0, k, sums[k]);
 
 //! [pass through]
 #define THROUGH(k, i) in_any(0, (k)*LANES, 0, i, band)
 CORRELATE(BLOCK_X / LANES, THROUGH);
-EACH(k, BLOCK_X / LANES)
+HT_EACH(k, BLOCK_X / LANES)
     put(k *LANES, 0, sums[k]);

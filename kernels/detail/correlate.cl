@@ -2,14 +2,13 @@
  * `places` each start RUN taps down a column, which share their reads; SINGLES more follow. A DENSE
  * matrix is a run for each column, so its places are known here. */
 
-#define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 #define ADD_RUN(entry, length, first_weight)                                                       \
     {                                                                                              \
         int dx = DENSE ? (entry)-LEFT : places[3 * (entry)];                                       \
         int dy = DENSE ? -TOP : places[3 * (entry) + 1], dz = DENSE ? 0 : places[3 * (entry) + 2]; \
-        EACH(row, BLOCK_Y + (length)-1) {                                                          \
+        HT_EACH(row, BLOCK_Y + (length)-1) {                                                       \
             real sample = in_any(0, dx, dy + row, dz, band);                                       \
-            EACH(i, length)                                                                        \
+            HT_EACH(i, length)                                                                     \
                 if (row >= i && row - i < BLOCK_Y)                                                 \
                     sums[row - i] =                                                                \
                         fma(sample, splat(weights[(first_weight) + i]), sums[row - i]);            \
@@ -23,21 +22,21 @@
         int end = start + BATCH < (count) ? start + BATCH : (count);                               \
         _Pragma("nounroll") for (int n = start; n < end; n++)                                      \
             ADD_RUN((first_entry) + n, length, (first_weight) + n * (length));                     \
-        EACH(k, BLOCK_Y)                                                                           \
+        HT_EACH(k, BLOCK_Y)                                                                        \
             totals[k] += sums[k];                                                                  \
     }
 
 //! [pass correlate]
 #if DENSE && RUNS * RUN <= 25
 real sums[BLOCK_Y] = {0};
-EACH(n, RUNS)
+HT_EACH(n, RUNS)
     ADD_RUN(n, RUN, (n * RUN));
-EACH(k, BLOCK_Y)
+HT_EACH(k, BLOCK_Y)
     put(0, k, sums[k] / divisor);
 #else
 real totals[BLOCK_Y] = {0};
 ADD_ALL(RUNS, 0, RUN, 0);
 ADD_ALL(SINGLES, RUNS, 1, (RUNS * RUN));
-EACH(k, BLOCK_Y)
+HT_EACH(k, BLOCK_Y)
     put(0, k, totals[k] / divisor);
 #endif

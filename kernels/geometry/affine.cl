@@ -2,7 +2,6 @@
  * its column's share and its row's, each an integer and a fraction of FRACTION_BITS. Both tables
  * hold the columns' x, the columns' y, the rows' x and the rows' y, one after another. */
 
-#define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 #define ONE (1 << FRACTION_BITS)
 #define SHARES(table, axis)                                                                        \
     (wholes_at(table, (axis)*width + x) + table[2 * width + (axis)*height + y])
@@ -27,7 +26,7 @@ return in_pixel(PIXEL(0), PIXEL(1));
 
 whole starts[2];
 real weights[2][TAPS];
-EACH(axis, 2) {
+HT_EACH(axis, 2) {
     whole fraction = SHARES(fractions, axis) - ONE / 2;
     starts[axis] = SHARES(integers, axis) + (fraction >> FRACTION_BITS) - (TAPS / 2 - 1);
     real past = to_real(fraction & (ONE - 1)) * ((scalar)1 / ONE), rest = 1 - past;
@@ -44,7 +43,7 @@ EACH(axis, 2) {
     SINC(before, past);
     SINC(after, rest);
     real total = 0;
-    EACH(k, TAPS) {
+    HT_EACH(k, TAPS) {
         /* Whole pixels further on, the sine only changes its sign. */
         int further = k < 3 ? 2 - k : k - 3;
         real near = k < 3 ? past : rest, lobe = k < 3 ? before : after, far = near + further;
@@ -52,7 +51,7 @@ EACH(axis, 2) {
         weight[k] = window * (further ? lobe * (further == 1 ? -near : near) / far : lobe);
         total += weight[k];
     }
-    EACH(k, TAPS)
+    HT_EACH(k, TAPS)
         weight[k] /= total;
 #endif
 }
@@ -62,7 +61,7 @@ real sum = 0;
 #endif
 for (int row = 0; row < TAPS; row++) {
     real line = 0;
-    EACH(k, TAPS)
+    HT_EACH(k, TAPS)
         line = fma(in_pixel(starts[0] + k, starts[1] + row), weights[0][k], line);
     sum = fma(line, weights[1][row], sum);
 }

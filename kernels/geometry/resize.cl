@@ -1,15 +1,14 @@
 /* Resizing along one axis. Output i weighs counts[i] samples from starts[i] on, and tap k of it has
  * the weight weights[k * size + i]. */
 
-#define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 #define ACROSS (BLOCK_X / LANES)
 
 /* A LONG sum is made in runs, so that small terms are not lost beside a large total. What rounding
  * leaves of one run starts the next. */
 #define START_SUMS                                                                                 \
     real sums[BLOCK_Y][ACROSS], earlier[BLOCK_Y][ACROSS];                                          \
-    EACH(j, BLOCK_Y)                                                                               \
-        EACH(i, ACROSS)                                                                            \
+    HT_EACH(j, BLOCK_Y)                                                                            \
+        HT_EACH(i, ACROSS)                                                                         \
     sums[j][i] = earlier[j][i] = 0
 #define END_RUN(j, i, tap)                                                                         \
     if (LONG && (tap) % 256 == 255) {                                                              \
@@ -18,8 +17,8 @@
         earlier[j][i] = total;                                                                     \
     }
 #define PUT_SUMS                                                                                   \
-    EACH(j, BLOCK_Y)                                                                               \
-        EACH(i, ACROSS)                                                                            \
+    HT_EACH(j, BLOCK_Y)                                                                            \
+        HT_EACH(i, ACROSS)                                                                         \
     put((i)*LANES, j, LONG ? earlier[j][i] + sums[j][i] : sums[j][i])
 
 /* The lanes of a vector, each chosen by the low bits of an index. OpenCL's own `shuffle` goes
@@ -33,21 +32,21 @@
 //! [pass down]
 /* Each row is read once, for all the outputs of the block that weigh it. */
 int tops[BLOCK_Y], lengths[BLOCK_Y], end = 0;
-EACH(j, BLOCK_Y) {
+HT_EACH(j, BLOCK_Y) {
     tops[j] = starts[y + j], lengths[j] = counts[y + j];
     end = tops[j] + lengths[j] > end ? tops[j] + lengths[j] : end;
 }
 START_SUMS;
 for (int row = tops[0]; row < end; row++) {
     real samples[ACROSS];
-    EACH(i, ACROSS)
+    HT_EACH(i, ACROSS)
         samples[i] = in_row(x + i * LANES, row);
-    EACH(j, BLOCK_Y) {
+    HT_EACH(j, BLOCK_Y) {
         int k = row - tops[j];
         if (BLOCK_Y > 1 && (uint)k >= (uint)lengths[j])
             continue;
         real weight = splat(weights[k * height + y + j]);
-        EACH(i, ACROSS) {
+        HT_EACH(i, ACROSS) {
             sums[j][i] = fma(samples[i], weight, sums[j][i]);
             END_RUN(j, i, k)
         }
@@ -71,7 +70,7 @@ if (counts[x] == (int)taps && counts[x + LANES - 1] == (int)taps &&
     starts[x + LANES - 1] == left + 2 * (LANES - 1))
     for (; k + 1 < (int)taps; k += 2) {
         real even = splat(weights[k * width + x]), odd = splat(weights[(k + 1) * width + x]);
-        EACH(j, BLOCK_Y) {
+        HT_EACH(j, BLOCK_Y) {
             real low = in_row(left + k, y + j), high = in_row(left + k + LANES, y + j);
             sums[j][0] = fma((real)(low.even, high.even), even, sums[j][0]);
             sums[j][0] = fma((real)(low.odd, high.odd), odd, sums[j][0]);
@@ -83,9 +82,9 @@ const whole drift = offset - (xs - x);
 if (!any_lane(drift < 0 || drift > MOST_DRIFT))
     for (; k < (int)taps; k++) {
         real weight = lanes_at(weights, k * width + x);
-        EACH(j, BLOCK_Y) {
+        HT_EACH(j, BLOCK_Y) {
             real sample = in_row(left + k, y + j);
-            EACH(i, MOST_DRIFT) {
+            HT_EACH(i, MOST_DRIFT) {
                 real further = in_row(left + k + i + 1, y + j);
                 sample = to_real(drift) > i ? further : sample;
             }
@@ -95,11 +94,11 @@ if (!any_lane(drift < 0 || drift > MOST_DRIFT))
 #endif
 for (; k < (LANES == 1 ? counts[x] : (int)taps); k++) {
     real weight = lanes_at(weights, k * width + x);
-    EACH(j, BLOCK_Y) {
+    HT_EACH(j, BLOCK_Y) {
 #if defined(PERMUTE) && SPAN
         /* The lanes' samples lie within SPAN vectors, which is much faster than fetching each. */
         real sample = PERMUTE(in_row(left + k, y + j), offset);
-        EACH(part, SPAN - 1) {
+        HT_EACH(part, SPAN - 1) {
             real further = PERMUTE(in_row(left + k + (part + 1) * LANES, y + j), offset);
             sample = offset >= (part + 1) * LANES ? further : sample;
         }

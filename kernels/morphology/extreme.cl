@@ -5,22 +5,21 @@
 #else
 #define BEST(a, b) lesser(a, b)
 #endif
-#define EACH(k, from, to) _Pragma("unroll") for (int k = (from); k < (to); k++)
 #define SIDE (2 * RADIUS + 1)
 #define ACROSS (BLOCK_X / LANES)
 
 /* Van Herk's method: calls EMIT(k, v) with the best of UNIT(k) to UNIT(k + length - 1), for each k
  * below `count`. That is the end of one stretch of `length` units, and the start of the next. */
 #define SLIDE(count, length, UNIT, EMIT)                                                           \
-    EACH(stretch, 0, ((count) + (length)-1) / (length)) {                                          \
+    HT_EACH(stretch, ((count) + (length)-1) / (length)) {                                          \
         const int start = stretch * (length);                                                      \
         real ends[length], next;                                                                   \
         ends[(length)-1] = UNIT(start + (length)-1);                                               \
-        EACH(i, 2, (length) + 1)                                                                   \
-            ends[(length)-i] = BEST(UNIT(start + (length)-i), ends[(length)-i + 1]);               \
+        HT_EACH(i, (length)-1)                                                                     \
+            ends[(length)-2 - i] = BEST(UNIT(start + (length)-2 - i), ends[(length)-1 - i]);       \
         EMIT(start, ends[0]);                                                                      \
-        EACH(i, 1, (length) < (count) ? (length) : (count))                                        \
-            if (start + i < (count)) {                                                             \
+        HT_EACH(i, (length) < (count) ? (length) : (count))                                        \
+            if (i > 0 && start + i < (count)) {                                                    \
                 real unit = UNIT(start + (length) + i - 1);                                        \
                 next = i == 1 ? unit : BEST(unit, next);                                           \
                 EMIT(start + i, BEST(ends[i], next));                                              \
@@ -34,7 +33,7 @@ static inline real shifted(real a, real b, int from)
         real all;
         scalar lane[LANES];
     } head = {a}, tail = {b}, result;
-    EACH(i, 0, LANES)
+    HT_EACH(i, LANES)
         result.lane[i] =
             i + from < LANES ? head.lane[(i + from) % LANES] : tail.lane[(i + from) % LANES];
     return result.all;
@@ -48,10 +47,10 @@ SLIDE(BLOCK_Y, SIDE, ROW, PUT_ROW)
 //! [pass across]
 real best[ACROSS + 1];
 #if SIDE < LANES
-EACH(k, 0, ACROSS) {
+HT_EACH(k, ACROSS) {
     best[k] = in(k * LANES - RADIUS, 0);
-    EACH(i, 1, SIDE)
-        best[k] = BEST(best[k], in(k * LANES - RADIUS + i, 0));
+    HT_EACH(i, SIDE - 1)
+        best[k] = BEST(best[k], in(k * LANES - RADIUS + i + 1, 0));
 }
 #else
 /* A window is runs of LANES samples, end to end but for the last. First comes the best of their
@@ -63,16 +62,16 @@ SLIDE(ACROSS, SIDE / LANES, RUN, KEEP)
 #if LANES > 1
 /* The `real` past the block is read a sample early, since its last lane lies outside the halo. */
 real past = in(BLOCK_X + RADIUS - LANES, 0);
-EACH(k, 0, SIDE / LANES)
+HT_EACH(k, SIDE / LANES)
     past = BEST(past, in(BLOCK_X + k * LANES - RADIUS - 1, 0));
 best[ACROSS] = shifted(past, past, 1);
-EACH(bit, 0, 4)
+HT_EACH(bit, 4)
     if (1 << bit < LANES)
-        EACH(k, 0, ACROSS + 1)
+        HT_EACH(k, ACROSS + 1)
             best[k] = BEST(best[k], shifted(best[k], best[k < ACROSS ? k + 1 : k], 1 << bit));
 #endif
 #endif
-EACH(k, 0, ACROSS)
+HT_EACH(k, ACROSS)
     put(k *LANES, 0, best[k]);
 
 //! [pass taps]
@@ -80,13 +79,13 @@ EACH(k, 0, ACROSS)
 #define TAP(i, k)                                                                                  \
     in_any(0, offsets[3 * (i)] + (k)*LANES, offsets[3 * (i) + 1], offsets[3 * (i) + 2], band)
 real best[ACROSS];
-EACH(k, 0, ACROSS)
+HT_EACH(k, ACROSS)
     best[k] = TAP(0, k);
 #pragma unroll 2
 for (int i = 1; i < TAPS; i++)
-    EACH(k, 0, ACROSS)
+    HT_EACH(k, ACROSS)
         best[k] = BEST(best[k], TAP(i, k));
-EACH(k, 0, ACROSS)
+HT_EACH(k, ACROSS)
     put(k *LANES, 0, best[k]);
 
 //! [pass either]

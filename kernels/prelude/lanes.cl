@@ -63,4 +63,5 @@
         HT_VECTOR(type) all;                                                                       \
         type lane[LANES];                                                                          \
     }
-#define HT_EACH_LANE _Pragma("unroll") for (int i = 0; i < LANES; i++)
+#define HT_EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
+#define HT_EACH_LANE HT_EACH(i, LANES)

@@ -13,24 +13,24 @@
 /* Which of two zeros is chosen depends on the place in the block, so the sum drops the sign. */
 #define PUT(row, v) put(0, row, (v) + splat(0))
 
-#define EACH(i, from, to) _Pragma("nounroll") for (int i = (from); i <= (to); i++)
+#define EACH_THROUGH(i, from, to) _Pragma("nounroll") for (int i = (from); i <= (to); i++)
 #define EACH_SAMPLE                                                                                \
-    EACH(dz, -RADIUS_Z, RADIUS_Z)                                                                  \
-        EACH(dy, -RADIUS, RADIUS)                                                                  \
+    EACH_THROUGH(dz, -RADIUS_Z, RADIUS_Z)                                                          \
+        EACH_THROUGH(dy, -RADIUS, RADIUS)                                                          \
             for (int reach = DISK ? reaches[RADIUS + dy] : RADIUS, dx = -reach; dx <= reach; dx++)
 
 //! [pass network]
 #if MAY_BE_INVALID
 real flawed = 0;
-EACH(dz, -RADIUS_Z, RADIUS_Z)
-    EACH(dy, -RADIUS, RADIUS + BLOCK_Y - 1)
+EACH_THROUGH(dz, -RADIUS_Z, RADIUS_Z)
+    EACH_THROUGH(dy, -RADIUS, RADIUS + BLOCK_Y - 1)
         for (int dx = -RADIUS; dx <= RADIUS; dx++)
             flawed = is_valid(AT(dx, dy, dz)) ? flawed : splat(1);
 
 /* A network needs a fixed count of samples. Without one, halve the range of values that holds the
  * rank, and move its ends in to samples. Each round drops at least one. */
 if (any_lane(flawed != 0)) {
-    EACH(row, 0, BLOCK_Y - 1) {
+    EACH_THROUGH(row, 0, BLOCK_Y - 1) {
         real low = REAL_HIGHEST, high = REAL_LOWEST, count = 0;
         EACH_SAMPLE
         {

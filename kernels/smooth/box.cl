@@ -2,7 +2,6 @@
  * 1 holds windows of SPAN1 samples and input 2 of SPAN2, if there are that many LEVELS. Nothing is
  * ever subtracted, so a sum depends on no sample outside its window. */
 
-#define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
 /* A disk's columns have lengths that the compiler does not know. */
 #ifdef DISK
 #define EACH_PIECE(span) for (; at + (span) <= end; at += (span))
@@ -41,7 +40,7 @@
 #define ADD_ENDS(reach, ROW)                                                                       \
     {                                                                                              \
         real above = 0, below = 0;                                                                 \
-        EACH(k, BLOCK_Y - 1) {                                                                     \
+        HT_EACH(k, BLOCK_Y - 1) {                                                                  \
             above += ROW(BLOCK_Y - 2 - k - (reach));                                               \
             below += ROW(k + 1 + (reach));                                                         \
             sums[BLOCK_Y - 2 - k] += above;                                                        \
@@ -55,11 +54,11 @@
 
 //! [pass sum]
 #define ADD(level, i)                                                                              \
-    EACH(k, BLOCK_X / LANES)                                                                       \
+    HT_EACH(k, BLOCK_X / LANES)                                                                    \
     sums[k] += ALONG(level, k * LANES, i, band)
 real sums[BLOCK_X / LANES] = {0};
 COVER(-RADIUS, RADIUS, ADD)
-EACH(k, BLOCK_X / LANES)
+HT_EACH(k, BLOCK_X / LANES)
     put(k *LANES, 0, FINISHED(sums[k]));
 
 /* The rows of a block share most of their windows. */
@@ -68,10 +67,10 @@ EACH(k, BLOCK_X / LANES)
 #define ROW(i) in(0, i)
 real shared = 0, sums[BLOCK_Y];
 COVER(BLOCK_Y - 1 - RADIUS, RADIUS, ADD)
-EACH(k, BLOCK_Y)
+HT_EACH(k, BLOCK_Y)
     sums[k] = shared;
 ADD_ENDS(RADIUS, ROW)
-EACH(k, BLOCK_Y)
+HT_EACH(k, BLOCK_Y)
     put(0, k, FINISHED(sums[k]));
 
 /* The same for each pair of a disk's columns, which reach `reaches[dx]` rows up and down. */
@@ -84,7 +83,7 @@ for (int dx = RADIUS; dx >= 0; dx--) {
     int reach = reaches[dx];
     if (2 * reach < BLOCK_Y) {
         for (int i = -reach; i <= reach; i++)
-            EACH(k, BLOCK_Y)
+            HT_EACH(k, BLOCK_Y)
                 sums[k] += ROW(k + i);
         continue;
     }
@@ -93,7 +92,7 @@ for (int dx = RADIUS; dx >= 0; dx--) {
     shared += column;
     ADD_ENDS(reach, ROW)
 }
-EACH(k, BLOCK_Y)
+HT_EACH(k, BLOCK_Y)
     put(0, k, (sums[k] + shared) / divisor);
 
 /* Mean and variance. A window is four groups of bands: an origin near its mean, the sums of its

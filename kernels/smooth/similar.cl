@@ -1,13 +1,11 @@
 /* Means that weight each neighbour by its likeness to the centre. They sum differences from the
  * centre, which keeps them accurate on large samples. */
 
-#define EACH(k, count) _Pragma("unroll") for (int k = 0; k < (count); k++)
-
 /* 2 to the power of each of `powers`, none of which is above 0, in place. */
 static inline void exponentiate(real powers[BLOCK_Y])
 {
 #if REAL_BITS == 32 && defined(HARDWARE_EXP2)
-    EACH(k, BLOCK_Y)
+    HT_EACH(k, BLOCK_Y)
         powers[k] = native_exp2(powers[k]);
 #elif REAL_BITS == 32 && HT_CPU
     /* Adding `shifter` rounds to an integer and leaves it in the lowest bits, whence it moves into
@@ -18,28 +16,28 @@ static inline void exponentiate(real powers[BLOCK_Y])
         real value;
         whole bits;
     } integers[BLOCK_Y], results[BLOCK_Y];
-    EACH(k, BLOCK_Y) {
+    HT_EACH(k, BLOCK_Y) {
         real power = powers[k] > -127 ? powers[k] : splat(-127);
         integers[k].value = power + shifter;
         powers[k] = power - (integers[k].value - shifter);
         results[k].value = 1.3264727e-3f;
     }
-    EACH(i, 5)
-        EACH(k, BLOCK_Y)
+    HT_EACH(i, 5)
+        HT_EACH(k, BLOCK_Y)
             results[k].value = fma(results[k].value, powers[k], splat(terms[i]));
-    EACH(k, BLOCK_Y) {
+    HT_EACH(k, BLOCK_Y) {
         results[k].bits += integers[k].bits << 23;
         powers[k] = results[k].value;
     }
 #else
-    EACH(k, BLOCK_Y)
+    HT_EACH(k, BLOCK_Y)
         powers[k] = exp2(powers[k]);
 #endif
 }
 
 #define START_MEANS                                                                                \
     real centres[BLOCK_Y], sums[BLOCK_Y] = {0}, totals[BLOCK_Y] = {0};                             \
-    EACH(k, BLOCK_Y)                                                                               \
+    HT_EACH(k, BLOCK_Y)                                                                            \
     centres[k] = in(0, k)
 
 /* Adds the neighbour at (dx, dy) from row k of the block. */
@@ -57,7 +55,7 @@ static inline void exponentiate(real powers[BLOCK_Y])
     }
 
 #define PUT_MEANS                                                                                  \
-    EACH(k, BLOCK_Y)                                                                               \
+    HT_EACH(k, BLOCK_Y)                                                                            \
     put(0, k, totals[k] > 0 ? centres[k] + sums[k] / totals[k] : centres[k])
 
 /* `nearness` has the power of 2 that weights each offset in the disk, column by column. */
@@ -68,28 +66,28 @@ for (int dx = -RADIUS; dx <= RADIUS; dx++) {
     int reach = reaches[dx + RADIUS];
 #if HT_GPU
     real column[BLOCK_Y];
-    EACH(k, BLOCK_Y - 1)
+    HT_EACH(k, BLOCK_Y - 1)
         column[k + 1] = in(dx, k - reach);
 #endif
     for (int dy = -reach; dy <= reach; dy++, tap++) {
         real differences[BLOCK_Y], weights[BLOCK_Y];
 #if HT_GPU
         /* Reads bound a GPU, so the column slides through its registers. */
-        EACH(k, BLOCK_Y - 1)
+        HT_EACH(k, BLOCK_Y - 1)
             column[k] = column[k + 1];
         column[BLOCK_Y - 1] = in(dx, BLOCK_Y - 1 + dy);
-        EACH(k, BLOCK_Y)
+        HT_EACH(k, BLOCK_Y)
             differences[k] = column[k] - centres[k];
 #else
-        EACH(k, BLOCK_Y)
+        HT_EACH(k, BLOCK_Y)
             differences[k] = in(dx, k + dy) - centres[k];
 #endif
-        EACH(k, BLOCK_Y) {
+        HT_EACH(k, BLOCK_Y) {
             real scaled = differences[k] * scale;
             weights[k] = fma(-scaled, scaled, splat(nearness[tap]));
         }
         exponentiate(weights);
-        EACH(k, BLOCK_Y)
+        HT_EACH(k, BLOCK_Y)
             ADD_NEIGHBOUR(k, dx, dy, differences[k], weights[k])
     }
 }
@@ -117,20 +115,20 @@ for (int dy = -SEARCH; dy <= SEARCH; dy++)
 #endif
                 squares = fma(gap, gap, squares);
             }
-            EACH(k, BLOCK_Y)
+            HT_EACH(k, BLOCK_Y)
                 if (row >= k - PATCH && row <= k + PATCH) {
                     distances[k] += squares;
                     missing[k] += holes;
                 }
         }
-        EACH(k, BLOCK_Y) {
+        HT_EACH(k, BLOCK_Y) {
 #if MAY_BE_INVALID
             distances[k] *= missing[k] > 0 ? AREA / (AREA - missing[k]) : splat(1);
 #endif
             weights[k] = lesser(fma(distances[k], splat(-scale), splat(allowance)), splat(0));
         }
         exponentiate(weights);
-        EACH(k, BLOCK_Y)
+        HT_EACH(k, BLOCK_Y)
             ADD_NEIGHBOUR(k, dx, dy, in(dx, k + dy) - centres[k], weights[k])
     }
 PUT_MEANS;
