@@ -2,10 +2,10 @@
 
     python3 tools/bench [JOB...] [options]
 
-It needs NumPy, SciPy and tifffile. The peers are those that this Python has of pyvips, OpenCV, GDAL
-and CuPy; ndvi and the lzw and jpeg variants need imagecodecs. halotile is timed as a whole process
-with its kernels cached, a peer without its interpreter's start and imports. Memory is the process's
-peak resident size. Only ratios from one run mean anything.
+It needs GNU time, SciPy and tifffile. The peers are those that this Python has of pyvips, OpenCV,
+GDAL and CuPy; ndvi and the lzw and jpeg variants need imagecodecs. halotile is timed as a whole
+process with its kernels cached, a peer without its interpreter's start and imports. Memory is the
+process's peak resident size. Only ratios from one run mean anything.
 """
 
 import argparse
@@ -13,18 +13,14 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import sys
-import tempfile
-import time
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-# Nothing heavy is imported here, because a child's peak memory starts at its parent's.
 from peers import MODULES, PEERS
+from processes import HALOTILE, JOBS, Failure, Timing, execute, script
 
-HERE = Path(__file__).resolve().parent
 INPUTS = {
     "sharpen": "photo",
     "blur": "photo",
@@ -36,37 +32,6 @@ INPUTS = {
 VARIANTS = ["tiled", "lzw", "jpeg", "nodata"]
 # A peer is not run again if it takes over SLOW seconds and HOPELESS times as long as the best.
 SLOW, HOPELESS = 15, 3
-
-
-class Failure(Exception):
-    pass
-
-
-@dataclass
-class Timing:
-    seconds: float
-    megabytes: float
-
-
-def execute(*command: object) -> tuple[Timing, str]:
-    """Runs a process, and returns its time, its memory and what it printed."""
-    words = [str(word) for word in command]
-    with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryFile("w+") as complaints:
-        start = time.perf_counter()
-        process = subprocess.Popen(words, stdout=printed, stderr=complaints)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        printed.seek(0)
-        complaints.seek(0)
-        if process.returncode:
-            lines = complaints.read().strip().splitlines()
-            raise Failure(lines[-1] if lines else f"exit status {process.returncode}")
-        return Timing(seconds, usage.ru_maxrss * 1024 / 1e6), printed.read()
-
-
-def script(name: str, *args: object) -> tuple[Timing, str]:
-    return execute(sys.executable, HERE / name, *args)
 
 
 @dataclass
@@ -105,7 +70,7 @@ class Trial:
         if tool == "cp":
             return execute("cp", "--reflink=never", self.source, self.output)[0]
         if tool == "halotile":
-            command = [self.options.halotile, "run", "-q", HERE / "jobs" / f"{self.job}.ini"]
+            command = [self.options.halotile, "run", "-q", JOBS / f"{self.job}.ini"]
             flags = shlex.split(self.options.flags)
             return execute(*command, self.source, "-o", self.output, *flags)[0]
         whole, printed = script("peers.py", tool, self.job, self.source, self.output)
@@ -164,7 +129,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--peers", nargs="*", choices=peers, default=peers, help="default: all that are there")
     add("--variants", nargs="+", choices=VARIANTS, default=["tiled"], help="default: tiled")
     add("--flags", default="", help="more for `halotile run`, as --flags='--device cpu'")
-    add("--halotile", default=os.environ.get("HALOTILE", "halotile"), help="the command to time")
+    add("--halotile", default=HALOTILE, help="the command to time")
     add("--folder", default="/dev/shm/halotile-bench", help="keeps inputs; default: %(default)s")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
     options = parser.parse_args()

@@ -13,10 +13,8 @@ import math
 import os
 import resource
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,12 +23,14 @@ import numpy as np
 import tifffile
 from scipy import ndimage
 
+from processes import HALOTILE, JOBS, Timing, execute
+
 Array = Any
 SIDE = 1024
 HALO = 38
 MOST_RATIO = 1.3
 MOST_GROWTH_MB = 20
-PIPELINE = Path(__file__).resolve().parent / "jobs" / "cells.ini"
+PIPELINE = JOBS / "cells.ini"
 NOISE = np.random.default_rng(1).integers(0, 4000, (SIDE, SIDE), "u2")
 OPENCV_LOOP = """
 import sys, pathlib, cv2
@@ -43,13 +43,6 @@ for path in sorted(source.iterdir()):
     image = cv2.morphologyEx(image, cv2.MORPH_TOPHAT, square)
     cv2.imwrite(str(output / path.name), image, [cv2.IMWRITE_TIFF_COMPRESSION, 1])
 """
-
-
-@dataclass(order=True)
-class Usage:
-    seconds: float
-    processor_seconds: float
-    megabytes: float
 
 
 def frame(number: int) -> Array:
@@ -71,27 +64,18 @@ def limit_descriptors() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
-def measure(command: list[str], source: Path, output: Path, runs: int) -> Usage:
+def measure(command: list[str], output: Path, runs: int) -> Timing:
     """The fastest of several runs. The last one's output is left."""
-    log, usages = source.parent / "usage", []
+    usages = []
     for _ in range(runs):
         shutil.rmtree(output, ignore_errors=True)
         output.unlink(missing_ok=True)
-        timed = ["time", "-f%U %S %M", "-o", str(log), *command]
-        start = time.perf_counter()
-        subprocess.run(timed, check=True, preexec_fn=limit_descriptors)
-        seconds = time.perf_counter() - start
-        user, system, kilobytes = map(float, log.read_text().split())
-        usages.append(Usage(seconds, user + system, kilobytes * 1024 / 1e6))
+        usages.append(execute(*command)[0])
     return min(usages)
 
 
-def show(name: str, usage: Usage) -> Usage:
-    print(
-        f"{name:24}{usage.seconds:8.2f} s{usage.processor_seconds:8.2f} s of CPU"
-        f"{usage.megabytes:6.0f} MB",
-        flush=True,
-    )
+def show(name: str, usage: Timing) -> Timing:
+    print(f"{name:24}{usage.seconds:8.2f} s{usage.megabytes:6.0f} MB", flush=True)
     return usage
 
 
@@ -101,11 +85,11 @@ class Bench:
     runs: int
     options: list[str]
 
-    def halotile(self, source: Path, output: Path) -> Usage:
-        command = [os.environ.get("HALOTILE", "halotile"), "run", "-q", str(PIPELINE), str(source)]
-        return measure([*command, "-o", str(output), *self.options], source, output, self.runs)
+    def halotile(self, source: Path, output: Path) -> Timing:
+        command = [HALOTILE, "run", "-q", str(PIPELINE), str(source)]
+        return measure([*command, "-o", str(output), *self.options], output, self.runs)
 
-    def one_file(self, count: int) -> Usage:
+    def one_file(self, count: int) -> Timing:
         source, output = self.folder / "large.tif", self.folder / "result.tif"
         rows = max(n for n in range(1, math.isqrt(count) + 1) if count % n == 0)
         across = count // rows
@@ -120,7 +104,7 @@ class Bench:
         output.unlink()
         return show("one file", usage)
 
-    def batch(self, count: int) -> Usage:
+    def batch(self, count: int) -> Timing:
         source, output = self.folder / "in", self.folder / "out"
         source.mkdir(exist_ok=True)
         for number in range(count):
@@ -132,10 +116,10 @@ class Bench:
             check(tifffile.imread(output / f"{number:06}.tif"), number)
         return show(f"{count} files", usage)
 
-    def opencv(self) -> Usage:
+    def opencv(self) -> Timing:
         source, output = self.folder / "in", self.folder / "out"
         command = [sys.executable, "-c", OPENCV_LOOP, str(source), str(output)]
-        return show("OpenCV loop", measure(command, source, output, self.runs))
+        return show("OpenCV loop", measure(command, output, self.runs))
 
 
 def main() -> int:
@@ -145,6 +129,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3, help="default: %(default)s")
     parser.add_argument("--folder", default="/dev/shm", help="default: %(default)s")
     given = parser.parse_args()
+    limit_descriptors()
     with tempfile.TemporaryDirectory(dir=given.folder) as folder:
         bench = Bench(Path(folder), given.runs, given.options)
         whole = bench.one_file(given.files)
@@ -152,8 +137,7 @@ def main() -> int:
         many = bench.batch(given.files)
         loop = bench.opencv() if importlib.util.find_spec("cv2") else None
     ratio, growth = many.seconds / whole.seconds, many.megabytes - few.megabytes
-    work = many.processor_seconds / whole.processor_seconds
-    print(f"the batch takes {ratio:.2f} times the time of one file, and {work:.2f} times its CPU")
+    print(f"the batch takes {ratio:.2f} times the time of one file")
     print(f"five times the files take {growth:+.0f} MB")
     if loop:
         print(f"the OpenCV loop takes {loop.seconds / many.seconds:.2f} times the batch's time")

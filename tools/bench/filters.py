@@ -19,6 +19,7 @@ import tifffile
 
 import inputs
 from filter_jobs import JOBS, Job
+from processes import HALOTILE
 
 # Taken before any peer is imported: some builds of OpenCV point OpenCL at their own drivers.
 ENVIRONMENT = dict(os.environ)
@@ -88,7 +89,7 @@ def main() -> None:
     add("filters", nargs="*", metavar="FILTER", help="default: all")
     add("--size", type=int, default=10000, help="an input's side in pixels; default: 10000")
     add("--repeat", type=int, default=2, help="take the best of this many runs; default: 2")
-    add("--halotile", default=os.environ.get("HALOTILE", "halotile"), help="the command to time")
+    add("--halotile", default=HALOTILE, help="the command to time")
     add("--folder", type=Path, default="/dev/shm/halotile-bench", help="keeps the inputs")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,6 @@ written once. It needs CuPy and tifffile.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -21,6 +20,8 @@ from typing import Any
 
 import numpy as np
 import tifffile
+
+from processes import HALOTILE
 
 # The step and its input's type, and the same in CuPy's ndimage.
 KERNELS: list[tuple[str, str, str, dict[str, int]]] = [
@@ -42,7 +43,7 @@ def time_cupy(work: Callable[[], object]) -> float:
 
 def time_halotile(step: str, source: Path, output: Path, flags: list[str]) -> float:
     trace = output.with_suffix(".json")
-    command = [os.environ.get("HALOTILE", "halotile"), "run", "-e", step, source, "-o", output]
+    command = [HALOTILE, "run", "-e", step, source, "-o", output]
     subprocess.run([*map(str, command), "--overwrite", "--trace", str(trace), *flags], check=True)
     events = json.loads(trace.read_text())
     return float(sum(event["dur"] for event in events if event.get("cat") == "kernel")) / 1e6

@@ -1,1 +1,1 @@
-EXTRA_DIST += $(wildcard $(srcdir)/tools/bench/*.py $(srcdir)/tools/bench/jobs/*.ini)
+EXTRA_DIST += tools/bench/all $(wildcard $(srcdir)/tools/bench/*.py $(srcdir)/tools/bench/jobs/*.ini)

@@ -7,11 +7,8 @@ OpenCL driver takes for a tiny image. It needs SciPy, tifffile, GDAL, GNU time a
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,12 +19,14 @@ import tifffile
 from osgeo import gdal
 from scipy import ndimage
 
+from processes import HALOTILE, JOBS, execute
+
 Array = Any
 Shape = tuple[int, int, int]  # planes, rows, columns
 MEMORY_MB = 128
+RUNS = 3
 WINDOW = 40
 PATCH = np.random.default_rng(1).integers(0, 250, (251, 257), "u2")
-JOBS = Path(__file__).resolve().parent / "jobs"
 
 
 def pattern(z: Array, y: Array, x: Array, dtype: str) -> Array:
@@ -137,20 +136,20 @@ def check_window(output: Path, case: Case, shape: Shape, corner: Shape) -> None:
 
 
 def measure(case: Case, shape: Shape, folder: Path) -> tuple[float, float]:
-    """Seconds, and megabytes resident."""
-    source, output, usage = folder / "in.tif", folder / "out.tif", folder / "usage"
+    """The least seconds, and the most megabytes resident."""
+    source, output = folder / "in.tif", folder / "out.tif"
     write_input(source, case, shape)
-    command = [os.environ.get("HALOTILE", "halotile"), "run", *case.pipeline]
-    command += [str(source), "-o", str(output)]
-    start = time.perf_counter()
-    subprocess.run(["time", "-f%M", "-o", usage, *command, f"--memory={MEMORY_MB}M"], check=True)
-    seconds = time.perf_counter() - start
+    command = [HALOTILE, "run", *case.pipeline, source, "-o", output, f"--memory={MEMORY_MB}M"]
+    timings = []
+    for _ in range(RUNS):
+        output.unlink(missing_ok=True)
+        timings.append(execute(*command)[0])
     last = (shape[0] - 1, shape[1] - WINDOW, shape[2] - WINDOW)
     for corner in [(0, 0, 0), (last[0] // 2, last[1] // 2, last[2] // 2), last]:
         check_window(output, case, shape, corner)
     source.unlink()
     output.unlink()
-    return seconds, int(usage.read_text()) * 1024 / 1e6
+    return min(timings).seconds, max(timing.megabytes for timing in timings)
 
 
 def main() -> int:
