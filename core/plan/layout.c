@@ -132,11 +132,12 @@ static int64_t border_bytes(const ht_schedule *schedule, const ht_reach *reaches
     for (int i = 0; i < schedule->value_count; i++) {
         const ht_value *value = &schedule->values[i];
         const int64_t *held = reaches[i].held;
+        int64_t bytes = 0, pixel = (int64_t)value->node->image.bands * ht_facts(value->type)->bytes;
         for (int axis = 0; axis < 3 && value->border && value->on_image; axis++) {
             int64_t side = product(held[(axis + 1) % 3], held[(axis + 2) % 3]);
-            int64_t pixel = (int64_t)value->node->image.bands * ht_facts(value->type)->bytes;
-            most = MAX(most, product(side, reaches[i].outside[axis] * pixel));
+            bytes += product(side, 2 * reaches[i].outside[axis] * pixel);
         }
+        most = MAX(most, bytes);
     }
     return most;
 }

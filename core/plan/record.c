@@ -18,6 +18,10 @@ static int32_t *add_task(writing *self, ht_task task, int length, const ht_regio
     record[HT_RECORD_LENGTH] = length;
     for (int axis = HT_X; axis <= HT_T; axis++)
         record[HT_RECORD_X + axis] = (int32_t)region->start[axis];
+    const ht_image *image = &(task.stage ? task.stage->result : task.value)->node->image;
+    record[HT_RECORD_WIDTH] = (int32_t)image->width;
+    record[HT_RECORD_HEIGHT] = (int32_t)image->height;
+    record[HT_RECORD_DEPTH] = (int32_t)image->depth;
     record[HT_RECORD_COLUMNS] = (int32_t)task.items[0];
     record[HT_RECORD_ROWS] = (int32_t)task.items[1];
     record[HT_RECORD_PLANES] = (int32_t)ht_extent(region, HT_Z);
@@ -49,7 +53,6 @@ static void add_side(writing *self, const ht_value *value, const ht_region *side
                               ht_extent(side, HT_Z) * image->bands}};
     int32_t *record = add_task(self, task, HT_BORDER_RECORD_LENGTH, side);
     record[HT_RECORD_CODE] = -(int32_t)value->type;
-    record[HT_RECORD_WIDTH] = (int32_t)ht_region_of(image).end[axis];
     record[HT_RECORD_SCRATCH] = (int32_t)self->plan->layout->border_scratch;
     record[HT_RECORD_AXIS] = axis;
     record[HT_RECORD_BORDER] = value->border;
@@ -96,9 +99,6 @@ static void add_stage(writing *self, int index, const int32_t **table_fields)
     int length = ht_stage_record_length(stage), tables_at = ht_stage_tables_at(stage);
     int32_t *record = add_task(self, task, length, made), *places = record + HT_RECORD_PLACES;
     record[HT_RECORD_CODE] = plan->stage_codes[index];
-    record[HT_RECORD_WIDTH] = (int32_t)node->image.width;
-    record[HT_RECORD_HEIGHT] = (int32_t)node->image.height;
-    record[HT_RECORD_DEPTH] = (int32_t)node->image.depth;
     record[HT_RECORD_SCRATCH] = (int32_t)plan->layout->places[node->index].scratch;
     record[HT_RECORD_FIRST] = plan->first;
     write_place(plan, stage->result, node->pass.kind == HT_FOLD_Z, places);

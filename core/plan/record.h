@@ -7,7 +7,7 @@
 #include "plan/layout.h"
 
 /* The head of a record. For a stage, it covers COLUMNS by ROWS blocks in PLANES planes, from X, Y,
- * Z and T on. For a border, it is that many samples to fill along AXIS, in an image WIDTH long. */
+ * Z and T on. For a border, it is that many samples to fill, which lie outside along AXIS. */
 // clang-format off
 #define HT_RECORD_FIELDS(F)                                                                        \
     F(CODE) F(LENGTH) F(X) F(Y) F(Z) F(T) F(COLUMNS) F(ROWS) F(PLANES) F(WIDTH) F(HEIGHT) F(DEPTH) \

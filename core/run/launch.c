@@ -89,6 +89,8 @@ static void choose_items(const ht_launching *self, const ht_task *task, ht_launc
         launch->items[1] *= launch->group.y;
     }
     ht_size *group = &launch->group;
+    if (!task->stage)
+        *group = (ht_size){group->x * group->y, 1};
     /* An image is cached in squares, so wide blocks want a narrow group. */
     bool wide = style->images && task->stage && !is_raw(task) && task->stage->block.x > 1;
     for (; wide && group->x > NARROW_GROUP && group->x % 2 == 0; group->x /= 2)
@@ -146,14 +148,27 @@ static bool enqueue_task(const ht_launching *self, const ht_task *task, GError *
            enqueue_named(self, g_strdup_printf(HT_GIVE_KERNEL, type), task, error);
 }
 
+static int64_t count_items(const ht_task *task)
+{
+    return task->items[0] * task->items[1] * task->items[2];
+}
+
+/* Serial tasks go in one launch, up to a raw one; otherwise, the sides of a border do. */
 static bool enqueue_tasks(const ht_launching *self, GError **error)
 {
     const ht_task *next = (const ht_task *)self->tasks->data, *end = next + self->tasks->len;
     while (next < end) {
         ht_task task = *next++;
-        if (self->plan.schedule->style.serial && !is_raw(&task))
-            for (; next < end && !is_raw(next); next++)
+        if (self->plan.schedule->style.serial) {
+            for (; next < end && !is_raw(&task) && !is_raw(next); next++)
                 task.end = next->end;
+        } else if (task.value) {
+            task = (ht_task){task.at, task.end, NULL, task.value, {count_items(&task), 1, 1}};
+            for (; next < end && next->value == task.value; next++) {
+                task.end = next->end;
+                task.items[0] += count_items(next);
+            }
+        }
         if (!enqueue_task(self, &task, error))
             return false;
     }

@@ -1,4 +1,4 @@
-/* Extending a value beyond the image's edge, one axis at a time. */
+/* Extending a value beyond the image's edge. Each side has a record. */
 
 /* The position inside an axis of `size` that the border rule takes position `at` from. */
 HT_INLINE int ht_border_source(int at, int size, int border)
@@ -12,12 +12,10 @@ HT_INLINE int ht_border_source(int at, int size, int border)
     return folded < (uint)size ? folded : period - !mirror - folded;
 }
 
-/* Where a border's sample comes from, counted from itself along the axis: the sample that the rule
- * names, and the one on the edge. */
-HT_INLINE int2 ht_border_steps(global const int *ht_record, int x, int y, int z)
+/* Along one axis, counted from `at`: the sample that the rule names, and the one on the edge. */
+HT_INLINE int2 ht_border_steps(int at, int size, int border)
 {
-    int at = HT_FIELD(AXIS) == 0 ? x : HT_FIELD(AXIS) == 1 ? y : z, size = HT_FIELD(WIDTH);
-    return (int2)(ht_border_source(at, size, HT_FIELD(BORDER)), at < 0 ? 0 : size - 1) - at;
+    return (int2)(ht_border_source(at, size, border), at < 0 ? 0 : size - 1) - at;
 }
 
 /* Only floating-point values are extrapolated or invalid; `invalid` is 0 for the others. */
@@ -27,68 +25,87 @@ HT_INLINE int2 ht_border_steps(global const int *ht_record, int x, int y, int z)
      : (border) == HT_BORDER_EXTRAPOLATE ? (type)(2 * (edge) - (source))                           \
                                          : (type)(source))
 
-#define HT_BORDER_ITEM                                                                             \
-    global const int *ht_record = (global const int *)ht_arena + ht_at;                            \
-    int column = get_global_id(0), row = get_global_id(1), layer = get_global_id(2);               \
-    if (column >= HT_FIELD(COLUMNS) || row >= HT_FIELD(ROWS))                                      \
-        return;                                                                                    \
-    int x = HT_FIELD(X) + column, y = HT_FIELD(Y) + row;                                           \
-    int z = HT_FIELD(Z) + layer / HT_FIELD(BANDS), band = layer % HT_FIELD(BANDS)
-
-/* Fills `count` samples, `apart` from each other, that lie equally far out. */
-#define HT_BORDER_LINE(type, invalid)                                                              \
-    HT_INLINE void ht_line_##type(global uchar *ht_arena, global const int *ht_record, int x,      \
-                                  int y, int z, int band, int count, ht_offset apart)              \
-    {                                                                                              \
-        int axis = HT_FIELD(AXIS), border = HT_FIELD(BORDER);                                      \
-        ht_offset along = axis == 0 ? 1 : axis == 1 ? HT_PLACE(0, PITCH) : HT_PLACE(0, Z_STEP);    \
-        int2 steps = ht_border_steps(ht_record, x, y, z);                                          \
-        global type *to = HT_ADDRESS(0, type, 1, x, y, z, band);                                   \
-        global const type *source = to + steps.x * along, *edge = to + steps.y * along;            \
-        for (int i = 0; i < count; i++)                                                            \
-            to[i * apart] =                                                                        \
-                HT_BORDER_SAMPLE(type, invalid, border, source[i * apart], edge[i * apart]);       \
-    }
-
 #if HT_SERIAL
+/* One side after another, each extending those before it, by lines that lie equally far out. */
 #define HT_BUFFER_BORDER(type, invalid)                                                            \
-    HT_BORDER_LINE(type, invalid)                                                                  \
     static __attribute__((noinline)) void border_##type(HT_MEMORY, global const int *ht_record)    \
     {                                                                                              \
-        int x = HT_FIELD(X), y = HT_FIELD(Y), columns = HT_FIELD(COLUMNS), rows = HT_FIELD(ROWS);  \
-        int across = HT_FIELD(AXIS) == 0;                                                          \
-        for (int layer = 0; layer < HT_FIELD(PLANES) * HT_FIELD(BANDS); layer++)                   \
-            for (int i = 0; i < (across ? columns : rows); i++)                                    \
-                ht_line_##type(ht_arena, ht_record, across ? x + i : x, across ? y : y + i,        \
-                               HT_FIELD(Z) + layer / HT_FIELD(BANDS), layer % HT_FIELD(BANDS),     \
-                               across ? rows : columns, across ? HT_PLACE(0, PITCH) : 1);          \
+        int axis = HT_FIELD(AXIS), border = HT_FIELD(BORDER), bands = HT_FIELD(BANDS);             \
+        int lines = axis ? HT_FIELD(ROWS) : HT_FIELD(COLUMNS);                                     \
+        int count = axis ? HT_FIELD(COLUMNS) : HT_FIELD(ROWS);                                     \
+        ht_offset along = axis == 0 ? 1 : axis == 1 ? HT_PLACE(0, PITCH) : HT_PLACE(0, Z_STEP);    \
+        ht_offset apart = axis ? 1 : HT_PLACE(0, PITCH);                                           \
+        for (int layer = 0; layer < HT_FIELD(PLANES) * bands; layer++)                             \
+            for (int line = 0; line < lines; line++) {                                             \
+                int x = HT_FIELD(X) + (axis ? 0 : line), y = HT_FIELD(Y) + (axis ? line : 0);      \
+                int z = HT_FIELD(Z) + layer / bands, at = axis == 0 ? x : axis == 1 ? y : z;       \
+                int2 steps = ht_border_steps(at, ht_record[HT_RECORD_WIDTH + axis], border);       \
+                global type *to = HT_ADDRESS(0, type, 1, x, y, z, layer % bands);                  \
+                global const type *source = to + steps.x * along, *edge = to + steps.y * along;    \
+                for (int i = 0; i < count; i++)                                                    \
+                    to[i * apart] = HT_BORDER_SAMPLE(type, invalid, border, source[i * apart],     \
+                                                     edge[i * apart]);                             \
+            }                                                                                      \
     }
 #else
+/* Launches are dear, so one has an item for each sample of all the value's sides. */
+#define HT_BORDER_ITEM                                                                             \
+    global const int *ht_record = (global const int *)ht_arena + ht_at;                            \
+    int item = get_global_id(0);                                                                   \
+    for (int count; item >= (count = HT_FIELD(COLUMNS) * HT_FIELD(ROWS) * HT_FIELD(PLANES) *       \
+                                     HT_FIELD(BANDS));                                             \
+         item -= count)                                                                            \
+        if ((ht_record += HT_FIELD(LENGTH)) == (global const int *)ht_arena + ht_end)              \
+            return;                                                                                \
+    int row = item / HT_FIELD(COLUMNS), layer = row / HT_FIELD(ROWS);                              \
+    int x = HT_FIELD(X) + item % HT_FIELD(COLUMNS), y = HT_FIELD(Y) + row % HT_FIELD(ROWS);        \
+    int z = HT_FIELD(Z) + layer / HT_FIELD(BANDS), band = layer % HT_FIELD(BANDS)
+
+/* Makes `samples[0]` the item's, from samples inside the image alone: those at the corners of a box
+ * between the named sample and the edge, folded along x, y and z in turn. */
+#define HT_BORDER_FIND(type, invalid, READ)                                                        \
+    const int at[3] = {x, y, z}, border = HT_FIELD(BORDER);                                        \
+    int2 steps[3];                                                                                 \
+    type samples[8];                                                                               \
+    HT_EACH(axis, 3) {                                                                             \
+        steps[axis] = ht_border_steps(at[axis], ht_record[HT_RECORD_WIDTH + axis], border);        \
+        steps[axis].y = steps[axis].x ? steps[axis].y : 0;                                         \
+    }                                                                                              \
+    HT_EACH(i, 8)                                                                                  \
+        samples[i] = i && border != HT_BORDER_EXTRAPOLATE                                          \
+                         ? 0                                                                       \
+                         : READ(type, (x + (i & 1 ? steps[0].y : steps[0].x)),                     \
+                                (y + (i & 2 ? steps[1].y : steps[1].x)),                           \
+                                (z + (i & 4 ? steps[2].y : steps[2].x)));                          \
+    HT_EACH(axis, 3)                                                                               \
+        HT_EACH(i, 4 >> axis)                                                                      \
+    samples[i] = !steps[axis].x                                                                    \
+                     ? samples[2 * i]                                                              \
+                     : HT_BORDER_SAMPLE(type, invalid, border, samples[2 * i], samples[2 * i + 1])
+
+#define HT_IN_ARENA(type, x, y, z) *HT_ADDRESS(0, type, 1, x, y, z, band)
 #define HT_BUFFER_BORDER(type, invalid)                                                            \
-    HT_BORDER_LINE(type, invalid)                                                                  \
     kernel void border_##type(int ht_at, int ht_end, HT_MEMORY)                                    \
     {                                                                                              \
         HT_BORDER_ITEM;                                                                            \
-        ht_line_##type(ht_arena, ht_record, x, y, z, band, 1, 0);                                  \
+        HT_BORDER_FIND(type, invalid, HT_IN_ARENA);                                                \
+        HT_IN_ARENA(type, x, y, z) = samples[0];                                                   \
     }
-#endif
 
 /* No kernel may both read and write an image, so its border passes through the arena. */
-#define HT_BORDER_TRANSIT(type)                                                                    \
-    *((global type *)(ht_arena + HT_FIELD(SCRATCH)) +                                              \
-      (layer * HT_FIELD(ROWS) + row) * HT_FIELD(COLUMNS) + column)
+#define HT_BORDER_TRANSIT(type) ((global type *)(ht_arena + HT_FIELD(SCRATCH)))[get_global_id(0)]
+#define HT_IN_IMAGE(type, x, y, z) ht_texel_##type(image, HT_TEXEL(0, 1, x, y, z, band))
 
 #define HT_IMAGE_BORDER(type, invalid, kind)                                                       \
+    HT_INLINE type ht_texel_##type(read_only image2d_t image, int2 at)                             \
+    {                                                                                              \
+        return read_image##kind(image, ht_sampler, at).x;                                          \
+    }                                                                                              \
     kernel void take_##type(int ht_at, int ht_end, HT_MEMORY, read_only image2d_t image)           \
     {                                                                                              \
         HT_BORDER_ITEM;                                                                            \
-        int axis = HT_FIELD(AXIS);                                                                 \
-        int2 along = (int2)(axis == 0, axis == 2 ? HT_PLACE(0, Z_STEP) : axis);                    \
-        int2 at = HT_TEXEL(0, 1, x, y, z, band), steps = ht_border_steps(ht_record, x, y, z);      \
-        HT_BORDER_TRANSIT(type) =                                                                  \
-            HT_BORDER_SAMPLE(type, invalid, HT_FIELD(BORDER),                                      \
-                             read_image##kind(image, ht_sampler, at + steps.x * along).x,          \
-                             read_image##kind(image, ht_sampler, at + steps.y * along).x);         \
+        HT_BORDER_FIND(type, invalid, HT_IN_IMAGE);                                                \
+        HT_BORDER_TRANSIT(type) = samples[0];                                                      \
     }                                                                                              \
     kernel void give_##type(int ht_at, int ht_end, HT_MEMORY, write_only image2d_t image)          \
     {                                                                                              \
@@ -96,3 +113,4 @@ HT_INLINE int2 ht_border_steps(global const int *ht_record, int x, int y, int z)
         write_image##kind(image, HT_TEXEL(0, 1, x, y, z, band),                                    \
                           (HT_TEXEL_##kind)(HT_BORDER_TRANSIT(type)));                             \
     }
+#endif
