@@ -31,7 +31,8 @@ static void clear_tuning(tuning *self)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tuning, clear_tuning)
 
 /* Raises *pace to the best of a few runs. The first may build and allocate. */
-static bool take_turn(tuning *self, const ht_profile *profile, double *pace, GError **error)
+static bool take_turn(tuning *self, const ht_profile *profile, double least_pace, double *pace,
+                      GError **error)
 {
     bool images = profile->prefer_images;
     self->tried = *profile;
@@ -40,8 +41,7 @@ static bool take_turn(tuning *self, const ht_profile *profile, double *pace, GEr
     for (int run = 0; run < RUNS_IN_A_TURN; run++) {
         double now;
         uint32_t checksum;
-        if (!ht_workload_run(&self->workload, self->engine, HOPELESS * self->best_pace, &now,
-                             &checksum, error))
+        if (!ht_workload_run(&self->workload, self->engine, least_pace, &now, &checksum, error))
             return false;
         if (self->has_checksum[images] && checksum != self->checksums[images])
             return ht_fail(error, HT_FAILED, "it changes the result");
@@ -67,12 +67,12 @@ static bool challenge(tuning *self, ht_profile challenger, GError **error)
     g_autoptr(GError) trouble = NULL;
     double theirs = 0, ours = 0;
     for (int turn = 0; turn < TURNS && theirs * CLEAR_WIN >= ours; turn++) {
-        if (!take_turn(self, &challenger, &theirs, &trouble)) {
+        if (!take_turn(self, &challenger, HOPELESS * self->best_pace, &theirs, &trouble)) {
             record(self, &challenger, 0,
                    trouble->code == HT_CANCELLED ? "far slower" : trouble->message);
             return true;
         }
-        if (!take_turn(self, &self->best, &ours, error))
+        if (!take_turn(self, &self->best, 0, &ours, error))
             return false;
     }
     bool wins = theirs > CLEAR_WIN * ours;
@@ -140,7 +140,7 @@ static bool search(tuning *self, GError **error)
                     {"work-groups", try_groups},
                     {"tiles", try_tiles}};
     double pace = 0;
-    if (!take_turn(self, &self->best, &pace, error))
+    if (!take_turn(self, &self->best, 0, &pace, error))
         return false;
     self->best_pace = pace;
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
@@ -154,10 +154,9 @@ static bool search(tuning *self, GError **error)
 static json_t *compare(tuning *self, const ht_profile *untuned, GError **error)
 {
     double before = 0, after = 0;
-    self->best_pace = 0;
     for (int turn = 0; turn < TURNS; turn++)
-        if (!take_turn(self, untuned, &before, error) ||
-            !take_turn(self, &self->best, &after, error))
+        if (!take_turn(self, untuned, 0, &before, error) ||
+            !take_turn(self, &self->best, 0, &after, error))
             return NULL;
     return json_pack("{ss sO so sI sI}", "name", untuned->name, "trials", self->trials, "settings",
                      ht_settings_report(&self->best), "untuned_pixels_per_second",
