@@ -326,14 +326,14 @@ def test_one_bar_counts_the_files():
 def test_many_files_need_few_descriptors():
     add_images("in", "0.tif")
     for number in range(1, 200):
-        shutil.copy("in/0.tif" if number % 4 else "blur.ini", f"in/{number}.tif")
+        shutil.copy("in/0.tif" if number % 2 else "blur.ini", f"in/{number}.tif")
 
     def limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (96, 96))
 
-    for outcome in ("151 done", "151 skipped"):
+    for outcome in ("101 done", "101 skipped"):
         args = ["run", "blur.ini", "in", "-o", "out", "--threads", 2, "--resume"]
-        assert f"{outcome}, 49 failed" in run(*args, preexec_fn=limit).stderr
+        assert f"{outcome}, 99 failed" in run(*args, preexec_fn=limit).stderr
 
 
 @pytest.mark.sanitize

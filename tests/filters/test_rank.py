@@ -166,5 +166,5 @@ def test_majority_leaves_out_invalid_samples(storage):
     ],
 )
 def test_refusals(tmp_path, step, named):
-    source = write_image(tmp_path / "in.tif", random_image())
+    source = write_image(tmp_path / "in.tif", random_image((2, 9, 11)), axes="ZYX")
     assert named in fails(2, "run", "-e", step, source, "-o", tmp_path / "out.tif")

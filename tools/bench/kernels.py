@@ -37,7 +37,9 @@ REPEAT = 3
 
 
 def time_cupy(work: Callable[[], object]) -> float:
-    timing = import_module("cupyx.profiler").benchmark(work, n_repeat=REPEAT, n_warmup=1)
+    timing = import_module("cupyx.profiler").benchmark(
+        work, n_repeat=REPEAT, name="CuPy", n_warmup=1
+    )
     return float(timing.gpu_times.min())
 
 
