@@ -26,6 +26,8 @@ include core/plan/local.mk
 include core/preview/local.mk
 include core/registry/local.mk
 include core/run/local.mk
+include core/statistics/local.mk
+include core/sweep/local.mk
 include core/text/local.mk
 include core/tiff/local.mk
 include core/tune/local.mk

@@ -5,6 +5,8 @@ core_libcore_la_SOURCES += \
 	core/base/lock.h \
 	core/base/meter.c \
 	core/base/meter.h \
+	core/base/once.c \
+	core/base/once.h \
 	core/base/options.h \
 	core/base/profile.h \
 	core/base/raster.h \

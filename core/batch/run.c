@@ -8,7 +8,7 @@
 #include "batch/batch.h"
 #include "batch/fingerprint.h"
 #include "batch/seats.h"
-#include "run/crew.h"
+#include "sweep/crew.h"
 
 /* A file that makes a sound device fail this often is itself at fault. */
 enum { MOST_TRIES = 3 };

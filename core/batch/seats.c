@@ -100,6 +100,7 @@ static ht_seating seat(ht_seats *self, ht_job *job, int seats)
     share->device_memory =
         seating.alone ? options->device_memory : part_of(options->device_memory, seats, count);
     job->threads = seating.alone ? 0 : seats;
+    job->recurs = !seating.alone;
     job->memory = seating.alone ? 0 : part_of(options->memory, seats, count);
     if (self->count && !(seating.alone && ceiling)) {
         share->idle_bytes = ceiling ? ceiling / 8 : (int64_t)IDLE_BYTES_PER_SEAT * count;

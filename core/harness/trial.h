@@ -4,7 +4,7 @@
 
 #include "harness/watch.h"
 #include "pipeline/recipe.h"
-#include "run/engine.h"
+#include "sweep/engine.h"
 
 typedef struct ht_trial {
     ht_watch watch;

@@ -23,6 +23,7 @@
 #define PAST_AMPLE_COST 0.1
 /* A source is spilled only for a clear gain, since the disk may be slow. */
 #define SPILL_RELUCTANCE 2.0
+#define RECURRENCES 16
 #define LEAST_GOOD_SIDE 128
 
 typedef struct search {
@@ -114,6 +115,7 @@ static double tiles_cost(const search *self, const ht_tiling *tiling, const effo
                      ceil(tiles / workers) * TILE_COST;
     double allocating = (double)tiling->worker_host_bytes *
                         (profile->gpu ? PINNING_COST * workers : NEW_MEMORY_COST);
+    allocating /= self->budget->recurs ? RECURRENCES : 1;
     /* Some workers launch while others work, so the longer of the two counts most. */
     return allocating + hypot(working, tiles * each->launches * LAUNCH_COST);
 }

@@ -11,6 +11,7 @@ typedef struct ht_budget {
     int64_t host, device;
     int workers;
     int64_t tile[2]; /* forced, unless 0 */
+    bool recurs;     /* sweeps like this one follow, and use the same memory */
 } ht_budget;
 
 typedef struct ht_tiling {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/once.h"
 #include "base/tempfile.h"
 #include "preview/display.h"
 #include "preview/follow.h"
@@ -14,37 +15,27 @@ enum { DEFAULT_SIDE = 320, MOST_SIDE = 2048, MOST_PANEL_PIXELS = 1 << 25 };
 
 typedef struct previewing {
     const ht_preview *preview;
-    ht_log log; /* it says each warning once, however many graphs are built */
-    GHashTable *warnings;
+    ht_log *log; /* it says each warning once, however many graphs are built */
     ht_progress progress;
     char *tmp_dir;
     GPtrArray *variations, *takes;
     ht_region region;
 } previewing;
 
-static void emit_once(void *user, ht_level level, const char *text)
-{
-    previewing *self = user;
-    HT_HOLD(&self->progress.lock);
-    if (g_hash_table_add(self->warnings, g_strdup(text)))
-        ht_say(ht_engine_log(self->preview->engine), level, "%s", text);
-}
-
 static bool start(previewing *self, const ht_preview *preview, GError **error)
 {
     const ht_context_options *options = ht_engine_options(preview->engine);
     *self = (previewing){.preview = preview,
-                         .log = {emit_once, self},
-                         .warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                         .log = ht_once_log_new(ht_engine_log(preview->engine)),
                          .progress.options = &preview->options,
                          .tmp_dir = options->tmp_dir ? g_strdup(options->tmp_dir)
                                                      : g_path_get_dirname(preview->sheet),
                          .takes = g_ptr_array_new_with_free_func((GDestroyNotify)ht_take_free)};
     g_mutex_init(&self->progress.lock);
     self->variations = ht_variations_new(preview->script, preview->what.sweep, preview->registry,
-                                         &self->log, error);
+                                         self->log, error);
     const ht_course settings = {.engine = preview->engine,
-                                .log = &self->log,
+                                .log = self->log,
                                 .threads = options->threads,
                                 .memory = options->memory,
                                 .tmp_dir = self->tmp_dir,
@@ -64,7 +55,7 @@ static void stop(previewing *self)
 {
     g_ptr_array_unref(self->takes);
     g_clear_pointer(&self->variations, g_ptr_array_unref);
-    g_hash_table_unref(self->warnings);
+    ht_once_log_free(self->log);
     g_free(self->tmp_dir);
     g_mutex_clear(&self->progress.lock);
 }
@@ -111,7 +102,7 @@ static bool choose_region(previewing *self, GError **error)
                        "resolution; choose a smaller one",
                        MOST_SIDE);
     if (width < what->width || height < what->height)
-        ht_say(&self->log, HT_WARNING,
+        ht_say(self->log, HT_WARNING,
                "the region goes past the edge of %s, and is cut to %" PRId64 " x %" PRId64,
                self->preview->input, width, height);
     self->region.start[HT_X] = what->x;

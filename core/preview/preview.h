@@ -3,7 +3,7 @@
 #define HT_PREVIEW_PREVIEW_H
 
 #include "pipeline/script.h"
-#include "run/engine.h"
+#include "sweep/engine.h"
 
 typedef struct ht_preview {
     ht_engine *engine;

@@ -5,7 +5,7 @@
 
 #include "preview/follow.h"
 #include "preview/window.h"
-#include "run/reducer.h"
+#include "statistics/reducer.h"
 #include "tiff/metadata.h"
 
 /* A step that enlarges the image shows the middle of its box: this many regions across, or pixels

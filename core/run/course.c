@@ -6,9 +6,9 @@
 #include "base/type.h"
 #include "plan/cut.h"
 #include "run/explain.h"
-#include "run/reducer.h"
-#include "run/share.h"
-#include "run/spill.h"
+#include "statistics/reducer.h"
+#include "sweep/share.h"
+#include "sweep/spill.h"
 
 #define DEFAULT_MEMORY (128 << 20)
 #define DEFAULT_MEMORY_PER_WORKER (48 << 20)
@@ -44,7 +44,8 @@ static ht_budget first_budget(const ht_course *self, const GArray *units)
     const ht_context_options *options = ht_engine_options(self->engine);
     ht_budget budget = {.device = INT64_MAX,
                         .workers = MAX((int)g_get_num_processors(), (int)units->len),
-                        .tile = {options->tile_width, options->tile_height}};
+                        .tile = {options->tile_width, options->tile_height},
+                        .recurs = self->recurs};
     for (guint i = 0; i < units->len; i++) {
         const ht_unit *unit = &g_array_index(units, ht_unit, i);
         /* The rest is for the driver, and for whatever else uses the device. */

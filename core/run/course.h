@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "run/crew.h"
+#include "sweep/crew.h"
 
 typedef struct ht_course {
     /* Set by the caller. */
@@ -16,6 +16,7 @@ typedef struct ht_course {
     ht_team *team;  /* NULL, or those who each take a share of every sweep */
     /* NULL, or by node index: a sweep makes only this part of its first delivery, spills too. */
     const ht_region *windows;
+    bool recurs; /* it is one of many alike, which hand their slots on */
     const char *tmp_dir;
     ht_progress *progress; /* NULL: plan only */
     double share;          /* of the job, that is left for this course */

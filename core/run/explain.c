@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/type.h"
-#include "run/crew.h"
+#include "sweep/crew.h"
 
 static json_t *triple(int64_t x, int64_t y, int64_t z)
 {

@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "pipeline/recipe.h"
-#include "run/worker.h"
+#include "sweep/worker.h"
 
 /* An array of the steps: what each reads, its keys, and the outputs that it feeds. */
 json_t *ht_explain_recipe(const ht_recipe *recipe);

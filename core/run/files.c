@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/type.h"
-#include "run/cache.h"
+#include "sweep/cache.h"
 
 #define MOST_ARG_SAMPLES (1 << 24)
 

@@ -6,7 +6,7 @@
 
 #include "base/team.h"
 #include "pipeline/recipe.h"
-#include "run/engine.h"
+#include "sweep/engine.h"
 #include "tiff/reader.h"
 
 typedef struct ht_job {
@@ -21,6 +21,7 @@ typedef struct ht_job {
     /* Where jobs run side by side: this one's share of the engine's. 0 is all. */
     int threads;
     int64_t memory;
+    bool recurs; /* it is one of many, which hand their slots on */
     /* NULL, or the ranks that all call ht_job_run for this job, from files to files. */
     ht_team *team;
 } ht_job;

@@ -1,42 +1,17 @@
 core_libcore_la_SOURCES += \
+	core/run/attempt.c \
+	core/run/attempt.h \
 	core/run/buffer.c \
 	core/run/buffer.h \
-	core/run/cache.c \
-	core/run/cache.h \
 	core/run/course.c \
 	core/run/course.h \
-	core/run/crew.c \
-	core/run/crew.h \
-	core/run/engine.c \
-	core/run/engine.h \
-	core/run/exact.c \
-	core/run/exact.h \
 	core/run/explain.c \
 	core/run/explain.h \
 	core/run/files.c \
 	core/run/files.h \
+	core/run/images.c \
+	core/run/images.h \
 	core/run/job.c \
 	core/run/job.h \
-	core/run/kit.c \
-	core/run/kit.h \
-	core/run/launch.c \
-	core/run/launch.h \
 	core/run/outputs.c \
-	core/run/outputs.h \
-	core/run/patches.c \
-	core/run/patches.h \
-	core/run/progress.h \
-	core/run/reducer.c \
-	core/run/reducer.h \
-	core/run/scan.c \
-	core/run/scan.h \
-	core/run/share.c \
-	core/run/share.h \
-	core/run/slot.c \
-	core/run/slot.h \
-	core/run/spill.c \
-	core/run/spill.h \
-	core/run/tally.c \
-	core/run/tally.h \
-	core/run/worker.c \
-	core/run/worker.h
+	core/run/outputs.h

@@ -3,7 +3,7 @@
 #define HT_TUNE_WORKLOAD_H
 
 #include "pipeline/recipe.h"
-#include "run/engine.h"
+#include "sweep/engine.h"
 
 typedef struct ht_workload {
     ht_recipe *recipe;

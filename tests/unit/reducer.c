@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/type.h"
-#include "run/reducer.h"
+#include "statistics/reducer.h"
 
 typedef struct scenario {
     const char *name;

@@ -42,6 +42,7 @@
  *   REAL_IS_INTEGER, REAL_BITS, REAL_LOWEST, REAL_HIGHEST    what `real` is
  *   HT_CPU, HT_GPU, HT_NVIDIA, HT_AMD, HT_INTEL, HT_APPLE, HT_POCL, HT_MESA    1 or 0
  *   HT_SERIAL            1 if cpu_block holds, so that work-items do not run side by side
+ *   HT_EACH(k, count)    an unrolled `for`, with k from 0 up to a constant
  *
  * These mean the same for one lane and for many, as does `condition ? a : b` on `real`s:
  *

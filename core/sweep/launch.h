@@ -1,0 +1,20 @@
+/* Takes a tile that is in a slot's host memory through a device, and back. */
+#ifndef HT_SWEEP_LAUNCH_H
+#define HT_SWEEP_LAUNCH_H
+
+#include "plan/record.h"
+#include "sweep/kit.h"
+
+typedef struct ht_launching {
+    ht_slot *slot;
+    int first_image; /* the slot's image that is the layout's first */
+    const ht_build *build;
+    ht_tile_plan plan;
+    GArray *tasks; /* room for ht_records_write */
+    bool collect;  /* bring the deliveries back; a fold does so only after its last plane */
+} ht_launching;
+
+/* Returns when the device is done. */
+bool ht_launch_tile(const ht_launching *launching, GError **error);
+
+#endif

@@ -1,0 +1,26 @@
+/* An image that one sweep writes to a nameless file, in raw blocks, and later ones read. */
+#ifndef HT_SWEEP_SPILL_H
+#define HT_SWEEP_SPILL_H
+
+#include "base/team.h"
+#include "graph/graph.h"
+
+typedef struct ht_spill {
+    ht_sink sink;
+    ht_source source;
+    ht_feed feed;
+    int64_t bytes;
+    int fd;
+    char *folder;
+    ht_team *team;
+} ht_spill;
+
+/* It has no file until it is opened. */
+ht_spill *ht_spill_new(const ht_image *image, ht_type type, bool planar);
+/* With a team, it is one file for all ranks. */
+bool ht_spill_open(ht_spill *spill, ht_team *team, const char *folder, GError **error);
+/* Call between writing and reading. */
+bool ht_spill_settle(ht_spill *spill, GError **error);
+void ht_spill_free(ht_spill *spill);
+
+#endif

@@ -1,0 +1,159 @@
+#include "sweep/worker.h"
+
+#include <inttypes.h>
+
+#include "sweep/piece.h"
+
+#define LEAST_PIECE_SIDE 16
+
+static void drop_layouts(ht_worker *self)
+{
+    for (int variant = 0; variant < HT_VARIANTS; variant++)
+        g_clear_pointer(&self->layouts[variant], ht_layout_free);
+    g_clear_pointer(&self->footprints, g_free);
+    g_clear_pointer(&self->leaves, g_free);
+    g_clear_pointer(&self->patched, g_free);
+}
+
+static bool shrink(int64_t piece[3])
+{
+    int64_t *side = &piece[piece[HT_X] > piece[HT_Y] ? HT_X : HT_Y];
+    if (*side <= LEAST_PIECE_SIDE && piece[HT_Z] == 1)
+        return false;
+    side = *side > 4 * piece[HT_Z] || piece[HT_Z] == 1 ? side : &piece[HT_Z];
+    *side = ht_ceil_div(*side, 2);
+    return true;
+}
+
+/* Returns whether the layouts fit. The tile was chosen for the first device only. */
+static bool lay_out(ht_worker *self)
+{
+    ht_schedule *const *schedules = self->kit->schedules;
+    const ht_style *style = &self->kit->unit->style;
+    int values = 0;
+    bool fits = true;
+    drop_layouts(self);
+    for (int variant = 0; variant < HT_VARIANTS && schedules[variant]; variant++) {
+        self->layouts[variant] = ht_layout_new(schedules[variant], self->piece);
+        fits &= self->layouts[variant]->fits;
+        values = MAX(values, schedules[variant]->value_count);
+    }
+    self->footprints = g_new(ht_footprint, values);
+    self->leaves = g_new(ht_view, values);
+    int64_t host, device;
+    ht_worker_bytes(style, self->layouts, &host, &device);
+    const ht_tiling *tiling = self->crew->tiling;
+    int64_t spare = (self->crew->budget->host - tiling->host_bytes) / tiling->workers;
+    return fits && host <= tiling->worker_host_bytes + spare &&
+           device <= self->crew->budget->device / tiling->workers;
+}
+
+static void join_kit(ht_worker *self, int index)
+{
+    self->kit_index = index;
+    self->builds[HT_GENERAL] = self->builds[HT_CLEAN] = NULL;
+    self->kit = self->crew->kits->pdata[index];
+    for (int axis = 0; axis < 3; axis++)
+        self->piece[axis] = self->crew->tiling->tile[axis];
+    while (!lay_out(self) && shrink(self->piece))
+        continue;
+}
+
+ht_worker *ht_worker_new(const ht_crew *crew, int number)
+{
+    ht_worker *self = g_new0(ht_worker, 1);
+    self->crew = crew;
+    self->meter = (ht_meter){ht_engine_trace(crew->engine), crew->spent, ht_now(), 0};
+    ht_meter_attach(&self->meter);
+    self->tasks = g_array_new(FALSE, FALSE, sizeof(ht_task));
+    self->results = g_new(ht_view, crew->sweep->delivery_count);
+    join_kit(self, number % (int)crew->kits->len);
+    return self;
+}
+
+void ht_worker_free(ht_worker *worker)
+{
+    ht_meter_attach(NULL);
+    if (worker->slot)
+        ht_engine_return_slot(worker->crew->engine, worker->slot);
+    drop_layouts(worker);
+    g_array_unref(worker->tasks);
+    g_free(worker->results);
+    g_free(worker);
+}
+
+static bool run_piece(ht_worker *self, const ht_region *piece, GError **error)
+{
+    const ht_crew *crew = self->crew;
+    if (!self->slot) {
+        self->slot =
+            ht_engine_take_slot(crew->engine, self->kit->unit->device, self->layouts, error);
+        ht_meter_lap(&self->meter, HT_STARTING);
+    }
+    self->device_failed = !self->slot;
+    if (!self->slot || !ht_piece_compute(self, piece, error))
+        return false;
+    for (int i = 0; i < crew->sweep->delivery_count; i++) {
+        const ht_sink *sink = crew->sweep->deliveries[i].sink;
+        if (!sink->put(sink, &self->results[i], error))
+            return false;
+    }
+    ht_meter_lap(&self->meter, HT_ENCODING);
+    return true;
+}
+
+/* After a failure of the device: returns whether there is another way to try. */
+static bool recover(ht_worker *self, const GError *cause)
+{
+    const ht_crew *crew = self->crew;
+    const ht_log *log = ht_engine_log(crew->engine);
+    g_clear_pointer(&self->slot, ht_slot_free);
+    if (cause->code == HT_NO_MEMORY && shrink(self->piece)) {
+        lay_out(self);
+        ht_say(log, HT_DETAIL, "%s; going on with tiles of %" PRId64 "x%" PRId64, cause->message,
+               self->piece[HT_X], self->piece[HT_Y]);
+        return true;
+    }
+    ht_engine_blame(crew->engine, self->kit->unit, cause);
+    bool news = g_atomic_int_compare_and_exchange(&crew->lost[self->kit_index], false, true);
+    for (int index = 0; index < (int)crew->kits->len; index++)
+        if (!g_atomic_int_get(&crew->lost[index])) {
+            if (news && cause->code != HT_REFUSED)
+                ht_say(log, HT_WARNING, "%s; the other devices go on", cause->message);
+            join_kit(self, index);
+            return true;
+        }
+    return false;
+}
+
+/* An axis along which `region` is larger than a piece, or -1. */
+static int axis_to_split(const ht_worker *self, const ht_region *region)
+{
+    const ht_node *fold = ht_sweep_fold(self->crew->sweep);
+    for (int axis = HT_Z; axis >= HT_X; axis--)
+        if (ht_extent(region, axis) > self->piece[axis] &&
+            !(fold && (int)ht_fold_axis(fold) == axis))
+            return axis;
+    return -1;
+}
+
+bool ht_worker_run(ht_worker *worker, const ht_region *tile, GError **error)
+{
+    for (ht_region rest = *tile;;) {
+        int axis = axis_to_split(worker, &rest);
+        if (axis >= 0) {
+            ht_region part = rest;
+            part.end[axis] = rest.start[axis] += worker->piece[axis];
+            if (!ht_worker_run(worker, &part, error))
+                return false;
+            continue;
+        }
+        g_autoptr(GError) cause = NULL;
+        if (run_piece(worker, &rest, &cause))
+            return true;
+        if (!worker->device_failed || !recover(worker, cause)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+    }
+}
