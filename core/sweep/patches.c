@@ -3,7 +3,7 @@
 #include "sweep/scan.h"
 
 enum {
-    SIDE_STEP = 32,
+    SIDE_STEP = 16,
     LEAST_TILE_PIXELS = 256 * 256, /* a smaller one does not earn a second program's build */
     PATCH_COST = 8192              /* samples' worth, for a launch */
 };
@@ -62,21 +62,21 @@ typedef struct survey {
     bool has_invalid, is_void;
 } survey;
 
-/* A border could break a void, so a region that reads one is not taken for void. */
-static bool reads_a_border(const search *self)
+/* An axis along which the region reads a border, or -1. */
+static int border_axis(const search *self)
 {
-    for (int i = 0; i < self->schedule->value_count; i++) {
-        const ht_footprint *each = &self->footprints[i];
-        if (ht_region_samples(&each->held) != ht_region_samples(&each->made))
-            return true;
-    }
-    return false;
+    for (int i = 0; i < self->schedule->value_count; i++)
+        for (int axis = HT_X; axis <= HT_Z; axis++)
+            if (ht_extent(&self->footprints[i].held, axis) !=
+                ht_extent(&self->footprints[i].made, axis))
+                return axis;
+    return -1;
 }
 
 static survey look_at(const search *self, const ht_region *region)
 {
     ht_footprints_find(self->schedule, region, self->footprints);
-    survey found = {PATCH_COST, false, self->flattens_voids && !reads_a_border(self)};
+    survey found = {PATCH_COST, false, self->flattens_voids};
     for (guint i = 0; i < self->schedule->leaves->len; i++) {
         const ht_node *leaf = ((const ht_value *)self->schedule->leaves->pdata[i])->node;
         ht_view read = ht_view_part(&self->leaves[i], &self->footprints[leaf->index].made);
@@ -94,7 +94,13 @@ static double cover(search *self, const ht_region *region)
     if (!found.has_invalid)
         return 0;
     ht_axis axis = ht_extent(region, HT_X) > ht_extent(region, HT_Y) ? HT_X : HT_Y;
-    if (!found.is_void && ht_extent(region, axis) > 2 * SIDE_STEP) {
+    /* A border could break a void, so that side is cut off. */
+    int border = found.is_void ? border_axis(self) : -1;
+    if (border >= 0) {
+        axis = border;
+        found.is_void = false;
+    }
+    if (!found.is_void && axis != HT_Z && ht_extent(region, axis) > 2 * SIDE_STEP) {
         guint before = self->patches->len;
         ht_region first = *region, second = *region;
         first.end[axis] = second.start[axis] += ht_round_up(ht_extent(region, axis) / 2, SIDE_STEP);

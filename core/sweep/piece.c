@@ -8,7 +8,7 @@
 /* The host's view of what the current piece has made of a leaf or a delivery. */
 static ht_view view_of(const ht_worker *self, const ht_value *value)
 {
-    const ht_place *place = &self->layouts[self->variant]->places[value->node->index];
+    const ht_place *place = &self->layout->places[value->node->index];
     const ht_footprint *footprint = &self->footprints[value->node->index];
     int64_t bytes = ht_facts(value->type)->bytes, bands = value->node->image.bands;
     int64_t row = place->pitch * bytes, plane = row * place->rows;
@@ -22,10 +22,12 @@ static ht_view view_of(const ht_worker *self, const ht_value *value)
     return ht_view_part(&held, &footprint->made);
 }
 
-static bool load(ht_worker *self, const ht_region *piece, ht_variant variant, GError **error)
+static bool load_into(ht_worker *self, const ht_region *piece, ht_variant variant,
+                      const ht_layout *layout, GError **error)
 {
     const ht_schedule *schedule = self->kit->schedules[variant];
     self->variant = variant;
+    self->layout = layout;
     ht_footprints_find(schedule, piece, self->footprints);
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
@@ -35,6 +37,11 @@ static bool load(ht_worker *self, const ht_region *piece, ht_variant variant, GE
     }
     ht_meter_lap(&self->meter, HT_DECODING);
     return true;
+}
+
+static bool load(ht_worker *self, const ht_region *piece, ht_variant variant, GError **error)
+{
+    return load_into(self, piece, variant, self->layouts[variant], error);
 }
 
 /* Whether what was loaded is more than its variant can take. */
@@ -64,8 +71,8 @@ static bool compute(ht_worker *self, bool first, bool last, GError **error)
             .first_image =
                 self->variant == HT_CLEAN ? (int)self->layouts[HT_GENERAL]->images->len : 0,
             .build = build,
-            .plan = {schedule, self->layouts[self->variant], self->footprints,
-                     build->code.stage_codes, (const int32_t *)build->tables.fields->data, first},
+            .plan = {schedule, self->layout, self->footprints, build->code.stage_codes,
+                     (const int32_t *)build->tables.fields->data, first},
             .tasks = self->tasks,
             .collect = last};
         self->device_failed = !ht_launch_tile(&launching, error);
@@ -104,7 +111,12 @@ static bool compute_patch(ht_worker *self, const ht_patch *patch, GError **error
     ht_region made = patch->region;
     for (int axis = HT_X; axis <= HT_Z && patch->is_flat; axis++)
         made.end[axis] = made.start[axis] + 1;
-    if (!load(self, &made, HT_GENERAL, error) || !compute(self, true, true, error))
+    /* In the tile's layout its rows would lie far apart, in memory that is not in the cache. */
+    const int64_t size[] = {ht_extent(&made, HT_X), ht_extent(&made, HT_Y), ht_extent(&made, HT_Z)};
+    g_autoptr(ht_layout) own = ht_layout_new(self->kit->schedules[HT_GENERAL], size);
+    const ht_layout *layout =
+        own->arena_bytes <= self->slot->arena_bytes ? own : self->layouts[HT_GENERAL];
+    if (!load_into(self, &made, HT_GENERAL, layout, error) || !compute(self, true, true, error))
         return false;
     for (int i = 0; i < self->crew->sweep->delivery_count; i++) {
         ht_view from = result_of(self, i, made);

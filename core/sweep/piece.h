@@ -17,8 +17,9 @@ struct ht_worker {
     GArray *tasks;
     ht_view *leaves, *results; /* of the current piece */
     char *patched;             /* NULL, or the memory of results that were put together */
-    ht_variant variant;        /* whose samples are in the slot */
-    bool device_failed;        /* the last error was the device's, not a file's */
+    const ht_layout *layout;
+    ht_variant variant; /* with `layout`, of what was last loaded */
+    bool device_failed; /* the last error was the device's, not a file's */
     ht_meter meter;
 };
 

@@ -24,7 +24,11 @@
 #define IS_HALF_MARKER_OR_NAN(v)                                                                   \
     (((v) == marker) | (((v)&0x7fff) > 0x7c00) | !(((v) | marker) & 0x7fff))
 
-DEFINE_SCAN(scan_8, uint8_t, uint8_t, IS_MARKER)
+static bool scan_8(const void *row, int64_t count, const void *nodata)
+{
+    return memchr(row, *(const uint8_t *)nodata, count) != NULL;
+}
+
 DEFINE_SCAN(scan_16, uint16_t, uint16_t, IS_MARKER)
 DEFINE_SCAN(scan_32, uint32_t, uint32_t, IS_MARKER)
 DEFINE_SCAN(scan_half, uint16_t, uint16_t, IS_HALF_MARKER_OR_NAN)
