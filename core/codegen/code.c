@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/type.h"
 #include "codegen/stage.h"
 #include "plan/record.h"
@@ -78,7 +79,8 @@ static void write_borders(GString *text, GString *cases, const ht_schedule *sche
 static void write_stages(ht_code *code, GString *text, GString *cases, const ht_schedule *schedule,
                          int group_limit)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) known =
+        g_hash_table_new_full(ht_hash_long_text, g_str_equal, g_free, NULL);
     for (int i = 0; i < schedule->stage_count; i++) {
         g_autofree char *stage = ht_write_stage(schedule, &schedule->stages[i], group_limit);
         int number = GPOINTER_TO_INT(g_hash_table_lookup(known, stage));

@@ -1,7 +1,5 @@
 /* Finding, opening and listing devices. */
-#include <libdeflate.h>
-#include <string.h>
-
+#include "base/hash.h"
 #include "base/lock.h"
 #include "base/type.h"
 #include "device/internal.h"
@@ -10,11 +8,6 @@
 enum { MAX_PLATFORMS = 32, MAX_PLATFORM_DEVICES = 64 };
 
 /* A batch looks up a long source for each file, and GLib's hash takes a byte at a time. */
-static guint hash_source(const void *source)
-{
-    return libdeflate_crc32(0, source, strlen(source));
-}
-
 static void device_free(void *pointer)
 {
     ht_device *device = pointer;
@@ -36,8 +29,8 @@ static ht_device *device_new(cl_platform_id platform, cl_device_id id, int numbe
     device->id = id;
     device->number = number;
     g_mutex_init(&device->lock);
-    device->programs =
-        g_hash_table_new_full(hash_source, g_str_equal, g_free, (GDestroyNotify)ht_program_free);
+    device->programs = g_hash_table_new_full(ht_hash_long_text, g_str_equal, g_free,
+                                             (GDestroyNotify)ht_program_free);
     return device;
 }
 
