@@ -113,10 +113,21 @@ static double cover(search *self, const ht_region *region)
     return found.is_void ? PATCH_COST : found.cost;
 }
 
+/* A patch fetches its samples anew, and a stream that has moved on would have to start again. */
+static bool reads_a_stream(const ht_schedule *schedule)
+{
+    for (guint i = 0; i < schedule->leaves->len; i++) {
+        const ht_value *leaf = schedule->leaves->pdata[i];
+        if (leaf->node->feed->source->blocking.access == HT_ACCESS_STREAMED)
+            return true;
+    }
+    return false;
+}
+
 GArray *ht_patches_find(const ht_schedule *clean, const ht_region *tile, const ht_view *leaves,
                         bool flattens_voids)
 {
-    if (ht_extent(tile, HT_X) * ht_extent(tile, HT_Y) < LEAST_TILE_PIXELS)
+    if (ht_extent(tile, HT_X) * ht_extent(tile, HT_Y) < LEAST_TILE_PIXELS || reads_a_stream(clean))
         return NULL;
     g_autofree ht_footprint *footprints = g_new(ht_footprint, clean->value_count);
     g_autoptr(GArray) patches = g_array_new(FALSE, FALSE, sizeof(ht_patch));
