@@ -97,15 +97,14 @@ return highest - lowest;
 //! [pass skyview]
 /* Direction d looks at the pixels from ends[d - 1] up to ends[d]. Each has two `offsets`, and three
  * `spans`: its squared distance east and north, and the inverse of its distance. */
-#define EACH _Pragma("unroll") for (int k = 0; k < BLOCK_X / LANES; k++)
 real centres[BLOCK_X / LANES], horizons[BLOCK_X / LANES], hidden[BLOCK_X / LANES];
-EACH
+HT_EACH(k, BLOCK_X / LANES)
     centres[k] = in(k * LANES, 0), hidden[k] = 0;
 for (int direction = 0, i = 0; direction < (int)directions; direction++) {
-    EACH
+    HT_EACH(k, BLOCK_X / LANES)
         horizons[k] = 0;
     for (; i < ends[direction]; i++)
-        EACH {
+        HT_EACH(k, BLOCK_X / LANES) {
             real rise = in(k * LANES + offsets[2 * i], offsets[2 * i + 1]) - centres[k];
 #if LATITUDE_AXES
             rise *= 1 / sqrt(spans[3 * i] * SHRINKAGE(k * LANES) * SHRINKAGE(k * LANES) +
@@ -115,8 +114,8 @@ for (int direction = 0, i = 0; direction < (int)directions; direction++) {
 #endif
             horizons[k] = rise > horizons[k] ? rise : horizons[k];
         }
-    EACH
+    HT_EACH(k, BLOCK_X / LANES)
         hidden[k] += horizons[k] / sqrt(1 + horizons[k] * horizons[k]);
 }
-EACH
+HT_EACH(k, BLOCK_X / LANES)
     put(k *LANES, 0, 1 - hidden[k] / directions);

@@ -127,11 +127,11 @@ bool dealing_run(run_request *request, voice *talk, GError **error)
     files.outcome = follow_outcome;
     options.progress = follow_progress;
     files.user = options.user = &self;
-    g_autoptr(ht_batch) batch =
-        *error ? NULL
-               : ht_pipeline_batch(request->session->pipeline,
-                                   (const char *const *)request->inputs->pdata, request->output,
-                                   &files, &options, error);
+    g_autoptr(ht_batch) batch = *error
+                                    ? NULL
+                                    : ht_pipeline_batch(request->session->pipeline,
+                                                        (const char *const *)request->inputs->pdata,
+                                                        request->output, &files, &options, error);
     if (batch && ht_team_leads(self.team)) {
         voice_learn_inputs(talk, batch);
         post_handle(self.post, POST_OUTCOME, enter_outcome, &request->ledger);
