@@ -36,8 +36,10 @@ def test_tuning_tries_each_setting_and_stores_the_best(home):
     varied = {key for key in KEYS for trial in tuned["trials"] if trial[key] != untuned[key]}
     assert varied >= {"storage", "tile_bytes", "group" if untuned["kind"] == "gpu" else KEYS[1]}
     winners = [untuned, *(trial for trial in tuned["trials"] if trial["outcome"] == "faster")]
+    confirmed = tuned["tuned_pixels_per_second"] > tuned["untuned_pixels_per_second"]
+    best = winners[-1] if confirmed else untuned
     for holder in tuned["settings"], default_device(home):
-        assert [holder[key] for key in KEYS] == [winners[-1][key] for key in KEYS]
+        assert [holder[key] for key in KEYS] == [best[key] for key in KEYS]
     assert "[other card]" in path.read_text()
 
 

@@ -151,6 +151,7 @@ static bool search(tuning *self, GError **error)
     return true;
 }
 
+/* On a busy machine a win can be luck, so the defaults get a return match. */
 static json_t *compare(tuning *self, const ht_profile *untuned, GError **error)
 {
     double before = 0, after = 0;
@@ -158,6 +159,10 @@ static json_t *compare(tuning *self, const ht_profile *untuned, GError **error)
         if (!take_turn(self, untuned, 0, &before, error) ||
             !take_turn(self, &self->best, 0, &after, error))
             return NULL;
+    if (after <= before) {
+        self->best = *untuned;
+        after = before;
+    }
     return json_pack("{ss sO so sI sI}", "name", untuned->name, "trials", self->trials, "settings",
                      ht_settings_report(&self->best), "untuned_pixels_per_second",
                      (json_int_t)before, "tuned_pixels_per_second", (json_int_t)after);
