@@ -3,7 +3,7 @@
     python3 tools/bench/batch.py [--files N] [--folder DIR] [-- OPTION...]
 
 Options after -- go to `halotile run`. It checks outputs against SciPy, and that memory and open
-descriptors do not grow with the number of files. It needs SciPy, tifffile and GNU time, and 4.2 MB
+descriptors do not grow with the number of files. It needs SciPy, tifffile and GNU time, and 6.8 MB
 of disk for each file. Without OpenCV the loop is left out.
 """
 
@@ -15,7 +15,6 @@ import resource
 import shutil
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -64,78 +63,75 @@ def limit_descriptors() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
-def measure(command: list[str], output: Path, runs: int) -> Timing:
-    """The fastest of several runs. The last one's output is left."""
-    usages = []
-    for _ in range(runs):
-        shutil.rmtree(output, ignore_errors=True)
-        output.unlink(missing_ok=True)
-        usages.append(execute(*command)[0])
-    return min(usages)
+def measure(output: Path, *command: object) -> Timing:
+    shutil.rmtree(output, ignore_errors=True)
+    output.unlink(missing_ok=True)
+    return execute(*command)[0]
 
 
-def show(name: str, usage: Timing) -> Timing:
-    print(f"{name:24}{usage.seconds:8.2f} s{usage.megabytes:6.0f} MB", flush=True)
-    return usage
+def write_frames(folder: Path, count: int) -> Path:
+    folder.mkdir()
+    for number in range(count):
+        tifffile.imwrite(folder / f"{number:06}.tif", frame(number))
+    return folder
 
 
-@dataclass
-class Bench:
-    folder: Path
-    runs: int
-    options: list[str]
+def write_mosaic(path: Path, count: int) -> Path:
+    rows = max(n for n in range(1, math.isqrt(count) + 1) if count % n == 0)
+    across = count // rows
+    image = tifffile.memmap(path, shape=(rows * SIDE, across * SIDE), dtype="u2")
+    for number in range(count):
+        y, x = (SIDE * place for place in divmod(number, across))
+        image[y : y + SIDE, x : x + SIDE] = frame(number)
+    return path
 
-    def halotile(self, source: Path, output: Path) -> Timing:
-        command = [HALOTILE, "run", "-q", str(PIPELINE), str(source)]
-        return measure([*command, "-o", str(output), *self.options], output, self.runs)
 
-    def one_file(self, count: int) -> Timing:
-        source, output = self.folder / "large.tif", self.folder / "result.tif"
-        rows = max(n for n in range(1, math.isqrt(count) + 1) if count % n == 0)
-        across = count // rows
-        image = tifffile.memmap(source, shape=(rows * SIDE, across * SIDE), dtype="u2")
-        for number in range(count):
-            y, x = (SIDE * place for place in divmod(number, across))
-            image[y : y + SIDE, x : x + SIDE] = frame(number)
-        del image
-        usage = self.halotile(source, output)
+def check_output(source: Path, output: Path, count: int) -> None:
+    if source.is_file():
         check(tifffile.imread(output)[-SIDE:, -SIDE:], count - 1, HALO)
-        source.unlink()
-        output.unlink()
-        return show("one file", usage)
+        return
+    names = sorted(os.listdir(source))
+    if sorted(os.listdir(output)) != names:
+        sys.exit("the outputs' names are not those of the inputs")
+    for number in (0, len(names) // 2, len(names) - 1):
+        check(tifffile.imread(output / names[number]), number)
 
-    def batch(self, count: int) -> Timing:
-        source, output = self.folder / "in", self.folder / "out"
-        source.mkdir(exist_ok=True)
-        for number in range(count):
-            tifffile.imwrite(source / f"{number:06}.tif", frame(number))
-        usage = self.halotile(source, output)
-        if sorted(os.listdir(output)) != sorted(os.listdir(source)):
-            sys.exit("the outputs' names are not those of the inputs")
-        for number in (0, count // 2, count - 1):
-            check(tifffile.imread(output / f"{number:06}.tif"), number)
-        return show(f"{count} files", usage)
 
-    def opencv(self) -> Timing:
-        source, output = self.folder / "in", self.folder / "out"
-        command = [sys.executable, "-c", OPENCV_LOOP, str(source), str(output)]
-        return show("OpenCV loop", measure(command, output, self.runs))
+def compare(folder: Path, count: int, runs: int, options: list[str]) -> dict[str, Timing]:
+    """The fastest run of each. They take turns, as a machine's pace drifts."""
+    sources = {
+        "one file": write_mosaic(folder / "large.tif", count),
+        "a fifth of the batch": write_frames(folder / "few", max(count // 5, 1)),
+        "the batch": write_frames(folder / "many", count),
+    }
+    output = folder / "output"
+    timings: dict[str, list[Timing]] = {name: [] for name in sources}
+    for run in range(runs):
+        for name, source in sources.items():
+            command = [HALOTILE, "run", "-q", PIPELINE, source, "-o", output, *options]
+            timings[name].append(measure(output, *command))
+            if run == 0:
+                check_output(source, output, count)
+    if importlib.util.find_spec("cv2"):
+        loop = [sys.executable, "-c", OPENCV_LOOP, sources["the batch"], output]
+        timings["an OpenCV loop"] = [measure(output, *loop)]
+    return {name: min(each) for name, each in timings.items()}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("options", nargs="*", metavar="OPTION")
     parser.add_argument("--files", type=int, default=1000, help="default: %(default)s")
-    parser.add_argument("--runs", type=int, default=3, help="default: %(default)s")
+    parser.add_argument("--runs", type=int, default=5, help="default: %(default)s")
     parser.add_argument("--folder", default="/dev/shm", help="default: %(default)s")
     given = parser.parse_args()
     limit_descriptors()
     with tempfile.TemporaryDirectory(dir=given.folder) as folder:
-        bench = Bench(Path(folder), given.runs, given.options)
-        whole = bench.one_file(given.files)
-        few = bench.batch(max(given.files // 5, 1))
-        many = bench.batch(given.files)
-        loop = bench.opencv() if importlib.util.find_spec("cv2") else None
+        best = compare(Path(folder), given.files, given.runs, given.options)
+    for name, timing in best.items():
+        print(f"{name:24}{timing.seconds:8.2f} s{timing.megabytes:6.0f} MB")
+    whole, few, many = best["one file"], best["a fifth of the batch"], best["the batch"]
+    loop = best.get("an OpenCV loop")
     ratio, growth = many.seconds / whole.seconds, many.megabytes - few.megabytes
     print(f"the batch takes {ratio:.2f} times the time of one file")
     print(f"five times the files take {growth:+.0f} MB")
