@@ -12,7 +12,6 @@ from urllib.parse import unquote_to_bytes
 
 import numpy as np
 import pytest
-from osgeo import gdal
 
 from support import (
     ROOT,
@@ -356,5 +355,5 @@ def test_files_share_the_ceiling_and_one_that_needs_more_runs_alone():
     said = halotile(*args, says="5 done").stderr
     used = dict(re.findall(r"in/(\w).tif: output: .* in (\d+) bytes", said))
     assert int(used["b"]) <= 25 << 20 < int(used["c"]) <= 66 << 20
-    # tifffile takes ten seconds over so many tiles.
+    gdal = pytest.importorskip("osgeo.gdal")  # tifffile takes ten seconds over so many tiles
     assert_same(np.moveaxis(gdal.Open("out/c.tif").ReadAsArray(), 0, -1), spectra)

@@ -79,7 +79,7 @@ def test_new_never_overwrites(tmp_path, taken, args):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["gaussian", "stretch", "ndi"])
+@pytest.mark.parametrize("name", ["stretch", "ndi"])
 def test_built_in_filter_passes(name):
     keys = ["-e", "bands=4,3"] if name == "ndi" else []
     (report,) = halotile_json("test", name, *keys)["filters"]

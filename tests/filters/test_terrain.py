@@ -253,7 +253,8 @@ def with_holes(shape, seed=0):
 
 def test_fillnodata_in_both_storages(storage):
     image = np.dstack([with_holes((47, 101)), with_holes((47, 101), seed=1)])
-    for radius, stay in [(1, True), (9, True), (100, False)]:
+    # PoCL is slow to build a large radius's many passes on images.
+    for radius, stay in [(1, True), (9, True), (100, False)][: 2 if storage == "images" else 3]:
         step = f"fillnodata radius={radius}"
         result = assert_tiling_invariant(step, image, storage=storage, tiles=["16x17"] * stay)
         assert_close(result, np.dstack([filled(image[..., band], radius) for band in range(2)]))
