@@ -74,14 +74,14 @@ def test_device_memory_is_a_ceiling(engine, large):
 
 
 def test_a_job_that_cannot_fit_names_the_least_that_would_do(engine, tmp_path):
-    image = random_image((700, 700))
+    image = random_image((1500, 1500))
     source = write_image(tmp_path / "in.tif", image, tile=(64, 64))
-    job = ["run", *engine, "-e", "engine do=skew x=400 y=400", source, "-o", tmp_path / "out.tif"]
+    job = ["run", *engine, "-e", "engine do=skew x=900 y=900", source, "-o", tmp_path / "out.tif"]
     least = int(re.search(r"least that would do is (\d+)M", fails(2, *job, "--memory=1M"))[1])
     fails(2, *job, f"--memory={least - 1}M")
     assert list(tmp_path.iterdir()) == [source]
     halotile(*job, f"--memory={least}M")
-    expected = apply("engine do=skew x=400 y=400", image, *engine)
+    expected = apply("engine do=skew x=900 y=900", image, *engine)
     assert_same(read_image(tmp_path / "out.tif"), expected)
 
 
