@@ -284,8 +284,7 @@ static void run_lanes(running *self)
         continue;
     int64_t more = self->exhausted || self->dealer.run
                        ? 0
-                       : MIN(ht_engine_workers(self->batch->model.engine),
-                             (int64_t)self->batch->entries->len - 2);
+                       : MIN(ht_seats_most(self->seats), (int64_t)self->batch->entries->len - 2);
     ht_run_threads(1 + (int)MAX(more, 0), run_lane, self);
 }
 

@@ -73,6 +73,17 @@ static int64_t lowest_ceiling(const ht_seats *self)
                                                      : options->memory + options->device_memory;
 }
 
+/* A small file's tiles are brief, and each time that one goes to the device or comes back, a core
+ * may idle for a moment. One file more than there are workers fills those gaps. */
+int ht_seats_most(const ht_seats *seats)
+{
+    int workers = ht_engine_workers(seats->engine);
+    int64_t memory = part_of(lowest_ceiling(seats), 1, workers + 1);
+    bool is_bound = workers == 1 || ht_engine_options(seats->engine)->threads ||
+                    (memory && memory < LEAST_MEMORY);
+    return is_bound ? workers : workers + 1;
+}
+
 static int seats_wanted(const ht_seats *self, double bytes, int64_t files_left)
 {
     int count = MAX(self->count, 1);
@@ -156,7 +167,7 @@ bool ht_seats_learn(ht_seats *seats, const ht_seating *seating, bool succeeded)
     if (succeeded && left == 1 && seating->setbacks == seats->setbacks)
         memset(seats->failures, 0, sizeof seats->failures);
     if (succeeded && (!seats->count || left > seats->devices_left)) {
-        seats->count = ht_engine_workers(seats->engine);
+        seats->count = ht_seats_most(seats);
         g_cond_broadcast(&seats->changed);
     }
     if (seats->count)

@@ -1,6 +1,7 @@
-/* How files that run side by side share the engine. There is a seat for each worker thread, with
- * an equal part of the memory. A small file takes one and a large file all, since threads that
- * have a file each never wait for one another, but need memory each. Safe on several threads. */
+/* How files that run side by side share the engine. There is a seat for each worker thread and
+ * one to spare, each with an equal part of the memory. A small file takes one and a large file all,
+ * since threads that have a file each never wait for one another, but need memory each. Safe on
+ * several threads. */
 #ifndef HT_BATCH_SEATS_H
 #define HT_BATCH_SEATS_H
 
@@ -18,6 +19,9 @@ typedef struct ht_seating {
 
 ht_seats *ht_seats_new(ht_engine *engine);
 void ht_seats_free(ht_seats *seats);
+
+/* How many there are, once the devices are open. */
+int ht_seats_most(const ht_seats *seats);
 
 /* Waits until a seat is free. */
 void ht_seats_await(ht_seats *seats);

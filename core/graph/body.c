@@ -72,14 +72,17 @@ static char *without_comments(const span *text)
 {
     GString *code = g_string_sized_new(text->end - text->start);
     for (const char *at = text->start; at < text->end;) {
+        const char *slash = memchr(at + 1, '/', text->end - at - 1);
+        const char *next = slash ? slash : text->end;
         if (at[0] == '/' && at[1] == '/') {
-            at = strchrnul(at, '\n');
+            next = strchrnul(at, '\n');
         } else if (at[0] == '/' && at[1] == '*') {
             const char *close = strstr(at + 2, "*/");
-            at = close ? close + 2 : text->end;
+            next = close ? close + 2 : text->end;
         } else {
-            g_string_append_c(code, *at++);
+            g_string_append_len(code, at, next - at);
         }
+        at = next;
     }
     return g_string_free(code, FALSE);
 }
@@ -146,8 +149,10 @@ static const char *keep(GPtrArray *owner, char *text)
 
 static char *located(const span *text, const char *quoted_file)
 {
-    return g_strdup_printf("#line %d %s\n%.*s\n", text->line, quoted_file,
-                           (int)(text->end - text->start), text->start);
+    GString *code = g_string_new("");
+    g_string_printf(code, "#line %d %s\n", text->line, quoted_file);
+    g_string_append_len(code, text->start, text->end - text->start);
+    return g_string_free(g_string_append_c(code, '\n'), FALSE);
 }
 
 /* Takes a leading #line directive off `source`, and returns the quoted name of its file. */
@@ -161,15 +166,6 @@ static char *take_file_name(span *source, const char *label)
     source->line = (int)g_ascii_strtoll(source->start + strlen("#line "), &name, 10);
     source->start = next_line(source->start);
     return g_strstrip(g_strndup(name, strcspn(name, "\n")));
-}
-
-static bool mentions_position(const char *code)
-{
-    static const char *const names[] = {"x", "xs", "y", "z", "t"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (mentions(code, names[i]))
-            return true;
-    return false;
 }
 
 bool ht_body_find(ht_body *body, const char *source, const char *name, const char *label,
@@ -192,8 +188,22 @@ bool ht_body_find(ht_body *body, const char *source, const char *name, const cha
         .functions = keep(owner, g_string_free(functions, FALSE)),
         .returns = returns_value(code),
         .any_band = mentions(code, "in_any") || mentions(shared_code, "in_any"),
-        .any_position = mentions_position(code) || mentions_position(shared_code),
         .scratch = mentions(code, "scratch") || mentions(shared_code, "scratch"),
     };
     return true;
+}
+
+static bool mentions_position(const char *text)
+{
+    static const char *const names[] = {"x", "xs", "y", "z", "t"};
+    g_autofree char *code = without_comments(&(span){next_line(text), strchr(text, '\0'), 0});
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (mentions(code, names[i]))
+            return true;
+    return false;
+}
+
+bool ht_body_may_use_position(const ht_body *body)
+{
+    return mentions_position(body->text) || mentions_position(body->shared);
 }

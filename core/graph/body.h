@@ -10,9 +10,8 @@ typedef struct ht_body {
     const char *shared, *text;
     /* The macros that they define, and the shared functions, each followed by a space. */
     const char *macros, *functions;
-    bool returns;      /* it returns its sample; else it calls put */
-    bool any_band;     /* it may read other bands than the one that it makes */
-    bool any_position; /* it may depend on where the sample is */
+    bool returns;  /* it returns its sample; else it calls put */
+    bool any_band; /* it may read other bands than the one that it makes */
     bool scratch;
 } ht_body;
 
@@ -20,5 +19,8 @@ typedef struct ht_body {
  * with it. `label` stands in for a file name if the source gives none. */
 bool ht_body_find(ht_body *body, const char *source, const char *name, const char *label,
                   GPtrArray *owner);
+
+/* Whether its result may depend on where the sample is. This searches its text. */
+bool ht_body_may_use_position(const ht_body *body);
 
 #endif

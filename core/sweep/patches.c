@@ -27,7 +27,8 @@ static texture texture_of(const ht_node *node, const texture *textures)
     bool pads = pass->kind == HT_RESAMPLE && pass->border == HT_BORDER_CONSTANT;
     if (least == VOID && !pads && (pass->policy == HT_AVERAGE || pass->flags & HT_SELECTS))
         return VOID;
-    bool alike = pass->kind == HT_WINDOW && !node->body.any_position && !(pass->flags & HT_ALIGNED);
+    bool alike = pass->kind == HT_WINDOW && !(pass->flags & HT_ALIGNED) &&
+                 !ht_body_may_use_position(&node->body);
     return alike ? MIN(least, FLAT) : VARIED;
 }
 
@@ -87,10 +88,10 @@ static survey look_at(const search *self, const ht_region *region)
     return found;
 }
 
-/* Adds the cheapest patches that it finds for the region, and returns their cost. */
-static double cover(search *self, const ht_region *region)
+/* Adds the cheapest patches that it finds for the region, and returns their cost. `found` is what
+ * look_at has just seen there. */
+static double cover(search *self, const ht_region *region, survey found)
 {
-    survey found = look_at(self, region);
     if (!found.has_invalid)
         return 0;
     ht_axis axis = ht_extent(region, HT_X) > ht_extent(region, HT_Y) ? HT_X : HT_Y;
@@ -104,7 +105,8 @@ static double cover(search *self, const ht_region *region)
         guint before = self->patches->len;
         ht_region first = *region, second = *region;
         first.end[axis] = second.start[axis] += ht_round_up(ht_extent(region, axis) / 2, SIDE_STEP);
-        double cost = cover(self, &first) + cover(self, &second);
+        double cost = cover(self, &first, look_at(self, &first));
+        cost += cover(self, &second, look_at(self, &second));
         if (cost < found.cost)
             return cost;
         g_array_set_size(self->patches, before);
@@ -132,6 +134,6 @@ GArray *ht_patches_find(const ht_schedule *clean, const ht_region *tile, const h
     g_autofree ht_footprint *footprints = g_new(ht_footprint, clean->value_count);
     g_autoptr(GArray) patches = g_array_new(FALSE, FALSE, sizeof(ht_patch));
     search self = {clean, leaves, flattens_voids, footprints, patches};
-    double cost = cover(&self, tile);
-    return cost < MOST_PATCHED * look_at(&self, tile).cost ? g_steal_pointer(&patches) : NULL;
+    survey whole = look_at(&self, tile);
+    return cover(&self, tile, whole) < MOST_PATCHED * whole.cost ? g_steal_pointer(&patches) : NULL;
 }

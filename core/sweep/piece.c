@@ -147,17 +147,24 @@ static bool compute_patched(ht_worker *self, const ht_region *piece, const GArra
     return true;
 }
 
+/* On a GPU a patch's launches would cost more than the kernels that they save. */
+static GArray *find_patches(ht_worker *self, const ht_region *piece)
+{
+    if (!self->kit->unit->style.serial)
+        return NULL;
+    if (!self->knows_voids)
+        self->flattens_voids = ht_sweep_flattens_voids(self->crew->sweep);
+    self->knows_voids = true;
+    return ht_patches_find(self->kit->schedules[HT_CLEAN], piece, self->leaves,
+                           self->flattens_voids);
+}
+
 static bool compute_plain(ht_worker *self, const ht_region *piece, GError **error)
 {
     if (!load(self, piece, ht_kit_usual_variant(self->kit), error))
         return false;
     if (needs_general(self)) {
-        /* On a GPU a patch's launches would cost more than the kernels that they save. */
-        g_autoptr(GArray) patches =
-            self->kit->unit->style.serial
-                ? ht_patches_find(self->kit->schedules[HT_CLEAN], piece, self->leaves,
-                                  ht_sweep_flattens_voids(self->crew->sweep))
-                : NULL;
+        g_autoptr(GArray) patches = find_patches(self, piece);
         if (patches)
             return compute_patched(self, piece, patches, error);
         if (!load(self, piece, HT_GENERAL, error))

@@ -18,8 +18,9 @@ struct ht_worker {
     ht_view *leaves, *results; /* of the current piece */
     char *patched;             /* NULL, or the memory of results that were put together */
     const ht_layout *layout;
-    ht_variant variant; /* with `layout`, of what was last loaded */
-    bool device_failed; /* the last error was the device's, not a file's */
+    ht_variant variant;               /* with `layout`, of what was last loaded */
+    bool device_failed;               /* the last error was the device's, not a file's */
+    bool knows_voids, flattens_voids; /* found out at the first tile with invalid samples */
     ht_meter meter;
 };
 

@@ -3,7 +3,7 @@
     python3 tools/bench/batch.py [--files N] [--folder DIR] [-- OPTION...]
 
 Options after -- go to `halotile run`. It checks outputs against SciPy, and that memory and open
-descriptors do not grow with the number of files. It needs SciPy, tifffile and GNU time, and 6.8 MB
+descriptors do not grow with the number of files. It needs SciPy, tifffile and GNU time, and 9.3 MB
 of disk for each file. Without OpenCV the loop is left out.
 """
 
@@ -98,21 +98,24 @@ def check_output(source: Path, output: Path, count: int) -> None:
 
 
 def compare(folder: Path, count: int, runs: int, options: list[str]) -> dict[str, Timing]:
-    """The fastest run of each. They take turns, as a machine's pace drifts."""
+    """The fastest run of each. They take turns, as a machine's pace drifts, and each has an output
+    of its own to delete first, as a virtual machine hands out memory faster if it was just freed.
+    """
     sources = {
         "one file": write_mosaic(folder / "large.tif", count),
         "a fifth of the batch": write_frames(folder / "few", max(count // 5, 1)),
         "the batch": write_frames(folder / "many", count),
     }
-    output = folder / "output"
     timings: dict[str, list[Timing]] = {name: [] for name in sources}
     for run in range(runs):
         for name, source in sources.items():
+            output = source.with_name(f"filtered-{source.name}")
             command = [HALOTILE, "run", "-q", PIPELINE, source, "-o", output, *options]
             timings[name].append(measure(output, *command))
             if run == 0:
                 check_output(source, output, count)
     if importlib.util.find_spec("cv2"):
+        output = folder / "filtered-many"
         loop = [sys.executable, "-c", OPENCV_LOOP, sources["the batch"], output]
         timings["an OpenCV loop"] = [measure(output, *loop)]
     return {name: min(each) for name, each in timings.items()}
