@@ -2,6 +2,7 @@ core_libcore_la_SOURCES += \
 	core/base/error.c \
 	core/base/error.h \
 	core/base/hash.h \
+	core/base/likeness.h \
 	core/base/lineage.h \
 	core/base/lock.h \
 	core/base/meter.c \

@@ -25,7 +25,7 @@ struct ht_source {
     ht_type type;
     ht_blocking blocking;
     /* Fills `block`, a dense view of one full-sized block; the part outside `whole` may be left.
-     * Safe on several threads at once. */
+     * Safe on several threads at once, and on a copy of the struct. */
     bool (*read)(const ht_source *source, const ht_view *block, GError **error);
     void *state;
 };

@@ -8,6 +8,7 @@
 #include "batch/batch.h"
 #include "batch/fingerprint.h"
 #include "batch/seats.h"
+#include "run/precedent.h"
 #include "sweep/crew.h"
 
 /* A file that makes a sound device fail this often is itself at fault. */
@@ -18,6 +19,7 @@ typedef struct running {
     ht_dealer dealer;
     GChecksum *fingerprint;
     ht_seats *seats;
+    ht_precedents *precedents;
     atomic_bool stopped, has_succeeded;
 
     GMutex dealing;
@@ -234,6 +236,7 @@ static void run_entry(running *self, int64_t index, int64_t files_left)
     task one = {self, entry, files_left, batch->model, .warnings = warnings};
     one.job.input = entry->input;
     one.job.output = entry->output;
+    one.job.precedents = self->precedents;
     one.job.options.progress = follow_job;
     one.job.options.user = &one;
 
@@ -294,10 +297,12 @@ bool ht_batch_run(const ht_batch *batch, const ht_dealer *dealer, GError **error
         ht_batch_announce(batch);
     g_autoptr(GChecksum) fingerprint = ht_fingerprint_begin(batch->model.recipe);
     g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(ht_precedents) precedents = ht_precedents_new();
     running self = {.batch = batch,
                     .dealer = dealer ? *dealer : (ht_dealer){0},
                     .fingerprint = fingerprint,
                     .seats = ht_seats_new(batch->model.engine),
+                    .precedents = precedents,
                     .warnings = warnings};
     g_mutex_init(&self.dealing);
     g_mutex_init(&self.lock);

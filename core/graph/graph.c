@@ -282,3 +282,16 @@ ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass)
     pass.flags |= HT_LANES;
     return ht_graph_add_pass(graph, step, &pass, &body);
 }
+
+bool ht_graph_reads(const ht_graph *graph, const ht_image *image, const ht_source *source)
+{
+    int last = ht_node_of(image)->index;
+    g_autofree bool *reads = g_new0(bool, last + 1);
+    for (int i = 0; i <= last; i++) {
+        const ht_node *node = graph->nodes->pdata[i];
+        reads[i] = node->feed && node->feed->source == source;
+        for (int input = 0; input < node->input_count; input++)
+            reads[i] |= reads[ht_node_input(node, input)->index];
+    }
+    return reads[last];
+}

@@ -64,6 +64,9 @@ ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pas
 /* The same for a body of kernels/core/passes.cl. These all have lanes. */
 ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass);
 
+/* Whether any sample of `image` may depend on one of `source`. */
+bool ht_graph_reads(const ht_graph *graph, const ht_image *image, const ht_source *source);
+
 /* For maps in the form of ht_pass.map: makes `outer` the one that applies `inner` first. */
 void ht_map_compose(double outer[6], const double inner[6]);
 /* The least and the greatest x or y to which the map takes a point of `region`. */

@@ -14,6 +14,12 @@ typedef struct ht_budget {
     bool recurs;     /* sweeps like this one follow, and use the same memory */
 } ht_budget;
 
+static inline bool ht_budget_equal(const ht_budget *a, const ht_budget *b)
+{
+    return a->host == b->host && a->device == b->device && a->workers == b->workers &&
+           a->tile[0] == b->tile[0] && a->tile[1] == b->tile[1] && a->recurs == b->recurs;
+}
+
 typedef struct ht_tiling {
     int64_t tile[3];
     int workers;

@@ -1,14 +1,8 @@
 #include "run/attempt.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/once.h"
-
-static size_t outputs_bytes(const ht_running *self)
-{
-    return self->job->recipe->output_count * sizeof(ht_output);
-}
 
 int64_t ht_job_memory(const ht_job *job)
 {
@@ -29,7 +23,8 @@ bool ht_running_start(ht_running *self, const ht_job *job, GError **error)
                          .tmp_dir = tmp_dir       ? g_strdup(tmp_dir)
                                     : job->output ? g_path_get_dirname(job->output)
                                                   : g_strdup(g_get_tmp_dir()),
-                         .progress = {.options = &job->options, .team = job->team}};
+                         .progress = {.options = &job->options, .team = job->team},
+                         .precedents = job->precedents ? job->precedents : ht_precedents_new()};
     g_mutex_init(&self->progress.lock);
     if (!ht_files_open(&self->files, job->recipe, job->input, job->held, error))
         return false;
@@ -40,8 +35,8 @@ bool ht_running_start(ht_running *self, const ht_job *job, GError **error)
 
 void ht_running_clear(ht_running *self)
 {
-    ht_graph_free(self->first_graph);
-    g_free(self->first_outputs);
+    if (!self->job->precedents)
+        ht_precedents_free(self->precedents);
     ht_files_close(&self->files);
     ht_once_log_free(self->log);
     g_free(self->tmp_dir);
@@ -51,16 +46,28 @@ void ht_running_clear(ht_running *self)
 void ht_attempt_clear(ht_attempt *self)
 {
     ht_course_clear(&self->course);
-    ht_graph_free(self->own_graph);
-    g_free(self->outputs);
+    if (self->graph && !self->is_fleeting)
+        ht_precedents_leave(self->running->precedents, self->precedent);
+    else if (self->precedent)
+        ht_precedent_free(self->precedent);
 }
 
+/* Statistics last if they are real, and of files other than the main input, such as a flat field.
+ * Ranks gather together, so none of them may leave that out. */
 static const ht_statistics *gather(const ht_builder *builder, const ht_graph *graph,
                                    const ht_reduce *reduce, GError **error)
 {
     ht_attempt *self = builder->user;
-    self->gathers++;
+    const ht_job *job = self->running->job;
+    self->precedent->gathers++;
+    self->is_fleeting |= !self->course.progress || job->team || job->held ||
+                         ht_graph_reads(graph, reduce->input, self->precedent->inputs[0].pixels);
     return ht_course_gather(&self->course, graph, reduce, self->sweeps, error);
+}
+
+static void note_warning(void *user, ht_level level G_GNUC_UNUSED, const char *text)
+{
+    g_ptr_array_add(user, g_strdup(text));
 }
 
 ht_attempt ht_attempt_dry(ht_running *self, bool sweeps)
@@ -74,7 +81,7 @@ ht_attempt ht_attempt_dry(ht_running *self, bool sweeps)
                                    .recurs = self->job->recurs,
                                    .tmp_dir = self->tmp_dir},
                         .sweeps = sweeps,
-                        .outputs = g_malloc(outputs_bytes(self))};
+                        .running = self};
 }
 
 ht_attempt ht_attempt_real(ht_running *self, int64_t index)
@@ -86,22 +93,39 @@ ht_attempt ht_attempt_real(ht_running *self, int64_t index)
     return real;
 }
 
+/* A file that is a parameter may change at any time. */
+static bool has_file_args(const ht_recipe *recipe)
+{
+    for (const ht_recipe_step *step = recipe->steps; step < recipe->steps + recipe->step_count;
+         step++)
+        for (int i = 0; step->entry && i < step->entry->param_count; i++)
+            if (step->entry->filter.params[i].kind == HT_FILE && step->args[i].value.given)
+                return true;
+    return false;
+}
+
 bool ht_attempt_build(ht_running *self, ht_attempt *into, int64_t index, GError **error)
 {
-    if (index == 0 && self->first_graph) {
-        into->graph = self->first_graph;
-        memcpy(into->outputs, self->first_outputs, outputs_bytes(self));
-        return true;
+    int64_t memory = ht_course_ceiling(&into->course);
+    ht_precedent *own = ht_precedents_take(self->precedents, &self->files, index, memory);
+    into->precedent = own;
+    if (!own->graph) {
+        ht_builder builder = {.recipe = self->job->recipe,
+                              .inputs = own->inputs,
+                              .memory = memory,
+                              .log = &(ht_log){note_warning, own->warnings},
+                              .gather = gather,
+                              .load = ht_files_load_arg,
+                              .user = into};
+        into->is_fleeting = has_file_args(builder.recipe);
+        own->graph = ht_graph_build(&builder, own->outputs, error);
     }
-    g_autofree ht_input *inputs = ht_files_inputs(&self->files, index);
-    ht_builder builder = {.recipe = self->job->recipe,
-                          .inputs = inputs,
-                          .memory = ht_course_ceiling(&into->course),
-                          .log = self->log,
-                          .gather = gather,
-                          .load = ht_files_load_arg,
-                          .user = into};
-    into->graph = into->own_graph = ht_graph_build(&builder, into->outputs, error);
+    for (guint i = 0; i < own->warnings->len; i++)
+        ht_say(self->log, HT_WARNING, "%s", (const char *)own->warnings->pdata[i]);
+    into->course.kits = own->kits;
+    into->gathers = own->gathers;
+    into->graph = own->graph;
+    into->outputs = own->outputs;
     return into->graph != NULL;
 }
 

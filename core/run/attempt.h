@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "run/outputs.h"
+#include "run/precedent.h"
 
 typedef struct ht_running {
     const ht_job *job;
@@ -12,11 +13,8 @@ typedef struct ht_running {
     ht_log *log;
     char *tmp_dir;
     ht_progress progress;
-    int gathers; /* the most that a graph has asked for */
-    /* The first image's graph, if statistics cannot change it. The others are built anew, so that
-     * memory does not grow with the pages. */
-    ht_graph *first_graph;
-    ht_output *first_outputs;
+    int gathers;               /* the most that a graph has asked for */
+    ht_precedents *precedents; /* the job's, if it has any */
     atomic_bool lacks_memory;
 } ht_running;
 
@@ -24,10 +22,14 @@ typedef struct ht_running {
 typedef struct ht_attempt {
     ht_course course;
     bool sweeps; /* statistics are swept for, or planned; if not, they are all 0 */
+    ht_running *running;
+    ht_precedent *precedent;
+    bool is_fleeting; /* its graph would not do for another image, however alike */
+
+    /* Once it is built. */
     int gathers;
     const ht_graph *graph;
-    ht_graph *own_graph;
-    ht_output *outputs;
+    const ht_output *outputs;
 } ht_attempt;
 
 /* Opens the files. Clear `self` whether or not it fails. */

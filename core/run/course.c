@@ -124,7 +124,7 @@ static const ht_node *choose_cut(const ht_sweep *sweep, const ht_budget *budget,
 static bool refuse(ht_course *self, const ht_kit *kit, const ht_budget *budget,
                    const ht_tiling *least, GError **error)
 {
-    const char *device = kit->unit->style.profile->name;
+    const char *device = kit->unit.style.profile->name;
     if (!least->workers)
         return ht_fail(error, HT_REFUSED,
                        "even %s, with its halos, is past what %s allows in one buffer or image",
@@ -140,6 +140,30 @@ static bool refuse(ht_course *self, const ht_kit *kit, const ht_budget *budget,
     return ht_fail(error, HT_REFUSED, "the job needs more memory than this machine can spare");
 }
 
+/* What a sweep reads from spills is this course's alone. */
+static bool shares_kits(const ht_course *self)
+{
+    return self->kits && !g_hash_table_size(self->stored);
+}
+
+static ht_kit *take_kit(ht_course *self, const ht_sweep *sweep, const ht_unit *unit)
+{
+    for (guint i = 0; shares_kits(self) && i < self->kits->len; i++)
+        if (ht_kit_serves(self->kits->pdata[i], sweep, unit))
+            return g_ptr_array_steal_index(self->kits, i);
+    return ht_kit_new(sweep, unit);
+}
+
+static void leave_kit(ht_course *self, ht_kit *kit, bool fine)
+{
+    if (fine && self->progress)
+        ht_kit_store(kit);
+    if (fine && !kit->lost && shares_kits(self))
+        g_ptr_array_add(self->kits, kit);
+    else
+        ht_kit_free(kit);
+}
+
 static bool run(ht_course *self, ht_crew *crew, const GArray *units, const char *purpose,
                 GError **error)
 {
@@ -147,7 +171,7 @@ static bool run(ht_course *self, ht_crew *crew, const GArray *units, const char 
     for (guint i = 0; i < units->len; i++) {
         const ht_unit *unit = &g_array_index(units, ht_unit, i);
         if (i > 0)
-            g_ptr_array_add(crew->kits, ht_kit_new(crew->sweep, unit));
+            g_ptr_array_add(crew->kits, take_kit(self, crew->sweep, unit));
         if (crew->sweep->graph->wide && !unit->style.profile->has_double)
             ht_say(self->log, HT_WARNING, "%s has no float64, so the work is done in float32",
                    unit->style.profile->name);
@@ -199,18 +223,18 @@ static bool attempt(ht_course *self, const ht_sweep *sweep, const char *purpose,
     if (!units)
         return false;
     g_autoptr(GPtrArray) kits = g_ptr_array_new();
-    ht_kit *kit = ht_kit_new(sweep, &g_array_index(units, ht_unit, 0));
+    ht_kit *kit = take_kit(self, sweep, &g_array_index(units, ht_unit, 0));
     g_ptr_array_add(kits, kit);
 
     ht_budget budget = first_budget(self, units);
     self->most_workers = budget.workers;
     ht_tiling tiling;
-    bool fits = ht_tiling_choose(sweep, kit->schedules, &budget, &tiling);
+    bool fits = ht_kit_tiling(kit, sweep, &budget, &tiling);
     *cut = choose_cut(sweep, &budget, &tiling, fits);
     while (!*cut && !self->memory && budget.host < ht_course_ceiling(self) &&
            (!fits || is_wasteful(sweep, &budget, &tiling, OVERHEAD_WORTH_MEMORY))) {
         budget.host = MIN(2 * budget.host, ht_course_ceiling(self));
-        fits = ht_tiling_choose(sweep, kit->schedules, &budget, &tiling);
+        fits = ht_kit_tiling(kit, sweep, &budget, &tiling);
         *cut = choose_cut(sweep, &budget, &tiling, fits);
     }
     ht_crew crew = {self->engine, sweep, &tiling, &budget, .kits = kits};
@@ -218,7 +242,7 @@ static bool attempt(ht_course *self, const ht_sweep *sweep, const char *purpose,
                 (*cut || (fits ? run(self, &crew, units, purpose, error)
                                : refuse(self, kit, &budget, &tiling, error)));
     for (guint i = 0; i < kits->len; i++)
-        ht_kit_free(kits->pdata[i], fine && self->progress);
+        leave_kit(self, kits->pdata[i], fine);
     return fine;
 }
 

@@ -21,6 +21,7 @@ typedef struct ht_course {
     ht_progress *progress; /* NULL: plan only */
     double share;          /* of the job, that is left for this course */
     int sweeps;            /* that the caller expects still to ask for */
+    GPtrArray *kits;       /* NULL, or where kits wait for another course on the same graph */
     json_t *report;        /* NULL, or an array that gets each sweep's explanation */
 
     int64_t

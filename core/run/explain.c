@@ -167,7 +167,7 @@ json_t *ht_explain_sweep(const ht_crew *crew, const char *purpose, GError **erro
     ht_variant usual = ht_kit_usual_variant(kit);
     ht_region domain = ht_sweep_domain(crew->sweep);
     json_auto_t *sweep = json_pack(
-        "{ss ss so so sI si sI sf}", "makes", purpose, "device", kit->unit->style.profile->name,
+        "{ss ss so so sI si sI sf}", "makes", purpose, "device", kit->unit.style.profile->name,
         "size", triple(domain.end[HT_X], domain.end[HT_Y], domain.end[HT_Z]), "tile",
         triple(tiling->tile[HT_X], tiling->tile[HT_Y], tiling->tile[HT_Z]), "tiles",
         (json_int_t)ht_crew_tile_count(crew->sweep, tiling), "workers", tiling->workers,
@@ -180,10 +180,10 @@ json_t *ht_explain_sweep(const ht_crew *crew, const char *purpose, GError **erro
                             explain_work(kit->schedules[HT_GENERAL], tiling));
     json_t *memory = explain_memory(tiling);
     json_object_set_new(sweep, "memory", memory);
-    if (!kit->unit->device)
+    if (!kit->unit.device)
         return json_incref(sweep);
 
-    ht_queue *queue = ht_queue_new(kit->unit->device, error);
+    ht_queue *queue = ht_queue_new(kit->unit.device, error);
     bool built = queue && add_kernel_memory(memory, kit, usual, queue, error);
     g_clear_pointer(&queue, ht_queue_free);
     return built ? json_incref(sweep) : NULL;

@@ -20,10 +20,6 @@ static ht_outputs *lay_out(ht_running *self, const char *path, uint64_t widened,
             return NULL;
         ht_outputs_describe(outputs, index, dry.outputs);
         self->gathers = MAX(self->gathers, dry.gathers);
-        if (index == 0 && dry.own_graph && !dry.gathers) {
-            self->first_graph = g_steal_pointer(&dry.own_graph);
-            self->first_outputs = g_steal_pointer(&dry.outputs);
-        }
     }
     return ht_outputs_lay_out(outputs, self->job, self->tmp_dir, self->log, error)
                ? g_steal_pointer(&outputs)

@@ -21,7 +21,8 @@ typedef struct ht_job {
     /* Where jobs run side by side: this one's share of the engine's. 0 is all. */
     int threads;
     int64_t memory;
-    bool recurs; /* it is one of many, which hand their slots on */
+    bool recurs;                      /* it is one of many, which hand their slots on */
+    struct ht_precedents *precedents; /* NULL, or those that it shares with the others */
     /* NULL, or the ranks that all call ht_job_run for this job, from files to files. */
     ht_team *team;
 } ht_job;

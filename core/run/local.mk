@@ -14,4 +14,6 @@ core_libcore_la_SOURCES += \
 	core/run/job.c \
 	core/run/job.h \
 	core/run/outputs.c \
-	core/run/outputs.h
+	core/run/outputs.h \
+	core/run/precedent.c \
+	core/run/precedent.h

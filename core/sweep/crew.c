@@ -108,17 +108,14 @@ bool ht_crew_run(ht_crew *crew, const ht_region *part, ht_progress *progress, do
     dealing self = {
         .crew = crew, .grid = make_grid(crew->sweep, crew->tiling, *part), .progress = progress};
     self.share = share / (double)self.grid.total;
-    g_autofree int *lost = g_new0(int, crew->kits->len);
     _Atomic int64_t spent[HT_ACTIVITIES] = {0};
     double start = ht_now();
-    crew->lost = lost;
     crew->spent = spent;
     crew->cache = ht_cache_new(crew->tiling->cache_bytes);
     ht_run_threads(crew->tiling->workers, work, &self);
     g_clear_pointer(&crew->cache, ht_cache_free);
     if (!self.error)
         summarise(crew, (ht_now() - start) / 1e6);
-    crew->lost = NULL;
     crew->spent = NULL;
     ht_trace *trace = ht_engine_trace(crew->engine);
     if (self.error)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/likeness.h"
 #include "base/lock.h"
 #include "codegen/stage.h"
 
@@ -13,10 +14,23 @@ static bool can_be_clean(const ht_schedule *schedule)
     return false;
 }
 
+static GArray *likeness_of(const ht_sweep *sweep)
+{
+    GArray *likeness = ht_likeness_new();
+    for (int i = 0; i < sweep->delivery_count; i++) {
+        const ht_delivery *of = &sweep->deliveries[i];
+        HT_LIKENESS_ADD(likeness, sweep->stores, of->node->index, of->type,
+                        (double)of->sink->column_bytes);
+        ht_likeness_add_blocking(likeness, &of->sink->blocking);
+    }
+    return likeness;
+}
+
 ht_kit *ht_kit_new(const ht_sweep *sweep, const ht_unit *unit)
 {
     ht_kit *kit = g_new0(ht_kit, 1);
-    kit->unit = unit;
+    kit->unit = *unit;
+    kit->likeness = likeness_of(sweep);
     kit->schedules[HT_GENERAL] = ht_schedule_new(sweep, &unit->style, false);
     if (can_be_clean(kit->schedules[HT_GENERAL]))
         kit->schedules[HT_CLEAN] = ht_schedule_new(sweep, &unit->style, true);
@@ -25,12 +39,10 @@ ht_kit *ht_kit_new(const ht_sweep *sweep, const ht_unit *unit)
     return kit;
 }
 
-void ht_kit_free(ht_kit *kit, bool store)
+void ht_kit_free(ht_kit *kit)
 {
     for (int variant = 0; variant < HT_VARIANTS; variant++) {
         ht_build *build = &kit->builds[variant];
-        if (store && build->constants)
-            ht_program_store(build->program);
         g_clear_pointer(&build->constants, ht_constants_free);
         g_clear_error(&build->error);
         ht_tables_clear(&build->tables);
@@ -38,7 +50,30 @@ void ht_kit_free(ht_kit *kit, bool store)
         ht_schedule_free(kit->schedules[variant]);
         g_mutex_clear(&kit->locks[variant]);
     }
+    g_array_unref(kit->likeness);
     g_free(kit);
+}
+
+void ht_kit_store(const ht_kit *kit)
+{
+    for (int variant = 0; variant < HT_VARIANTS; variant++)
+        if (kit->builds[variant].constants)
+            ht_program_store(kit->builds[variant].program);
+}
+
+bool ht_kit_serves(const ht_kit *kit, const ht_sweep *sweep, const ht_unit *unit)
+{
+    g_autoptr(GArray) likeness = likeness_of(sweep);
+    return kit->unit.device == unit->device && ht_likeness_equal(kit->likeness, likeness);
+}
+
+bool ht_kit_tiling(ht_kit *kit, const ht_sweep *sweep, const ht_budget *budget, ht_tiling *tiling)
+{
+    if (!ht_budget_equal(&kit->budget, budget))
+        kit->fits = ht_tiling_choose(sweep, kit->schedules, budget, &kit->tiling);
+    kit->budget = *budget;
+    *tiling = kit->tiling;
+    return kit->fits;
 }
 
 ht_kernel *ht_kit_kernel(const ht_build *build, const ht_schedule *schedule, const ht_stage *stage,
@@ -103,7 +138,7 @@ const ht_build *ht_kit_build(ht_kit *kit, ht_variant variant, ht_queue *queue, G
     HT_HOLD(&kit->locks[variant]);
     if (build->constants ||
         (!build->error &&
-         build_program(build, kit->schedules[variant], kit->unit->device, queue, &build->error)))
+         build_program(build, kit->schedules[variant], kit->unit.device, queue, &build->error)))
         return build;
     g_propagate_error(error, g_error_copy(build->error));
     if (build->error->code == HT_NO_MEMORY)

@@ -2,6 +2,8 @@
 #ifndef HT_SWEEP_KIT_H
 #define HT_SWEEP_KIT_H
 
+#include <stdatomic.h>
+
 #include "codegen/code.h"
 #include "plan/tables.h"
 #include "sweep/engine.h"
@@ -16,15 +18,29 @@ typedef struct ht_build {
 } ht_build;
 
 typedef struct ht_kit {
-    const ht_unit *unit;
+    ht_unit unit;
+    GArray *likeness;                    /* of the sweep's deliveries */
     ht_schedule *schedules[HT_VARIANTS]; /* the clean one is NULL if no tile could gain from it */
     ht_build builds[HT_VARIANTS];
     GMutex locks[HT_VARIANTS];
+    atomic_bool lost; /* its device has failed */
+
+    ht_budget budget; /* what `tiling` was chosen for */
+    ht_tiling tiling;
+    bool fits;
 } ht_kit;
 
 ht_kit *ht_kit_new(const ht_sweep *sweep, const ht_unit *unit);
-/* With `store`, its programs go to the cache on disk. */
-void ht_kit_free(ht_kit *kit, bool store);
+void ht_kit_free(ht_kit *kit);
+/* After they have run: its programs go to the cache on disk. */
+void ht_kit_store(const ht_kit *kit);
+
+/* Whether it is what ht_kit_new would make, given that the graph and the stored nodes are the same.
+ */
+bool ht_kit_serves(const ht_kit *kit, const ht_sweep *sweep, const ht_unit *unit);
+
+/* As ht_tiling_choose, which it calls only for a new budget. */
+bool ht_kit_tiling(ht_kit *kit, const ht_sweep *sweep, const ht_budget *budget, ht_tiling *tiling);
 
 /* The variant that most tiles are expected to take. */
 static inline ht_variant ht_kit_usual_variant(const ht_kit *kit)

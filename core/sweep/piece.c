@@ -150,7 +150,7 @@ static bool compute_patched(ht_worker *self, const ht_region *piece, const GArra
 /* On a GPU a patch's launches would cost more than the kernels that they save. */
 static GArray *find_patches(ht_worker *self, const ht_region *piece)
 {
-    if (!self->kit->unit->style.serial)
+    if (!self->kit->unit.style.serial)
         return NULL;
     if (!self->knows_voids)
         self->flattens_voids = ht_sweep_flattens_voids(self->crew->sweep);

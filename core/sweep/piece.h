@@ -7,7 +7,6 @@
 
 struct ht_worker {
     const ht_crew *crew;
-    int kit_index;
     ht_kit *kit;
     int64_t piece[3]; /* the most that it takes at once: the tile, unless that did not fit */
     ht_layout *layouts[HT_VARIANTS];

@@ -29,7 +29,7 @@ static bool shrink(int64_t piece[3])
 static bool lay_out(ht_worker *self)
 {
     ht_schedule *const *schedules = self->kit->schedules;
-    const ht_style *style = &self->kit->unit->style;
+    const ht_style *style = &self->kit->unit.style;
     int values = 0;
     bool fits = true;
     drop_layouts(self);
@@ -50,7 +50,6 @@ static bool lay_out(ht_worker *self)
 
 static void join_kit(ht_worker *self, int index)
 {
-    self->kit_index = index;
     self->builds[HT_GENERAL] = self->builds[HT_CLEAN] = NULL;
     self->kit = self->crew->kits->pdata[index];
     for (int axis = 0; axis < 3; axis++)
@@ -87,7 +86,7 @@ static bool run_piece(ht_worker *self, const ht_region *piece, GError **error)
     const ht_crew *crew = self->crew;
     if (!self->slot) {
         self->slot =
-            ht_engine_take_slot(crew->engine, self->kit->unit->device, self->layouts, error);
+            ht_engine_take_slot(crew->engine, self->kit->unit.device, self->layouts, error);
         ht_meter_lap(&self->meter, HT_STARTING);
     }
     self->device_failed = !self->slot;
@@ -114,10 +113,10 @@ static bool recover(ht_worker *self, const GError *cause)
                self->piece[HT_X], self->piece[HT_Y]);
         return true;
     }
-    ht_engine_blame(crew->engine, self->kit->unit, cause);
-    bool news = g_atomic_int_compare_and_exchange(&crew->lost[self->kit_index], false, true);
+    ht_engine_blame(crew->engine, &self->kit->unit, cause);
+    bool news = !atomic_exchange(&self->kit->lost, true);
     for (int index = 0; index < (int)crew->kits->len; index++)
-        if (!g_atomic_int_get(&crew->lost[index])) {
+        if (!((const ht_kit *)crew->kits->pdata[index])->lost) {
             if (news && cause->code != HT_REFUSED)
                 ht_say(log, HT_WARNING, "%s; the other devices go on", cause->message);
             join_kit(self, index);

@@ -14,7 +14,6 @@ typedef struct ht_crew {
     const ht_budget *budget;
     ht_cache *cache;
     GPtrArray *kits;        /* one for each device */
-    int *lost;              /* for each kit, whether its device has failed; atomic */
     _Atomic int64_t *spent; /* microseconds, for each activity */
 } ht_crew;
 

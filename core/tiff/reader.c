@@ -63,6 +63,11 @@ const ht_tiff_image *ht_tiff_reader_image(const ht_tiff_reader *reader, int64_t 
     return &reader->images[index].image;
 }
 
+const struct stat *ht_tiff_reader_status(const ht_tiff_reader *reader)
+{
+    return &reader->contents.file.status;
+}
+
 bool ht_tiff_reader_unchanged(const ht_tiff_reader *reader, GError **error)
 {
     const struct stat *then = &reader->contents.file.status;

@@ -3,6 +3,7 @@
 #define HT_TIFF_READER_H
 
 #include <jansson.h>
+#include <sys/stat.h>
 
 #include "base/options.h"
 #include "base/raster.h"
@@ -34,6 +35,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_tiff_reader, ht_tiff_reader_free)
 int64_t ht_tiff_reader_count(const ht_tiff_reader *reader);
 const ht_tiff_image *ht_tiff_reader_image(const ht_tiff_reader *reader, int64_t index);
 
+/* The file's, when it was opened. */
+const struct stat *ht_tiff_reader_status(const ht_tiff_reader *reader);
 /* Fails if the file's size or time is no longer what it was when opened. */
 bool ht_tiff_reader_unchanged(const ht_tiff_reader *reader, GError **error);
 

@@ -1,0 +1,31 @@
+/* Lists of the numbers that a result was made from, to tell whether it would come out the same. */
+#ifndef HT_BASE_LIKENESS_H
+#define HT_BASE_LIKENESS_H
+
+#include <string.h>
+
+#include "base/raster.h"
+
+static inline GArray *ht_likeness_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(double));
+}
+
+#define HT_LIKENESS_ADD(likeness, ...)                                                             \
+    g_array_append_vals(likeness, (const double[]){__VA_ARGS__},                                   \
+                        sizeof((double[]){__VA_ARGS__}) / sizeof(double))
+
+static inline void ht_likeness_add_blocking(GArray *likeness, const ht_blocking *of)
+{
+    G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof *of == 32); /* add new fields here */
+    HT_LIKENESS_ADD(likeness, (double)of->width, (double)of->height, of->planar, of->access,
+                    (double)of->thread_bytes);
+}
+
+/* To the bit, so that NaN is like NaN. */
+static inline bool ht_likeness_equal(const GArray *a, const GArray *b)
+{
+    return a->len == b->len && (!a->len || !memcmp(a->data, b->data, a->len * sizeof(double)));
+}
+
+#endif

@@ -1,0 +1,110 @@
+"""An image takes over the graph and programs of the one before it, if and only if they serve."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+
+from support import assert_close, assert_same, halotile, random_image, read_image, write_image
+
+SHAPE = (37, 53)
+FLAT = "[flat]\nfile = {}\n[flatfield]\ninput = source, flat\n"
+
+
+@pytest.fixture(autouse=True)
+def workplace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("in").mkdir()
+
+
+def placed(x):
+    return [(33550, "d", 3, (1, 1, 0)), (33922, "d", 6, (0, 0, 0, x, 9, 0))]
+
+
+def scaled(scale):
+    item = f'<Item name="SCALE" sample="0" role="scale">{scale}</Item>'
+    return [(42112, "s", 0, f"<GDALMetadata>{item}</GDALMetadata>")]
+
+
+def test_each_file_comes_out_as_it_does_alone():
+    """Each follows two files that differ from it in one way, as one may still be finishing."""
+    ways = [
+        {},
+        {"tile": (16, 16)},
+        {"compression": "zlib"},
+        {},
+        {"shape": SHAPE[::-1]},
+        {"nodata": 7},
+        {"nodata": 9},
+        {"extratags": placed(100)},
+        {"extratags": placed(200)},
+        {"extratags": scaled(2)},
+        {"extratags": scaled(3)},
+        {"extratags": [(274, "H", 1, 2)]},
+        {"extratags": [(274, "H", 1, 3)]},
+    ]
+    for number, way in enumerate(ways):
+        image = random_image(way.pop("shape", SHAPE), "uint16", seed=number) % 16
+        for copy in "ab":
+            write_image(f"in/{number:02}{copy}.tif", image, **way)
+    Path("p.ini").write_text("[source]\nunscale = yes\norient = yes\n[invert]\n")
+    halotile("run", "-q", "p.ini", "in", "-o", "out", "--threads", 1)
+    for path in Path("in").iterdir():
+        halotile("run", "-q", "p.ini", path, "-o", "alone.tif", "--overwrite")
+        assert Path("out", path.name).read_bytes() == Path("alone.tif").read_bytes(), path
+
+
+def test_a_warning_of_a_filter_is_reported_for_every_file():
+    for name in "abc":
+        write_image(f"in/{name}.tif", random_image(SHAPE, "uint16"))
+    args = ["-e", "gaussian sigma=1 sigma_z=1", "in", "-o", "out", "--report", "r.json"]
+    halotile("run", *args, "--threads", 1, says="only one plane")
+    files = json.loads(Path("r.json").read_text())["files"]
+    assert [len(file["warnings"]) for file in files] == [1, 1, 1]
+
+
+def frames(count, seed):
+    return [random_image(SHAPE, "uint16", seed=[seed, i]) // (4 + i) + 9999 for i in range(count)]
+
+
+def assert_corrected(result, image, flat):
+    assert_close(result, image * flat.mean() / flat)
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize(("flat", "threads", "most"), [("0", 3, 4), ("{stem}", 1, 9)])
+def test_statistics_of_a_flat_field_are_taken_again_only_for_another(flat, threads, most):
+    images, flats = frames(9, 1), frames(9, 2)
+    for number in range(9):
+        write_image(f"in/{number}.tif", images[number])
+        write_image(f"{number}.tif", flats[number])
+    Path("p.ini").write_text(FLAT.format(f"{flat}.tif"))
+    args = ["run", "-v", "p.ini", "in", "-o", "out", "--threads", threads]
+    assert 1 <= halotile(*args, says="9 done").stderr.count("statistics of") <= most
+    for number, image in enumerate(images):
+        assert_corrected(
+            read_image(f"out/{number}.tif"), image, flats[0 if flat == "0" else number]
+        )
+
+
+@pytest.mark.sanitize
+def test_each_page_has_the_statistics_of_its_own_flat_field():
+    images, flats = frames(5, 1), frames(5, 2)
+    for path, pages in (("in.tif", images), ("flat.tif", flats)):
+        tifffile.imwrite(path, np.stack(pages), metadata=None, photometric="minisblack")
+    Path("p.ini").write_text(FLAT.format("flat.tif"))
+    halotile("run", "p.ini", "in.tif", "-o", "out.tif")
+    for page, (image, flat) in enumerate(zip(images, flats, strict=True)):
+        assert_corrected(tifffile.imread("out.tif", key=page), image, flat)
+
+
+def test_statistics_of_the_main_input_are_never_taken_over():
+    images = frames(3, 1)
+    for number, image in enumerate(images):
+        write_image(f"in/{number}.tif", image)
+    Path("p.ini").write_text("[flatfield]\ninput = source, source\n")
+    halotile("run", "-q", "p.ini", "in", "-o", "out", "--threads", 1)
+    for number, image in enumerate(images):
+        assert_same(read_image(f"out/{number}.tif"), np.full_like(image, round(image.mean())))
