@@ -262,6 +262,18 @@ def test_the_loss_of_the_only_device_stops_the_batch(tools, status):
     assert "the device" in json.loads(Path("r.json").read_text())["stopped"]
 
 
+@pytest.mark.parametrize("devices", [{}, TWO_CPUS], ids=["one", "two"])
+def test_files_that_make_a_sound_device_fail_do_not_stop_the_batch(tools, devices):
+    names = numbered_images(9)
+    bad = [names[number] for number in (0, 3, 4, 5)]
+    add_images("in", *bad, shape=(301, 403))
+    env = fault(tools / "opencl.so", "", above=200_000, status=INVALID_OPERATION)
+    assert run(*BATCH, "--tile", "512x512", env={**env, **devices}).returncode == 1
+    assert statuses("r.json") == {name: "failed" if name in bad else "done" for name in names}
+    for name in names_in("out"):
+        assert_blurred(f"out/{name}", f"in/{name}")
+
+
 @pytest.mark.sanitize
 def test_a_lost_device_is_left_alone_and_the_other_finishes(tools):
     names = numbered_images(40)

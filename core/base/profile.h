@@ -25,4 +25,9 @@ typedef struct ht_profile {
     int untuned_vector_bytes;
 } ht_profile;
 
+static inline bool ht_profile_has_images(const ht_profile *profile)
+{
+    return profile->image_types >> HT_FLOAT32 & 1;
+}
+
 #endif

@@ -153,6 +153,16 @@ void ht_seats_give_back(ht_seats *seats, ht_seating *seating)
     g_cond_broadcast(&seats->changed);
 }
 
+/* One file, tried again and again, may be what makes a sound device fail. */
+static void count_failure(ht_seats *self, int device)
+{
+    if (++self->failures[device] <= FAILURES_FORGIVEN)
+        return;
+    self->failures[device] = 0;
+    if (!ht_engine_device_responds(self->engine, device))
+        self->lost |= 1ULL << device;
+}
+
 bool ht_seats_learn(ht_seats *seats, const ht_seating *seating, bool succeeded)
 {
     uint64_t devices = ht_engine_device_set(seats->engine);
@@ -160,8 +170,8 @@ bool ht_seats_learn(ht_seats *seats, const ht_seating *seating, bool succeeded)
     bool is_news = seating->share.failed && seating->setbacks == seats->setbacks;
     seats->setbacks += is_news;
     for (int i = 0; is_news && i < MOST_DEVICES; i++)
-        if (seating->share.failed >> i & 1 && ++seats->failures[i] > FAILURES_FORGIVEN)
-            seats->lost |= 1ULL << i;
+        if ((seating->share.failed & ~seats->lost) >> i & 1)
+            count_failure(seats, i);
     int left = __builtin_popcountll(devices & ~seats->lost);
     /* The only device has done a job since it last failed, so it is well again. */
     if (succeeded && left == 1 && seating->setbacks == seats->setbacks)

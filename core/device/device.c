@@ -7,7 +7,6 @@
 
 enum { MAX_PLATFORMS = 32, MAX_PLATFORM_DEVICES = 64 };
 
-/* A batch looks up a long source for each file, and GLib's hash takes a byte at a time. */
 static void device_free(void *pointer)
 {
     ht_device *device = pointer;

@@ -37,6 +37,9 @@ ht_profile ht_device_untuned(const ht_device *device);
 /* Before it has any queue: has the device time its commands, for `trace`. */
 void ht_device_set_trace(ht_device *device, ht_trace *trace);
 
+/* Whether it can still build and run the least of kernels. */
+bool ht_device_responds(ht_device *device);
+
 /* ---- Programs ---- */
 
 /* Built once for each source, or loaded from the cache on disk; it belongs to the device. A build

@@ -8,6 +8,7 @@ core_libcore_la_SOURCES += \
 	core/device/internal.h \
 	core/device/kernel.c \
 	core/device/memory.c \
+	core/device/probe.c \
 	core/device/program.c \
 	core/device/queue.c \
 	core/device/settings.c \

@@ -91,7 +91,7 @@ bool ht_settings_load(ht_profile *profile, GError **error)
 
 static const char *storage_of(const ht_profile *profile)
 {
-    return profile->prefer_images && profile->image_types ? "images" : "buffers";
+    return profile->prefer_images && ht_profile_has_images(profile) ? "images" : "buffers";
 }
 
 static char **values_of(const ht_profile *profile)

@@ -54,7 +54,7 @@ static bool open_bench(bench *self, ht_engine *usual, GError **error)
         return false;
     if (ht_engine_units(self->whole, true, NULL)->len > 1)
         return ht_fail(error, HT_REFUSED, "a test runs on one device; choose it with --device");
-    if (style->profile->image_types >> HT_FLOAT32 & 1)
+    if (ht_profile_has_images(style->profile))
         self->other_storage = engine_like(
             usual, style->images ? HT_STORAGE_BUFFERS : HT_STORAGE_IMAGES, WHOLE_SIDE, WHOLE_SIDE);
     if (!style->vector_bytes)

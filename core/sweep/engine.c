@@ -91,7 +91,7 @@ ht_trace *ht_engine_trace(const ht_engine *engine)
 static bool choose_style(const ht_profile *profile, ht_storage storage, ht_style *style,
                          GError **error)
 {
-    bool has_images = profile->image_types >> HT_FLOAT32 & 1;
+    bool has_images = ht_profile_has_images(profile);
     if (storage == HT_STORAGE_IMAGES && !has_images)
         return ht_fail(error, HT_REFUSED, "%s has no images of one channel; use --storage buffers",
                        profile->name);
@@ -200,6 +200,11 @@ uint64_t ht_engine_device_set(ht_engine *engine)
     for (guint i = 0; whole->units && i < whole->units->len; i++)
         set |= bit_of(i);
     return set;
+}
+
+bool ht_engine_device_responds(ht_engine *engine, int bit)
+{
+    return ht_device_responds(engine->whole->devices->pdata[bit]);
 }
 
 /* ---- Slots ---- */

@@ -65,5 +65,7 @@ ht_engine *ht_engine_share(ht_engine *whole, ht_share *share);
 int ht_engine_workers(ht_engine *engine);
 /* The devices opened so far, as in ht_share.lost. */
 uint64_t ht_engine_device_set(ht_engine *engine);
+/* Probes the device that has this bit in that set. */
+bool ht_engine_device_responds(ht_engine *engine, int bit);
 
 #endif

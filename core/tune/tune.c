@@ -1,6 +1,5 @@
 #include "tune/tune.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "device/settings.h"
@@ -86,7 +85,7 @@ static bool try_storage(tuning *self, GError **error)
 {
     ht_profile other = self->best;
     other.prefer_images = !other.prefer_images;
-    return !other.image_types || challenge(self, other, error);
+    return !ht_profile_has_images(&other) || challenge(self, other, error);
 }
 
 static bool try_lanes(tuning *self, GError **error)
@@ -185,7 +184,7 @@ static json_t *tune_device(ht_registry *registry, int number, const ht_log *log,
     if (!units)
         return NULL;
     ht_profile untuned = ht_device_untuned(g_array_index(units, ht_unit, 0).device);
-    untuned.prefer_images &= untuned.image_types != 0;
+    untuned.prefer_images &= ht_profile_has_images(&untuned);
     self.best = untuned;
     if (!ht_workload_init(&self.workload, registry, self.engine, &untuned, error) ||
         !search(&self, error))
