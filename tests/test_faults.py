@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 
 from support import (
     ROOT,
@@ -19,6 +20,7 @@ from support import (
     compile_c,
     fails,
     halotile,
+    random_image,
     read_image,
     run,
     start,
@@ -147,6 +149,22 @@ def test_each_read_fails_in_turn(tools):
         assert re.search(r"in/[ab].tif: .*Input/output error", error)
 
 
+def test_each_call_on_a_spill_fails_in_turn(tools):
+    """A fold's result is spilled, here in two blocks."""
+    stack = random_image((3, 21, 300), "uint16")
+    Path("in").mkdir()
+    tifffile.imwrite("in/a.tif", stack, imagej=True, metadata={"axes": "ZYX"})
+    Path("fold.ini").write_text("[project]\n[output]\ncompression = none\n")
+    env = fault(tools / "files.so", "*", status=errno.EIO, path=Path("runs").absolute())
+    env["HALOTILE_CACHE_DIR"] = tools / "cache"
+    functions, errors = fail_each_call(tools, "fold.ini", env)
+    assert_same(read_image("runs/0/a.tif"), stack.max(0))
+    assert {"ftruncate", "pwrite", "pread"} <= functions
+    assert sum("a temporary file in" in error for error in errors) >= 5
+    for error in errors - {"1 of 1 files failed"}:
+        assert "runs/" in error and "Input/output error" in error
+
+
 def test_a_spill_that_fails(tools):
     """A turn of compressed strips that do not fit the memory goes through a temporary file."""
     image = np.tile(np.arange(4001).astype("uint8"), (3001, 1))
@@ -161,12 +179,21 @@ def test_a_spill_that_fails(tools):
         assert names_in("out") == []
 
 
-def test_room_that_cannot_be_reserved_is_no_matter(tools):
-    add_images("in", "a.tif", shape=(3000, 3000))
-    env = fault(tools / "files.so", "fallocate", 1, status=errno.EOPNOTSUPP, path=Path.cwd())
-    halotile("run", "-e", "output compression=none", "in/a.tif", "-o", "a.tif", env=env)
-    assert Path("faults.log").exists()
-    assert_same(read_image("a.tif"), read_image("in/a.tif"))
+@pytest.mark.parametrize("status", [errno.ENOSPC, errno.EOPNOTSUPP])
+def test_each_reservation_of_room_fails_in_turn(tools, status):
+    """That is no matter. Room is reserved 8 MiB at a time, beside the writes."""
+    add_images("in", "a.tif", shape=(2900, 3001))
+    image = read_image("in/a.tif")
+    args = ["run", "-e", "output compression=none", "in/a.tif", "-o", "a.tif"]
+    for number in (1, 2, 3):
+        env = fault(
+            tools / "files.so", "fallocate", number, status=status, path=Path.cwd(), first=1
+        )
+        halotile(*args, env=env, timeout=60)
+        assert os.path.getsize("a.tif") >> 23 == 2
+        assert_same(read_image("a.tif"), image)
+        os.unlink("faults.log")
+        os.unlink("a.tif")
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@
  *   FAULT_STATUS      the errno of a failing call
  *   FAULT_SIGNAL      in place of failing, the process gets this signal
  *   FAULT_STALL       if 1, the call then never returns
+ *   FAULT_FIRST       if 1, pwrite waits for the failure, which another thread is to meet
  *   FAULT_NO_TMPFILE  if 1, there are no nameless files, as on NFS
  */
 #undef _FORTIFY_SOURCE
@@ -88,6 +89,9 @@ ssize_t pread(int fd, void *data, size_t bytes, off_t offset)
 
 ssize_t pwrite(int fd, const void *data, size_t bytes, off_t offset)
 {
+    const char *log = getenv("FAULT_LOG");
+    while (setting("FAULT_FIRST") && log && access(log, F_OK) != 0)
+        usleep(1000);
     ON_DESCRIPTOR(pwrite, fd, data, bytes, offset);
 }
 
