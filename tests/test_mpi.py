@@ -296,3 +296,11 @@ def test_a_moved_installation_finds_its_own_plugins_and_pipelines():
     words = ["-n", "1", "halotile-mpi", "run", "ready", "in.tif", "-o", "out.tif"]
     (said,) = launch(words, status=2, env={"PATH": f"{Path.cwd()}/moved/bin:{os.environ['PATH']}"})
     assert "ready.ini:2: unknown key" in said
+
+
+def test_a_report_and_a_trace_in_an_output_folder_that_is_new():
+    source = write_image("in.tif", random_image())
+    launch(ranks(2, *COPY, source, "-o", "out", "--report", "out/r.json", "--trace", "out/t.json"))
+    assert sorted(os.listdir("out")) == ["in.tif", "r.json", "t.json"]
+    assert json.loads(Path("out/r.json").read_text())["done"] == 1
+    assert any(event["ph"] == "X" for event in json.loads(Path("out/t.json").read_text()))

@@ -4,11 +4,14 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/lock.h"
 
 enum { HOST = 1, DEVICE };
+/* So that threads seldom wait for a write. */
+enum { BUFFER_BYTES = 1 << 17 };
 
 struct ht_trace {
     char *path;
@@ -16,12 +19,22 @@ struct ht_trace {
     double origin;
     GMutex lock;
     const char *separator;
-    char buffer[1 << 16]; /* so that threads seldom wait for a write */
+    size_t waiting; /* bytes in the buffer */
+    char buffer[BUFFER_BYTES];
 };
 
 static bool failed(const char *path, GError **error)
 {
     return ht_fail(error, HT_FAILED, "cannot write the trace %s: %s", path, g_strerror(errno));
+}
+
+/* Each write ends the array and the next goes over that end, so a run may stop at any time. */
+static bool write_out(ht_trace *trace)
+{
+    trace->waiting = 0;
+    fputs("]\n", trace->file);
+    return fflush(trace->file) == 0 && !ferror(trace->file) &&
+           fseek(trace->file, -2, SEEK_CUR) == 0;
 }
 
 static void add_event(ht_trace *trace, json_t *event)
@@ -33,13 +46,25 @@ static void add_event(ht_trace *trace, json_t *event)
     HT_HOLD(&trace->lock);
     fputs(trace->separator, trace->file);
     fputs(text, trace->file);
-    free(text);
     trace->separator = ",\n";
+    trace->waiting += strlen(trace->separator) + strlen(text);
+    free(text);
+    if (trace->waiting > BUFFER_BYTES / 2)
+        write_out(trace); /* the stream remembers a failure for ht_trace_flush */
+}
+
+/* A new file, since the old one may have other names. */
+static FILE *create(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0777) != 0 || (unlink(path) != 0 && errno != ENOENT))
+        return NULL;
+    return fopen(path, "we");
 }
 
 ht_trace *ht_trace_open(const char *path, GError **error)
 {
-    FILE *file = fopen(path, "we");
+    FILE *file = create(path);
     if (!file) {
         failed(path, error);
         return NULL;
@@ -51,16 +76,15 @@ ht_trace *ht_trace_open(const char *path, GError **error)
     for (int side = HOST; side <= DEVICE; side++)
         add_event(trace, json_pack("{ss ss si s{ss}}", "ph", "M", "name", "process_name", "pid",
                                    side, "args", "name", side == HOST ? "host" : "device"));
+    if (!ht_trace_flush(trace, error))
+        g_clear_pointer(&trace, ht_trace_free);
     return trace;
 }
 
 bool ht_trace_flush(ht_trace *trace, GError **error)
 {
     HT_HOLD(&trace->lock);
-    fputs("]\n", trace->file);
-    return (fflush(trace->file) == 0 && !ferror(trace->file) &&
-            fseek(trace->file, -2, SEEK_CUR) == 0) ||
-           failed(trace->path, error);
+    return write_out(trace) || failed(trace->path, error);
 }
 
 void ht_trace_free(ht_trace *trace)

@@ -6,9 +6,10 @@
 
 typedef struct ht_trace ht_trace;
 
-/* Events go to the file as they come, so a long run holds none in memory. */
+/* Creates the folder if need be, and replaces the file. Events go there as they come, so a long run
+ * holds few in memory, and the file is whole between writes. */
 ht_trace *ht_trace_open(const char *path, GError **error);
-/* Makes the file whole as it stands. More events may follow. */
+/* Writes the events so far. More events may follow. */
 bool ht_trace_flush(ht_trace *trace, GError **error);
 void ht_trace_free(ht_trace *trace);
 

@@ -5,12 +5,23 @@
 #include <string.h>
 #include <unistd.h>
 
+#define NO_BREAK_SPACE "\u00a0"
+
 enum { MOST_BYTES = 256 << 20 };
 
 static bool refuse(const char *name, const char *cause, GError **error)
 {
     g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "--files-from %s: %s", name,
                 cause);
+    return false;
+}
+
+bool starts_as_tiff(const char *bytes, size_t length)
+{
+    static const char magics[][4] = {"II*", "II+", {'M', 'M', 0, '*'}, {'M', 'M', 0, '+'}};
+    for (size_t i = 0; i < G_N_ELEMENTS(magics); i++)
+        if (length >= sizeof *magics && memcmp(bytes, magics[i], sizeof *magics) == 0)
+            return true;
     return false;
 }
 
@@ -27,9 +38,8 @@ static bool read_all(const char *name, GString *bytes, GError **error)
         (void)fclose(file);
     if (problem)
         return refuse(name, g_strerror(problem), error);
-    for (const char *const *magic = (const char *[]){"II*", "II+", "MM", NULL}; *magic; magic++)
-        if (bytes->len > strlen(*magic) && g_str_equal(bytes->str, *magic))
-            return refuse(name, "it is a TIFF, not a list of files", error);
+    if (starts_as_tiff(bytes->str, bytes->len))
+        return refuse(name, "it is a TIFF, not a list of files", error);
     return bytes->len <= MOST_BYTES || refuse(name, "it is over the limit of 256 MiB", error);
 }
 
@@ -38,36 +48,74 @@ static bool exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+/* Takes off blanks, empty cells, and the Ctrl-Z with which Windows' `copy` ends a file. */
+static void trim_end(GString *path)
+{
+    for (;;) {
+        if (g_str_has_suffix(path->str, NO_BREAK_SPACE))
+            g_string_truncate(path, path->len - strlen(NO_BREAK_SPACE));
+        else if (path->len && strchr(" \t,;\x1a", path->str[path->len - 1]))
+            g_string_truncate(path, path->len - 1);
+        else
+            return;
+    }
+}
+
+/* A name may start with # too, and a file that is missing must not pass for a comment. */
+static bool is_remark(const char *text)
+{
+    if (*text != '#')
+        return g_str_equal(text, "sep=");
+    const char *rest = text + strspn(text, "#");
+    return *rest == ' ' || !strpbrk(rest, "./") || exists(rest) || g_str_has_prefix(rest, "TYPE ");
+}
+
 /* The path in a line as people, spreadsheets and Windows write it; empty if it has none. */
 static char *path_in(const char *line)
 {
     if (exists(line))
         return g_strdup(line);
     GString *path = g_string_new(line + strspn(line, " \t"));
-    while (path->len && strchr(" \t,;", path->str[path->len - 1]))
-        g_string_truncate(path, path->len - 1);
+    trim_end(path);
     if (path->len > 1 && strchr("\"'", *path->str) && path->str[path->len - 1] == *path->str) {
         g_string_erase(g_string_truncate(path, path->len - 1), 0, 1);
         g_string_replace(path, "\"\"", "\"", 0);
     }
     if (!exists(path->str))
         g_string_replace(path, "\\", "/", 0);
-    if (!exists(path->str) && (g_str_has_prefix(path->str, "# ") || g_str_equal(path->str, "sep=")))
+    if (!exists(path->str) && is_remark(path->str))
         g_string_truncate(path, 0);
     return g_string_free(path, FALSE);
+}
+
+static bool has_file_in_a_cell(const char *line)
+{
+    g_auto(GStrv) cells = g_strsplit_set(line, ",;\t\"", -1);
+    for (char **cell = cells; *cell; cell++)
+        if (g_file_test(g_strstrip(*cell), G_FILE_TEST_IS_REGULAR))
+            return true;
+    return false;
+}
+
+/* NULL if a line that names no file may be the path of one that is missing. */
+static const char *advice_on(const char *line, bool is_first)
+{
+    if (!g_utf8_validate(line, -1, NULL))
+        return "save the list as UTF-8";
+    if (has_file_in_a_cell(line))
+        return "keep only one column, with a path on each line";
+    return is_first && !strpbrk(line, "./") ? "if that line is a heading, remove it" : NULL;
 }
 
 /* A missing file only fails, but a line that is no path at all would also shift where the outputs
  * of all the others go. */
 static bool check_path(const char *name, const char *path, bool is_first, GError **error)
 {
-    bool is_text = g_utf8_validate(path, -1, NULL);
-    if (exists(path) || (is_text && (!is_first || strpbrk(path, "./"))))
+    const char *advice = exists(path) ? NULL : advice_on(path, is_first);
+    if (!advice)
         return true;
     g_autofree char *shown = g_utf8_make_valid(path, -1);
-    g_autofree char *cause = g_strdup_printf("there is no file '%s'; %s", shown,
-                                             is_text ? "if that line is a heading, remove it"
-                                                     : "save the list as UTF-8");
+    g_autofree char *cause = g_strdup_printf("there is no file '%s'; %s", shown, advice);
     return refuse(name, cause, error);
 }
 

@@ -8,4 +8,7 @@
 /* Adds its paths to `paths`, which owns them. "-" is standard input. */
 bool list_file_read(const char *name, GPtrArray *paths, GError **error);
 
+/* Whether a file that starts with these bytes is a TIFF. */
+bool starts_as_tiff(const char *bytes, size_t length);
+
 #endif

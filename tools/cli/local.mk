@@ -12,6 +12,8 @@ halotile_SOURCES = \
 	tools/cli/main.c \
 	tools/cli/plugins.c \
 	tools/cli/preview.c \
+	tools/cli/records.c \
+	tools/cli/records.h \
 	tools/cli/render.c \
 	tools/cli/render.h \
 	tools/cli/render_dot.c \

@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "list_file.h"
+#include "records.h"
 #include "signals.h"
 
 /* A driver's teardown can take longer than a run, but a sanitizer's checks come at exit. */
@@ -72,7 +73,8 @@ int run_prepare(run_request *request, session *of)
 {
     const arguments *given = &of->arguments;
     /* A list gives a folder, even on the day when it has one line. */
-    bool needs_slash = given->files_from && !g_str_has_suffix(given->output, "/");
+    bool is_folder = given->files_from || records_lie_in_output(given);
+    bool needs_slash = is_folder && !g_str_has_suffix(given->output, "/");
     *request = (run_request){.session = of,
                              .inputs = g_ptr_array_new_with_free_func(g_free),
                              .output = g_strconcat(given->output, needs_slash ? "/" : "", NULL),
@@ -89,11 +91,6 @@ int run_prepare(run_request *request, session *of)
     ledger_init(&request->ledger, &of->console, given->report);
     if (given->shard && !parse_shard(given->shard, &request->batch))
         return complain(HT_REFUSED, "--shard %s: give I/N, with I from 0 to N - 1", given->shard);
-    /* The file is replaced unasked, so a slip must not be able to name an image. */
-    if (given->report &&
-        (!g_str_has_suffix(given->report, ".json") || g_str_equal(given->report, given->output)))
-        return complain(HT_REFUSED, "--report %s: give it a name of its own that ends in .json",
-                        given->report);
     signals_on_timeout(write_last_report, &request->ledger);
     return list_inputs(request);
 }
@@ -150,7 +147,8 @@ static int run(session *self)
     ht_run_batch(self->pipeline, (const char *const *)request.inputs->pdata, request.output,
                  &request.batch, &request.options, &self->error);
     status = run_conclude(&request);
-    if (!TEARS_DOWN)
+    /* The last events of a trace are written when the context is freed. */
+    if (!TEARS_DOWN && !self->arguments.trace)
         _exit(status);
     return status;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "records.h"
 #include "signals.h"
 
 int session_print(const char *text)
@@ -87,6 +88,8 @@ int session_parse(session *self, const command *chosen, char **words)
     if (problem)
         return complain(HT_REFUSED, "%s; usage: halotile %s %s", problem, form->name,
                         form->operands);
+    if (!records_check(given, &error))
+        return complain(HT_REFUSED, "%s", error->message);
     self->operands = given->operands + names_file;
     console_init(&self->console, given->quiet, given->verbose);
     given->context.message = console_message;

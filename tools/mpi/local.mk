@@ -7,6 +7,7 @@ halotile_mpi_SOURCES = \
 	tools/cli/console.c \
 	tools/cli/ledger.c \
 	tools/cli/list_file.c \
+	tools/cli/records.c \
 	tools/cli/run.c \
 	tools/cli/session.c \
 	tools/cli/signals.c \

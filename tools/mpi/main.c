@@ -66,12 +66,12 @@ static int follow(rank *self, char **words)
         return 0;
     int status = session_parse(&self->session, &run_command, words);
     arguments *given = &self->session.arguments;
-    g_clear_pointer(&given->report, g_free);
     given->context.trace = NULL;
     if (status == SESSION_GOES_ON && given->files_from)
         take_list(self, told);
     if (status == SESSION_GOES_ON)
         status = prepare(self);
+    self->request.ledger.report = NULL;
     if (status != SESSION_GOES_ON) {
         ht_team *team = post_team(self->post);
         g_autoptr(GError) error = NULL;

@@ -1,0 +1,13 @@
+/* --report and --trace, which replace their files unasked. */
+#ifndef HT_CLI_RECORDS_H
+#define HT_CLI_RECORDS_H
+
+#include "arguments.h"
+
+/* Refuses either if it would land on a TIFF, or on anything else that the command names. */
+bool records_check(const arguments *given, GError **error);
+
+/* Whether either lies within the output, which must then be a folder. */
+bool records_lie_in_output(const arguments *given);
+
+#endif
