@@ -135,3 +135,12 @@ def test_a_trace_has_each_tile_and_v_names_the_bottleneck(engine, tmp_path):
         "writing files",
     }
     assert sum(span["cat"] == "kernel" and span["dur"] > 0 for span in spans) >= 6
+
+
+@pytest.mark.parametrize("axes", ["ZYX", "TYX"])
+def test_a_fold_has_a_tile_for_each_worker(tmp_path, axes):
+    """Its planes go in order, so only its area can be shared."""
+    path = write_image(tmp_path / "in.tif", np.zeros((40, 700, 700), "uint16"), axes=axes)
+    fold = sweeps("-e", "project", path, "--threads", 4)[0]
+    width, height, _ = fold["tile"]
+    assert 1 < fold["workers"] <= -(-700 // width) * -(-700 // height)

@@ -98,6 +98,16 @@ static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layo
     return sum;
 }
 
+/* How many tiles one worker must do in a row: a fold takes all its planes in order. */
+static double tiles_in_a_row(const search *self, const int64_t tile[3])
+{
+    const ht_node *fold = ht_sweep_fold(self->sweep);
+    if (!fold)
+        return 1;
+    return (double)(ht_fold_axis(fold) == HT_Z ? ht_ceil_div(self->domain.end[HT_Z], tile[HT_Z])
+                                               : self->domain.end[HT_T]);
+}
+
 /* The time that the tiles take, apart from reading blocks. */
 static double tiles_cost(const search *self, const ht_tiling *tiling, const effort *each)
 {
@@ -110,7 +120,8 @@ static double tiles_cost(const search *self, const ht_tiling *tiling, const effo
     double bytes = each->bytes, workers = tiling->workers;
     double slowdown = 1 + PAST_CACHE_COST * log2(fmax(bytes / (double)profile->tile_bytes, 1));
     /* Workers end at different times: half a tile apart, on average. */
-    double rounds = fmax((whole_tiles + (workers - 1) / 2) / workers, 1);
+    double run = tiles_in_a_row(self, tiling->tile);
+    double rounds = fmax((whole_tiles + run * (workers - 1) / 2) / workers, run);
     double working = rounds * (each->samples * slowdown + DELIVERY_COST * each->delivered_bytes) +
                      ceil(tiles / workers) * TILE_COST;
     double allocating = (double)tiling->worker_host_bytes *
@@ -180,8 +191,8 @@ static void try_tile(search *self, const int64_t tile[3])
     double tiles = (double)self->domain.end[HT_T];
     for (int axis = 0; axis < 3; axis++)
         tiles *= (double)ht_ceil_div(self->domain.end[axis], tile[axis]);
-    for (tiling.workers = (int)fmin(self->budget->workers, tiles); tiling.workers > 0;
-         tiling.workers /= 2) {
+    for (tiling.workers = (int)fmin(self->budget->workers, tiles / tiles_in_a_row(self, tile));
+         tiling.workers > 0; tiling.workers /= 2) {
         tiling.cost = tiles_cost(self, &tiling, &each);
         if (tiling.cost < self->best.cost)
             try_orders(self, tiling);
