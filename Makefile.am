@@ -16,11 +16,15 @@ EXTRA_DIST =
 EMBEDDED =
 
 # A file listed in EMBEDDED becomes FILE.inc: the bytes of a C string, to include between braces.
-BUILT_SOURCES = $(EMBEDDED:=.inc)
-CLEANFILES = $(BUILT_SOURCES)
+EMBEDDINGS = $(EMBEDDED:=.inc)
+CLEANFILES = $(EMBEDDINGS)
 EXTRA_DIST += $(EMBEDDED) tools/embed
-$(BUILT_SOURCES): %.inc: % tools/embed
+$(EMBEDDINGS): %.inc: % tools/embed
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(srcdir)/tools/embed $* <$< >$@
+
+# Every object waits for them. Automake's own list of built sources would give each goal a make of
+# its own, and those of `make -j check install` would write the same objects at once.
+$(foreach list,$(filter %_OBJECTS,$(.VARIABLES)),$($(list))): | $(EMBEDDINGS)
 
 EXTRA_DIST += .ci/run .clang-format .clang-tidy .gitignore docs pytest.ini ruff.toml
 EXTRA_DIST += $(addprefix debian/,changelog control copyright rules source/format halotile.docs \
