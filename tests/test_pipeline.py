@@ -146,6 +146,11 @@ def test_a_step_that_feeds_nothing_is_skipped_with_one_warning():
     assert "feeds no output" in said
 
 
+def test_an_empty_file_copies_with_a_warning():
+    halotile("run", save(""), "in.tif", "-o", "out.tif", says="p.ini is empty")
+    np.testing.assert_array_equal(read_image("out.tif"), IMAGE)
+
+
 WRONG = [
     ("[prbe]", 1, "unknown filter 'prbe'; did you mean 'probe'"),
     ("[a]\n\nfilter = piar", 3, "did you mean 'pair'"),

@@ -331,6 +331,8 @@ ht_recipe *ht_script_check(ht_script *script, ht_registry *registry, const ht_lo
         ht_recipe_free(recipe);
         return NULL;
     }
+    if (script->empty && !script->added)
+        ht_say(log, HT_WARNING, "%s is empty, so no filter is applied", script->origin);
     recipe->text = ht_ini_write(script->sections);
     return recipe;
 }

@@ -78,6 +78,8 @@ ht_script *ht_script_load(const char *path_or_name, GError **error)
     g_autofree char *path = is_path ? g_strdup(path_or_name) : find_installed(path_or_name, error);
     g_autofree char *text = path ? ht_text_read(path, error) : NULL;
     ht_script *script = text ? script_new(text, path, error) : NULL;
+    if (script)
+        script->empty = !*text;
     /* A pipe has no folder of its own. */
     if (script && strchr(path, '/') && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         !g_str_equal(path, "/dev/stdin"))

@@ -10,6 +10,7 @@ typedef struct ht_script {
     char *origin; /* its name in messages */
     char *folder; /* NULL: the working directory */
     int added;    /* steps from ht_script_add */
+    bool empty;   /* it came from a file of no bytes, as a failed save or command leaves */
 } ht_script;
 
 /* These check the syntax alone, so that a later change can still mend the pipeline. */
