@@ -14,3 +14,7 @@ halotile.pc: core/api/halotile.pc.in Makefile
 	$(AM_V_GEN)sed -e 's|@version[@]|$(VERSION)|' \
 		-e "s|@includedir[@]|$$(realpath -ms --relative-to='$(libdir)' '$(includedir)')|" \
 		-e "s|@plugindir[@]|$$(realpath -ms --relative-to='$(libdir)' '$(plugindir)')|" <$< >$@
+
+# The `plugindir` of halotile.pc, for other people's plugins.
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(plugindir)/site"

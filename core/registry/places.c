@@ -70,6 +70,9 @@ GPtrArray *ht_plugin_folders(const char *const *first, const ht_log *log)
     if (g_path_is_absolute(own))
         add_folder(folders, own);
     g_autofree char *installed = ht_installed_folder(HT_PLUGIN_DIR);
+    /* Apart from the built-in plugins, so that no release replaces or hides what others install. */
+    g_autofree char *site = g_build_filename(installed, "site", NULL);
+    add_folder(folders, site);
     add_folder(folders, installed);
     return folders;
 }
