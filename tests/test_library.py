@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from support import ROOT, compile_c, prefix
+from support import ROOT, assert_same, compile_c, prefix, random_image, read_image, write_image
 
 
 def output_of(*command, **options):
@@ -48,6 +48,14 @@ def test_program(tmp_path, name):
     assert run_program(ROOT / f"tests/programs/{name}.c", tmp_path) == ""
 
 
+def test_program_built_against_the_first_header(tmp_path):
+    image = read_image(write_image(tmp_path / "in.tif", random_image()))
+    assert run_program(ROOT / "tests/abi/v1/program.c", tmp_path) == ""
+    assert_same(read_image(tmp_path / "one.tif"), image)
+    assert_same(read_image(tmp_path / "many/in.tif"), image)
+    assert (tmp_path / "sheet.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_the_program_of_the_manual(tmp_path):
     source = ROOT / "docs/examples/blur_buffer.c"
     assert source.read_text() in (ROOT / "docs/library.md").read_text()
@@ -59,6 +67,7 @@ def test_the_program_of_the_manual(tmp_path):
 @pytest.mark.parametrize("headers", ["halotile", "plugin", "halotile plugin", "plugin halotile"])
 def test_headers_stand_alone(compiler, headers):
     text = "".join(f"#include <halotile/{name}.h>\n" for name in headers.split())
+    text += "extern const ht_filter it;\nHT_PLUGIN(&it);\n" if "plugin" in headers else ""
     strict = "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"
     assert output_of(*compiler.split(), *strict, *pkg_config("--cflags"), "-", input=text) == ""
 
@@ -68,12 +77,13 @@ def test_exports_are_those_of_the_header():
     declared = set(re.findall(r"^HT_API [^(]*\b(ht_\w+)\(", header, re.MULTILINE))
     symbols = output_of("nm", "-D", "--defined-only", prefix() / "lib/libhalotile.so")
     assert {line.split()[-1] for line in symbols.splitlines()} == declared
-    assert re.search(r"soname: \[libhalotile\.so\.\d+\]", dynamic_section())
+    assert "soname: [libhalotile.so.0]" in dynamic_section()
 
 
 def test_pkg_config_follows_a_prefix_that_has_moved(tmp_path):
     shutil.copytree(prefix() / "lib/pkgconfig", tmp_path / "lib/pkgconfig")
-    for variable, place in {"plugindir": "lib/halotile/plugins", "includedir": "include"}.items():
+    places = {"plugindir": "lib/halotile/plugins/site", "includedir": "include"}
+    for variable, place in places.items():
         (folder,) = pkg_config(f"--variable={variable}", under=tmp_path)
         assert Path(folder).resolve() == tmp_path.resolve() / place
         assert (prefix() / place).is_dir()

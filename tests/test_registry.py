@@ -113,6 +113,8 @@ BAD_FILES = {
     "bad.cl:3: radius: unknown parameter 'n'": "\n//! [filter]\n//! radius = 2 * n",
     "bad.cl:2: radius: a '\\)' is needed": "//! [filter]\n//! radius = (1",
     "bad.cl:2: 'width' has a meaning": "//! [filter]\n//! [param width]",
+    "bad.cl:2: 'ht_band' has a meaning": "//! [filter]\n//! [param ht_band]",
+    "bad.cl: .*'HT_GPU': .*are halotile's": "//! [filter]\n//! [define HT_GPU]\n//! default = 1",
     "bad.cl:2: .*default 'x'": "//! [filter]\n//! [param p]\n//! default = x",
     "bad.cl:3: 'b' is no input": "//! [filter]\n//! [pass a]\n//! input = b\n//! [pass b]",
     "bad.cl:2: unknown section": "//! [filter]\n//! [parameter p]",
@@ -165,6 +167,9 @@ def test_a_moved_installation_finds_its_own_plugins_and_pipelines(tmp_path):
     assert describe("moved", env=env)["path"] == str(plugins / "moved.cl")
     assert "ready.ini:2: unknown key" in fails(2, "plan", "Ready", "in.tif", env=env)
     assert "did you mean 'ready'" in fails(2, "plan", "redy", "in.tif", env=env)
+
+    site = cl_file(plugins / "site", "moved")
+    assert describe("moved", env=env, says="hides")["path"] == str(site / "moved.cl")
 
 
 # ---- What .cl filters compute ----

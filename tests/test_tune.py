@@ -32,6 +32,7 @@ def test_tuning_tries_each_setting_and_stores_the_best(home):
     report = halotile_json("tune", env=home)
     (tuned,) = report["devices"]
     assert report["stored_in"] == str(path)
+    assert tuned["name"] == untuned["name"] and all("speed" in each for each in tuned["trials"])
     assert {trial["outcome"] for trial in tuned["trials"]} <= {"faster", "no faster", "far slower"}
     varied = {key for key in KEYS for trial in tuned["trials"] if trial[key] != untuned[key]}
     assert varied >= {"storage", "tile_bytes", "group" if untuned["kind"] == "gpu" else KEYS[1]}

@@ -73,7 +73,7 @@ static bool read_param(header *self, const ht_section *section, const char *name
         {.name = "max"},
         {0},
     };
-    if (g_strv_contains(dialect, name))
+    if (g_strv_contains(dialect, name) || g_str_has_prefix(name, "ht_"))
         return ht_refuse(error, section->where, "'%s' has a meaning in kernels; use another name",
                          name);
     double kind = ht_section_find(section, "choices") ? HT_CHOICE : HT_NUMBER;

@@ -73,6 +73,8 @@ static bool check_define(const ht_define *define, GError **error)
 {
     if (!*define->name || define->name[ht_identifier_length(define->name)])
         return ht_fail(error, HT_REFUSED, "that is no name for a macro");
+    if (g_ascii_strncasecmp(define->name, "ht_", strlen("ht_")) == 0)
+        return ht_fail(error, HT_REFUSED, "names that start with HT_ are halotile's; use another");
     if (!define->value)
         return ht_fail(error, HT_REFUSED, "it has no value");
     if (define->vendor && !is_listed(define->vendor, HT_VENDORS))

@@ -9,6 +9,7 @@
 
 enum { LARGEST_STRUCT = 1 << 16 };
 
+/* The least sizes are those of the first plugin.h, and stay when a struct grows. */
 static bool check_sizes(const ht_plugin *plugin, GError **error)
 {
     const struct {
@@ -18,8 +19,8 @@ static bool check_sizes(const ht_plugin *plugin, GError **error)
         {"ht_filter", plugin->filter_size, offsetof(ht_filter, build) + sizeof(void *)},
         {"ht_param", plugin->param_size, END_OF(ht_param, help)},
         {"ht_define", plugin->define_size, END_OF(ht_define, value)},
-        {"ht_pass", plugin->pass_size, END_OF(ht_pass, states)},
-        {"ht_reduce", plugin->reduce_size, END_OF(ht_reduce, per_plane)},
+        {"ht_pass", plugin->pass_size, END_OF(ht_pass, map)},
+        {"ht_reduce", plugin->reduce_size, END_OF(ht_reduce, cell)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(structs); i++)
         if (structs[i].size < structs[i].least || structs[i].size > LARGEST_STRUCT ||
@@ -102,9 +103,10 @@ bool ht_module_load_shared_object(ht_module *module, GError **error)
     const ht_plugin *plugin = dlsym(module->library, "ht_plugin_entry");
     if (!plugin)
         return ht_fail(error, HT_REFUSED, "it has no ht_plugin_entry; add HT_PLUGIN(&filter)");
-    if (plugin->abi != HT_PLUGIN_ABI)
+    if (plugin->abi < 1 || plugin->abi > HT_PLUGIN_ABI)
         return ht_fail(error, HT_REFUSED,
-                       "it has plugin ABI version %u, and this halotile has %d; rebuild it",
+                       "it has plugin ABI version %u, and this halotile loads up to %d; rebuild "
+                       "it, or update halotile",
                        plugin->abi, HT_PLUGIN_ABI);
     if (plugin->plugin_size < offsetof(ht_plugin, filters) + sizeof(void *) || !plugin->filters ||
         !plugin->filters[0])

@@ -6,6 +6,7 @@
  * A context, and a pipeline that is no longer being changed, may be used by several threads at
  * once. Callbacks come from any thread, one at a time for each run.
  *
+ * Names that start with ht_ or HT_ are halotile's. Enumerations may gain values, and reports keys.
  * Structs grow only at their end and zero is always the default. Set `size` to the struct's size:
  *
  *     ht_context_options options = {.size = sizeof options, .device = "cpu"};

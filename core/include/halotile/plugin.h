@@ -14,6 +14,7 @@
  * its size, bands, type and nodata, and whether it may be invalid.
  *
  * Structs grow only at their end, and zero is always the default: use designated initialisers.
+ * Names that start with ht_ or HT_ are halotile's, in C and in kernels. Use only those given here.
  * Bands, inputs and pixels count from 0, here and in kernels.
  *
  * THE KERNEL DIALECT
@@ -70,6 +71,7 @@
 extern "C" {
 #endif
 
+/* It rises whenever this interface gains anything. halotile loads each version up to its own. */
 #define HT_PLUGIN_ABI 1
 
 #ifndef HT_TYPE_DEFINED
@@ -273,15 +275,15 @@ typedef struct ht_pass {
     ht_type type;  /* a new nominal type, with its own white */
     ht_type holds; /* a promise that every valid result is a value of this type */
 
+    /* Folds: accumulators for each band, zero at first. State k of band b is band k * bands + b of
+     * the result. The kernel sees NaN, whatever the policy. */
+    int states;
+
     /* HT_RESAMPLE: the result's size, and where its point (x, y) lies in the input:
      * at map[0] + x map[1] + y map[2], map[3] + x map[4] + y map[5]. Pixel 0 spans 0 to 1.
      * Georeferencing and pixel spacing follow the map. */
     int64_t width, height;
     double map[6];
-
-    /* Folds: accumulators for each band, zero at first. State k of band b is band k * bands + b of
-     * the result. The kernel sees NaN, whatever the policy. */
-    int states;
 } ht_pass;
 
 /* ---- Whole-image statistics ---- */
@@ -291,9 +293,9 @@ typedef struct ht_reduce {
     /* One bin for each value if the input holds integers of up to 16 bits; else 65,536 bins from
      * the minimum to the maximum, which takes a second sweep. */
     bool histogram;
+    bool per_plane; /* summaries for each plane, not for the whole stack */
     int bins;       /* a promise that samples are integers below this, for a smaller histogram */
     ht_size cell;   /* a summary for each cell of this size, not one for the whole plane */
-    bool per_plane; /* summaries for each plane, not for the whole stack */
 } ht_reduce;
 
 /* The valid samples of one band, less the colours of fully transparent pixels. It is the same to

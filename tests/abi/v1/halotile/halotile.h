@@ -1,0 +1,220 @@
+/* halotile for programs: run a pipeline of filters over an image of any size.
+ *
+ * The library keeps no global state, and never prints or exits. A function that can fail returns
+ * false or NULL and, if `error` is not NULL, stores there an error for the caller to free.
+ *
+ * A context, and a pipeline that is no longer being changed, may be used by several threads at
+ * once. Callbacks come from any thread, one at a time for each run.
+ *
+ * Names that start with ht_ or HT_ are halotile's. Enumerations may gain values, and reports keys.
+ * Structs grow only at their end and zero is always the default. Set `size` to the struct's size:
+ *
+ *     ht_context_options options = {.size = sizeof options, .device = "cpu"};
+ */
+#ifndef HALOTILE_H
+#define HALOTILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define HT_API __attribute__((visibility("default")))
+
+#ifndef HT_TYPE_DEFINED
+#define HT_TYPE_DEFINED
+typedef enum ht_type {
+    HT_UINT8 = 1,
+    HT_INT8,
+    HT_UINT16,
+    HT_INT16,
+    HT_UINT32,
+    HT_INT32,
+    HT_UINT64,
+    HT_INT64,
+    HT_FLOAT16,
+    HT_FLOAT32,
+    HT_FLOAT64
+} ht_type;
+#endif
+
+HT_API const char *ht_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum ht_status {
+    HT_FAILED = 1,  /* a file or a device failed */
+    HT_REFUSED = 2, /* the options or the pipeline are wrong */
+    HT_CANCELLED = 3
+} ht_status;
+
+typedef struct ht_error {
+    ht_status status;
+    const char *message; /* what failed, on what, and what to try */
+} ht_error;
+
+HT_API void ht_error_free(ht_error *error);
+
+/* ---- Contexts: the filters, the devices and the programs built for them ---- */
+
+typedef struct ht_context ht_context;
+
+typedef enum ht_storage { HT_STORAGE_AUTO, HT_STORAGE_IMAGES, HT_STORAGE_BUFFERS } ht_storage;
+
+typedef enum ht_level { HT_WARNING, HT_DETAIL } ht_level;
+
+typedef struct ht_context_options {
+    size_t size;
+    const char *device; /* gpu, cpu, all, a number, part of a name, or a list of those */
+    ht_storage storage;
+    int64_t memory, device_memory; /* ceilings for pixel memory, in bytes */
+    int64_t tile_width, tile_height;
+    int threads;
+    const char *const *plugin_dirs; /* searched first; ends with NULL */
+    const char *tmp_dir;            /* where spills go */
+    void (*message)(void *user, ht_level level, const char *text);
+    void *user;
+    const char *trace; /* a .json file that gets a timeline of all runs, for Perfetto */
+} ht_context_options;
+
+/* `options` may be NULL. No device is opened until a run needs one. */
+HT_API ht_context *ht_context_new(const ht_context_options *options, ht_error **error);
+/* Free the context's pipelines first. */
+HT_API void ht_context_free(ht_context *context);
+
+/* ---- Pipelines ---- */
+
+/* These functions check syntax alone, so that a later call can still mend a pipeline. Its filters,
+ * keys and values are checked at its first run or plan, and again after each change. */
+
+typedef struct ht_pipeline ht_pipeline;
+
+/* From an INI file, or by the name of an installed pipeline. */
+HT_API ht_pipeline *ht_pipeline_load(ht_context *context, const char *path, ht_error **error);
+/* From the text of an INI file, which may be empty. */
+HT_API ht_pipeline *ht_pipeline_parse(ht_context *context, const char *text, ht_error **error);
+/* Appends a step, as "gaussian sigma=2". */
+HT_API bool ht_pipeline_add(ht_pipeline *pipeline, const char *step, ht_error **error);
+/* Overrides a key, as "output.compression=zstd". */
+HT_API bool ht_pipeline_set(ht_pipeline *pipeline, const char *assignment, ht_error **error);
+HT_API void ht_pipeline_free(ht_pipeline *pipeline);
+
+/* ---- Running ---- */
+
+typedef struct ht_run_options {
+    size_t size;
+    bool overwrite; /* replace existing outputs */
+    bool sync;      /* flush outputs to disk */
+    /* Called often, with the share of the work and the input pixels done. False cancels the run. */
+    bool (*progress)(void *user, double share, int64_t pixels);
+    void *user;
+} ht_run_options;
+
+/* Outputs appear under their names only when all are complete. `options` may be NULL. */
+HT_API bool ht_run_file(ht_pipeline *pipeline, const char *input, const char *output,
+                        const ht_run_options *options, ht_error **error);
+
+/* An image in the caller's memory. */
+typedef struct ht_buffer {
+    size_t size;
+    void *data; /* the first band of the top left pixel of the first plane */
+    ht_type type;
+    int64_t width, height;
+    int64_t planes; /* along z, or along t if [source] says so; 0 means 1 */
+    int bands;      /* 0 means 1 */
+    /* The bytes from one to the next, of either sign and any alignment. Where one is 0, it is the
+     * span of the one before: so by default the array is [plane][y][x][band], with no gaps. */
+    int64_t band_stride, x_stride, y_stride, plane_stride;
+    bool rgb;        /* the first three bands are red, green and blue */
+    bool alpha;      /* the last band is alpha, and colours are not multiplied by it */
+    bool has_nodata; /* samples that equal `nodata` are invalid, as NaN always is */
+    double nodata;
+} ht_buffer;
+
+/* Describes the result for such an input, whose `data` is not read. Set the result's `size` first.
+ * It gets no `data`, and strides with no gaps: it needs planes * plane_stride bytes. */
+HT_API bool ht_plan_buffer(ht_pipeline *pipeline, const ht_buffer *input, ht_buffer *result,
+                           ht_error **error);
+
+/* `output` has the result's width, height, planes and bands, and does not overlap `input`. Its type
+ * and nodata override those of [output]; with no nodata, an invalid sample is NaN or, in an
+ * integer type, 0. After a failure it may be partly written. `options` may be NULL. */
+HT_API bool ht_run_buffer(ht_pipeline *pipeline, const ht_buffer *input, const ht_buffer *output,
+                          const ht_run_options *options, ht_error **error);
+
+/* ---- Batches ---- */
+
+typedef enum ht_file_state {
+    HT_FILE_PENDING,
+    HT_FILE_DONE,
+    HT_FILE_SKIPPED, /* its outputs were up to date */
+    HT_FILE_FAILED
+} ht_file_state;
+
+/* What has become of one input. All of it lasts only for the callback. */
+typedef struct ht_outcome {
+    int64_t index, count; /* of this file, from 0, and of all in the shard */
+    const char *input, *output;
+    ht_file_state state;
+    const ht_error *error;       /* NULL unless it failed */
+    const char *const *warnings; /* ends with NULL */
+    double seconds;
+} ht_outcome;
+
+typedef struct ht_batch_options {
+    size_t size;
+    const char *const *include; /* globs that choose among a folder's files; ends with NULL */
+    int shard, shards;          /* take share `shard`, from 0, of `shards` */
+    bool resume;                /* skip outputs that are up to date, and replace stale ones */
+    /* Called for every file as pending before any work, and again when that file is settled. */
+    void (*outcome)(void *user, const ht_outcome *outcome);
+    void *user;
+} ht_batch_options;
+
+/* `inputs` are files and folders, and end with NULL. `output` is a folder that mirrors their
+ * layout, unless the only input is a file and `output` neither is a folder nor ends in a slash.
+ * A file that fails does not stop the rest, but the call then fails. Either struct may be NULL. */
+HT_API bool ht_run_batch(ht_pipeline *pipeline, const char *const *inputs, const char *output,
+                         const ht_batch_options *batch, const ht_run_options *options,
+                         ht_error **error);
+
+/* ---- Previews ---- */
+
+typedef struct ht_preview_options {
+    size_t size;
+    int64_t x, y, width, height; /* the region of the input; with no width, one in its middle */
+    const char *sweep;           /* values to put side by side, as "gaussian.sigma=1,2,4" */
+} ht_preview_options;
+
+/* Writes a PNG of the input, each step and the outputs. It replaces an earlier sheet, and any other
+ * file only with `overwrite`. Either struct may be NULL. */
+HT_API bool ht_preview_file(ht_pipeline *pipeline, const char *input, const char *sheet,
+                            const ht_preview_options *preview, const ht_run_options *options,
+                            ht_error **error);
+
+/* ---- Reports: JSON text, to be freed with free() ---- */
+
+/* What ht_run_file would do: sweeps, passes, halos, tiles and memory. */
+HT_API char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error);
+/* What halotile understands of a TIFF; `statistics` reads all its pixels. */
+HT_API char *ht_report_file(ht_context *context, const char *path, bool statistics,
+                            ht_error **error);
+/* One filter, or all if `name` is NULL. */
+HT_API char *ht_report_filters(ht_context *context, const char *name, ht_error **error);
+HT_API char *ht_report_devices(ht_context *context, ht_error **error);
+/* Checks the filters of `plugin` on generated images; "passed" says whether all is well. `plugin`
+ * is a filter's name or, if it has a slash or a dot, a .so, a .cl or a folder of those. `keys` may
+ * be NULL, "radius=2", or "NAME radius=2" for one filter of several. */
+HT_API char *ht_report_test(ht_context *context, const char *plugin, const char *keys,
+                            ht_error **error);
+/* Times each of the context's devices with several settings, which takes minutes, and stores the
+ * best for this user's later contexts. */
+HT_API char *ht_report_tune(ht_context *context, ht_error **error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
