@@ -26,6 +26,7 @@ static bool is_carried(int tag)
                                        TIFFTAG_HOSTCOMPUTER,
                                        TIFFTAG_WHITEPOINT,
                                        TIFFTAG_PRIMARYCHROMATICITIES,
+                                       TIFFTAG_COLORMAP,
                                        TIFFTAG_XMLPACKET,
                                        TIFFTAG_COPYRIGHT,
                                        HT_TAG_PIXEL_SCALE,

@@ -84,6 +84,16 @@ bool ht_write_is_packed(const ht_write_format *format)
     return format->bits < type_bits(format->type);
 }
 
+static bool is_unsigned(ht_type type)
+{
+    return !ht_facts(type)->is_float && !ht_facts(type)->is_signed;
+}
+
+bool ht_write_is_inverted(const ht_write_format *format)
+{
+    return format->photometric == PHOTOMETRIC_MINISWHITE && is_unsigned(format->type);
+}
+
 int ht_write_colour_samples(const ht_write_format *format)
 {
     switch (format->photometric) {
@@ -142,6 +152,10 @@ static int choose_samples(const ht_write_format *format, const ht_tiff_request *
     if (!ht_write_is_stack(format) || request->options->pyramid == HT_PYRAMID_COG)
         return image->bands;
     int samples = ht_write_metadata_of(target)->samples;
+    /* ImageJ's RGB is of bytes. A source that had another kind shows that its readers take it. */
+    if (format->kind == HT_TIFF_IMAGEJ && (format->type != HT_UINT8 || format->bits != 8) &&
+        (samples == 1 || format->type != target->origin->image.type || request->options->bit))
+        return 1;
     if (samples > 1 && image->bands == target->origin->image.bands && image->bands % samples == 0 &&
         image->colour == target->origin->image.colour)
         return samples;
@@ -242,8 +256,8 @@ static int default_predictor(const ht_write_format *format, const ht_output_opti
     if (!codec->predicts || source_has_none || ht_write_is_packed(format) ||
         format->kind == HT_TIFF_IMAGEJ || target->image.colour == HT_PALETTE)
         return PREDICTOR_NONE;
-    if (ht_facts(format->type)->is_float)
-        return PREDICTOR_FLOATINGPOINT;
+    if (ht_facts(format->type)->is_float) /* Bio-Formats does not know this predictor */
+        return format->kind == HT_TIFF_OME ? PREDICTOR_NONE : PREDICTOR_FLOATINGPOINT;
     return format->bits == 64 ? PREDICTOR_NONE : PREDICTOR_HORIZONTAL;
 }
 
@@ -279,9 +293,13 @@ static bool white_is_zero(const ht_write_format *format, const ht_output_options
     /* Many viewers ignore the tag of a fax, and show 0 as white. */
     if (format->compression == COMPRESSION_CCITTFAX4 && (options->compression || options->bit))
         return true;
-    return source->min_is_white && target->lineage.same_meaning &&
-           options->nodata_choice != HT_NODATA_VALUE && format->samples == source->samples &&
-           source->samples - source->extra_sample_count == 1 &&
+    if (source->photometric != PHOTOMETRIC_MINISWHITE || !target->lineage.same_meaning ||
+        format->samples != source->samples || source->samples - source->extra_sample_count != 1)
+        return false;
+    /* Signed samples and floats went through the filters as stored. */
+    if (!source->min_is_white)
+        return !is_unsigned(format->type);
+    return options->nodata_choice != HT_NODATA_VALUE &&
            format->type == target->origin->image.type && format->bits == target->origin->bits;
 }
 

@@ -33,6 +33,8 @@ bool ht_write_is_stack(const ht_write_format *format);
 bool ht_write_is_lossy(const ht_write_format *format);
 /* Whether samples are narrower in the file than in memory. */
 bool ht_write_is_packed(const ht_write_format *format);
+/* Whether a pixel's first sample is stored as 2^bits - 1 - sample. */
+bool ht_write_is_inverted(const ht_write_format *format);
 /* Those of a pixel that are not extra samples. */
 int ht_write_colour_samples(const ht_write_format *format);
 int ht_write_block_bands(const ht_write_format *format);

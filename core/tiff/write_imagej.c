@@ -105,6 +105,7 @@ typedef struct piece {
 } piece;
 
 typedef struct binary {
+    ht_write_directory *directory;
     const ht_write_image *image;
     bool swapped;
     GArray *header, *sizes; /* of 32-bit words */
@@ -139,6 +140,29 @@ static void add_labels(binary *binary, const piece *labels, int64_t count)
         }
 }
 
+/* ImageJ takes the LUT of a lone channel from a ColorMap of 256 colours, whatever the depth. */
+static bool takes_colour_map(const ht_write_image *image)
+{
+    const ht_write_format *format = &image->format;
+    bool was_white = image->target->origin->metadata->photometric == PHOTOMETRIC_MINISWHITE;
+    return image->target->image.bands == 1 && format->bits >= 8 &&
+           format->photometric == (was_white ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK);
+}
+
+static void add_lone_lut(const binary *binary, piece lut)
+{
+    uint16_t map[3 * LUT_LEVELS];
+    if (!takes_colour_map(binary->image) || lut.bytes != G_N_ELEMENTS(map))
+        return;
+    bool gray = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(map); i++) {
+        map[i] = lut.data[i] * 257;
+        gray &= lut.data[i] == i % LUT_LEVELS;
+    }
+    if (!gray)
+        ht_write_tag(binary->directory, TIFFTAG_COLORMAP, TIFF_SHORT, G_N_ELEMENTS(map), map);
+}
+
 static void add_luts(binary *binary, const piece *luts, int64_t count)
 {
     const ht_write_image *image = binary->image;
@@ -147,8 +171,9 @@ static void add_luts(binary *binary, const piece *luts, int64_t count)
         gray[i] = i % LUT_LEVELS;
     for (int channel = 0; channel < ht_write_layer_channels(image->pixels); channel++) {
         int source = ht_write_source_channel(image->target, &image->format, channel);
-        add_entry(binary, source >= 0 && source < count ? luts[source] : (piece){gray, sizeof gray},
-                  1);
+        piece lut = source >= 0 && source < count ? luts[source] : (piece){gray, sizeof gray};
+        add_entry(binary, lut, 1);
+        add_lone_lut(binary, lut);
     }
 }
 
@@ -194,8 +219,9 @@ static piece *split(const ht_tiff_tag *sizes, const ht_tiff_tag *data)
     return g_steal_pointer(&pieces);
 }
 
-static void store_binary(ht_write_directory *directory, binary *binary)
+static void store_binary(binary *binary)
 {
+    ht_write_directory *directory = binary->directory;
     uint32_t header_bytes = binary->header->len * sizeof(uint32_t);
     g_array_prepend_val(binary->sizes, header_bytes);
     g_byte_array_prepend(binary->body, (const uint8_t *)binary->header->data, header_bytes);
@@ -214,7 +240,7 @@ static void carry_binary(ht_write_directory *directory, const ht_write_image *im
     g_autoptr(GArray) header = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) new_sizes = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GByteArray) body = g_byte_array_new();
-    binary binary = {image, ht_write_is_swapped(source), header, new_sizes, body};
+    binary binary = {directory, image, ht_write_is_swapped(source), header, new_sizes, body};
     if (!pieces || pieces[0].bytes < 4 || word_at(&binary, pieces[0].data) != MAGIC)
         return;
     g_array_append_vals(header, &(uint32_t){MAGIC}, 1);
@@ -233,11 +259,22 @@ static void carry_binary(ht_write_directory *directory, const ht_write_image *im
         next += count;
     }
     if (new_sizes->len)
-        store_binary(directory, &binary);
+        store_binary(&binary);
+}
+
+static void carry_colour_map(ht_write_directory *directory, const ht_write_image *image)
+{
+    const ht_tiff_image *origin = image->target->origin;
+    const ht_tiff_tag *map = ht_tiff_find(&origin->metadata->tags, TIFFTAG_COLORMAP);
+    if (map && map->count == 3L * LUT_LEVELS && origin->image.bands == 1 &&
+        !origin->metadata->colour_map && takes_colour_map(image) &&
+        ht_write_source_band(image->target, 0) == 0)
+        ht_write_tag_copy(directory, map);
 }
 
 void ht_write_imagej(ht_write_directory *directory, const ht_write_image *image)
 {
     describe(directory, image);
     carry_binary(directory, image);
+    carry_colour_map(directory, image);
 }

@@ -31,8 +31,9 @@ static bool tag_holds(const ht_tiff_tag *tag, const ht_write_layout *layout,
     case TIFFTAG_YPOSITION: return ht_write_same_grid(image->target);
     case TIFFTAG_PAGENUMBER: return ht_tiff_number(tag, 1, 0) == (double)layout->image_count;
     case TIFFTAG_ORIENTATION: return !image->target->lineage.oriented;
+    case TIFFTAG_COLORMAP:
     case HT_TAG_IMAGEJ_COUNTS:
-    case HT_TAG_IMAGEJ_METADATA: return false; /* ht_write_imagej makes them anew */
+    case HT_TAG_IMAGEJ_METADATA: return false; /* they are made anew, if they hold */
     default: return true;
     }
 }

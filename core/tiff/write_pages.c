@@ -98,7 +98,7 @@ static void add_palette(ht_write_directory *directory, const ht_write_image *ima
 static void add_nodata(ht_write_directory *directory, const ht_write_image *image)
 {
     double nodata = image->target->image.nodata;
-    if (image->format.photometric == PHOTOMETRIC_MINISWHITE)
+    if (ht_write_is_inverted(&image->format))
         nodata = ldexp(1, image->format.bits) - 1 - nodata;
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (isnan(nodata))

@@ -140,7 +140,7 @@ SPECIALISED void flip_bits(uint8_t *samples, int64_t count, int step, uint64_t o
 static uint64_t flipped_bits(const ht_write_format *format, int64_t sample)
 {
     const ht_type_facts *facts = ht_facts(format->type);
-    if (format->photometric == PHOTOMETRIC_MINISWHITE && sample == 0)
+    if (ht_write_is_inverted(format) && sample == 0)
         return UINT64_MAX >> (64 - format->bits);
     bool chroma = format->photometric == PHOTOMETRIC_CIELAB && (sample == 1 || sample == 2);
     return chroma && !facts->is_float && !facts->is_signed ? UINT64_C(1) << (format->bits - 1) : 0;

@@ -26,6 +26,7 @@ void ht_write_store_clear(ht_write_store *store)
 {
     g_clear_pointer(&store->space, ht_write_space_free);
     g_free(store->places);
+    g_free(store->held);
 }
 
 static bool check_reach(const ht_write_layout *layout, int64_t end, GError **error)
@@ -44,7 +45,7 @@ ht_write_place ht_write_store_find(const ht_write_store *store, const ht_write_l
                             ht_write_plain_bytes(layer, block)};
 }
 
-bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int64_t block,
+static bool place_block(ht_write_store *store, const ht_write_layer *layer, int64_t block,
                         ht_write_bytes bytes, GError **error)
 {
     if (layer->start < 0) {
@@ -58,6 +59,30 @@ bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int6
     }
     return ht_write_space_put(store->space, bytes.data, bytes.count,
                               ht_write_store_find(store, layer, block).offset, error);
+}
+
+/* ImageJ turns an image upside down if the last strip of its first page lies before the first. */
+static bool must_come_late(const ht_write_store *store, const ht_write_layer *layer, int64_t block)
+{
+    return layer == store->layout->images->pixels && layer->start < 0 && store->spool < 0 &&
+           !layer->format->tiled && block > 0 && block == ht_write_page_blocks(layer) - 1;
+}
+
+bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int64_t block,
+                        ht_write_bytes bytes, GError **error)
+{
+    if (!must_come_late(store, layer, block))
+        return place_block(store, layer, block, bytes, error);
+    store->held = g_memdup2(bytes.data, bytes.count);
+    store->held_bytes = bytes.count;
+    return true;
+}
+
+bool ht_write_store_flush(ht_write_store *store, GError **error)
+{
+    const ht_write_layer *layer = store->layout->images->pixels;
+    return !store->held || place_block(store, layer, ht_write_page_blocks(layer) - 1,
+                                       (ht_write_bytes){store->held, store->held_bytes}, error);
 }
 
 typedef struct copier {

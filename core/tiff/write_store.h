@@ -18,6 +18,8 @@ typedef struct ht_write_store {
     ht_write_space *space;
     _Atomic int64_t end;    /* where the next compressed block goes */
     ht_write_place *places; /* by block of the file; untouched where the layout knows them */
+    void *held;             /* NULL, or the one block that waits for all the others */
+    int64_t held_bytes;
 } ht_write_store;
 
 bool ht_write_store_open(ht_write_store *store, const ht_write_layout *layout, int fd, int spool,
@@ -27,6 +29,9 @@ void ht_write_store_clear(ht_write_store *store);
 /* Safe on several threads at once, and takes no lock. */
 bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int64_t block,
                         ht_write_bytes bytes, GError **error);
+
+/* Once all blocks are put. */
+bool ht_write_store_flush(ht_write_store *store, GError **error);
 
 ht_write_place ht_write_store_find(const ht_write_store *store, const ht_write_layer *layer,
                                    int64_t block);

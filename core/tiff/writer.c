@@ -202,7 +202,8 @@ static bool complete_file(ht_tiff_writer *writer, GError **error)
 {
     ht_team *team = writer->request.team;
     bool sync = writer->request.sync;
-    if (!ht_write_sinks_finish(writer->sinks, error) || !merge_validity(&writer->layout, error))
+    if (!ht_write_sinks_finish(writer->sinks, error) ||
+        !ht_write_store_flush(&writer->store, error) || !merge_validity(&writer->layout, error))
         return false;
     g_clear_pointer(&writer->store.space, ht_write_space_free);
     writer->layout.swept = true;
