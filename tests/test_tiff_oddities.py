@@ -44,7 +44,7 @@ def test_empty_last_directory_is_no_page(tmp_path):
     assert_same(page, STACK[1])
 
 
-def test_ycbcr_with_alpha_is_not_taken_for_rgb(tmp_path):
+def test_subsampled_ycbcr_with_alpha_is_not_taken_for_rgb(tmp_path):
     image = random_image((19, 23), "uint8", bands=4)
     page = gray_page(image, SamplesPerPixel=4, PhotometricInterpretation=6)
     assert "YCbCr with further bands" in refusal(write_raw(tmp_path / "in.tif", page))

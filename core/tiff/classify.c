@@ -72,11 +72,37 @@ static bool is_camera_thumbnail(const ht_tiff_page *pages, int64_t count, int64_
 
 typedef struct context {
     ht_tiff_page *first, *current; /* full pages */
+    GPtrArray *run;                /* alike ones up to `current`, with no level between them */
+    guint served;                  /* how many of those have had the last size of level */
+    const ht_tiff_page *last_level;
     bool aperio;
     bool in_preview; /* the last directory of the main chain was no full page */
 } context;
 
-static ht_tiff_role role_of(const context *context, ht_tiff_page *page)
+/* Levels in the main chain that follow a run of alike pages go to each of them in turn, as in
+ * QPTIFF. So does the one pyramid that GDAL appends, which is the first page's. */
+static bool attach_in_turn(context *context, ht_tiff_page *level)
+{
+    guint turn = context->served > 0 && same_size(level, context->last_level) ? context->served : 0;
+    if (turn >= context->run->len || !attach_level(context->run->pdata[turn], level))
+        return attach_level(context->first, level);
+    context->served = turn + 1;
+    context->last_level = level;
+    return true;
+}
+
+static void note_page(context *context, ht_tiff_page *page)
+{
+    if (context->current && (context->current->smaller || context->served > 0 ||
+                             !ht_tiff_pages_alike(context->current, page)))
+        g_ptr_array_set_size(context->run, 0);
+    g_ptr_array_add(context->run, page);
+    context->served = 0;
+    context->current = page;
+    context->first = context->first ? context->first : page;
+}
+
+static ht_tiff_role role_of(context *context, ht_tiff_page *page)
 {
     ht_tiff_page *current = context->current;
     /* Some writers end the chain with a directory that is empty, or holds only notes. */
@@ -97,7 +123,7 @@ static ht_tiff_role role_of(const context *context, ht_tiff_page *page)
     /* Some writers flag every page of a stack as reduced. */
     if (current && current->reduced && !page->nested && same_size(page, current))
         return HT_ROLE_PAGE;
-    if (attach_level(current, page) || (!page->nested && attach_level(context->first, page)))
+    if (page->nested ? attach_level(current, page) : attach_in_turn(context, page))
         return HT_ROLE_LEVEL;
     return page->reduced ? HT_ROLE_THUMBNAIL : HT_ROLE_OTHER;
 }
@@ -112,7 +138,8 @@ static bool has_full_page(const ht_tiff_page *pages, int64_t count)
 
 void ht_tiff_classify(ht_tiff_page *pages, int64_t count, bool aperio)
 {
-    context context = {.aperio = aperio};
+    g_autoptr(GPtrArray) run = g_ptr_array_new();
+    context context = {.run = run, .aperio = aperio};
     /* A file of nothing but levels, as GDAL's .ovr is, starts with its largest. */
     bool promote = !has_full_page(pages, count);
     for (int64_t i = 0; i < count; i++) {
@@ -123,10 +150,8 @@ void ht_tiff_classify(ht_tiff_page *pages, int64_t count, bool aperio)
             page->role = HT_ROLE_THUMBNAIL;
         else
             page->role = role_of(&context, page);
-        if (page->role == HT_ROLE_PAGE) {
-            context.current = page;
-            context.first = context.first ? context.first : page;
-        }
+        if (page->role == HT_ROLE_PAGE)
+            note_page(&context, page);
         if (!page->nested)
             context.in_preview = page->role != HT_ROLE_PAGE;
     }

@@ -78,6 +78,8 @@ int64_t ht_tiff_codec_bytes(const ht_tiff_page *page, int64_t stored)
         return BUFFERS + (int64_t)MIN(decoded, USUAL_WINDOW);
     if (!ht_tiff_page_needs_library(page))
         return BUFFERS;
+    if (page->compression == COMPRESSION_LERC) /* unwrapped, and then band by band */
+        decoded *= 2;
     /* JPEG keeps rows of blocks, and a fax two rows of runs. The others keep all that they decode.
      */
     int64_t rows = page->chunk_width * 16 * ht_tiff_chunk_samples(page);

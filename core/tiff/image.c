@@ -128,6 +128,7 @@ static void describe_stack(const builder *builder)
     const ht_tiff_series *series = builder->opened->series;
     const ht_tiff_stack *stack = series->stack;
     ht_tiff_metadata *metadata = &builder->opened->metadata;
+    metadata->first_channel = stack ? stack->first_channel : 0;
     if (stack && stack->order[0])
         memcpy(metadata->order, stack->order, sizeof metadata->order);
     else if (builder->page_count > 1 || series->volume)
@@ -151,7 +152,7 @@ static bool load_description(const builder *builder, GError **error)
     ht_tiff_tag tag;
     if (series->kind == HT_TIFF_IMAGEJ || series->kind == HT_TIFF_OME) {
         *description = builder->contents->description;
-    } else if (!series->stack || !series->stack->partial) {
+    } else {
         if (!ht_tiff_directory_load(builder->file, builder->directory, TIFFTAG_IMAGEDESCRIPTION,
                                     &tag, error))
             return false;

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <tiffio.h>
 
+#include "tiff/lerc.h"
+
 struct ht_tiff_library {
     const ht_tiff_file *file;
     const ht_tiff_page *page;
@@ -103,13 +105,6 @@ static bool conclude(ht_tiff_library *library, bool succeeded, GError **error)
                        "the installed libtiff reads neither lossless nor 12-bit JPEG (%s); convert "
                        "the file to another compression first",
                        text);
-    const ht_tiff_page *page = library->page;
-    if (page->compression == COMPRESSION_LERC && page->format == SAMPLEFORMAT_IEEEFP &&
-        ht_tiff_chunk_samples(page) > 1)
-        return ht_fail(error, HT_FAILED,
-                       "the data is damaged, or is LERC with NaN in interleaved bands, which needs "
-                       "a newer libtiff (%s)",
-                       text);
     return ht_fail(error, HT_FAILED, "the data is truncated or damaged (%s)",
                    text[0] ? text : "it does not decode");
 }
@@ -140,6 +135,9 @@ static ht_tiff_library *open_page(const ht_tiff_file *file, const ht_tiff_page *
     if (page->compression == COMPRESSION_JPEG && page->photometric == PHOTOMETRIC_YCBCR &&
         !page->planar)
         TIFFSetField(library->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    /* The page may know better than the tag, by which libtiff would expect subsampled planes. */
+    if (page->compression == COMPRESSION_JPEG && page->planar)
+        TIFFSetField(library->tiff, TIFFTAG_PHOTOMETRIC, page->photometric);
     if (is_logarithmic(page))
         TIFFSetField(library->tiff, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_8BIT);
     library->complaint[0] = '\0'; /* about tags that do not matter */
@@ -199,12 +197,32 @@ bool ht_tiff_library_correct(const ht_tiff_file *file, ht_tiff_page *page, GErro
     return true;
 }
 
+static bool decode_lerc(const ht_tiff_library *library, void *stored, int64_t stored_bytes,
+                        void *to, GError **error)
+{
+    const ht_tiff_page *page = library->page;
+    int wrapping = LERC_ADD_COMPRESSION_NONE;
+    TIFFGetField(library->tiff, TIFFTAG_LERC_ADD_COMPRESSION, &wrapping);
+    if (page->reversed_bits)
+        TIFFReverseBits(stored, stored_bytes);
+    int64_t rows = ht_tiff_chunk_lines(page, library->chunk);
+    if (!ht_tiff_lerc_decode(page, wrapping, stored, stored_bytes, rows, to, error))
+        return false;
+    /* libtiff swaps the samples before it gives them to LERC. */
+    ht_tiff_file_to_host(library->file, to, rows * page->chunk_width * page->samples,
+                         page->bits / 8);
+    return true;
+}
+
 bool ht_tiff_library_chunk(ht_tiff_library *library, int64_t chunk, void *stored,
                            int64_t stored_bytes, void *to, GError **error)
 {
     const ht_tiff_page *page = library->page;
     int64_t bytes = ht_tiff_line_bytes(page) * ht_tiff_chunk_lines(page, chunk);
     library->chunk = chunk;
+    if (page->compression == COMPRESSION_LERC && page->format == SAMPLEFORMAT_IEEEFP &&
+        page->bits >= 32 && ht_tiff_chunk_samples(page) > 1)
+        return decode_lerc(library, stored, stored_bytes, to, error);
     if (page->compression != COMPRESSION_OJPEG)
         return conclude(
             library, TIFFReadFromUserBuffer(library->tiff, chunk, stored, stored_bytes, to, bytes),

@@ -9,6 +9,8 @@ core_libcore_la_SOURCES += \
 	core/tiff/file.h \
 	core/tiff/image.c \
 	core/tiff/image.h \
+	core/tiff/lerc.c \
+	core/tiff/lerc.h \
 	core/tiff/library.c \
 	core/tiff/library.h \
 	core/tiff/lzw.c \
@@ -34,5 +36,7 @@ core_libcore_la_SOURCES += \
 	core/tiff/stream.c \
 	core/tiff/stream.h \
 	core/tiff/writer.h
+
+core_libcore_la_LIBADD += -lLerc
 
 include core/tiff/write.mk

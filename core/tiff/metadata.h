@@ -71,6 +71,7 @@ struct ht_tiff_metadata {
     /* Which of the file's images this is, from 0, whatever `pages` chose. In an OME file, the
      * position of its Image element. */
     int64_t series;
+    int64_t first_channel; /* the Channel element of its first, in one file of an OME set */
     /* Under `level`, the size of the full-resolution image, which `tags`, `description` and
      * `spacing` speak of; ht_image.ground is already the level's. Otherwise the image's own. */
     int64_t full_width, full_height;

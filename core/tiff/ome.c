@@ -121,7 +121,7 @@ static void add_run(parser *parser, const shape *shape, const xmlNode *data, GAr
 }
 
 /* The planes that are here must fill a box, as when a set has one file for each channel or time. */
-static bool arrange(const GArray *planes, const shape *shape, ht_tiff_stack *stack)
+static bool arrange(const GArray *planes, ht_tiff_stack *stack)
 {
     const plane *all = (const plane *)planes->data;
     int64_t low[AXES], size[AXES], count = 1;
@@ -139,7 +139,7 @@ static bool arrange(const GArray *planes, const shape *shape, ht_tiff_stack *sta
     stack->channels = size[C];
     stack->depth = size[Z];
     stack->frames = size[T];
-    stack->partial = size[C] != shape->size[C];
+    stack->first_channel = low[C];
     stack->pages = g_new(int64_t, count);
     for (int64_t i = 0; i < count; i++)
         stack->pages[i] = -1;
@@ -186,7 +186,7 @@ static bool add_image(parser *parser, const xmlNode *pixels, int64_t series, GAr
     if (planes->len == 0)
         return true;
     read_spacing(pixels, &stack);
-    bool complete = arrange(planes, &shape, &stack);
+    bool complete = arrange(planes, &stack);
     g_array_append_val(stacks, stack);
     return complete;
 }

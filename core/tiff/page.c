@@ -1,16 +1,26 @@
 #include "tiff/page.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "tiff/codec.h"
 #include "tiff/library.h"
 
 enum { MAX_DIRECTORIES = 1 << 20, MANY_DIRECTORIES = 1 << 12, MAX_CHUNKS = 1 << 26 };
 
+enum { TAG_ZEISS_LSM = 34412, TAG_HAMAMATSU_NDPI = 65420 };
+
+/* A sub-directory that is listed by a directory of the main chain. */
+typedef struct child {
+    guint parent;
+    uint64_t offset;
+} child;
+
 typedef struct walk {
     ht_tiff_file *file;
-    GArray *pages;
+    GArray *pages, *children;
     GHashTable *seen; /* offsets of directories */
+    bool zeiss;
 } walk;
 
 static uint16_t short_value(const ht_tiff_file *file, const ht_tiff_directory *directory, int tag,
@@ -42,6 +52,10 @@ static void parse_chunks(const ht_tiff_file *file, const ht_tiff_directory *dire
     page->chunk_depth = page->tiled && depth > 1 ? MAX(tile_depth, 1) : 1;
     page->offsets = either(directory, TIFFTAG_TILEOFFSETS, TIFFTAG_STRIPOFFSETS);
     page->byte_counts = either(directory, TIFFTAG_TILEBYTECOUNTS, TIFFTAG_STRIPBYTECOUNTS);
+    /* Some scanners never go back to fill in the size of their only strip. */
+    if (!page->tiled && page->byte_counts.count == 1 &&
+        ht_tiff_directory_integer(file, directory, page->byte_counts.tag, 0, 1) == 0)
+        page->byte_counts.count = 0;
     if (page->tiled) {
         page->chunk_width = ht_tiff_directory_integer(file, directory, TIFFTAG_TILEWIDTH, 0, 0);
         page->chunk_height = ht_tiff_directory_integer(file, directory, TIFFTAG_TILELENGTH, 0, 0);
@@ -50,6 +64,19 @@ static void parse_chunks(const ht_tiff_file *file, const ht_tiff_directory *dire
         page->chunk_width = page->width;
         page->chunk_height = rows > 0 ? MIN(rows, page->height) : page->height;
     }
+}
+
+/* Bio-Formats tags all colour JPEG as YCbCr, but leaves separate planes red, green and blue. */
+static bool is_mistagged_rgb(const ht_tiff_file *file, const ht_tiff_directory *directory,
+                             const ht_tiff_page *page)
+{
+    static const char maker[] = "OME Bio-Formats";
+    ht_tiff_entry software = ht_tiff_directory_find(directory, TIFFTAG_SOFTWARE);
+    char start[sizeof maker - 1];
+    return page->photometric == PHOTOMETRIC_YCBCR && page->planar &&
+           page->compression == COMPRESSION_JPEG && software.count >= (int64_t)sizeof start &&
+           ht_tiff_file_read(file, software.position, sizeof start, start, NULL) &&
+           memcmp(start, maker, sizeof start) == 0;
 }
 
 static void parse_samples(const ht_tiff_file *file, const ht_tiff_directory *directory,
@@ -75,6 +102,8 @@ static void parse_samples(const ht_tiff_file *file, const ht_tiff_directory *dir
         short_value(file, directory, TIFFTAG_PHOTOMETRIC, 0, PHOTOMETRIC_MINISBLACK);
     page->planar = page->samples > 1 && short_value(file, directory, TIFFTAG_PLANARCONFIG, 0, 0) ==
                                             PLANARCONFIG_SEPARATE;
+    if (is_mistagged_rgb(file, directory, page))
+        page->photometric = PHOTOMETRIC_RGB;
     page->reversed_bits =
         short_value(file, directory, TIFFTAG_FILLORDER, 0, 0) == FILLORDER_LSB2MSB;
     for (int i = 0; i < 2; i++) {
@@ -94,52 +123,127 @@ static void parse_purpose(const ht_tiff_file *file, const ht_tiff_directory *dir
     page->from_camera = has(directory, TIFFTAG_EXIFIFD) || has(directory, TIFFTAG_MAKE);
 }
 
+/* Zeiss counts a compressed strip's bytes as decoded. Its older files also put the depths of two
+ * channels at an offset, though they would fit in its place. */
+static void correct_zeiss(const ht_tiff_file *file, const ht_tiff_directory *directory,
+                          ht_tiff_page *page)
+{
+    if (page->compression != COMPRESSION_NONE)
+        page->byte_counts.count = 0;
+    ht_tiff_entry depths = ht_tiff_directory_find(directory, TIFFTAG_BITSPERSAMPLE);
+    if (depths.type != TIFF_SHORT || depths.count != 2 || !page->mixed_samples)
+        return;
+    ht_tiff_entry pointer = {.type = TIFF_LONG, .count = 1, .position = depths.position};
+    uint64_t bits[2];
+    if (ht_tiff_file_integers(file, &pointer, 0, 1, &depths.position, NULL) &&
+        ht_tiff_file_integers(file, &depths, 0, 2, bits, NULL) && bits[0] == bits[1]) {
+        page->bits = bits[0];
+        page->mixed_samples = false;
+    }
+}
+
+/* These makers go past 4 GB with offsets of 32 bits, which then point to the wrong pixels. */
+static bool check_maker(walk *walk, const ht_tiff_directory *first, GError **error)
+{
+    walk->zeiss = has(first, TAG_ZEISS_LSM);
+    if (walk->file->bigtiff || walk->file->size <= UINT32_MAX ||
+        !(walk->zeiss || has(first, TAG_HAMAMATSU_NDPI)))
+        return true;
+    return ht_fail(error, HT_FAILED, "%s files past 4 GB cannot be read; convert it to OME-TIFF",
+                   walk->zeiss ? "Zeiss LSM" : "Hamamatsu NDPI");
+}
+
+/* False if the directory at `offset` is known already. */
+static bool claim(walk *walk, uint64_t offset)
+{
+    return g_hash_table_add(walk->seen, g_memdup2(&offset, sizeof offset));
+}
+
 static bool visit(walk *walk, uint64_t offset, bool nested, ht_tiff_directory *directory,
                   GError **error)
 {
     ht_tiff_page page = {
         .directory = offset, .number = (int)walk->pages->len + 1, .nested = nested};
-    if (page.number > MAX_DIRECTORIES ||
+    if (g_hash_table_size(walk->seen) > MAX_DIRECTORIES ||
         (page.number == MANY_DIRECTORIES && ht_tiff_file_outnumbers(walk->file, MAX_DIRECTORIES)))
         return ht_fail(error, HT_FAILED, "the file is over the limit of 1,048,576 directories");
-    if (!g_hash_table_add(walk->seen, g_memdup2(&offset, sizeof offset)))
-        return ht_fail(error, HT_FAILED, "the file is damaged: its directories form a loop");
     if (!ht_tiff_directory_read(walk->file, offset, directory, error))
         return ht_fail_within(error, "directory %d", page.number);
+    if (page.number == 1 && !check_maker(walk, directory, error))
+        return false;
     parse_chunks(walk->file, directory, &page);
     parse_samples(walk->file, directory, &page);
     parse_purpose(walk->file, directory, &page);
+    if (walk->zeiss)
+        correct_zeiss(walk->file, directory, &page);
     g_array_append_val(walk->pages, page);
     return true;
 }
 
-/* Sub-directories may be listed, chained, or both. They are seldom needed, and tools that do not
- * know the tag leave it pointing nowhere, so those that cannot be read are passed over. */
-static void visit_children(walk *walk, const ht_tiff_directory *parent)
+static void list_children(walk *walk, const ht_tiff_directory *parent)
 {
-    for (int i = 0; i < 1024; i++) {
-        uint64_t offset = ht_tiff_directory_integer(walk->file, parent, TIFFTAG_SUBIFD, i, 0);
-        if (offset == 0)
+    for (int i = 0; i < 1024 && walk->children->len < MAX_DIRECTORIES; i++) {
+        child child = {walk->pages->len - 1,
+                       ht_tiff_directory_integer(walk->file, parent, TIFFTAG_SUBIFD, i, 0)};
+        if (child.offset == 0)
             return;
-        while (offset != 0 && offset != parent->next) {
-            g_auto(ht_tiff_directory) child = {0};
-            offset = visit(walk, offset, true, &child, NULL) ? child.next : 0;
-        }
+        g_array_append_val(walk->children, child);
     }
+}
+
+/* Sub-directories are seldom needed, and tools that do not know the tag leave it pointing nowhere,
+ * so those that cannot be read are passed over. */
+static void visit_chain(walk *walk, uint64_t offset)
+{
+    while (offset != 0) {
+        g_auto(ht_tiff_directory) directory = {0};
+        bool linked = visit(walk, offset, true, &directory, NULL) && directory.next != 0;
+        offset = linked && claim(walk, directory.next) ? directory.next : 0;
+    }
+}
+
+/* Sub-directories may be listed, chained, or both. Bio-Formats links them on to those of other
+ * pages, and to the main chain, so a link counts only if it leads to one that nobody lists. */
+static void insert_children(walk *walk)
+{
+    child *children = (child *)walk->children->data;
+    for (guint i = 0; i < walk->children->len; i++)
+        if (!claim(walk, children[i].offset))
+            children[i].offset = 0;
+    gsize count;
+    g_autofree ht_tiff_page *chain = g_array_steal(walk->pages, &count);
+    for (guint parent = 0, i = 0; parent < count; parent++) {
+        chain[parent].number = (int)walk->pages->len + 1;
+        g_array_append_val(walk->pages, chain[parent]);
+        for (; i < walk->children->len && children[i].parent == parent; i++)
+            visit_chain(walk, children[i].offset);
+    }
+}
+
+static bool visit_main_chain(walk *walk, GError **error)
+{
+    for (uint64_t offset = walk->file->first_directory; offset != 0;) {
+        g_auto(ht_tiff_directory) directory = {0};
+        if (!claim(walk, offset))
+            return ht_fail(error, HT_FAILED, "the file is damaged: its directories form a loop");
+        if (!visit(walk, offset, false, &directory, error))
+            return false;
+        list_children(walk, &directory);
+        offset = directory.next;
+    }
+    return true;
 }
 
 GArray *ht_tiff_pages_read(ht_tiff_file *file, GError **error)
 {
     g_autoptr(GArray) pages = g_array_new(false, false, sizeof(ht_tiff_page));
+    g_autoptr(GArray) children = g_array_new(false, false, sizeof(child));
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    walk walk = {file, pages, seen};
-    for (uint64_t offset = file->first_directory; offset != 0;) {
-        g_auto(ht_tiff_directory) directory = {0};
-        if (!visit(&walk, offset, false, &directory, error))
-            return NULL;
-        visit_children(&walk, &directory);
-        offset = directory.next;
-    }
+    walk walk = {.file = file, .pages = pages, .children = children, .seen = seen};
+    if (!visit_main_chain(&walk, error))
+        return NULL;
+    if (children->len > 0)
+        insert_children(&walk);
     return g_steal_pointer(&pages);
 }
 
@@ -160,7 +264,7 @@ bool ht_tiff_pages_alike(const ht_tiff_page *a, const ht_tiff_page *b)
 
 bool ht_tiff_page_gives_ycbcr(const ht_tiff_page *page)
 {
-    return page->photometric == PHOTOMETRIC_YCBCR && page->samples == 3 &&
+    return page->photometric == PHOTOMETRIC_YCBCR && page->samples >= 3 &&
            (page->compression != COMPRESSION_JPEG || page->planar);
 }
 
@@ -237,8 +341,12 @@ static bool check_samples(const ht_tiff_page *page, GError **error)
 
 static bool check_ycbcr(const ht_tiff_page *page, GError **error)
 {
-    if (page->photometric == PHOTOMETRIC_YCBCR && page->samples > 3)
-        return ht_fail(error, HT_FAILED, "YCbCr with further bands cannot be read; convert to RGB");
+    if (page->photometric == PHOTOMETRIC_YCBCR && page->samples > 3 && !page->planar &&
+        (ht_tiff_page_needs_library(page) || page->subsampling[0] * page->subsampling[1] > 1))
+        return ht_fail(
+            error, HT_FAILED, "YCbCr with further bands cannot be read %s%s; convert to RGB",
+            ht_tiff_page_needs_library(page) ? "as " : "when subsampled",
+            ht_tiff_page_needs_library(page) ? ht_tiff_codec_of(page->compression)->name : "");
     if (!ht_tiff_page_gives_ycbcr(page))
         return true;
     if (ht_tiff_page_type(page) != HT_UINT8 || page->bits != 8)

@@ -68,7 +68,7 @@ static ht_tiff_series series_of(ht_tiff_kind kind, const ht_tiff_stack *stack)
 static bool add_stack(ht_tiff_contents *contents, ht_tiff_kind kind, const ht_tiff_stack *stack,
                       const GPtrArray *list)
 {
-    ht_tiff_series series = series_of(stack->partial ? HT_TIFF_PLAIN : kind, stack);
+    ht_tiff_series series = series_of(kind, stack);
     int64_t count = ht_tiff_series_pages(&series);
     series.pages = new_pages(contents, count);
     for (int64_t i = 0; i < count; i++) {

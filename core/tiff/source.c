@@ -273,15 +273,16 @@ static bool read_ycbcr(transfer transfer, GError **error)
 {
     const ht_view *block = transfer.block;
     ht_region pixels = block->region;
-    pixels.start[HT_BAND] -= pixels.start[HT_BAND] % 3;
-    pixels.end[HT_BAND] = pixels.start[HT_BAND] + 3;
+    int bands = transfer.page->samples;
+    pixels.start[HT_BAND] -= pixels.start[HT_BAND] % bands;
+    pixels.end[HT_BAND] = pixels.start[HT_BAND] + bands;
     int64_t samples = ht_region_samples(&pixels);
     g_autofree uint8_t *data = g_malloc0(samples);
     ht_view colours = ht_view_dense(data, HT_UINT8, &pixels, false);
     transfer.block = &colours;
     if (!read_bands(transfer, 0, error))
         return false;
-    for (uint8_t *pixel = data; pixel < data + samples; pixel += 3) {
+    for (uint8_t *pixel = data; pixel < data + samples; pixel += bands) {
         uint32_t red, green, blue;
         TIFFYCbCrtoRGB((TIFFYCbCrToRGB *)transfer.state->ycbcr, pixel[0], pixel[1], pixel[2], &red,
                        &green, &blue);
@@ -385,9 +386,11 @@ static bool budget(const ht_tiff_source *state, const ht_tiff_page *page, ht_sou
     if (blocking->access == HT_ACCESS_DECODED)
         blocking->thread_bytes += MIN(decoded, 2 * stored + BLOCK_BYTES);
     if (state->ycbcr)
-        blocking->thread_bytes += 3 * blocking->width * blocking->height;
+        blocking->thread_bytes += page->samples * blocking->width * blocking->height;
     if (blocking->access == HT_ACCESS_STREAMED) {
-        int64_t bands = blocking->planar ? source->whole.end[HT_BAND] : page->planar ? 3 : 1;
+        int64_t bands = blocking->planar ? source->whole.end[HT_BAND]
+                        : page->planar   ? page->samples
+                                         : 1;
         /* One more than a plane needs, for its mask. */
         int64_t needed = (bands + 1) * ht_tiff_chunks_across(page);
         ht_tiff_pool_allow_streams(state->pool, MAX(needed, STREAMS_BYTES / codec));

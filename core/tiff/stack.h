@@ -12,7 +12,7 @@ typedef struct ht_tiff_stack {
     /* The page of each plane, by channel, then z, then t; NULL if they are in that order. */
     int64_t *pages;
     int64_t series;
-    bool partial; /* other channels are in other files, so the description does not fit it */
+    int64_t first_channel; /* among the description's; those before it are in other files */
     char order[4];
     double spacing[4];
     char *units[4];

@@ -99,9 +99,11 @@ const GPtrArray *ht_write_guest_items(ht_write_guests *guests, int band)
 const xmlNode *ht_write_guest_channel(ht_write_guests *guests, int band)
 {
     const home *home = home_of(guests, band);
-    if (!home || !home->channels || (guint)guests->each[band].band >= home->channels->len)
+    if (!home || !home->channels)
         return NULL;
-    return home->channels->pdata[guests->each[band].band];
+    const ht_tiff_guest *guest = &guests->each[band];
+    int64_t index = guest->band + guest->origin->metadata->first_channel;
+    return index < home->channels->len ? home->channels->pdata[index] : NULL;
 }
 
 /* GDAL escapes an item's text, and then the document escapes it again. */

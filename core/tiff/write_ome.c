@@ -83,13 +83,20 @@ static void describe_guest(xmlNode *channel, ht_write_guests *guests, int band)
         ht_write_xml_set(channel, "Name", name);
 }
 
+/* The position of the old Channel element that a channel carries, or -1. */
+static int64_t old_channel(const ht_write_image *image, int channel)
+{
+    int source = ht_write_source_channel(image->target, &image->format, channel);
+    return source < 0 ? -1 : source + image->target->origin->metadata->first_channel;
+}
+
 static void add_channels(xmlNode *pixels, const GPtrArray *old, const ht_write_image *image)
 {
     const ht_tiff_target *target = image->target;
     g_autoptr(ht_write_guests) guests = ht_write_guests_new(target);
     for (int index = 0; index < ht_write_layer_channels(image->pixels); index++) {
-        int source = ht_write_source_channel(target, &image->format, index);
-        xmlNode *channel = source >= 0 && (guint)source < old->len
+        int64_t source = old_channel(image, index);
+        xmlNode *channel = source >= 0 && source < old->len
                                ? add_copy(pixels, old->pdata[source])
                                : xmlNewChild(pixels, NULL, BAD_CAST "Channel", NULL);
         if (!target->lineage.same_meaning)
@@ -111,7 +118,7 @@ static void add_planes(xmlNode *pixels, const GPtrArray *old, const ht_write_ima
         double source = ht_write_xml_number(old->pdata[i], "TheC", 0);
         remove_children(old->pdata[i], "HashSHA1");
         for (int channel = 0; channel < channels; channel++)
-            if (ht_write_source_channel(image->target, &image->format, channel) == source)
+            if ((double)old_channel(image, channel) == source)
                 ht_write_xml_set_number(add_copy(pixels, old->pdata[i]), "TheC", channel);
     }
 }
