@@ -219,3 +219,11 @@ def test_an_ignored_signal_stays_ignored(slow_run):
         process.send_signal(signal.SIGTERM)
         read()
         assert process.wait() == -signal.SIGTERM
+
+
+def test_threads_follow_the_processors_that_a_job_is_given():
+    write_image("large.tif", np.zeros((3000, 3000), "uint8"))
+    one = {min(os.sched_getaffinity(0))}
+    args = ["plan", "-e", "gaussian sigma=1", "large.tif", "--device", "cpu"]
+    said = halotile(*args, preexec_fn=lambda: os.sched_setaffinity(0, one)).stdout
+    assert re.findall(r"workers: (\d+)", said) == ["1"]

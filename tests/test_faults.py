@@ -350,3 +350,20 @@ def test_runs_at_the_same_time_share_a_new_program_cache():
     said = halotile(*BATCH, "-v", says="loaded from the cache", env=env).stderr
     assert "built in" not in said
     assert [Path(name).suffix for name in names_in("cache")] == [".program"]
+
+
+@pytest.mark.parametrize("lost", [[], ["a.more.tif"]])
+def test_outputs_that_another_run_makes_meanwhile_are_no_failure(tools, lost):
+    add_images("in", "a.tif")
+    out = Path("out").absolute()
+    args = ["run", "-q", "copies.ini", "in", "-o", out, "--resume"]
+    env = fault(tools / "files.so", "fsync", 1, signal=signal.SIGSTOP.value, path=out)
+    process = start(*args, "--sync", env=env)
+    assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+    other = run(*args)
+    for name in lost:
+        (out / name).unlink(missing_ok=True)
+    process.send_signal(signal.SIGCONT)
+    assert (other.returncode, process.communicate()[1], process.returncode) == (0, "", 0)
+    for name in ("a.tif", "a.more.tif"):
+        assert_same(read_image(out / name), read_image("in/a.tif"))

@@ -187,6 +187,18 @@ static ht_file_state run_job(task *self, GError **error)
     }
 }
 
+/* Another run may make the outputs meanwhile, as when a job array is submitted again early. */
+static ht_file_state resume_job(task *self, GError **error)
+{
+    bool could_replace = self->job.options.overwrite, current = false;
+    ht_file_state state = run_job(self, error);
+    if (state != HT_FILE_FAILED || could_replace || self->run->dealer.run ||
+        !check_outputs(self, &current, NULL) || !self->job.options.overwrite)
+        return state;
+    g_clear_error(error);
+    return current ? HT_FILE_SKIPPED : run_job(self, error);
+}
+
 static ht_file_state settle(task *self, GError **error)
 {
     running *run = self->run;
@@ -202,7 +214,9 @@ static ht_file_state settle(task *self, GError **error)
         return HT_FILE_FAILED;
     if (current)
         return HT_FILE_SKIPPED;
-    return make_folder(self, error) ? run_job(self, error) : HT_FILE_FAILED;
+    if (!make_folder(self, error))
+        return HT_FILE_FAILED;
+    return run->batch->options.resume ? resume_job(self, error) : run_job(self, error);
 }
 
 static void tell_outcome(task *self, ht_outcome *outcome, const GError *cause)

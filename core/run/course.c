@@ -43,7 +43,7 @@ static ht_budget first_budget(const ht_course *self, const GArray *units)
 {
     const ht_context_options *options = ht_engine_options(self->engine);
     ht_budget budget = {.device = INT64_MAX,
-                        .workers = MAX((int)g_get_num_processors(), (int)units->len),
+                        .workers = MAX(ht_processors(), (int)units->len),
                         .tile = {options->tile_width, options->tile_height},
                         .recurs = self->recurs};
     for (guint i = 0; i < units->len; i++) {
@@ -272,7 +272,7 @@ const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
 {
     begin(course);
     int threads = course->threads;
-    int64_t bytes = ht_reducer_bytes(reduce, threads ? threads : (int)g_get_num_processors());
+    int64_t bytes = ht_reducer_bytes(reduce, threads ? threads : ht_processors());
     if (bytes > ht_course_ceiling(course) - course->reducer_bytes) {
         course->wanted_memory = MIN(bytes, INT64_MAX / 2) + course->reducer_bytes;
         ht_fail(error, HT_REFUSED, "its statistics need %" PRId64 "M; raise --memory",
