@@ -285,7 +285,7 @@ def test_the_loss_of_the_only_device_stops_the_batch(tools, status):
     env = fault(tools / "opencl.so", "clEnqueueNDRangeKernel", 4, status=status, loss=1)
     assert "the device" in fails(1, *BATCH, "-q", "--threads", 2, env=env)
     counts = Counter(statuses("r.json").values())
-    assert counts == {"done": len(names_in("out")), "pending": 30 - counts["done"]}
+    assert counts == Counter(done=len(names_in("out")), pending=30 - counts["done"])
     assert "the device" in json.loads(Path("r.json").read_text())["stopped"]
 
 

@@ -177,7 +177,7 @@ const ht_filter ht_ndi_filter = {
     .summary = "Normalised difference (a - b) / (a + b), such as NDVI, as float32",
     .help = "a and b are two bands of one input, or two inputs of one band each. The result is "
             "invalid where a + b is 0, and where the first input is transparent.",
-    .inputs = "image, or a, b",
+    .inputs = "image, second",
     .max_inputs = 2,
     .params = ndi_params,
     .source = source,
