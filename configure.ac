@@ -20,7 +20,8 @@ LT_INIT([disable-static dlopen])
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([JANSSON], [jansson])
-PKG_CHECK_MODULES([CORE], [OpenCL inih libtiff-4 >= 4.5 libdeflate libzstd zlib liblzma libxml-2.0 libpng])
+PKG_CHECK_MODULES([CORE],
+    [OpenCL inih libtiff-4 >= 4.5 Lerc >= 4 libdeflate libzstd zlib liblzma libxml-2.0 libpng])
 
 AC_ARG_WITH([mpi],
   [AS_HELP_STRING([--with-mpi], [build halotile-mpi (default: if MPI is found)])],

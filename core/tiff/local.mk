@@ -37,6 +37,4 @@ core_libcore_la_SOURCES += \
 	core/tiff/stream.h \
 	core/tiff/writer.h
 
-core_libcore_la_LIBADD += -lLerc
-
 include core/tiff/write.mk
