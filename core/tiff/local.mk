@@ -35,6 +35,8 @@ core_libcore_la_SOURCES += \
 	core/tiff/stack.h \
 	core/tiff/stream.c \
 	core/tiff/stream.h \
+	core/tiff/walk.c \
+	core/tiff/walk.h \
 	core/tiff/writer.h
 
 include core/tiff/write.mk

@@ -42,9 +42,9 @@ typedef struct ht_tiff_extent {
     uint64_t offset, bytes;
 } ht_tiff_extent;
 
-/* Every directory as an ht_tiff_page, each followed by its sub-directories, which are `nested`.
- * Nothing is checked yet, so that a thumbnail that cannot be read does no harm. */
-GArray *ht_tiff_pages_read(ht_tiff_file *file, GError **error);
+/* Fills in what the directory says, and checks nothing. `zeiss`: the file is an LSM. */
+void ht_tiff_page_parse(const ht_tiff_file *file, const ht_tiff_directory *directory, bool zeiss,
+                        ht_tiff_page *page);
 
 /* Refuses a page that cannot be read or is past a limit. What follows needs a checked page. */
 bool ht_tiff_page_check(const ht_tiff_file *file, ht_tiff_page *page, GError **error);

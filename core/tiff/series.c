@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "tiff/classify.h"
+#include "tiff/walk.h"
 
 static ht_tiff_page *page_at(const ht_tiff_contents *contents, int64_t index)
 {
