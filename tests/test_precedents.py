@@ -1,13 +1,22 @@
 """An image takes over the graph and programs of the one before it, if and only if they serve."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 
-from support import assert_close, assert_same, halotile, random_image, read_image, write_image
+from support import (
+    assert_close,
+    assert_same,
+    fails,
+    halotile,
+    random_image,
+    read_image,
+    write_image,
+)
 
 SHAPE = (37, 53)
 FLAT = "[flat]\nfile = {}\n[flatfield]\ninput = source, flat\n"
@@ -108,3 +117,17 @@ def test_statistics_of_the_main_input_are_never_taken_over():
     halotile("run", "-q", "p.ini", "in", "-o", "out", "--threads", 1)
     for number, image in enumerate(images):
         assert_same(read_image(f"out/{number}.tif"), np.full_like(image, round(image.mean())))
+
+
+def test_the_least_memory_that_is_named_will_do_with_a_flat_field():
+    """The plan that finds it has the statistics already, and the next run has not."""
+    write_image("flat.tif", random_image(SHAPE, "uint16"))
+    write_image("in.tif", random_image((600, 700), "float32"), tile=(608, 704), compression="zlib")
+    Path("p.ini").write_text(
+        "[flat]\nfile = flat.tif\n[equalize]\ninput = flat\n[output b]\n"
+        "[output]\ninput = source\ntile = 1024\ncompression = deflate\npredictor = none\n"
+    )
+    job = ["run", "p.ini", "in.tif", "-o", "out.tif", "--threads", 2]
+    least = re.search(r"least that would do is (\d+M)", fails(2, *job, "--memory=2M"))[1]
+    halotile(*job, "--memory", least)
+    assert_same(read_image("out.tif"), read_image("in.tif"))

@@ -13,7 +13,7 @@ struct ht_builder {
     int64_t memory;         /* the most that a filter may ask for */
     const ht_log *log;
 
-    /* The result lasts as long as the graph. */
+    /* The result lasts until the graph is built. */
     const ht_statistics *(*gather)(const ht_builder *builder, const ht_graph *graph,
                                    const ht_reduce *reduce, GError **error);
     /* Fills in the numbers of an HT_FILE argument, for the caller to free. */

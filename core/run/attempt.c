@@ -119,6 +119,8 @@ bool ht_attempt_build(ht_running *self, ht_attempt *into, int64_t index, GError 
                               .user = into};
         into->is_fleeting = has_file_args(builder.recipe);
         own->graph = ht_graph_build(&builder, own->outputs, error);
+        /* Its passes have copied what they need, so it takes as much memory as one taken over. */
+        ht_course_drop_statistics(&into->course);
     }
     for (guint i = 0; i < own->warnings->len; i++)
         ht_say(self->log, HT_WARNING, "%s", (const char *)own->warnings->pdata[i]);

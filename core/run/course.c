@@ -25,6 +25,13 @@ void ht_course_clear(ht_course *course)
     g_clear_pointer(&course->reducers, g_ptr_array_unref);
 }
 
+void ht_course_drop_statistics(ht_course *course)
+{
+    if (course->reducers)
+        g_ptr_array_set_size(course->reducers, 0);
+    course->reducer_bytes = 0;
+}
+
 static void begin(ht_course *self)
 {
     if (self->stored)
@@ -137,7 +144,9 @@ static bool refuse(ht_course *self, const ht_kit *kit, const ht_budget *budget,
                        "M; raise --device-memory or use another device",
                        ht_ceil_div(least->device_bytes, 1 << 20), device, budget->device >> 20);
     self->wanted_memory = least->host_bytes + self->reducer_bytes;
-    return ht_fail(error, HT_REFUSED, "the job needs more memory than this machine can spare");
+    return ht_fail(error, HT_REFUSED,
+                   self->memory ? "the job does not fit --memory; raise it"
+                                : "the job needs more memory than this machine can spare");
 }
 
 /* What a sweep reads from spills is this course's alone. */

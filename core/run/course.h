@@ -44,6 +44,8 @@ bool ht_course_deliver(ht_course *course, const ht_graph *graph, const char *pur
 /* The result belongs to the course. Without `sweep`, all its counts are 0. */
 const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
                                       const ht_reduce *reduce, bool sweep, GError **error);
+/* Frees all those results, so that later sweeps may have their memory. */
+void ht_course_drop_statistics(ht_course *course);
 
 /* The most that pixels and tables may take. */
 int64_t ht_course_ceiling(const ht_course *course);

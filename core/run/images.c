@@ -51,7 +51,9 @@ static bool make(ht_running *self, ht_attempt *real, ht_outputs *outputs, int64_
                  GError **error)
 {
     bool made = ht_attempt_sweep(self, real, outputs, index, error);
-    self->lacks_memory |= real->course.wanted_memory > 0;
+    /* The plan that finds out how much would do must start with nothing, as the next run will. */
+    if (real->course.wanted_memory > 0)
+        self->lacks_memory = real->is_fleeting = true;
     return made;
 }
 
