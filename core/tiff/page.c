@@ -261,7 +261,7 @@ static bool check_volume(const ht_tiff_page *page, GError **error)
             "a volume in one page (ImageDepth) cannot be read as %s; save a page a plane",
             ht_tiff_page_needs_library(page) ? ht_tiff_codec_of(page->compression)->name
                                              : "subsampled YCbCr");
-    if (MAX(page->depth, page->chunk_depth) > MAX_DIRECTORIES)
+    if (MAX(page->depth, page->chunk_depth) > HT_TIFF_MAX_DIRECTORIES)
         return ht_fail(error, HT_FAILED, "the volume is over the limit of 1,048,576 planes");
     double tile_bytes = (double)page->chunk_width * (double)page->chunk_height *
                         (double)page->chunk_depth * ht_tiff_chunk_samples(page) * page->bits / 8;

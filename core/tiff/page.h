@@ -17,6 +17,8 @@ typedef enum ht_tiff_role {
     HT_ROLE_OTHER
 } ht_tiff_role;
 
+enum { HT_TIFF_MAX_DIRECTORIES = 1 << 20 };
+
 typedef struct ht_tiff_page ht_tiff_page;
 struct ht_tiff_page {
     uint64_t directory;

@@ -1,6 +1,6 @@
 #include "tiff/walk.h"
 
-enum { MAX_DIRECTORIES = 1 << 20, MANY_DIRECTORIES = 1 << 12 };
+enum { MANY_DIRECTORIES = 1 << 12 };
 enum { TAG_ZEISS_LSM = 34412, TAG_HAMAMATSU_NDPI = 65420 };
 
 /* A sub-directory that is listed by a directory of the main chain. */
@@ -38,8 +38,9 @@ static bool visit(walk *walk, uint64_t offset, bool nested, ht_tiff_directory *d
 {
     ht_tiff_page page = {
         .directory = offset, .number = (int)walk->pages->len + 1, .nested = nested};
-    if (g_hash_table_size(walk->seen) > MAX_DIRECTORIES ||
-        (page.number == MANY_DIRECTORIES && ht_tiff_file_outnumbers(walk->file, MAX_DIRECTORIES)))
+    if (g_hash_table_size(walk->seen) > HT_TIFF_MAX_DIRECTORIES ||
+        (page.number == MANY_DIRECTORIES &&
+         ht_tiff_file_outnumbers(walk->file, HT_TIFF_MAX_DIRECTORIES)))
         return ht_fail(error, HT_FAILED, "the file is over the limit of 1,048,576 directories");
     if (!ht_tiff_directory_read(walk->file, offset, directory, error))
         return ht_fail_within(error, "directory %d", page.number);
@@ -52,7 +53,7 @@ static bool visit(walk *walk, uint64_t offset, bool nested, ht_tiff_directory *d
 
 static void list_children(walk *walk, const ht_tiff_directory *parent)
 {
-    for (int i = 0; i < 1024 && walk->children->len < MAX_DIRECTORIES; i++) {
+    for (int i = 0; i < 1024 && walk->children->len < HT_TIFF_MAX_DIRECTORIES; i++) {
         child child = {walk->pages->len - 1,
                        ht_tiff_directory_integer(walk->file, parent, TIFFTAG_SUBIFD, i, 0)};
         if (child.offset == 0)
