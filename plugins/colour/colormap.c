@@ -71,6 +71,7 @@ static bool add_segments(ht_step *step, const ht_ramp *ramp, ht_pass *pass)
             step->gather(step, &(ht_reduce){.input = pass->inputs[0], .per_plane = per_plane});
         if (!statistics)
             return false;
+        ht_warn_of_unmarked_nodata(step, statistics);
     }
     int64_t planes = statistics ? statistics->planes : 1, count = ramp->even ? 1 : ramp->count - 1;
     segment *segments = step->allocate(step, planes * count, sizeof *segments);

@@ -39,6 +39,22 @@ typedef enum ht_kernel { HT_NEAREST, HT_LINEAR, HT_CUBIC, HT_LANCZOS, HT_AREA } 
 /* The step's `kernel`, whose choices are in the order above. False after a refusal. */
 bool ht_choose_kernel(ht_step *step, ht_kernel *kernel);
 
+/* From `from` samples to `to` outputs, of which number i starts at origin + i ratio. */
+typedef struct ht_axis {
+    int64_t from, to;
+    double origin, ratio;
+} ht_axis;
+
+static inline ht_axis ht_whole_axis(int64_t from, int64_t to)
+{
+    return (ht_axis){from, to, 0, (double)from / (double)to};
+}
+
+static inline bool ht_is_whole_axis(ht_axis axis)
+{
+    return axis.origin == 0 && axis.ratio == ht_whole_axis(axis.from, axis.to).ratio;
+}
+
 /* Output i of an axis weighs `counts[i]` samples from `starts[i]` on. Tap k of it has the weight
  * `weights[k * size + i]`. */
 typedef struct ht_axis_weights {
@@ -50,10 +66,9 @@ typedef struct ht_axis_weights {
 } ht_axis_weights;
 
 /* For any kernel but HT_NEAREST. False after a refusal. */
-bool ht_weigh_axis(ht_step *step, ht_kernel kernel, int64_t from, int64_t to,
-                   ht_axis_weights *axis);
+bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_axis along, ht_axis_weights *axis);
 
 /* The sample that HT_NEAREST takes for each output, or NULL after a refusal. */
-int32_t *ht_pick_axis(ht_step *step, int64_t from, int64_t to);
+int32_t *ht_pick_axis(ht_step *step, ht_axis along);
 
 #endif

@@ -11,6 +11,9 @@
 #define TALL_WINDOW 100
 /* Extents agree if their corners are this close, in pixels of the coarser image. */
 #define EXTENT_TOLERANCE 0.05
+/* Up to this the result moves onto the other grid. Landsat's bands share the centres of their
+ * corner pixels, which puts their corners a quarter of a pixel apart each way. */
+#define MOST_SHIFT 0.45
 
 static const char source[] = {
 #include "kernels/geometry/resize.cl.inc"
@@ -18,20 +21,41 @@ static const char source[] = {
 
 /* ---- The size ---- */
 
-static bool same_extent(const ht_image *a, const ht_image *b)
+/* How far apart their corners lie at most, in pixels of the coarser image. */
+static double extent_gap(const ht_image *a, const ht_image *b)
 {
     const double *p = a->ground, *q = b->ground;
     double pixel = fmax(fmin(hypot(p[1], p[4]), hypot(p[2], p[5])),
                         fmin(hypot(q[1], q[4]), hypot(q[2], q[5])));
+    double gap = 0;
     for (int corner = 0; corner < 4; corner++) {
         double right = corner & 1, low = corner >> 1, apart[2];
         for (int i = 0; i < 6; i += 3)
             apart[i / 3] = p[i] - q[i] +
                            right * (p[i + 1] * (double)a->width - q[i + 1] * (double)b->width) +
                            low * (p[i + 2] * (double)a->height - q[i + 2] * (double)b->height);
-        if (hypot(apart[0], apart[1]) > EXTENT_TOLERANCE * pixel)
-            return false;
+        gap = fmax(gap, hypot(apart[0], apart[1]));
     }
+    return gap > 0 ? gap / pixel : 0;
+}
+
+/* Lays the axes on the grid of `like`, where that is a little off the input's. */
+static bool follow_ground(ht_step *step, const ht_arg *like, ht_axis axes[2])
+{
+    const ht_image *input = step->inputs[0], *other = like->image;
+    double gap = input->georeferenced && other->georeferenced ? extent_gap(input, other) : 0;
+    if (gap <= EXTENT_TOLERANCE)
+        return true;
+    const double *p = input->ground, *q = other->ground;
+    if (gap > MOST_SHIFT || p[2] != 0 || p[4] != 0 || q[2] != 0 || q[4] != 0 ||
+        !(q[1] / p[1] > 0 && q[5] / p[5] > 0))
+        return step->refuse(step, "like",
+                            "%s and %s cover different ground; crop or warp them to one extent",
+                            step->input_names[0], like->text);
+    axes[0].origin = (q[0] - p[0]) / p[1];
+    axes[0].ratio = q[1] / p[1];
+    axes[1].origin = (q[3] - p[3]) / p[5];
+    axes[1].ratio = q[5] / p[5];
     return true;
 }
 
@@ -53,10 +77,6 @@ static const ht_image *choose_size(ht_step *step, double size[2])
     if (scale->given && scale->number == 0)
         return step->refuse(step, "scale", "scale must be above 0");
     if (like->given) {
-        if (input->georeferenced && like->image->georeferenced && !same_extent(input, like->image))
-            return step->refuse(step, "like",
-                                "%s and %s cover different ground; crop or warp them to one extent",
-                                step->input_names[0], like->text);
         size[0] = (double)like->image->width;
         size[1] = (double)like->image->height;
         return input;
@@ -75,7 +95,7 @@ static const ht_image *choose_size(ht_step *step, double size[2])
 
 /* ---- The passes ---- */
 
-static ht_pass scaling(const char *name, const ht_image *input, int64_t width, int64_t height)
+static ht_pass scaling(const char *name, const ht_image *input, ht_axis x, ht_axis y)
 {
     return (ht_pass){.name = name,
                      .source = source,
@@ -83,20 +103,19 @@ static ht_pass scaling(const char *name, const ht_image *input, int64_t width, i
                      .flags = HT_LANES,
                      .inputs = {input},
                      .border = HT_BORDER_NEAREST,
-                     .width = width,
-                     .height = height,
-                     .map = {[1] = (double)input->width / (double)width,
-                             [5] = (double)input->height / (double)height}};
+                     .width = x.to,
+                     .height = y.to,
+                     .map = {x.origin, x.ratio, 0, y.origin, 0, y.ratio}};
 }
 
-static const ht_image *pick(ht_step *step, const ht_image *input, int64_t width, int64_t height)
+static const ht_image *pick(ht_step *step, const ht_image *input, ht_axis x, ht_axis y)
 {
-    ht_pass pass = scaling("nearest", input, width, height);
+    ht_pass pass = scaling("nearest", input, x, y);
     pass.flags |= HT_SELECTS;
-    pass.tables[0] =
-        (ht_table){"columns", HT_INT32, width, ht_pick_axis(step, input->width, width)};
-    pass.tables[1] =
-        (ht_table){"rows", HT_INT32, height, ht_pick_axis(step, input->height, height)};
+    pass.halo.x = !ht_is_whole_axis(x);
+    pass.halo.y = !ht_is_whole_axis(y);
+    pass.tables[0] = (ht_table){"columns", HT_INT32, x.to, ht_pick_axis(step, x)};
+    pass.tables[1] = (ht_table){"rows", HT_INT32, y.to, ht_pick_axis(step, y)};
     return step->pass(step, &pass);
 }
 
@@ -109,14 +128,16 @@ static ht_size block_down(int taps, double ratio)
     return (ht_size){taps > TALL_WINDOW ? 16 : 3, 4};
 }
 
-static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, int64_t size,
+static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, ht_axis along,
                              ht_kernel kernel, unsigned flags)
 {
     ht_axis_weights axis;
-    if (!input || !ht_weigh_axis(step, kernel, down ? input->height : input->width, size, &axis))
+    if (!input || !ht_weigh_axis(step, kernel, along, &axis))
         return NULL;
-    ht_pass pass = down ? scaling("down", input, input->width, size)
-                        : scaling("across", input, size, input->height);
+    int64_t size = along.to, other = down ? input->width : input->height;
+    ht_axis kept = ht_whole_axis(other, other);
+    ht_pass pass =
+        down ? scaling("down", input, kept, along) : scaling("across", input, along, kept);
     pass.policy = HT_AVERAGE;
     pass.flags |= flags;
     *(down ? &pass.halo.y : &pass.halo.x) = axis.halo;
@@ -134,6 +155,11 @@ static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, in
     return step->pass(step, &pass);
 }
 
+static bool is_unchanged(ht_axis axis)
+{
+    return axis.from == axis.to && ht_is_whole_axis(axis);
+}
+
 static const ht_image *build(ht_step *step)
 {
     double size[2] = {0};
@@ -141,18 +167,22 @@ static const ht_image *build(ht_step *step)
     const ht_image *input = choose_size(step, size);
     if (!input || !ht_choose_kernel(step, &kernel))
         return NULL;
-    int64_t width = (int64_t)size[0], height = (int64_t)size[1];
-    if (width == input->width && height == input->height)
+    ht_axis axes[] = {ht_whole_axis(input->width, (int64_t)size[0]),
+                      ht_whole_axis(input->height, (int64_t)size[1])};
+    const ht_arg *like = step->arg(step, "like");
+    if (like->given && !follow_ground(step, like, axes))
+        return NULL;
+    bool keeps_x = is_unchanged(axes[0]), keeps_y = is_unchanged(axes[1]);
+    if (keeps_x && keeps_y)
         return input;
     if (kernel == HT_NEAREST)
-        return pick(step, input, width, height);
-    if (width == input->width || height == input->height)
-        return weigh(step, input, width == input->width, width == input->width ? height : width,
-                     kernel, 0);
+        return pick(step, input, axes[0], axes[1]);
+    if (keeps_x || keeps_y)
+        return weigh(step, input, keeps_x, axes[keeps_x], kernel, 0);
     /* Going across costs more, so it is done where there are fewer rows. */
-    bool down = height < input->height;
-    const ht_image *half = weigh(step, input, down, down ? height : width, kernel, HT_PARTIAL);
-    return weigh(step, half, !down, down ? width : height, kernel, 0);
+    bool down = axes[1].to < input->height;
+    const ht_image *half = weigh(step, input, down, axes[down], kernel, HT_PARTIAL);
+    return weigh(step, half, !down, axes[!down], kernel, 0);
 }
 
 static const ht_param params[] = {
@@ -175,7 +205,8 @@ static const ht_param params[] = {
     {.name = "like",
      .kind = HT_STEP,
      .optional = true,
-     .help = "a step whose size to take; georeferenced images must cover the same ground"},
+     .help = "a step whose grid to take; georeferenced images must cover the same ground, to "
+             "within 0.45 of the larger pixel"},
     {.name = "kernel",
      .kind = HT_CHOICE,
      .preset = "lanczos",

@@ -42,32 +42,41 @@ static double support_of(ht_kernel kernel, double ratio)
     return kernel == HT_AREA ? (ratio + 1) / 2 : lobes[kernel] * fmax(ratio, 1);
 }
 
-/* The window stops at the image's edge. Its slack leaves out samples that only rounding lets in. */
-static void find_windows(ht_axis_weights *axis, int64_t from, double ratio, double support)
+/* An output that lies just outside the image is taken at its edge. */
+static double centre_of(ht_axis along, int64_t i)
 {
-    double reach = support - 1e-9 * fmin(ratio, 1);
+    return fmin(fmax(along.origin + ((double)i + 0.5) * along.ratio, 0), (double)along.from);
+}
+
+/* The window stops at the image's edge. Its slack leaves out samples that only rounding lets in. */
+static void find_windows(ht_axis_weights *axis, ht_axis along, double support)
+{
+    double reach = support - 1e-9 * fmin(along.ratio, 1);
     for (int64_t i = 0; i < axis->size; i++) {
-        double centre = ((double)i + 0.5) * ratio - 0.5;
+        double centre = centre_of(along, i) - 0.5;
         axis->starts[i] = (int32_t)fmax(ceil(centre - reach), 0);
-        axis->counts[i] = (int32_t)fmin(floor(centre + reach) + 1, (double)from) - axis->starts[i];
+        axis->counts[i] =
+            (int32_t)fmin(floor(centre + reach) + 1, (double)along.from) - axis->starts[i];
         if (axis->counts[i] > axis->taps)
             axis->taps = axis->counts[i];
     }
 }
 
-bool ht_weigh_axis(ht_step *step, ht_kernel kernel, int64_t from, int64_t to, ht_axis_weights *axis)
+bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_axis along, ht_axis_weights *axis)
 {
-    double ratio = (double)from / (double)to, support = support_of(kernel, ratio);
+    int64_t to = along.to;
+    double ratio = along.ratio, support = support_of(kernel, ratio);
+    double halo = ceil(support - ratio / 2) + !ht_is_whole_axis(along);
     *axis = (ht_axis_weights){.size = to,
-                              .halo = (int)fmin(ceil(support - ratio / 2), (double)from),
+                              .halo = (int)fmin(halo, (double)along.from),
                               .starts = step->allocate(step, to, sizeof *axis->starts),
                               .counts = step->allocate(step, to, sizeof *axis->counts)};
     if (!axis->starts || !axis->counts)
         return false;
-    find_windows(axis, from, ratio, support);
+    find_windows(axis, along, support);
     axis->weights = step->allocate(step, axis->taps * to, sizeof *axis->weights);
     for (int64_t i = 0; i < to && axis->weights; i++) {
-        double first = axis->starts[i] + 0.5 - ((double)i + 0.5) * ratio, sum = 0;
+        double first = axis->starts[i] + 0.5 - centre_of(along, i), sum = 0;
         for (int k = 0; k < axis->counts[i]; k++)
             sum += axis->weights[k * to + i] = weight_at(kernel, first + k, ratio);
         for (int k = 0; k < axis->counts[i]; k++)
@@ -76,10 +85,16 @@ bool ht_weigh_axis(ht_step *step, ht_kernel kernel, int64_t from, int64_t to, ht
     return axis->weights != NULL;
 }
 
-int32_t *ht_pick_axis(ht_step *step, int64_t from, int64_t to)
+int32_t *ht_pick_axis(ht_step *step, ht_axis along)
 {
+    int64_t from = along.from, to = along.to;
     int32_t *picks = step->allocate(step, to, sizeof *picks);
-    double ratio = (double)from / (double)to, running = ratio / 2;
+    if (!ht_is_whole_axis(along)) {
+        for (int64_t i = 0; i < to && picks; i++)
+            picks[i] = (int32_t)fmin(centre_of(along, i), (double)from - 1);
+        return picks;
+    }
+    double ratio = along.ratio, running = ratio / 2;
     for (int64_t i = 0; i < to && picks; i++) {
         /* A centre on the line between two samples goes where a running sum does, as in Pillow. */
         int64_t scaled = (2 * i + 1) * from, pick = scaled / (2 * to);

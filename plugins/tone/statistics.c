@@ -34,6 +34,8 @@ bool ht_measure(ht_step *step, ht_reduce reduce, ht_measures *measures)
     const ht_statistics *all = image ? step->gather(step, &reduce) : NULL;
     if (!all)
         return false;
+    if (image == step->inputs[0])
+        ht_warn_of_unmarked_nodata(step, all);
     int64_t plane = all->rows * all->columns * all->bands;
     *measures =
         (ht_measures){all,

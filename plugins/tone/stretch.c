@@ -5,8 +5,9 @@
 
 /* A few wild samples can crowd all others into some bins. If the percentiles are fewer than this
  * many apart, a quarter of an output level is in doubt, and the bins are laid again between them.
- */
-enum { ENOUGH_BINS = 1024, MAX_ROUNDS = 4 };
+ * Equal percentiles never part, so FINE_ROUNDS with bins narrower than 1 end it. MAX_ROUNDS are
+ * enough to get there from the whole range of float32. */
+enum { ENOUGH_BINS = 1024, FINE_ROUNDS = 4, MAX_ROUNDS = 14 };
 
 static int percentile_bin(const ht_summary *summary, double percent)
 {
@@ -30,11 +31,14 @@ static bool find_limits(ht_step *step, const ht_summary *summary, double limits[
 }
 
 /* The input with all that lies outside the percentiles' bins moved to their edge, which changes
- * neither percentile. */
+ * neither percentile. One more bin each way allows for rounding in the choice of a bin. */
 static const ht_image *narrowed(ht_step *step, const ht_measures *measures, double *limits)
 {
-    for (int64_t i = 0; i < measures->count; i++)
-        limits[2 * i + 1] += measures->summaries[i]->step;
+    for (int64_t i = 0; i < measures->count; i++) {
+        const ht_summary *summary = measures->summaries[i];
+        limits[2 * i] = fmax(limits[2 * i] - summary->step, summary->min);
+        limits[2 * i + 1] = fmin(limits[2 * i + 1] + 2 * summary->step, summary->max);
+    }
     return ht_tone_pass(step,
                         (ht_pass){.name = "clip",
                                   .inputs = {ht_straight_input(step)},
@@ -42,19 +46,36 @@ static const ht_image *narrowed(ht_step *step, const ht_measures *measures, doub
                                              {"limits", HT_FLOAT64, 2 * measures->count, limits}}});
 }
 
+/* Percentiles in one bin count as equal, and no sample of that bin may lie above them. */
+static void settle_ties(const ht_measures *measures, double *limits)
+{
+    for (int64_t i = 0; i < measures->count; i++)
+        if (limits[2 * i + 1] - limits[2 * i] < 2 * measures->summaries[i]->step)
+            limits[2 * i] = limits[2 * i + 1] += 2 * measures->summaries[i]->step;
+}
+
 static double *measure_limits(ht_step *step, ht_measures *measures)
 {
     const ht_image *image = ht_straight_input(step);
-    for (int round = 1;; round++) {
+    for (int round = 1, fine_rounds = 0;; round++) {
         if (!image || !ht_measure(step, (ht_reduce){.input = image, .histogram = true}, measures))
             return NULL;
         double *limits = ht_measures_table(step, measures, 2, sizeof *limits);
-        bool crowded = false;
-        for (int64_t i = 0; limits && i < measures->count; i++)
-            crowded |= find_limits(step, measures->summaries[i], &limits[2 * i]) &&
-                       i % image->bands != image->alpha;
-        if (!crowded || ht_has_exact_histogram(image) || round == MAX_ROUNDS)
+        if (!limits)
+            return NULL;
+        bool crowded = false, coarse = false;
+        for (int64_t i = 0; i < measures->count; i++)
+            if (find_limits(step, measures->summaries[i], &limits[2 * i]) &&
+                i % image->bands != image->alpha) {
+                crowded = true;
+                coarse |= measures->summaries[i]->step >= 1;
+            }
+        if (!crowded || ht_has_exact_histogram(image))
             return limits;
+        if ((!coarse && ++fine_rounds == FINE_ROUNDS) || round == MAX_ROUNDS) {
+            settle_ties(measures, limits);
+            return limits;
+        }
         image = narrowed(step, measures, limits);
     }
 }
@@ -87,8 +108,8 @@ const ht_filter ht_stretch_filter = {
     .name = "stretch",
     .summary = "Stretch each band between two percentiles, to uint8",
     .help = "Percentiles are NumPy's with method inverted_cdf. They are exact for integers of up "
-            "to 16 bits. Others come from a histogram of 65,536 bins, which is laid again up to "
-            "three times if outliers crowd it. If both are equal, what is above them becomes 255.",
+            "to 16 bits. Others come from a histogram of 65,536 bins, which is laid again "
+            "if outliers crowd it. If both are equal, what is above them becomes 255.",
     .params = params,
     .build = build,
 };

@@ -404,6 +404,27 @@ def test_like_takes_a_size_and_checks_the_extent(tmp_path):
     assert "different ground" in fails(2, "plan", tmp_path / "like.ini", coarse)
 
 
+@pytest.mark.parametrize(("pixel", "other"), [(30, 15), (15, 30)])
+def test_like_follows_a_grid_that_shares_the_corner_centres(tmp_path, pixel, other):
+    """As Landsat's bands do. A plane must keep its height at each place on the ground."""
+
+    def plane(name, size):
+        y, x = np.mgrid[0:571:size, 0:871:size].astype("float32")
+        corner = (0, 0, 0, 1000 - size / 2, 5000 + size / 2, 0)
+        tags = [(33550, "d", 3, (size, size, 0), False), (33922, "d", 6, corner, False)]
+        return write_image(tmp_path / name, x + 3 * y, extratags=tags), x + 3 * y
+
+    (source, samples), (grid, heights) = plane("in.tif", pixel), plane("grid.tif", other)
+    steps = {
+        "error": ["resize like=grid kernel=linear", "expr input=branch1_1,grid expr=a-b"],
+        "nearest": "resize like=grid kernel=nearest",
+    }
+    results = assert_tiling_invariant(steps, {"source": source, "grid": grid}, tiles=["16x16"])
+    assert np.abs(results["error"][1:-1, 1:-1]).max() < 1e-3
+    shared = results["nearest"][::2, ::2] if other < pixel else results["nearest"]
+    assert_same(shared, samples if other < pixel else heights)
+
+
 @pytest.mark.parametrize(
     ("step", "message"),
     [

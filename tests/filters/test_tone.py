@@ -197,6 +197,21 @@ def test_stretch_is_not_misled_by_wild_samples():
     assert_close(apply("stretch", image)[np.isfinite(image)], expected, 1e-3)
 
 
+@pytest.mark.parametrize("signs", [[-1], [-1, 1]])
+def test_stretch_survives_nodata_that_the_file_does_not_declare(tmp_path, signs):
+    image = cells((67, 101), "float32") - 0.5
+    image[0, : len(signs)] = np.finfo("float32").max * np.float32(signs)
+    result = apply("stretch", image, says=r"\A[^\n]*beyond 1e38.*set nodata.*\n\Z")
+    assert_close(result, stretched(image.astype(float)), 1e-3)
+
+
+@pytest.mark.parametrize("usual", [0, 0.1])
+def test_equal_percentiles_of_floats_stay_black(usual):
+    image = random_image((67, 101), "float32") - 0.37
+    image[random_image((67, 101), "float32", seed=1) < 0.99] = usual
+    assert_same(apply("stretch", image), np.uint8(255) * (image > np.float32(usual)))
+
+
 @pytest.mark.parametrize("value", [3, np.nan])
 def test_an_image_of_one_value_or_none(value):
     steps = {**MEASURING, "clahe": "clahe"}
