@@ -5,19 +5,24 @@
 #include "correlate.h"
 #include "detail.h"
 
-/* `alpha_from` gives the result its alpha. */
+/* Typed weights such as 0.111 add up to 1 only roughly. */
+#define UNIT_SUM_TOLERANCE 0.01
+
+/* `alpha_from` gives the result its alpha. `total` is the sum of the weights, after the divisor. */
 static const ht_image *scale(ht_step *step, const ht_image *alpha_from, const ht_image *sums,
-                             double gain)
+                             double gain, double total)
 {
     double offset = step->arg(step, "offset")->number;
     bool apart = sums != alpha_from && step->inputs[0]->alpha >= 0;
-    if (!apart && gain == 1 && offset == 0)
+    bool off_scale =
+        step->inputs[0]->scaled && (offset != 0 || fabs(total - 1) > UNIT_SUM_TOLERANCE);
+    if (!apart && !off_scale && gain == 1 && offset == 0)
         return sums;
-    return ht_detail_pass(step,
-                          (ht_pass){.name = "scale",
-                                    .inputs = {apart ? alpha_from : sums, apart ? sums : NULL},
-                                    .defines = {{"RESULT", apart}},
-                                    .constants = {{"gain", gain}, {"offset", offset}}});
+    ht_pass pass = {.name = "scale",
+                    .inputs = {apart ? alpha_from : sums, apart ? sums : NULL},
+                    .defines = {{"RESULT", apart}},
+                    .constants = {{"gain", gain}, {"offset", offset}}};
+    return off_scale ? ht_detail_pass_in_new_units(step, pass) : ht_detail_pass(step, pass);
 }
 
 static const ht_image *build(ht_step *step)
@@ -39,11 +44,12 @@ static const ht_image *build(ht_step *step)
     if (negative || total == 0)
         return scale(
             step, input,
-            ht_correlate(step, ht_straight(step, input), &correlation, divisor, HT_DIFFERENCE), 1);
+            ht_correlate(step, ht_straight(step, input), &correlation, divisor, HT_DIFFERENCE), 1,
+            total / divisor);
     /* Alpha is averaged, whatever the weights add up to. */
     double first_divisor = input->alpha >= 0 ? total : divisor;
     const ht_image *sums = ht_correlate(step, input, &correlation, first_divisor, HT_AVERAGE);
-    return scale(step, sums, sums, first_divisor / divisor);
+    return scale(step, sums, sums, first_divisor / divisor, total / divisor);
 }
 
 static const ht_param params[] = {

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "../common/units.h"
 #include "distance.h"
 #include "extreme.h"
 
@@ -37,12 +38,13 @@ static const ht_image *build_close(ht_step *step)
 static const ht_image *hat(ht_step *step, const ht_image *smooth, bool black)
 {
     const ht_image *input = step->inputs[0];
-    return step->pass(step, &(ht_pass){.name = "hat",
-                                       .source = compare_source,
-                                       .policy = HT_OWN,
-                                       .flags = HT_LANES,
-                                       .inputs = {input, smooth},
-                                       .defines = {{"BLACK", black}, {"ALPHA", input->alpha}}});
+    return ht_pass_in_new_units(step,
+                                (ht_pass){.name = "hat",
+                                          .source = compare_source,
+                                          .policy = HT_OWN,
+                                          .flags = HT_LANES,
+                                          .inputs = {input, smooth},
+                                          .defines = {{"BLACK", black}, {"ALPHA", input->alpha}}});
 }
 
 static const ht_image *build_tophat(ht_step *step)

@@ -26,7 +26,7 @@ static const ht_image *build(ht_step *step)
     return ht_tone_pass(
         step,
         (ht_pass){.name = "cast",
-                  .flags = gain != 1 && type == image->type ? HT_NEW_MEANING : 0,
+                  .flags = gain != 1 && (type == image->type || image->scaled) ? HT_NEW_MEANING : 0,
                   .type = type,
                   .holds = holder(type, image->holds, gain),
                   .defines = {{"INTEGER", span.integers}, {"DIGITS", digits}},

@@ -18,7 +18,7 @@ static const ht_image *build(ht_step *step)
     law by = {step->arg(step, "gamma")->number, step->inputs[0]->white};
     ht_pass pass = {.name = "gamma", .constants = {{"exponent", by.gamma}, {"white", by.white}}};
     ht_tabulate(step, &pass, power, &by);
-    return ht_tone_pass(step, pass);
+    return ht_tone_curve_pass(step, pass);
 }
 
 static const ht_param params[] = {

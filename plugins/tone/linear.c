@@ -12,11 +12,11 @@ static const ht_image *scale(ht_step *step, const double *gains, const double *o
         to = ht_span_union(to, ht_span_of(from.high * gains[band] + offsets[band]));
         to.integers &= from.integers && gains[band] == floor(gains[band]);
     }
-    return ht_tone_pass(step,
-                        (ht_pass){.name = "linear",
-                                  .holds = ht_span_holder(to),
-                                  .tables = {{"gains", HT_FLOAT64, image->bands, gains},
-                                             {"offsets", HT_FLOAT64, image->bands, offsets}}});
+    return ht_tone_curve_pass(
+        step, (ht_pass){.name = "linear",
+                        .holds = ht_span_holder(to),
+                        .tables = {{"gains", HT_FLOAT64, image->bands, gains},
+                                   {"offsets", HT_FLOAT64, image->bands, offsets}}});
 }
 
 static const ht_image *build_linear(ht_step *step)
@@ -51,6 +51,8 @@ static const ht_param linear_params[] = {
 const ht_filter ht_linear_filter = {
     .name = "linear",
     .summary = "Multiply by a gain and add an offset",
+    .help = "A scale and offset that the file states are neither applied nor kept: see `unscale` "
+            "in [source].",
     .params = linear_params,
     .build = build_linear,
 };
@@ -58,5 +60,7 @@ const ht_filter ht_linear_filter = {
 const ht_filter ht_invert_filter = {
     .name = "invert",
     .summary = "The negative: white minus each sample",
+    .help = "In a signed integer type, the result for a negative sample is past white and "
+            "saturates; `linear gain=-1` suits such data.",
     .build = build_invert,
 };

@@ -94,7 +94,7 @@ static const ht_image *build_curve(ht_step *step)
     }
     ht_pass pass = search_pass("curve", &all);
     ht_tabulate(step, &pass, on_curve, &all);
-    return ht_tone_pass(step, pass);
+    return ht_tone_curve_pass(step, pass);
 }
 
 static const ht_param curve_params[] = {

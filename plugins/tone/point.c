@@ -1,15 +1,28 @@
 #include "point.h"
 
+#include "../common/units.h"
+
 const char ht_tone_source[] = {
 #include "kernels/tone/point.cl.inc"
 };
 
-ht_image *ht_tone_pass(ht_step *step, ht_pass pass)
+static ht_pass completed(ht_pass pass)
 {
     pass.source = ht_tone_source;
     pass.policy = HT_OWN;
     pass.flags |= HT_LANES | HT_KEEP_ALPHA;
+    return pass;
+}
+
+ht_image *ht_tone_pass(ht_step *step, ht_pass pass)
+{
+    pass = completed(pass);
     return step->pass(step, &pass);
+}
+
+ht_image *ht_tone_curve_pass(ht_step *step, ht_pass pass)
+{
+    return ht_pass_in_new_units(step, completed(pass));
 }
 
 double *ht_band_numbers(ht_step *step, const char *param)
