@@ -144,9 +144,12 @@ static bool refuse(ht_course *self, const ht_kit *kit, const ht_budget *budget,
                        "M; raise --device-memory or use another device",
                        ht_ceil_div(least->device_bytes, 1 << 20), device, budget->device >> 20);
     self->wanted_memory = least->host_bytes + self->reducer_bytes;
-    return ht_fail(error, HT_REFUSED,
-                   self->memory ? "the job does not fit --memory; raise it"
-                                : "the job needs more memory than this machine can spare");
+    /* A plan may name less, since a filter can ask for more statistics when it sees real ones. */
+    if (self->memory)
+        return ht_fail(error, HT_REFUSED,
+                       "the job does not fit --memory; it needs %" PRId64 "M or more",
+                       ht_ceil_div(self->wanted_memory, 1 << 20));
+    return ht_fail(error, HT_REFUSED, "the job needs more memory than this machine can spare");
 }
 
 /* What a sweep reads from spills is this course's alone. */
