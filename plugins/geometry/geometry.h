@@ -40,19 +40,19 @@ typedef enum ht_kernel { HT_NEAREST, HT_LINEAR, HT_CUBIC, HT_LANCZOS, HT_AREA } 
 bool ht_choose_kernel(ht_step *step, ht_kernel *kernel);
 
 /* From `from` samples to `to` outputs, of which number i starts at origin + i ratio. */
-typedef struct ht_axis {
+typedef struct ht_sampling {
     int64_t from, to;
     double origin, ratio;
-} ht_axis;
+} ht_sampling;
 
-static inline ht_axis ht_whole_axis(int64_t from, int64_t to)
+static inline ht_sampling ht_whole_sampling(int64_t from, int64_t to)
 {
-    return (ht_axis){from, to, 0, (double)from / (double)to};
+    return (ht_sampling){from, to, 0, (double)from / (double)to};
 }
 
-static inline bool ht_is_whole_axis(ht_axis axis)
+static inline bool ht_is_whole_sampling(ht_sampling axis)
 {
-    return axis.origin == 0 && axis.ratio == ht_whole_axis(axis.from, axis.to).ratio;
+    return axis.origin == 0 && axis.ratio == ht_whole_sampling(axis.from, axis.to).ratio;
 }
 
 /* Output i of an axis weighs `counts[i]` samples from `starts[i]` on. Tap k of it has the weight
@@ -66,9 +66,9 @@ typedef struct ht_axis_weights {
 } ht_axis_weights;
 
 /* For any kernel but HT_NEAREST. False after a refusal. */
-bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_axis along, ht_axis_weights *axis);
+bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_sampling along, ht_axis_weights *axis);
 
 /* The sample that HT_NEAREST takes for each output, or NULL after a refusal. */
-int32_t *ht_pick_axis(ht_step *step, ht_axis along);
+int32_t *ht_pick_axis(ht_step *step, ht_sampling along);
 
 #endif

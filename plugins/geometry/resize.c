@@ -40,7 +40,7 @@ static double extent_gap(const ht_image *a, const ht_image *b)
 }
 
 /* Lays the axes on the grid of `like`, where that is a little off the input's. */
-static bool follow_ground(ht_step *step, const ht_arg *like, ht_axis axes[2])
+static bool follow_ground(ht_step *step, const ht_arg *like, ht_sampling axes[2])
 {
     const ht_image *input = step->inputs[0], *other = like->image;
     double gap = input->georeferenced && other->georeferenced ? extent_gap(input, other) : 0;
@@ -95,7 +95,7 @@ static const ht_image *choose_size(ht_step *step, double size[2])
 
 /* ---- The passes ---- */
 
-static ht_pass scaling(const char *name, const ht_image *input, ht_axis x, ht_axis y)
+static ht_pass scaling(const char *name, const ht_image *input, ht_sampling x, ht_sampling y)
 {
     return (ht_pass){.name = name,
                      .source = source,
@@ -108,12 +108,12 @@ static ht_pass scaling(const char *name, const ht_image *input, ht_axis x, ht_ax
                      .map = {x.origin, x.ratio, 0, y.origin, 0, y.ratio}};
 }
 
-static const ht_image *pick(ht_step *step, const ht_image *input, ht_axis x, ht_axis y)
+static const ht_image *pick(ht_step *step, const ht_image *input, ht_sampling x, ht_sampling y)
 {
     ht_pass pass = scaling("nearest", input, x, y);
     pass.flags |= HT_SELECTS;
-    pass.halo.x = !ht_is_whole_axis(x);
-    pass.halo.y = !ht_is_whole_axis(y);
+    pass.halo.x = !ht_is_whole_sampling(x);
+    pass.halo.y = !ht_is_whole_sampling(y);
     pass.tables[0] = (ht_table){"columns", HT_INT32, x.to, ht_pick_axis(step, x)};
     pass.tables[1] = (ht_table){"rows", HT_INT32, y.to, ht_pick_axis(step, y)};
     return step->pass(step, &pass);
@@ -128,14 +128,14 @@ static ht_size block_down(int taps, double ratio)
     return (ht_size){taps > TALL_WINDOW ? 16 : 3, 4};
 }
 
-static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, ht_axis along,
+static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, ht_sampling along,
                              ht_kernel kernel, unsigned flags)
 {
     ht_axis_weights axis;
     if (!input || !ht_weigh_axis(step, kernel, along, &axis))
         return NULL;
     int64_t size = along.to, other = down ? input->width : input->height;
-    ht_axis kept = ht_whole_axis(other, other);
+    ht_sampling kept = ht_whole_sampling(other, other);
     ht_pass pass =
         down ? scaling("down", input, kept, along) : scaling("across", input, along, kept);
     pass.policy = HT_AVERAGE;
@@ -155,9 +155,9 @@ static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, ht
     return step->pass(step, &pass);
 }
 
-static bool is_unchanged(ht_axis axis)
+static bool is_unchanged(ht_sampling axis)
 {
-    return axis.from == axis.to && ht_is_whole_axis(axis);
+    return axis.from == axis.to && ht_is_whole_sampling(axis);
 }
 
 static const ht_image *build(ht_step *step)
@@ -167,8 +167,8 @@ static const ht_image *build(ht_step *step)
     const ht_image *input = choose_size(step, size);
     if (!input || !ht_choose_kernel(step, &kernel))
         return NULL;
-    ht_axis axes[] = {ht_whole_axis(input->width, (int64_t)size[0]),
-                      ht_whole_axis(input->height, (int64_t)size[1])};
+    ht_sampling axes[] = {ht_whole_sampling(input->width, (int64_t)size[0]),
+                          ht_whole_sampling(input->height, (int64_t)size[1])};
     const ht_arg *like = step->arg(step, "like");
     if (like->given && !follow_ground(step, like, axes))
         return NULL;

@@ -43,13 +43,13 @@ static double support_of(ht_kernel kernel, double ratio)
 }
 
 /* An output that lies just outside the image is taken at its edge. */
-static double centre_of(ht_axis along, int64_t i)
+static double centre_of(ht_sampling along, int64_t i)
 {
     return fmin(fmax(along.origin + ((double)i + 0.5) * along.ratio, 0), (double)along.from);
 }
 
 /* The window stops at the image's edge. Its slack leaves out samples that only rounding lets in. */
-static void find_windows(ht_axis_weights *axis, ht_axis along, double support)
+static void find_windows(ht_axis_weights *axis, ht_sampling along, double support)
 {
     double reach = support - 1e-9 * fmin(along.ratio, 1);
     for (int64_t i = 0; i < axis->size; i++) {
@@ -62,11 +62,11 @@ static void find_windows(ht_axis_weights *axis, ht_axis along, double support)
     }
 }
 
-bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_axis along, ht_axis_weights *axis)
+bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_sampling along, ht_axis_weights *axis)
 {
     int64_t to = along.to;
     double ratio = along.ratio, support = support_of(kernel, ratio);
-    double halo = ceil(support - ratio / 2) + !ht_is_whole_axis(along);
+    double halo = ceil(support - ratio / 2) + !ht_is_whole_sampling(along);
     *axis = (ht_axis_weights){.size = to,
                               .halo = (int)fmin(halo, (double)along.from),
                               .starts = step->allocate(step, to, sizeof *axis->starts),
@@ -85,11 +85,11 @@ bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_axis along, ht_axis_weigh
     return axis->weights != NULL;
 }
 
-int32_t *ht_pick_axis(ht_step *step, ht_axis along)
+int32_t *ht_pick_axis(ht_step *step, ht_sampling along)
 {
     int64_t from = along.from, to = along.to;
     int32_t *picks = step->allocate(step, to, sizeof *picks);
-    if (!ht_is_whole_axis(along)) {
+    if (!ht_is_whole_sampling(along)) {
         for (int64_t i = 0; i < to && picks; i++)
             picks[i] = (int32_t)fmin(centre_of(along, i), (double)from - 1);
         return picks;
