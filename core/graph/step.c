@@ -159,6 +159,10 @@ static ht_image *add_pass(ht_step *step, const ht_pass *given)
         !ht_body_find(&body, pass.source, pass.name, self->entry->filter.name, self->graph->memory))
         return refuse(step, NULL, "its filter is faulty: there is no source for its pass %s",
                       pass.name ? pass.name : "");
+    if (pass.policy == HT_AVERAGE && pass.inputs[0]->colour == HT_PALETTE &&
+        pass.inputs[0]->categorical)
+        warn(step, "it averages palette indices, which mixes up their classes; to filter the "
+                   "colours, set palette = rgb in [source]");
     if (!body.scratch)
         pass.scratch = 0;
     bool keeps_alpha = pass.flags & HT_KEEP_ALPHA && pass.inputs[0]->alpha >= 0;
