@@ -14,7 +14,7 @@ typedef struct ht_running {
     char *tmp_dir;
     ht_progress progress;
     int gathers;               /* the most that a graph has asked for */
-    ht_precedents *precedents; /* the job's, if it has any */
+    ht_precedents *precedents; /* its own, unless the job brings some */
     atomic_bool lacks_memory;
 } ht_running;
 
