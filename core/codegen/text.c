@@ -21,28 +21,18 @@ void ht_scope_adopt(ht_scope *scope, const char *name, size_t length)
     g_string_append_c(scope->undo, '\n');
 }
 
-static void begin_define(ht_scope *scope, const char *macro)
-{
-    g_string_append(scope->text, "#define ");
-    g_string_append(scope->text, macro);
-    g_string_append_c(scope->text, ' ');
-    ht_scope_adopt(scope, macro, strcspn(macro, "("));
-}
-
 void ht_define_text(ht_scope *scope, const char *macro, const char *format, ...)
 {
-    begin_define(scope, macro);
+    g_string_append_printf(scope->text, "#define %s ", macro);
     va_list arguments;
     va_start(arguments, format);
     g_string_append_vprintf(scope->text, format, arguments);
     va_end(arguments);
     g_string_append_c(scope->text, '\n');
+    ht_scope_adopt(scope, macro, strcspn(macro, "("));
 }
 
 void ht_define_number(ht_scope *scope, const char *name, int64_t value)
 {
-    char digits[32];
-    g_snprintf(digits, sizeof digits, value < 0 ? "(%" PRId64 ")\n" : "%" PRId64 "\n", value);
-    begin_define(scope, name);
-    g_string_append(scope->text, digits);
+    ht_define_text(scope, name, value < 0 ? "(%" PRId64 ")" : "%" PRId64, value);
 }

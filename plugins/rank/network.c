@@ -3,6 +3,7 @@
  * on down to single outputs. Equal operations are made once, and unused ones are dropped. */
 #include "network.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -167,30 +168,15 @@ static void mark_used(network *self)
     }
 }
 
-/* A batch writes its network again for each file, and snprintf would take most of that time. */
-static char *write_after(char *at, const char *text, int number)
+static int write_statement(const operation *each, int number, char *at)
 {
-    char digits[16], *first = digits + sizeof digits;
-    for (int rest = abs(number); rest || first == digits + sizeof digits; rest /= 10)
-        *--first = (char)('0' + rest % 10);
-    if (number < 0)
-        *--first = '-';
-    return mempcpy(stpcpy(at, text), first, digits + sizeof digits - first);
-}
-
-static char *write_statement(char *at, const operation *each, int number)
-{
+    if (each->code == AT)
+        return snprintf(at, LONGEST_STATEMENT, "real v%d = AT(%d, %d, %d);\n", number, each->a,
+                        each->b, each->c);
     if (each->code == PUT)
-        return stpcpy(write_after(write_after(at, "PUT(", each->b), ", v", each->a), ");\n");
-    at = write_after(at, "real v", number);
-    if (each->code == AT) {
-        at = write_after(write_after(at, " = AT(", each->a), ", ", each->b);
-        at = write_after(at, ", ", each->c);
-    } else {
-        at = write_after(at, each->code == LOW ? " = LOW(v" : " = HIGH(v", each->a);
-        at = write_after(at, ", v", each->b);
-    }
-    return stpcpy(at, ");\n");
+        return snprintf(at, LONGEST_STATEMENT, "PUT(%d, v%d);\n", each->b, each->a);
+    return snprintf(at, LONGEST_STATEMENT, "real v%d = %s(v%d, v%d);\n", number,
+                    each->code == LOW ? "LOW" : "HIGH", each->a, each->b);
 }
 
 const char *ht_network_source(ht_step *step, const char *preamble, ht_window window, int rank,
@@ -206,13 +192,14 @@ const char *ht_network_source(ht_step *step, const char *preamble, ht_window win
     select_for(&self, (span){0, rows - 1}, NULL, &(list){0}, rank, samples);
     mark_used(&self);
 
-    char *source = step->allocate(
-        step, (int64_t)strlen(preamble) + (int64_t)LONGEST_STATEMENT * self.count, 1);
+    size_t length = strlen(preamble);
+    char *source =
+        step->allocate(step, (int64_t)length + (int64_t)LONGEST_STATEMENT * self.count, 1);
     if (!source)
         return NULL;
-    char *end = stpcpy(source, preamble);
+    memcpy(source, preamble, length + 1);
     for (int i = 1; i <= self.count; i++)
         if (self.operations[i].used)
-            end = write_statement(end, &self.operations[i], i);
+            length += write_statement(&self.operations[i], i, source + length);
     return source;
 }
