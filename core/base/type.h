@@ -29,4 +29,9 @@ void ht_sample_set(ht_type type, void *at, double value);
 /* `value` as a sample of `type` would read back. */
 double ht_sample_round(ht_type type, double value);
 
+static inline bool ht_type_is_unsigned(ht_type type)
+{
+    return !ht_facts(type)->is_float && !ht_facts(type)->is_signed;
+}
+
 #endif

@@ -125,7 +125,6 @@ bool ht_attempt_build(ht_running *self, ht_attempt *into, int64_t index, GError 
     for (guint i = 0; i < own->warnings->len; i++)
         ht_say(self->log, HT_WARNING, "%s", (const char *)own->warnings->pdata[i]);
     into->course.kits = own->kits;
-    into->gathers = own->gathers;
     into->graph = own->graph;
     into->outputs = own->outputs;
     return into->graph != NULL;

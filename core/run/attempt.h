@@ -27,7 +27,6 @@ typedef struct ht_attempt {
     bool is_fleeting; /* its graph would not do for another image, however alike */
 
     /* Once it is built. */
-    int gathers;
     const ht_graph *graph;
     const ht_output *outputs;
 } ht_attempt;

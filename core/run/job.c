@@ -19,7 +19,7 @@ static ht_outputs *lay_out(ht_running *self, const char *path, uint64_t widened,
         if (!ht_attempt_build(self, &dry, index, error))
             return NULL;
         ht_outputs_describe(outputs, index, dry.outputs);
-        self->gathers = MAX(self->gathers, dry.gathers);
+        self->gathers = MAX(self->gathers, dry.precedent->gathers);
     }
     return ht_outputs_lay_out(outputs, self->job, self->tmp_dir, self->log, error)
                ? g_steal_pointer(&outputs)

@@ -84,14 +84,9 @@ bool ht_write_is_packed(const ht_write_format *format)
     return format->bits < type_bits(format->type);
 }
 
-static bool is_unsigned(ht_type type)
-{
-    return !ht_facts(type)->is_float && !ht_facts(type)->is_signed;
-}
-
 bool ht_write_is_inverted(const ht_write_format *format)
 {
-    return format->photometric == PHOTOMETRIC_MINISWHITE && is_unsigned(format->type);
+    return format->photometric == PHOTOMETRIC_MINISWHITE && ht_type_is_unsigned(format->type);
 }
 
 int ht_write_colour_samples(const ht_write_format *format)
@@ -172,7 +167,7 @@ static int choose_bits(const ht_output_options *options, const ht_tiff_target *t
     bool needs_bytes =
         options->predictor > HT_PREDICTOR_NONE || options->compression == HT_COMPRESSION_JPEG ||
         options->compression == HT_COMPRESSION_WEBP || options->compression == HT_COMPRESSION_LERC;
-    if (needs_bytes || facts->is_float || facts->is_signed || facts->bytes > 4 ||
+    if (needs_bytes || !ht_type_is_unsigned(target->image.type) || facts->bytes > 4 ||
         target->bits < 1 || target->bits == 24)
         return 8 * facts->bytes;
     return MIN(target->bits, 8 * facts->bytes);
@@ -298,7 +293,7 @@ static bool white_is_zero(const ht_write_format *format, const ht_output_options
         return false;
     /* Signed samples and floats went through the filters as stored. */
     if (!source->min_is_white)
-        return !is_unsigned(format->type);
+        return !ht_type_is_unsigned(format->type);
     return options->nodata_choice != HT_NODATA_VALUE &&
            format->type == target->origin->image.type && format->bits == target->origin->bits;
 }

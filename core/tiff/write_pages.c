@@ -52,7 +52,7 @@ static void add_encoding(ht_write_directory *directory, const ht_write_format *f
                         format->planar ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG);
     if (format->predictor != PREDICTOR_NONE)
         ht_write_tag_shorts(directory, TIFFTAG_PREDICTOR, 1, format->predictor);
-    if (facts->is_float || facts->is_signed)
+    if (!ht_type_is_unsigned(format->type))
         ht_write_tag_shorts(directory, TIFFTAG_SAMPLEFORMAT, format->samples,
                             facts->is_float ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_INT);
     if (format->photometric == PHOTOMETRIC_YCBCR) {

@@ -139,11 +139,10 @@ SPECIALISED void flip_bits(uint8_t *samples, int64_t count, int step, uint64_t o
 /* The bits in which a pixel's `sample` differs between memory and the file. */
 static uint64_t flipped_bits(const ht_write_format *format, int64_t sample)
 {
-    const ht_type_facts *facts = ht_facts(format->type);
     if (ht_write_is_inverted(format) && sample == 0)
         return UINT64_MAX >> (64 - format->bits);
     bool chroma = format->photometric == PHOTOMETRIC_CIELAB && (sample == 1 || sample == 2);
-    return chroma && !facts->is_float && !facts->is_signed ? UINT64_C(1) << (format->bits - 1) : 0;
+    return chroma && ht_type_is_unsigned(format->type) ? UINT64_C(1) << (format->bits - 1) : 0;
 }
 
 bool ht_write_flips(const ht_write_format *format)
