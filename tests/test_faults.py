@@ -282,10 +282,10 @@ def test_passing_failures_of_the_device_cost_no_file(tools):
 @pytest.mark.parametrize("status", [INVALID_OPERATION, OUT_OF_RESOURCES])
 def test_the_loss_of_the_only_device_stops_the_batch(tools, status):
     numbered_images(30)
-    env = fault(tools / "opencl.so", "clEnqueueNDRangeKernel", 4, status=status, loss=1)
+    env = fault(tools / "opencl.so", "clEnqueueNDRangeKernel", 16, status=status, loss=1)
     assert "the device" in fails(1, *BATCH, "-q", "--threads", 2, env=env)
     counts = Counter(statuses("r.json").values())
-    assert counts == Counter(done=len(names_in("out")), pending=30 - counts["done"])
+    assert counts == {"done": len(names_in("out")), "pending": 30 - counts["done"]}
     assert "the device" in json.loads(Path("r.json").read_text())["stopped"]
 
 
