@@ -153,6 +153,23 @@ static bool run_seated(task *self, GError **error)
     return done;
 }
 
+/* Stops the batch, and takes over `cause`, if no later file could fare better. The lock is held
+ * from the moment that the last device is given up: a file that starts then finds no device, and
+ * must not put that in place of the driver's own error. */
+static bool stop_if_hopeless(task *self, bool done, GError **cause)
+{
+    running *run = self->run;
+    const ht_share *share = &self->seating.share;
+    HT_HOLD(&run->lock);
+    bool has_device = ht_seats_learn(run->seats, &self->seating, done) && !share->no_device;
+    bool is_hopeless = !done && run->batch->to_folder &&
+                       ((!has_device && (share->failed || share->no_device)) ||
+                        (share->refused && !run->has_succeeded));
+    if (is_hopeless)
+        stop(run, g_steal_pointer(cause));
+    return is_hopeless;
+}
+
 /* Tries again where the cause of a failure may not be the file. */
 static ht_file_state run_job(task *self, GError **error)
 {
@@ -161,14 +178,7 @@ static ht_file_state run_job(task *self, GError **error)
     for (int tries = 1;; tries++) {
         g_autoptr(GError) cause = NULL;
         bool done = run_seated(self, &cause);
-        bool has_device = ht_seats_learn(run->seats, &self->seating, done) && !share->no_device;
-        bool is_hopeless = !done && run->batch->to_folder &&
-                           ((!has_device && (share->failed || share->no_device)) ||
-                            (share->refused && !run->has_succeeded));
-        if (is_hopeless) {
-            HT_HOLD(&run->lock);
-            stop(run, g_steal_pointer(&cause));
-        }
+        bool is_hopeless = stop_if_hopeless(self, done, &cause);
         if (done)
             run->has_succeeded = true;
         ht_seats_give_back(run->seats, &self->seating);
