@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -213,18 +214,20 @@ def test_ranks_that_see_different_files_say_so():
     assert sorted(os.listdir()) == ["a.tif", "b.tif"]
 
 
+def has_draft(pid):
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # closed since it was listed
+            if ".halotile-" in os.readlink(descriptor):
+                return True
+    return False
+
+
 @pytest.mark.parametrize(("victim", "number"), [(1, signal.SIGTERM), (0, signal.SIGKILL)])
 def test_a_signal_to_one_rank_leaves_nothing(victim, number):
     tifffile.imwrite("in.tif", shape=(60000, 60000), dtype="uint8", rowsperstrip=64)
     words = ranks(2, "-e", "output compression=lzma", "in.tif", "-o", "out.tif", "--threads", 1)
     with subprocess.Popen([*MPIRUN, *words], stdin=subprocess.DEVNULL) as job:
         children = Path(f"/proc/{job.pid}/task/{job.pid}/children")
-
-        def has_draft(pid):
-            return any(
-                ".halotile-" in str(fd.resolve()) for fd in Path(f"/proc/{pid}/fd").iterdir()
-            )
-
         while len(pids := children.read_text().split()) < 2 or not all(map(has_draft, pids)):
             assert job.poll() is None
             time.sleep(0.05)
