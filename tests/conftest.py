@@ -51,3 +51,15 @@ def engine(tmp_path_factory):
         ROOT / "tests" / "plugins" / "engine.c", tmp_path_factory.mktemp("engine")
     )
     return "--plugin-dir", folder
+
+
+@pytest.fixture(scope="session")
+def shims(tmp_path_factory):
+    """A folder with opencl.so and files.so, the libraries of faults/."""
+    from support import compile_c
+
+    folder = tmp_path_factory.mktemp("faults")
+    for name in ("opencl", "files"):
+        source = ROOT / "tests" / "faults" / f"{name}.c"
+        compile_c(source, folder / f"{name}.so", "-shared", "-fPIC", "-ldl")
+    return folder

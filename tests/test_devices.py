@@ -8,10 +8,8 @@ import pytest
 from scipy import ndimage
 
 from support import (
-    ROOT,
     apply,
     assert_close,
-    compile_c,
     fails,
     halotile,
     halotile_json,
@@ -54,17 +52,11 @@ def blur(tmp_path):
     return Blur(tmp_path)
 
 
-@pytest.fixture(scope="session")
-def shim(tmp_path_factory):
-    library = tmp_path_factory.mktemp("faults") / "opencl.so"
-    return compile_c(ROOT / "tests" / "faults" / "opencl.c", library, "-shared", "-fPIC", "-ldl")
-
-
 @pytest.fixture
-def faults(shim, tmp_path):
+def faults(shims, tmp_path):
     """The environment for faults/opencl.c."""
     return {
-        "LD_PRELOAD": shim,
+        "LD_PRELOAD": shims / "opencl.so",
         "FAULT_LOG": tmp_path / "faults",
         "FAULT_STATUS": ALLOCATION_FAILURE,
     }
@@ -211,10 +203,10 @@ def test_failed_call_gives_an_error_or_the_right_result(blur, faults, function, 
         assert blur.left_nothing()
 
 
-def test_without_float64_the_work_is_in_float32(shim):
+def test_without_float64_the_work_is_in_float32(shims):
     image = (random_image((19, 23), "float64", bands=2) - 0.5) * 1e6
     image[0, :4, 0] = 0, 1e-30, np.inf, np.nan
-    env = {"LD_PRELOAD": shim, "FAULT_NO_DOUBLE": 1}
+    env = {"LD_PRELOAD": shims / "opencl.so", "FAULT_NO_DOUBLE": 1}
     result = apply("linear gain=2", image, env=env, says="warning: .* has no float64")
     assert result.dtype == np.float64
     np.testing.assert_array_equal(result, 2 * image.astype("float32"))

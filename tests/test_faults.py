@@ -28,9 +28,9 @@ from support import (
 )
 from support.batches import BLUR, add_images, assert_blurred, names_in, statuses
 from support.command import environment
+from support.faults import fault
 from test_library import link_flags
 
-FAULTS = ROOT / "tests" / "faults"
 OUT_OF_RESOURCES, INVALID_OPERATION = -5, -59
 DONE, FAILED = "1", "3"
 TWO_CPUS = {"POCL_DEVICES": "pthread pthread", "HALOTILE_DEVICE": "pocl"}
@@ -48,18 +48,10 @@ def workplace(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def tools(tmp_path_factory):
+def tools(shims):
     """A folder with the programs of faults/, and a program cache that their runs share."""
-    folder = tmp_path_factory.mktemp("faults")
-    for name in ("opencl", "files"):
-        compile_c(FAULTS / f"{name}.c", folder / f"{name}.so", "-shared", "-fPIC", "-ldl")
-    compile_c(FAULTS / "each.c", folder / "each", *link_flags())
-    return folder
-
-
-def fault(library, call, number=0, **more):
-    settings = {"call": call, "number": number, "log": "faults.log", **more}
-    return {"LD_PRELOAD": library, **{f"FAULT_{key.upper()}": settings[key] for key in settings}}
+    compile_c(ROOT / "tests" / "faults" / "each.c", shims / "each", *link_flags())
+    return shims
 
 
 def numbered_images(count):

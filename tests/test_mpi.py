@@ -27,6 +27,7 @@ from support import (
     write_image,
 )
 from support.command import environment
+from support.faults import fault
 from support.outputs import gdal_write
 
 # Shared memory and loopback alone, and no word from mpirun itself.
@@ -203,6 +204,18 @@ def test_one_rank_fails_and_the_old_output_stays():
     assert re.match(r"halotile: rank 2 on \S+: .*in\.tif", said)
     assert sorted(os.listdir()) == ["in.tif", "out.tif"]
     assert Path("out.tif").read_text() == "old"
+
+
+def test_a_file_system_that_loses_one_hosts_writes_is_refused(shims):
+    lossy = fault(
+        shims / "files.so", "pwrite", 1, again=1, silent=1, path=Path.cwd(), log=os.devnull
+    )
+    exports = [word for name, value in lossy.items() for word in ("-x", f"{name}={value}")]
+    write_image("in.tif", random_image((300, 64)))
+    words = "-e", "output compression=none tile=16", "in.tif", "-o", "out.tif"
+    (said,) = launch([*ranks(2, *words), ":", *exports, *ranks(1, *words)], status=1)
+    assert "loses what hosts write" in said
+    assert os.listdir() == ["in.tif"]
 
 
 def test_ranks_that_see_different_files_say_so():

@@ -67,10 +67,35 @@ static int open_in(const char *folder, mode_t mode, char **hidden, GError **erro
 
 /* An NFS client that holds a lock on part of a file writes back only the bytes that it changed, not
  * whole pages, and on taking one it forgets what it has cached. Other file systems need none, and
- * some refuse it. */
+ * some refuse it, so it is for check_sharing to tell whether all is well. */
 static void distrust_cache(int fd)
 {
     (void)fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK, .l_len = 1});
+}
+
+static bool resize(int fd, int64_t bytes, GError **error)
+{
+    return ftruncate(fd, bytes) == 0 || fail_with_errno(error);
+}
+
+/* Where hosts cache a file each for itself, they undo each other's writes and no call fails. So the
+ * ranks each mark a byte of a page that all have read, and look for every mark. The file is empty
+ * before and after. */
+static bool check_sharing(ht_team *team, int fd, const char *folder, GError **error)
+{
+    g_autofree char *marks = g_malloc(team->size);
+    if (!resize(fd, team->size, error) || !ht_file_exchange(team, fd, error) ||
+        !ht_read_at(fd, marks, team->size, 0, error) || !ht_team_meet(team, "cached", 0, error) ||
+        !ht_write_at(fd, "x", 1, team->rank, error) || !ht_file_exchange(team, fd, error) ||
+        !ht_read_at(fd, marks, team->size, 0, error))
+        return false;
+    if (memchr(marks, 0, team->size))
+        return ht_fail(error, HT_FAILED,
+                       "the file system of %s loses what hosts write to one file; use another or, "
+                       "if it is NFS, mend its locking",
+                       folder);
+    return ht_team_meet(team, "marked", 0, error) && resize(fd, 0, error) &&
+           ht_file_exchange(team, fd, error);
 }
 
 /* Rank 0 has made the file *hidden, and the others open it. */
@@ -91,8 +116,7 @@ static bool join(ht_team *team, const char *folder, const char *hidden, int *fd,
                        "rank 0's file in %s cannot be opened here (%s); use a folder that all "
                        "hosts share",
                        folder, g_strerror(errno));
-    distrust_cache(*fd);
-    return ht_team_meet(team, "joined", 0, error);
+    return check_sharing(team, *fd, folder, error);
 }
 
 /* Sets *hidden on rank 0 alone, even after a failure: the name is that rank's to remove. */
@@ -137,9 +161,8 @@ int ht_temp_file_share(ht_team *team, const char *folder, int64_t bytes, GError 
                   : open_in(folder, 0600, &hidden, error);
     if (hidden)
         unlink(hidden);
-    if (fd < 0 || !bytes || ftruncate(fd, bytes) == 0)
+    if (fd < 0 || !bytes || resize(fd, bytes, error))
         return fd;
-    fail_with_errno(error);
     close(fd);
     return -1;
 }

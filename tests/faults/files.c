@@ -5,6 +5,7 @@
  *   FAULT_SIGNAL      in place of failing, the process gets this signal
  *   FAULT_STALL       if 1, the call then never returns
  *   FAULT_FIRST       if 1, pwrite waits for the failure, which another thread is to meet
+ *   FAULT_SILENT      if 1, a pwrite that fails says that it has written all
  *   FAULT_NO_TMPFILE  if 1, there are no nameless files, as on NFS
  */
 #undef _FORTIFY_SOURCE
@@ -92,7 +93,9 @@ ssize_t pwrite(int fd, const void *data, size_t bytes, off_t offset)
     const char *log = getenv("FAULT_LOG");
     while (setting("FAULT_FIRST") && log && access(log, F_OK) != 0)
         usleep(1000);
-    ON_DESCRIPTOR(pwrite, fd, data, bytes, offset);
+    if (fails_on_descriptor("pwrite", fd))
+        return setting("FAULT_SILENT") ? (ssize_t)bytes : -1;
+    return REAL(pwrite)(fd, data, bytes, offset);
 }
 
 ssize_t write(int fd, const void *data, size_t bytes)
