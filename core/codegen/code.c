@@ -10,6 +10,9 @@
 static const char lanes[] = {
 #include "kernels/prelude/lanes.cl.inc"
 };
+static const char maths[] = {
+#include "kernels/prelude/maths.cl.inc"
+};
 static const char storage[] = {
 #include "kernels/prelude/storage.cl.inc"
 };
@@ -50,6 +53,7 @@ static void write_prelude(GString *text, const ht_style *style)
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         g_string_append_printf(text, "#define %s %d\n", numbers[i].name, numbers[i].value);
     g_string_append(text, lanes);
+    g_string_append(text, maths);
     g_string_append(text, storage);
     g_string_append(text, borders);
     g_string_append(text, dialect);

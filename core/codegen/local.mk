@@ -15,6 +15,7 @@ EMBEDDED += \
 	kernels/prelude/dialect.cl \
 	kernels/prelude/finish.cl \
 	kernels/prelude/lanes.cl \
+	kernels/prelude/maths.cl \
 	kernels/prelude/pass.cl \
 	kernels/prelude/stage.cl \
 	kernels/prelude/storage.cl
