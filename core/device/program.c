@@ -7,15 +7,20 @@
 
 enum { MAX_COMPLAINTS = 3 };
 
-static const char *build_options(const ht_device *device)
+/* PoCL 7 declares its image functions only under a macro of OpenCL C 3. */
+static char *build_options(const ht_device *device)
 {
-    return device->exact_division ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
-                                  : "-cl-std=CL1.2 -w";
+    const ht_profile *profile = &device->profile;
+    bool pocl_images = g_str_equal(profile->vendor, "pocl") && profile->max_read_images > 0;
+    return g_strconcat("-cl-std=CL1.2 -w",
+                       device->exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+                       pocl_images ? " -D__opencl_c_images=1" : "", NULL);
 }
 
 static cl_int build(const ht_device *device, cl_program handle)
 {
-    return clBuildProgram(handle, 1, &device->id, build_options(device), NULL, NULL);
+    g_autofree char *options = build_options(device);
+    return clBuildProgram(handle, 1, &device->id, options, NULL, NULL);
 }
 
 static void say_done(const ht_program *program, const char *what, int64_t start)
@@ -143,9 +148,10 @@ static ht_program *find_program(ht_device *device, const char *source)
     if (!program) {
         program = g_new0(ht_program, 1);
         program->device = device;
-        program->key = ht_binary_key((const char *[]){source, build_options(device), device->name,
-                                                      device->driver, device->platform_name,
-                                                      device->platform_version, NULL});
+        g_autofree char *options = build_options(device);
+        program->key =
+            ht_binary_key((const char *[]){source, options, device->name, device->driver,
+                                           device->platform_name, device->platform_version, NULL});
         g_mutex_init(&program->lock);
         g_hash_table_insert(device->programs, g_strdup(source), program);
     }
