@@ -10,8 +10,7 @@ plugins_libcommon_la_SOURCES += plugins/common/scope.h
 plugins_libcommon_la_SOURCES += plugins/common/span.c plugins/common/span.h
 plugins_libcommon_la_SOURCES += plugins/common/straight.c plugins/common/straight.h
 EMBEDDED += kernels/common/straight.cl
-plugins_libcommon_la_SOURCES += plugins/common/units.h \
-	plugins/common/window.c plugins/common/window.h
+plugins_libcommon_la_SOURCES += plugins/common/window.c plugins/common/window.h
 
 include plugins/colour/local.mk
 include plugins/detail/local.mk

@@ -15,6 +15,13 @@ static inline GArray *ht_likeness_new(void)
     g_array_append_vals(likeness, (const double[]){__VA_ARGS__},                                   \
                         sizeof((double[]){__VA_ARGS__}) / sizeof(double))
 
+static inline void ht_likeness_add_bytes(GArray *likeness, const void *data, size_t bytes)
+{
+    g_array_append_vals(likeness, data, bytes / sizeof(double));
+    for (size_t i = bytes - bytes % sizeof(double); i < bytes; i++)
+        HT_LIKENESS_ADD(likeness, ((const uint8_t *)data)[i]);
+}
+
 static inline void ht_likeness_add_blocking(GArray *likeness, const ht_blocking *of)
 {
     G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof *of == 32); /* add new fields here */

@@ -6,9 +6,9 @@
 
 /* A band that a step's later input brought, and that is still its own file's quantity. */
 typedef struct ht_guest {
-    int origin;    /* the step that reads that file */
-    int band;      /* in that file, or -1: this is no guest */
-    bool unscaled; /* that file's scale and offset have been applied */
+    int origin;     /* the step that reads that file */
+    int band;       /* in that file, or -1: this is no guest */
+    bool new_units; /* as in ht_lineage */
 } ht_guest;
 
 typedef struct ht_lineage {
@@ -17,8 +17,9 @@ typedef struct ht_lineage {
     const int *bands; /* for each band, the source's band that it carries, or -1; NULL: its own */
     const ht_guest *guests; /* NULL, or one for each band */
     bool same_values;       /* no step has touched a sample */
-    bool same_meaning;      /* samples are still the source's quantity, in its units */
-    bool unscaled;          /* the source's scale and offset have been applied */
+    bool same_meaning;      /* samples are still the source's quantity */
+    bool new_units;         /* they are no longer in the source's unit */
+    bool rescaled;          /* the scale and offset that the source states no longer hold */
     bool oriented;          /* the source's orientation has been applied */
 } ht_lineage;
 

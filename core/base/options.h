@@ -8,6 +8,15 @@ typedef enum ht_nodata_choice { HT_NODATA_AUTO, HT_NODATA_NONE, HT_NODATA_VALUE 
 typedef enum ht_page_axis { HT_PAGES_APART, HT_PAGES_Z, HT_PAGES_T } ht_page_axis;
 typedef enum ht_palette_use { HT_PALETTE_AUTO, HT_PALETTE_INDEX, HT_PALETTE_RGB } ht_palette_use;
 
+/* When a file's scale or orientation is applied: for the steps that need it, at once, or never. */
+typedef enum ht_when { HT_WHEN_NEEDED, HT_ALWAYS, HT_NEVER } ht_when;
+
+/* One number for all bands, or one for each. With a count of 0, the key was not given. */
+typedef struct ht_band_list {
+    double *numbers;
+    int count;
+} ht_band_list;
+
 /* Pages count from 1. `last` is inclusive, and INT64_MAX for an open end. */
 typedef struct ht_page_range {
     int64_t first, last;
@@ -17,7 +26,8 @@ typedef struct ht_source_options {
     ht_nodata_choice nodata_choice;
     double nodata;
     double white;
-    bool unscale, orient;
+    ht_when unscale, orient;
+    ht_band_list scale, offset;
     ht_page_range *pages;
     int page_range_count;
     ht_page_axis axes;
@@ -49,6 +59,7 @@ typedef enum ht_predictor {
 typedef enum ht_pyramid { HT_PYRAMID_NONE, HT_PYRAMID_COG, HT_PYRAMID_SUBIFD } ht_pyramid;
 typedef enum ht_shrink { HT_SHRINK_AUTO, HT_SHRINK_AREA, HT_SHRINK_NEAREST } ht_shrink;
 typedef enum ht_bigtiff { HT_BIGTIFF_AUTO, HT_BIGTIFF_YES, HT_BIGTIFF_NO } ht_bigtiff;
+typedef enum ht_metadata_choice { HT_METADATA_ALL, HT_METADATA_ESSENTIAL } ht_metadata_choice;
 
 typedef struct ht_output_options {
     ht_type type;
@@ -64,6 +75,7 @@ typedef struct ht_output_options {
     ht_bigtiff bigtiff;
     ht_nodata_choice nodata_choice;
     double nodata;
+    ht_metadata_choice metadata;
 } ht_output_options;
 
 #endif

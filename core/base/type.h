@@ -29,6 +29,16 @@ void ht_sample_set(ht_type type, void *at, double value);
 /* `value` as a sample of `type` would read back. */
 double ht_sample_round(ht_type type, double value);
 
+/* The least and the greatest sample that stand for a nodata value. They differ for a float near the
+ * end of its range, which programs print with few digits: -3.4e38 is meant for -FLT_MAX. */
+void ht_nodata_range(ht_type type, double nodata, double range[2]);
+
+/* Whether float32 cannot hold every value of the type. */
+static inline bool ht_type_needs_double(ht_type type)
+{
+    return !ht_type_contains(HT_FLOAT32, type);
+}
+
 static inline bool ht_type_is_unsigned(ht_type type)
 {
     return !ht_facts(type)->is_float && !ht_facts(type)->is_signed;

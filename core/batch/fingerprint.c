@@ -33,13 +33,15 @@ static void add_text(GChecksum *sum, const char *text)
 }
 
 /* A field that is added to either struct must be added below. */
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_source_options) == 56);
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_output_options) == 64);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_source_options) == 88);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_output_options) == 72);
 
 static void add_source(GChecksum *sum, const ht_source_options *of)
 {
     ADD(sum, of->nodata_choice, of->nodata, of->white, of->unscale, of->orient,
-        of->page_range_count, of->axes, of->level, of->palette);
+        of->page_range_count, of->axes, of->level, of->palette, of->scale.count, of->offset.count);
+    add_numbers(sum, of->scale.numbers, of->scale.count);
+    add_numbers(sum, of->offset.numbers, of->offset.count);
     for (int i = 0; i < of->page_range_count; i++)
         ADD(sum, (double)of->pages[i].first, (double)of->pages[i].last);
 }
@@ -50,7 +52,7 @@ static void add_output(GChecksum *sum, const ht_recipe_output *output)
     add_text(sum, output->name);
     ADD(sum, output->input, of->type, of->bit, of->rescale, of->compression, of->level, of->quality,
         of->predictor, of->tile_width, of->tile_height, of->strips, of->pyramid, of->pyramid_kernel,
-        of->bigtiff, of->nodata_choice, of->nodata);
+        of->bigtiff, of->nodata_choice, of->nodata, of->metadata);
 }
 
 /* A number counts by its value, however it was typed, and a file by its size and time. */

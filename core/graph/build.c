@@ -4,10 +4,22 @@
 #include <math.h>
 
 #include "base/type.h"
+#include "graph/shown.h"
 #include "graph/step.h"
 
 /* Georeferencing that puts every corner this close, in pixels, counts as the same. */
 #define GRID_TOLERANCE 0.05
+
+/* Whether float32 would merge neighbouring samples, as they are stored or once they are scaled. */
+static bool needs_double(const ht_input *input, const ht_source_options *options)
+{
+    for (int band = 0; band < input->image->bands && options->unscale != HT_NEVER; band++) {
+        ht_units units = ht_input_units(input, options, band);
+        if (fabs(units.offset) > 0x1p21 * fabs(units.scale))
+            return true;
+    }
+    return ht_type_needs_double(input->image->type);
+}
 
 static bool works_in_double(const ht_builder *builder)
 {
@@ -15,8 +27,7 @@ static bool works_in_double(const ht_builder *builder)
     if (recipe->precision != HT_PRECISION_AUTO)
         return recipe->precision == HT_PRECISION_DOUBLE;
     for (int i = 0; i < recipe->step_count; i++)
-        if (builder->inputs[i].image &&
-            !ht_type_contains(HT_FLOAT32, builder->inputs[i].image->type))
+        if (builder->inputs[i].image && needs_double(&builder->inputs[i], &recipe->steps[i].source))
             return true;
     return false;
 }
@@ -63,16 +74,45 @@ static bool check_pair(const char *name_a, const ht_image *a, const char *name_b
 }
 
 static bool check_inputs(const ht_recipe *recipe, const ht_recipe_step *step,
-                         const ht_node *const *results, GError **error)
+                         const ht_node *const *inputs, GError **error)
 {
     for (int i = 1; i < step->input_count; i++)
-        for (int j = 0; j < i; j++) {
-            int a = step->inputs[j], b = step->inputs[i];
-            if (!check_pair(recipe->steps[a].name, &results[a]->image, recipe->steps[b].name,
-                            &results[b]->image, error))
+        for (int j = 0; j < i; j++)
+            if (!check_pair(recipe->steps[step->inputs[j]].name, &inputs[j]->image,
+                            recipe->steps[step->inputs[i]].name, &inputs[i]->image, error))
                 return ht_fail_within(error, "%s: step %s", step->where, step->name);
-        }
     return true;
+}
+
+/* Inputs that are stored in different orientations can only meet upright. */
+static void collect_inputs(ht_graph *graph, const ht_recipe_step *step,
+                           const ht_node *const *results, const ht_node **inputs)
+{
+    bool alike = true;
+    for (int i = 0; i < step->input_count; i++) {
+        inputs[i] = results[step->inputs[i]];
+        alike &= inputs[i]->orientation == inputs[0]->orientation;
+    }
+    for (int i = 0; i < step->input_count && !alike; i++)
+        inputs[i] = ht_graph_upright(graph, inputs[i]);
+}
+
+static const ht_node *add_step(const ht_builder *builder, ht_graph *graph, int index,
+                               const ht_node *const *results, GError **error)
+{
+    const ht_recipe_step *step = &builder->recipe->steps[index];
+    if (!step->entry) {
+        const ht_node *node = ht_graph_add_input(graph, step->name, index, &builder->inputs[index],
+                                                 &step->source, error);
+        if (!node)
+            ht_fail_within(error, "%s", step->where);
+        return node;
+    }
+    const ht_node *inputs[HT_MAX_INPUTS];
+    collect_inputs(graph, step, results, inputs);
+    return check_inputs(builder->recipe, step, inputs, error)
+               ? ht_step_build(builder, graph, step, inputs, results, error)
+               : NULL;
 }
 
 ht_graph *ht_graph_build(const ht_builder *builder, ht_output *outputs, GError **error)
@@ -82,12 +122,7 @@ ht_graph *ht_graph_build(const ht_builder *builder, ht_output *outputs, GError *
     g_autofree const ht_node **own = g_new0(const ht_node *, recipe->step_count);
     const ht_node **results = builder->results ? builder->results : own;
     for (int i = 0; i < recipe->step_count; i++) {
-        const ht_recipe_step *step = &recipe->steps[i];
-        if (!step->entry)
-            results[i] =
-                ht_graph_add_input(graph, step->name, i, &builder->inputs[i], &step->source);
-        else if (check_inputs(recipe, step, results, error))
-            results[i] = ht_step_build(builder, graph, step, results, error);
+        results[i] = add_step(builder, graph, i, results, error);
         if (!results[i])
             return NULL;
     }

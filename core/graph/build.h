@@ -2,7 +2,8 @@
 #ifndef HT_GRAPH_BUILD_H
 #define HT_GRAPH_BUILD_H
 
-#include "graph/ends.h"
+#include "graph/input.h"
+#include "graph/output.h"
 #include "pipeline/recipe.h"
 
 /* What building needs from outside. */

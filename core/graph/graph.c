@@ -1,11 +1,16 @@
 #include "graph/graph.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/type.h"
 
 static const char core_passes[] = {
 #include "kernels/core/passes.cl.inc"
+};
+
+static const char end_passes[] = {
+#include "kernels/core/ends.cl.inc"
 };
 
 ht_graph *ht_graph_new(bool wide)
@@ -35,6 +40,18 @@ void *ht_graph_keep(ht_graph *graph, const void *data, size_t bytes)
 static const char *keep_text(ht_graph *graph, const char *text)
 {
     return text ? ht_graph_keep(graph, text, strlen(text) + 1) : NULL;
+}
+
+void ht_graph_set_units(ht_graph *graph, ht_image *image, const ht_units *units)
+{
+    ht_units *kept = g_new(ht_units, image->bands);
+    g_ptr_array_add(graph->memory, kept);
+    image->scaled = false;
+    for (int band = 0; band < image->bands; band++) {
+        kept[band] = units ? units[band] : HT_PLAIN_UNITS;
+        image->scaled |= kept[band].scale != 1 || kept[band].offset != 0;
+    }
+    image->units = kept;
 }
 
 ht_node *ht_graph_add(ht_graph *graph, const ht_node *like)
@@ -114,6 +131,14 @@ void ht_map_span(const double map[6], const ht_region *region, ht_axis axis, dou
     }
 }
 
+/* The width and height of a resampled pixel, from those of the input's. */
+static void respace(const double map[6], double *width, double *height)
+{
+    double old_width = *width;
+    *width = hypot(map[1] * old_width, map[4] * *height);
+    *height = hypot(map[2] * old_width, map[5] * *height);
+}
+
 static void describe_size(ht_node *node)
 {
     ht_image *image = &node->image;
@@ -131,6 +156,10 @@ static void describe_size(ht_node *node)
         image->height = pass->height;
         ht_map_compose(image->ground, pass->map);
         ht_map_compose(node->lineage.map, pass->map);
+        respace(pass->map, &image->voxel[0], &image->voxel[1]);
+        double width = 1, height = image->aspect;
+        respace(pass->map, &width, &height);
+        image->aspect = image->aspect > 0 ? height / width : 0;
     }
 }
 
@@ -139,15 +168,22 @@ static int colour_bands(ht_colour colour)
     return colour == HT_CMYK ? 4 : colour == HT_RGB || colour == HT_LAB ? 3 : 1;
 }
 
-/* `index` counts on through the node's inputs. */
+/* Takes an index that counts on through the bands of all the node's inputs. Returns the input that
+ * has that band, and leaves the band's own number in *index. */
+static int find_input(const ht_node *node, int *index)
+{
+    int input = 0;
+    for (; *index >= node->pass.inputs[input]->bands; input++)
+        *index -= node->pass.inputs[input]->bands;
+    return input;
+}
+
 static ht_guest guest_at(const ht_node *node, int index)
 {
     const ht_guest none = {.band = -1};
     if (index < 0)
         return none;
-    int input = 0;
-    for (; index >= node->pass.inputs[input]->bands; input++)
-        index -= node->pass.inputs[input]->bands;
+    int input = find_input(node, &index);
     const ht_node *from = ht_node_input(node, input);
     const ht_lineage *lineage = &from->lineage;
     if (lineage->guests && lineage->guests[index].band >= 0)
@@ -155,7 +191,7 @@ static ht_guest guest_at(const ht_node *node, int index)
     if (input == 0 || !lineage->same_meaning)
         return none;
     return (ht_guest){from->origin, lineage->bands ? lineage->bands[index] : index,
-                      lineage->unscaled};
+                      lineage->new_units};
 }
 
 static void follow_guests(ht_graph *graph, ht_node *node, const int *origins)
@@ -165,6 +201,21 @@ static void follow_guests(ht_graph *graph, ht_node *node, const int *origins)
     for (int band = 0; band < node->image.bands; band++)
         guests[band] = guest_at(node, origins[band]);
     node->lineage.guests = guests;
+}
+
+static void follow_units(ht_graph *graph, ht_node *node, const int *origins)
+{
+    const ht_units *first = node->pass.inputs[0]->units;
+    g_autofree ht_units *units = g_new(ht_units, node->image.bands);
+    for (int band = 0; band < node->image.bands; band++) {
+        int index = origins[band], input = index < 0 ? 0 : find_input(node, &index);
+        units[band] = index < 0 ? HT_PLAIN_UNITS : node->pass.inputs[input]->units[index];
+        /* A file may state one scale for all its bands, which must not spread to another's. */
+        node->lineage.rescaled |=
+            input > 0 && (units[band].scale != first->scale || units[band].offset != first->offset);
+    }
+    ht_graph_set_units(graph, &node->image, units);
+    node->packed = NULL;
 }
 
 static void follow_bands(ht_graph *graph, ht_node *node, const int *origins)
@@ -188,6 +239,7 @@ static void follow_bands(ht_graph *graph, ht_node *node, const int *origins)
     image->premultiplied &= image->alpha >= 0;
     node->lineage.bands = lineage;
     follow_guests(graph, node, origins);
+    follow_units(graph, node, origins);
 }
 
 static void describe_bands(ht_graph *graph, ht_node *node, const int *origins)
@@ -226,7 +278,24 @@ static ht_type selected_type(const ht_node *node, ht_type otherwise)
     return node->pass.border == HT_BORDER_EXTRAPOLATE ? otherwise : type;
 }
 
-static void describe_values(ht_node *node)
+/* Lets go of what the file says of its samples: their unit, their packing, and the palette of its
+ * classes. ImageJ's palettes only colour intensities, and stay. */
+static void forget_units(ht_graph *graph, ht_node *node)
+{
+    ht_image *image = &node->image;
+    ht_graph_set_units(graph, image, NULL);
+    if (image->colour == HT_PALETTE && node->pass.inputs[0]->categorical)
+        image->colour = HT_GRAY;
+    node->lineage.new_units = node->lineage.rescaled = true;
+    if (!node->lineage.guests)
+        return;
+    ht_guest *guests = ht_graph_keep(graph, node->lineage.guests, image->bands * sizeof *guests);
+    for (int band = 0; band < image->bands; band++)
+        guests[band].new_units = true;
+    node->lineage.guests = guests;
+}
+
+static void describe_values(ht_graph *graph, ht_node *node)
 {
     ht_image *image = &node->image;
     const ht_pass *pass = &node->pass;
@@ -235,6 +304,8 @@ static void describe_values(ht_node *node)
     bool new_type = pass->type && pass->type != image->type;
     image->holds = pass->holds ? pass->holds : selects ? selected_type(node, work) : work;
     image->categorical &= selects;
+    image->classes &= selects;
+    image->widened = pass->flags & HT_WIDENS || (image->widened && !pass->type);
     node->lineage.same_values = false;
     if (new_type && image->colour == HT_LAB && !ht_lab_survives(image->type, pass->type))
         image->colour = HT_GRAY;
@@ -248,8 +319,14 @@ static void describe_values(ht_node *node)
             image->colour = HT_GRAY;
     }
     if (new_meaning) {
-        node->lineage.same_meaning = image->scaled = false;
+        node->lineage.same_meaning = false;
         node->lineage.guests = NULL;
+    }
+    if (pass->flags & (HT_NEW_MEANING | HT_NEW_UNITS))
+        forget_units(graph, node);
+    if (pass->type || pass->flags & (HT_NEW_MEANING | HT_NEW_UNITS | HT_WIDENS)) {
+        image->bits = 0;
+        node->packed = NULL;
     }
 }
 
@@ -257,19 +334,23 @@ ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pas
                            const ht_body *body)
 {
     const ht_node *first = ht_node_of(pass->inputs[0]);
-    ht_node *node = ht_graph_add(graph, &(ht_node){.image = first->image,
-                                                   .step = step,
-                                                   .lineage = first->lineage,
-                                                   .origin = first->origin,
-                                                   .pass = *pass,
-                                                   .body = *body,
-                                                   .wide = graph->wide});
+    ht_node *node =
+        ht_graph_add(graph, &(ht_node){.image = first->image,
+                                       .step = step,
+                                       .lineage = first->lineage,
+                                       .origin = first->origin,
+                                       .orientation = first->orientation,
+                                       .physical_white = first->physical_white,
+                                       .packed = first->packed,
+                                       .pass = *pass,
+                                       .body = *body,
+                                       .wide = graph->wide || pass->holds == HT_FLOAT64});
     while (node->input_count < HT_MAX_INPUTS && pass->inputs[node->input_count])
         node->input_count++;
     own_pass(graph, &node->pass);
     describe_size(node);
     describe_bands(graph, node, pass->band_origins);
-    describe_values(node);
+    describe_values(graph, node);
     ht_node_update_validity(node);
     return node;
 }
@@ -277,7 +358,8 @@ ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pas
 ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass)
 {
     ht_body body;
-    if (!ht_body_find(&body, core_passes, pass.name, step, graph->memory))
+    if (!ht_body_find(&body, core_passes, pass.name, step, graph->memory) &&
+        !ht_body_find(&body, end_passes, pass.name, step, graph->memory))
         g_assert_not_reached();
     pass.flags |= HT_LANES;
     return ht_graph_add_pass(graph, step, &pass, &body);

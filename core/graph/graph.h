@@ -30,15 +30,22 @@ typedef struct ht_node {
     int origin;            /* the step that reads the file of `lineage` */
     bool declares_invalid; /* for a better reason than that floats can be NaN */
 
+    /* What the file states and no step has yet needed: see shown.h. */
+    int orientation;       /* 0, or the TIFF orientation that would turn the image upright */
+    double physical_white; /* 0, or `white` of [source] */
+    const struct ht_node *upright, *physical; /* the image with either applied, once it is made */
+    const struct ht_node *packed; /* NULL, or the image whose packing suits this one's values */
+
     const ht_feed *feed; /* for a leaf; the rest is for a pass */
 
     ht_pass pass; /* with its own copies of all that it points to, and defaults filled in */
     int input_count;
     ht_body body;
     const ht_define *vendor_defines;
-    bool wide;  /* it works in float64 */
-    bool marks; /* it only turns a feed's invalid samples into NaN */
-    bool fills; /* its result is valid whatever it reads */
+    bool wide;   /* it works in float64 */
+    bool marks;  /* it only turns a feed's invalid samples into NaN */
+    bool spares; /* it marks, and may leave a sample valid that equals the feed's nodata value */
+    bool fills;  /* its result is valid whatever it reads */
 } ht_node;
 
 typedef struct ht_graph {
@@ -54,6 +61,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_graph, ht_graph_free)
 /* A copy that lasts as long as the graph. */
 void *ht_graph_keep(ht_graph *graph, const void *data, size_t bytes);
 
+#define HT_PLAIN_UNITS ((ht_units){.scale = 1})
+
+/* Gives the image a copy of `units`, or plain ones for NULL, and works out whether it is scaled. */
+void ht_graph_set_units(ht_graph *graph, ht_image *image, const ht_units *units);
+
 /* Adds a copy of `like`, which shares what `like` points to. */
 ht_node *ht_graph_add(ht_graph *graph, const ht_node *like);
 
@@ -61,7 +73,7 @@ ht_node *ht_graph_add(ht_graph *graph, const ht_node *like);
 ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pass,
                            const ht_body *body);
 
-/* The same for a body of kernels/core/passes.cl. These all have lanes. */
+/* The same for a body in kernels/core. These all have lanes. */
 ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass);
 
 /* Whether any sample of `image` may depend on one of `source`. */
@@ -80,6 +92,12 @@ ht_node *ht_node_make_valid(ht_node *node);
 
 /* Whether the kernel can meet NaN. */
 bool ht_node_reads_invalid(const ht_node *node);
+
+/* The band that a nodata value does not apply to, or -1: alpha, unless the value is transparent. */
+static inline ht_named ht_spared_band(const ht_image *image)
+{
+    return (ht_named){"ALPHA", image->nodata != 0 ? image->alpha : -1};
+}
 
 static inline const ht_node *ht_node_of(const ht_image *image)
 {

@@ -5,12 +5,17 @@ core_libcore_la_SOURCES += \
 	core/graph/build.h \
 	core/graph/check.c \
 	core/graph/check.h \
-	core/graph/ends.c \
-	core/graph/ends.h \
 	core/graph/graph.c \
 	core/graph/graph.h \
+	core/graph/input.c \
+	core/graph/input.h \
+	core/graph/output.c \
+	core/graph/output.h \
+	core/graph/shown.c \
+	core/graph/shown.h \
 	core/graph/step.c \
 	core/graph/step.h
 
 EMBEDDED += \
+	kernels/core/ends.cl \
 	kernels/core/passes.cl

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "graph/check.h"
+#include "graph/shown.h"
 
 typedef struct building {
     ht_step public; /* first, since that is what the filter hands back */
@@ -11,6 +12,8 @@ typedef struct building {
     ht_graph *graph;
     const ht_recipe_step *step;
     const ht_entry *entry;
+    const ht_node *const *stored; /* its inputs, as the steps before it left them */
+    const ht_image **shown;       /* the same, as the filter sees them */
     ht_arg *args;
     GPtrArray *memory;
     int64_t allocated;
@@ -87,6 +90,46 @@ static void *allocate(ht_step *step, int64_t count, size_t size)
     return memory;
 }
 
+/* A negative scale turns a maximum into a minimum, and a constant border is a physical 0. */
+static bool is_same_when_packed(const building *self, const ht_image *image)
+{
+    for (const ht_units *units = image->units; units < image->units + image->bands; units++)
+        if (units->scale < 0 || (units->offset != 0 && self->public.border == HT_BORDER_CONSTANT))
+            return false;
+    return true;
+}
+
+static void show_inputs(building *self, unsigned traits)
+{
+    for (int i = 0; i < self->public.input_count; i++) {
+        const ht_node *node = self->stored[i];
+        if (!(traits & HT_ANY_ORIENTATION))
+            node = ht_graph_upright(self->graph, node);
+        if (!(traits & HT_ANY_SCALE) || !is_same_when_packed(self, &node->image))
+            node = ht_graph_unpack(self->graph, node);
+        self->shown[i] = &node->image;
+    }
+}
+
+static void *refuse_classes(building *self)
+{
+    return refuse(&self->public, NULL,
+                  "%s is a map of classes, and to mix them would make classes that do not exist; "
+                  "use `majority`, or %s",
+                  self->public.input_names[0],
+                  self->shown[0]->colour == HT_PALETTE
+                      ? "set palette = rgb in [source] to filter the colours"
+                      : "put `cast type=float32` first to take them as numbers");
+}
+
+static void declare(ht_step *step, unsigned traits)
+{
+    building *self = (building *)step;
+    show_inputs(self, traits);
+    if (traits & HT_MIXES_VALUES && self->shown[0]->classes)
+        refuse_classes(self);
+}
+
 static ht_node *scale_by_alpha(building *self, const char *name, const ht_image *image)
 {
     return ht_graph_add_core(self->graph, self->step->name,
@@ -159,10 +202,8 @@ static ht_image *add_pass(ht_step *step, const ht_pass *given)
         !ht_body_find(&body, pass.source, pass.name, self->entry->filter.name, self->graph->memory))
         return refuse(step, NULL, "its filter is faulty: there is no source for its pass %s",
                       pass.name ? pass.name : "");
-    if (pass.policy == HT_AVERAGE && pass.inputs[0]->colour == HT_PALETTE &&
-        pass.inputs[0]->categorical)
-        warn(step, "it averages palette indices, which mixes up their classes; to filter the "
-                   "colours, set palette = rgb in [source]");
+    if ((pass.policy == HT_AVERAGE || pass.policy == HT_DIFFERENCE) && pass.inputs[0]->classes)
+        return refuse_classes(self);
     if (!body.scratch)
         pass.scratch = 0;
     bool keeps_alpha = pass.flags & HT_KEEP_ALPHA && pass.inputs[0]->alpha >= 0;
@@ -210,7 +251,7 @@ static void resolve_args(building *self, const ht_node *const *results)
         ht_arg *value = &self->args[i];
         *value = self->step->args[i].value;
         if (value->given && param->kind == HT_STEP)
-            value->image = &results[self->step->args[i].step]->image;
+            value->image = &ht_graph_upright(self->graph, results[self->step->args[i].step])->image;
         if (!value->given || param->kind != HT_FILE)
             continue;
         if (self->builder->load(value, &self->error))
@@ -220,26 +261,44 @@ static void resolve_args(building *self, const ht_node *const *results)
     }
 }
 
-const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const ht_recipe_step *step,
-                             const ht_node *const *results, GError **error)
+static bool is_picture(const ht_image *image)
 {
-    const ht_image *inputs[HT_MAX_INPUTS];
+    int colours = image->colour == HT_CMYK ? 4 : 3;
+    return image->colour != HT_GRAY && image->colour != HT_PALETTE &&
+           image->bands == colours + (image->alpha >= 0);
+}
+
+/* A colour picture that stays one keeps its type and clips, as in any photo editor. */
+static const ht_node *finish(building *self, const ht_image *result)
+{
+    const ht_image *first = self->shown[0];
+    if (result->widened && is_picture(result) && is_picture(first) && !first->widened)
+        ((ht_image *)result)->widened = false;
+    return ht_graph_repack(self->graph, ht_node_of(result));
+}
+
+const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const ht_recipe_step *step,
+                             const ht_node *const *inputs, const ht_node *const *results,
+                             GError **error)
+{
+    const ht_image *shown[HT_MAX_INPUTS];
     const char *names[HT_MAX_INPUTS];
-    for (int i = 0; i < step->input_count; i++) {
-        inputs[i] = &results[step->inputs[i]]->image;
+    for (int i = 0; i < step->input_count; i++)
         names[i] = builder->recipe->steps[step->inputs[i]].name;
-    }
     g_autofree ht_arg *args = g_new0(ht_arg, step->entry->param_count);
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
-    building self = {.public = {step->input_count, inputs, names,
+    building self = {.public = {step->input_count, shown, names,
                                 step->border ? step->border : HT_BORDER_REFLECT, arg, add_pass,
-                                gather, allocate, refuse, warn},
+                                gather, allocate, refuse, warn, declare},
                      .builder = builder,
                      .graph = graph,
                      .step = step,
                      .entry = step->entry,
+                     .stored = inputs,
+                     .shown = shown,
                      .args = args,
                      .memory = memory};
+    show_inputs(&self, 0);
     resolve_args(&self, results);
     const ht_image *result = self.error ? NULL : self.entry->build(self.entry, &self.public);
     if (!result)
@@ -247,7 +306,7 @@ const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const h
     else if (!self.error && !ht_check_result(result, &self.error))
         locate(&self, NULL);
     if (!self.error)
-        return ht_node_of(result);
+        return finish(&self, result);
     g_propagate_error(error, self.error);
     return NULL;
 }

@@ -6,6 +6,7 @@
 
 /* Runs the step's filter. `results` holds those of the steps before it. */
 const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const ht_recipe_step *step,
-                             const ht_node *const *results, GError **error);
+                             const ht_node *const *inputs, const ht_node *const *results,
+                             GError **error);
 
 #endif

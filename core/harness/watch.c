@@ -150,12 +150,18 @@ static void warn(ht_step *step G_GNUC_UNUSED, const char *format G_GNUC_UNUSED, 
 {
 }
 
+static void declare(ht_step *step, unsigned traits)
+{
+    ht_step *core = ((watching *)step)->core;
+    core->declare(core, traits);
+}
+
 static const ht_image *build(const ht_entry *entry, ht_step *step)
 {
     ht_watch *watch = (ht_watch *)entry;
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     watching self = {{step->input_count, step->inputs, step->input_names, step->border, arg,
-                      add_pass, gather, allocate, refuse, warn},
+                      add_pass, gather, allocate, refuse, warn, declare},
                      step,
                      watch,
                      labels};

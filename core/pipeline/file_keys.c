@@ -86,31 +86,61 @@ static bool parse_pages(const ht_section *section, ht_source_options *options, G
     return good || refuse_value(key, "list pages, counted from 1, as in 1, 3-5, 8-", error);
 }
 
+static bool parse_when(const ht_section *section, const char *name, ht_when *when, GError **error)
+{
+    double yes = 0;
+    if (!find_chosen(section, name))
+        return true;
+    if (!ht_section_number(section, &(ht_param){.name = name, .kind = HT_FLAG}, &yes, error))
+        return false;
+    *when = yes ? HT_ALWAYS : HT_NEVER;
+    return true;
+}
+
+static bool parse_band_list(const ht_section *section, const char *name, ht_when unscale,
+                            ht_band_list *list, GError **error)
+{
+    const ht_key *key = find_chosen(section, name);
+    if (!key)
+        return true;
+    if (unscale == HT_NEVER)
+        return refuse_value(key, "unscale = no would ignore it; leave one of them out", error);
+    g_auto(ht_arg) arg = {0};
+    if (!ht_key_parse(key, &(ht_param){.name = name, .kind = HT_LIST}, &arg, error))
+        return false;
+    *list = (ht_band_list){g_memdup2(arg.numbers, arg.count * sizeof(double)), (int)arg.count};
+    for (int i = 0; i < list->count && g_str_equal(name, "scale"); i++)
+        if (list->numbers[i] == 0)
+            return refuse_value(key, "a scale cannot be 0", error);
+    return true;
+}
+
 bool ht_source_keys_parse(const ht_section *section, ht_source_options *options, GError **error)
 {
-    enum { WHITE, UNSCALE, ORIENT, AXES, LEVEL, PALETTE, COUNT };
+    enum { WHITE, AXES, LEVEL, PALETTE, COUNT };
     static const ht_param params[COUNT + 1] = {
         [WHITE] = {.name = "white", .min = 1e-30, .max = INFINITY},
-        [UNSCALE] = {.name = "unscale", .kind = HT_FLAG},
-        [ORIENT] = {.name = "orient", .kind = HT_FLAG},
         [AXES] = {.name = "axes", .kind = HT_CHOICE, .choices = "none, z, t"},
         [LEVEL] = {.name = "level", .kind = HT_INTEGER, .max = 1000},
         [PALETTE] = {.name = "palette", .kind = HT_CHOICE, .choices = "auto, index, rgb"},
     };
-    const char *others =
-        g_str_equal(section->name, "source") ? "nodata, pages" : "nodata, pages, file";
+    g_autofree char *others =
+        g_strconcat("nodata, pages, unscale, scale, offset, orient",
+                    g_str_equal(section->name, "source") ? "" : ", file", NULL);
     double numbers[COUNT] = {0};
     if (!ht_section_check_keys(section, params, others, error) ||
         !parse_numbers(section, params, numbers, error))
         return false;
     *options = (ht_source_options){.white = numbers[WHITE],
-                                   .unscale = numbers[UNSCALE] != 0,
-                                   .orient = numbers[ORIENT] != 0,
                                    .axes = (ht_page_axis)numbers[AXES],
                                    .level = (int)numbers[LEVEL],
                                    .palette = (ht_palette_use)numbers[PALETTE]};
     return parse_nodata(section, &options->nodata_choice, &options->nodata, error) &&
-           parse_pages(section, options, error);
+           parse_pages(section, options, error) &&
+           parse_when(section, "orient", &options->orient, error) &&
+           parse_when(section, "unscale", &options->unscale, error) &&
+           parse_band_list(section, "scale", options->unscale, &options->scale, error) &&
+           parse_band_list(section, "offset", options->unscale, &options->offset, error);
 }
 
 static bool is_tile_side(int64_t side)
@@ -204,7 +234,19 @@ static bool check_layout(const ht_section *section, const ht_output_options *opt
 
 bool ht_output_keys_parse(const ht_section *section, ht_output_options *options, GError **error)
 {
-    enum { TYPE, RESCALE, COMPRESSION, LEVEL, QUALITY, PREDICTOR, PYRAMID, KERNEL, BIGTIFF, COUNT };
+    enum {
+        TYPE,
+        RESCALE,
+        COMPRESSION,
+        LEVEL,
+        QUALITY,
+        PREDICTOR,
+        PYRAMID,
+        KERNEL,
+        BIGTIFF,
+        METADATA,
+        COUNT
+    };
     /* Choices are in the order of their enumerations, and types in that of `types`. */
     static const ht_param params[COUNT + 1] = {
         [TYPE] = {.name = "type",
@@ -222,6 +264,7 @@ bool ht_output_keys_parse(const ht_section *section, ht_output_options *options,
         [PYRAMID] = {.name = "pyramid", .kind = HT_CHOICE, .choices = "none, cog, subifd"},
         [KERNEL] = {.name = "pyramid_kernel", .kind = HT_CHOICE, .choices = "auto, area, nearest"},
         [BIGTIFF] = {.name = "bigtiff", .kind = HT_CHOICE, .choices = "auto, yes, no, true, false"},
+        [METADATA] = {.name = "metadata", .kind = HT_CHOICE, .choices = "all, essential"},
     };
     static const ht_type types[] = {0,          HT_UINT8,   HT_UINT8,  HT_INT8,
                                     HT_UINT16,  HT_INT16,   HT_UINT32, HT_INT32,
@@ -241,7 +284,8 @@ bool ht_output_keys_parse(const ht_section *section, ht_output_options *options,
                                    .predictor = (ht_predictor)numbers[PREDICTOR],
                                    .pyramid = (ht_pyramid)numbers[PYRAMID],
                                    .pyramid_kernel = (ht_shrink)numbers[KERNEL],
-                                   .bigtiff = bigtiffs[(int)numbers[BIGTIFF]]};
+                                   .bigtiff = bigtiffs[(int)numbers[BIGTIFF]],
+                                   .metadata = (ht_metadata_choice)numbers[METADATA]};
     return parse_tile(section, options, error) &&
            parse_nodata(section, &options->nodata_choice, &options->nodata, error) &&
            check_codec(section, options, error) && check_layout(section, options, error);

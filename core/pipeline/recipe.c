@@ -16,6 +16,8 @@ void ht_recipe_step_clear(ht_recipe_step *step)
     g_free(step->inputs);
     g_free(step->file);
     g_free(step->source.pages);
+    g_free(step->source.scale.numbers);
+    g_free(step->source.offset.numbers);
 }
 
 void ht_recipe_free(ht_recipe *recipe)

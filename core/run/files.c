@@ -1,6 +1,7 @@
 #include "run/files.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/type.h"
@@ -64,8 +65,8 @@ ht_input *ht_files_inputs(const ht_files *files, int64_t index)
         if (files->recipe->steps[i].entry)
             continue;
         const ht_tiff_image *image = ht_files_image(files, i, index);
-        inputs[i] = (ht_input){&image->image, &image->pixels, image->mask,
-                               image->scales, image->offsets, image->orientation};
+        inputs[i] = (ht_input){&image->image, &image->pixels, image->mask, image->nodata_pixel,
+                               image->orientation};
     }
     return inputs;
 }
@@ -125,5 +126,6 @@ bool ht_files_load_arg(ht_arg *arg, GError **error)
     arg->columns = size[HT_X];
     arg->rows = size[HT_Y];
     arg->planes = size[HT_Z];
+    memcpy(arg->voxel, ht_tiff_reader_image(reader, 0)->image.voxel, sizeof arg->voxel);
     return true;
 }

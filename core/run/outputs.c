@@ -101,7 +101,7 @@ static const ht_tiff_guest *find_guests(ht_outputs *outputs, int64_t image, cons
         if (guests[band].band >= 0)
             found[band] =
                 (ht_tiff_guest){ht_files_image(outputs->files, guests[band].origin, image),
-                                guests[band].band, guests[band].unscaled};
+                                guests[band].band, guests[band].new_units};
     return found;
 }
 
@@ -118,12 +118,15 @@ void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *ma
         lineage->same_values &= made->pixels->feed != NULL;
         bool rescaled = made->image.white != made->result->image.white;
         lineage->same_meaning &= !rescaled;
+        lineage->rescaled |= rescaled;
         if (lineage->guests && !rescaled)
             target->guests = find_guests(outputs, image, made->result);
         if (made->image.colour == HT_LAB &&
             !ht_lab_survives(made->result->image.type, made->image.type))
             target->image.colour = HT_GRAY;
         lineage->guests = NULL; /* they go with the graph */
+        target->image.units = g_memdup2(made->image.units, made->image.bands * sizeof(ht_units));
+        g_ptr_array_add(outputs->memory, (void *)target->image.units);
         if (lineage->bands) {
             lineage->bands = g_memdup2(lineage->bands, made->image.bands * sizeof(int));
             g_ptr_array_add(outputs->memory, (void *)lineage->bands);
@@ -255,7 +258,7 @@ static void warn_of_saturation(const output *one, const ht_log *log)
     const ht_output_options *options = &one->recipe->options;
     ht_say(log, HT_WARNING, "%s: %" PRId64 " of %" PRId64 " samples saturate in %s; %s",
            one->path ? one->path : "the output buffer", saturated, samples,
-           ht_facts(options->type)->name,
+           ht_facts(one->targets[0].image.type)->name,
            options->rescale ? "`rescale` maps white, which `white` in [source] can set"
                             : "`rescale = yes` in [output] maps white to the new type's");
 }

@@ -40,8 +40,8 @@ void ht_precedent_free(ht_precedent *precedent)
 /* ---- What makes two images alike ---- */
 
 /* A field that is added to one of these must be added below. */
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_image) == 152);
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_input) == 48);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_image) == 232);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_input) == 40);
 
 static void add_image(GArray *likeness, const ht_image *of)
 {
@@ -49,7 +49,14 @@ static void add_image(GArray *likeness, const ht_image *of)
                     (double)of->frames, of->bands, of->holds, of->may_be_invalid, of->scaled,
                     of->foreign_profile, of->georeferenced, of->unit_metres, of->unit_degrees,
                     of->type, of->white, of->colour, of->alpha, of->premultiplied, of->categorical,
-                    of->has_nodata, of->nodata);
+                    of->has_nodata, of->nodata, of->classes, of->widened, of->bits,
+                    of->control_points, of->stays_packed, of->aspect, of->ground_turn,
+                    of->units != NULL, (double)of->profile_bytes);
+    g_array_append_vals(likeness, of->voxel, G_N_ELEMENTS(of->voxel));
+    for (int band = 0; of->units && band < of->bands; band++)
+        HT_LIKENESS_ADD(likeness, of->units[band].scale, of->units[band].offset,
+                        of->units[band].metres);
+    ht_likeness_add_bytes(likeness, of->profile, of->profile_bytes);
     g_array_append_vals(likeness, of->ground, G_N_ELEMENTS(of->ground));
 }
 
@@ -63,15 +70,13 @@ static void add_source(GArray *likeness, const ht_source *of)
 
 static void add_input(GArray *likeness, const ht_input *of)
 {
-    HT_LIKENESS_ADD(likeness, of->orientation, of->mask != NULL, of->scales != NULL);
+    HT_LIKENESS_ADD(likeness, of->orientation, of->mask != NULL, of->nodata_pixel != NULL);
     add_image(likeness, of->image);
     add_source(likeness, of->pixels);
     if (of->mask)
         add_source(likeness, of->mask);
-    if (of->scales) {
-        g_array_append_vals(likeness, of->scales, of->image->bands);
-        g_array_append_vals(likeness, of->offsets, of->image->bands);
-    }
+    if (of->nodata_pixel)
+        g_array_append_vals(likeness, of->nodata_pixel, of->image->bands);
 }
 
 static void add_stamp(GArray *stamps, const ht_tiff_reader *reader, int64_t index)

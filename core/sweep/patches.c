@@ -23,7 +23,7 @@ static texture texture_of(const ht_node *node, const texture *textures)
         most = MAX(most, textures[ht_node_input(node, i)->index]);
     }
     if (node->marks)
-        return node->image.alpha < 0 ? most : MIN(least, FLAT); /* alpha may stay valid */
+        return node->spares ? MIN(least, FLAT) : most;
     bool pads = pass->kind == HT_RESAMPLE && pass->border == HT_BORDER_CONSTANT;
     if (least == VOID && !pads && (pass->policy == HT_AVERAGE || pass->flags & HT_SELECTS))
         return VOID;

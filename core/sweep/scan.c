@@ -10,7 +10,8 @@
 #define DEFINE_SCAN(name, type, flag_type, is_invalid)                                             \
     static bool name(const void *row, int64_t count, const void *nodata)                           \
     {                                                                                              \
-        const type *at = row, *end = at + count, marker = *(const type *)nodata;                   \
+        const type *at = row, *end = at + count, *marker = nodata;                                 \
+        const type low = marker[0], high G_GNUC_UNUSED = marker[1];                                \
         flag_type found = 0;                                                                       \
         for (; end - at >= RUN; at += RUN)                                                         \
             for (int i = 0; i < RUN; i++)                                                          \
@@ -19,10 +20,9 @@
             found |= is_invalid(*at);                                                              \
         return found;                                                                              \
     }
-#define IS_MARKER(v) ((v) == marker)
-#define IS_MARKER_OR_NAN(v) (((v) == marker) | ((v) != (v)))
-#define IS_HALF_MARKER_OR_NAN(v)                                                                   \
-    (((v) == marker) | (((v)&0x7fff) > 0x7c00) | !(((v) | marker) & 0x7fff))
+#define IS_MARKER(v) ((v) == low)
+#define IS_MARKER_OR_NAN(v) ((((v) >= low) & ((v) <= high)) | ((v) != (v)))
+#define IS_HALF_MARKER_OR_NAN(v) (((v) == low) | (((v)&0x7fff) > 0x7c00) | !(((v) | low) & 0x7fff))
 
 static bool scan_8(const void *row, int64_t count, const void *nodata)
 {
@@ -46,8 +46,11 @@ bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view)
     /* 64-bit integers are too rare to deserve a faster build. */
     if (!scans[view->type])
         return true;
-    g_autofree void *nodata = g_malloc(sizeof(double));
-    ht_sample_set(view->type, nodata, feed->has_nodata ? feed->nodata : NAN);
+    double range[2];
+    ht_nodata_range(view->type, feed->has_nodata ? feed->nodata : NAN, range);
+    g_autofree char *nodata = g_malloc(sizeof range);
+    ht_sample_set(view->type, nodata, range[0]);
+    ht_sample_set(view->type, nodata + ht_facts(view->type)->bytes, range[1]);
     const ht_region *region = &view->region;
     int64_t together = view->stride[HT_X] / ht_facts(view->type)->bytes;
     for (int64_t z = 0; z < ht_extent(region, HT_Z); z++)

@@ -5,7 +5,10 @@
 #include <string.h>
 
 #include "base/type.h"
-#include "tiff/meaning.h"
+#include "tiff/carried.h"
+#include "tiff/ground.h"
+#include "tiff/profile.h"
+#include "tiff/values.h"
 
 typedef struct builder {
     ht_tiff_opened *opened;
@@ -303,6 +306,20 @@ static void find_alpha(const builder *builder, ht_image *image)
     }
 }
 
+/* A pixel's height over its width. That of a georeferenced image lies in its transform instead. */
+static double find_aspect(const ht_tiff_metadata *metadata, const ht_tiff_page *page)
+{
+    const ht_tiff_tags *tags = &metadata->tags;
+    double aspect = metadata->spacing[1] / metadata->spacing[0];
+    if (!isnormal(aspect) || g_strcmp0(metadata->spacing_units[0], metadata->spacing_units[1]))
+        aspect = ht_tiff_number(ht_tiff_find(tags, TIFFTAG_XRESOLUTION), 0, 0) /
+                 ht_tiff_number(ht_tiff_find(tags, TIFFTAG_YRESOLUTION), 0, 0);
+    if (!(isnormal(aspect) && aspect > 0) || ht_tiff_find(tags, HT_TAG_GEO_KEYS))
+        return 0;
+    return aspect * ((double)metadata->full_height / (double)page->height) /
+           ((double)metadata->full_width / (double)page->width);
+}
+
 static bool describe(const builder *builder, GError **error)
 {
     const ht_tiff_series *series = builder->opened->series;
@@ -325,20 +342,17 @@ static bool describe(const builder *builder, GError **error)
                         .holds = type,
                         .type = type,
                         .may_be_invalid = facts->is_float,
-                        .foreign_profile = ht_tiff_has_foreign_profile(&metadata->tags),
+                        .bits = result->bits,
                         .white = builder->options->white != 0 ? builder->options->white : white,
                         .colour = colour_of(builder)};
     /* ImageJ's palettes only colour intensities. */
-    image->categorical = image->colour == HT_PALETTE && series->kind != HT_TIFF_IMAGEJ;
+    image->classes = image->categorical =
+        image->colour == HT_PALETTE && series->kind != HT_TIFF_IMAGEJ;
     find_alpha(builder, image);
     ht_tiff_find_ground(&metadata->tags, (double)metadata->full_width / (double)page->width,
                         (double)metadata->full_height / (double)page->height, image);
-    double *scales = builder->colours ? NULL : ht_tiff_find_scales(&metadata->tags, image->bands);
-    if (scales) {
-        result->scales = ht_tiff_file_keep(builder->file, scales);
-        result->offsets = scales + image->bands;
-        image->scaled = true;
-    }
+    ht_tiff_find_profile(&metadata->tags, image);
+    image->aspect = find_aspect(metadata, page);
     double orientation = ht_tiff_number(ht_tiff_find(&metadata->tags, TIFFTAG_ORIENTATION), 0, 1);
     result->orientation = orientation >= 1 && orientation <= 8 ? (int)orientation : 1;
     result->metadata = metadata;
@@ -464,9 +478,13 @@ bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
                                    builder.page->photometric == PHOTOMETRIC_CIELAB &&
                                    builder.page->format == SAMPLEFORMAT_UINT;
     ht_region whole = ht_region_of(&opened->image.image);
-    return (!builder.colours || make_palette(&builder, error)) && make_ycbcr(&builder, error) &&
-           find_nodata(&builder, error) && find_mask(&builder, error) &&
-           convert_nodata(&builder, error) &&
-           ht_tiff_source_serve(&opened->source, builder.page, &whole, &opened->image.pixels,
+    if ((builder.colours && !make_palette(&builder, error)) || !make_ycbcr(&builder, error) ||
+        !find_nodata(&builder, error) || !find_mask(&builder, error) ||
+        !convert_nodata(&builder, error))
+        return false;
+    /* What a file says of a palette's indices is not about the colours that they became. */
+    if (!builder.colours)
+        ht_tiff_find_values(builder.file, options, &opened->image);
+    return ht_tiff_source_serve(&opened->source, builder.page, &whole, &opened->image.pixels,
                                 error);
 }

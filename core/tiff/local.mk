@@ -1,4 +1,6 @@
 core_libcore_la_SOURCES += \
+	core/tiff/carried.c \
+	core/tiff/carried.h \
 	core/tiff/classify.c \
 	core/tiff/classify.h \
 	core/tiff/codec.c \
@@ -7,6 +9,8 @@ core_libcore_la_SOURCES += \
 	core/tiff/decoder.h \
 	core/tiff/file.c \
 	core/tiff/file.h \
+	core/tiff/ground.c \
+	core/tiff/ground.h \
 	core/tiff/image.c \
 	core/tiff/image.h \
 	core/tiff/lerc.c \
@@ -15,13 +19,13 @@ core_libcore_la_SOURCES += \
 	core/tiff/library.h \
 	core/tiff/lzw.c \
 	core/tiff/lzw.h \
-	core/tiff/meaning.c \
-	core/tiff/meaning.h \
 	core/tiff/metadata.c \
 	core/tiff/metadata.h \
 	core/tiff/ome.c \
 	core/tiff/page.c \
 	core/tiff/page.h \
+	core/tiff/profile.c \
+	core/tiff/profile.h \
 	core/tiff/reader.c \
 	core/tiff/reader.h \
 	core/tiff/report.c \
@@ -35,6 +39,8 @@ core_libcore_la_SOURCES += \
 	core/tiff/stack.h \
 	core/tiff/stream.c \
 	core/tiff/stream.h \
+	core/tiff/values.c \
+	core/tiff/values.h \
 	core/tiff/walk.c \
 	core/tiff/walk.h \
 	core/tiff/writer.h

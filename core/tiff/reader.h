@@ -15,17 +15,18 @@ typedef struct ht_tiff_metadata ht_tiff_metadata;
 typedef struct ht_tiff_image {
     /* As stored, with the options' nodata, white and palette applied, and 0 as black. `holds` is
      * `type`, the least that fits. A nodata value is rounded to the type, and dropped if the type
-     * cannot hold it. Floats may always be invalid. */
+     * cannot hold it. Floats may always be invalid. `units` may be NULL, and the caller applies
+     * them. */
     ht_image image;
     int bits; /* of a sample in the file */
     ht_source pixels;
     const ht_source *mask; /* NULL, or one band of uint8: 0 where the pixel is invalid, else 255 */
-    const double *scales, *offsets;   /* NULL, or GDAL's for each band; the caller applies them */
-    int orientation;                  /* the tag's value, 1 to 8; the caller applies it */
+    const double *nodata_pixel; /* NULL, or a value for each band that together mean no data */
+    int orientation;            /* the tag's value, 1 to 8; the caller applies it */
     const ht_tiff_metadata *metadata; /* for the writer */
 } ht_tiff_image;
 
-/* Every error of the reader and its sources names the file. `unscale` and `orient` are ignored. */
+/* Every error of the reader and its sources names the file. It applies no scale or orientation. */
 ht_tiff_reader *ht_tiff_reader_open(const char *path, const ht_source_options *options,
                                     GError **error);
 void ht_tiff_reader_free(ht_tiff_reader *reader);

@@ -62,10 +62,17 @@ static void report_samples(json_t *report, const ht_tiff_image *result)
             number(result->metadata->min_is_white ? ldexp(1, result->bits) - 1 - image->nodata
                                                   : image->nodata));
     set(report, "mask", json_boolean(result->mask));
-    if (result->scales) {
-        set(report, "scale", numbers(result->scales, image->bands));
-        set(report, "offset", numbers(result->offsets, image->bands));
+    if (image->scaled) {
+        json_t *scales = json_array(), *offsets = json_array();
+        for (int band = 0; band < image->bands; band++) {
+            json_array_append_new(scales, number(image->units[band].scale));
+            json_array_append_new(offsets, number(image->units[band].offset));
+        }
+        set(report, "scale", scales);
+        set(report, "offset", offsets);
     }
+    if (result->nodata_pixel)
+        set(report, "nodata_pixel", numbers(result->nodata_pixel, image->bands));
     if (ht_tiff_find(&result->metadata->tags, TIFFTAG_ICCPROFILE))
         set(report, "profile", json_string(image->foreign_profile ? "other than sRGB" : "sRGB"));
     if (result->orientation != ORIENTATION_TOPLEFT)

@@ -1,4 +1,5 @@
 /* GDAL's metadata: a list of items, each about the file or about one band. */
+#include "tiff/values.h"
 #include "tiff/write_guest.h"
 #include "tiff/write_lineage.h"
 #include "tiff/write_metadata.h"
@@ -23,6 +24,10 @@ static bool holds_for_file(const xmlNode *item, const ht_write_image *image)
         return image->levels == 1;
     if (has(item, "domain", "GEOLOCATION") || has(item, "domain", "RPC"))
         return ht_write_same_grid(target);
+    if (ht_tiff_item_is_packing(item))
+        return !target->lineage.rescaled;
+    if (has(item, "name", "NODATA_VALUES"))
+        return ht_write_same_samples(target) && ht_write_same_bands(target);
     return !is_statistic(item) || (ht_write_same_samples(target) && ht_write_same_bands(target));
 }
 
@@ -34,8 +39,12 @@ static bool holds_for_band(const xmlNode *item, const ht_tiff_target *target, in
         return false;
     if (is_statistic(item))
         return ht_write_same_samples(target);
-    if (has(item, "role", "scale") || has(item, "role", "offset"))
-        return !target->lineage.unscaled;
+    if (ht_tiff_item_is_packing(item))
+        return !target->lineage.rescaled;
+    if (has(item, "role", "unittype"))
+        return !target->lineage.new_units;
+    if (has(item, "name", "LAYER_TYPE"))
+        return image->classes == source->classes;
     if (has(item, "role", "colorinterp"))
         return image->colour == source->colour && ht_write_same_bands(target) &&
                (band == image->alpha) == (band == source->alpha);
@@ -70,20 +79,36 @@ static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_writ
 
 static bool holds_for_guest(const xmlNode *item, const ht_tiff_guest *guest)
 {
-    if (has(item, "role", "scale") || has(item, "role", "offset"))
-        return !guest->unscaled;
-    return !is_statistic(item) && !has(item, "role", "colorinterp") &&
-           !has(item, "role", "description") && !has(item, "domain", "IMAGE_STRUCTURE");
+    if (has(item, "role", "unittype"))
+        return !guest->new_units;
+    return !ht_tiff_item_is_packing(item) && !is_statistic(item) &&
+           !has(item, "role", "colorinterp") && !has(item, "role", "description") &&
+           !has(item, "domain", "IMAGE_STRUCTURE");
 }
 
-static void add_name(xmlNode *root, const char *name, int band)
+static void add_role(xmlNode *root, const char *role, const char *text, int band)
 {
-    g_autofree char *escaped = g_markup_escape_text(name, -1); /* GDAL unescapes twice */
+    g_autofree char *name = g_ascii_strup(role, -1);
+    g_autofree char *escaped = g_markup_escape_text(text, -1); /* GDAL unescapes twice */
     xmlNodeAddContent(root, BAD_CAST "\n  ");
     xmlNode *item = xmlNewTextChild(root, NULL, BAD_CAST "Item", BAD_CAST escaped);
-    ht_write_xml_set(item, "name", "DESCRIPTION");
+    ht_write_xml_set(item, "name", name);
     ht_write_xml_set_number(item, "sample", band);
-    ht_write_xml_set(item, "role", "description");
+    ht_write_xml_set(item, "role", role);
+}
+
+/* States the scale and offset of each packed band that the source's own items do not describe. */
+static void add_packing(xmlNode *root, const ht_tiff_target *target)
+{
+    for (int band = 0; target->image.scaled && band < target->image.bands; band++) {
+        const ht_units *units = &target->image.units[band];
+        bool is_own = !target->lineage.rescaled && ht_write_source_band(target, band) >= 0;
+        if (is_own || (units->scale == 1 && units->offset == 0))
+            continue;
+        char text[G_ASCII_DTOSTR_BUF_SIZE];
+        add_role(root, "offset", g_ascii_dtostr(text, sizeof text, units->offset), band);
+        add_role(root, "scale", g_ascii_dtostr(text, sizeof text, units->scale), band);
+    }
 }
 
 static void add_guests(xmlNode *root, const ht_write_image *image)
@@ -94,7 +119,7 @@ static void add_guests(xmlNode *root, const ht_write_image *image)
         g_autofree char *name = ht_write_guest_name(guests, band);
         /* To GDAL, the channels of a stack are not bands. */
         if (name && band < image->format.samples)
-            add_name(root, name, band);
+            add_role(root, "description", name, band);
         const GPtrArray *items = ht_write_guest_items(guests, band);
         for (guint i = 0; items && i < items->len; i++)
             if (holds_for_guest(items->pdata[i], &target->guests[band]))
@@ -121,7 +146,7 @@ void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
     const ht_tiff_target *target = image->target;
     const ht_tiff_tag *tag = ht_tiff_find(&target->origin->metadata->tags, HT_TAG_GDAL_METADATA);
     ht_write_tag_remove(directory, HT_TAG_GDAL_METADATA);
-    if (!tag && !target->guests)
+    if (!tag && !target->guests && !target->image.scaled)
         return;
     xmlDoc *old = tag ? ht_write_xml_open(tag->data) : NULL, *document = xmlNewDoc(NULL);
     xmlNode *root = xmlNewDocNode(document, NULL, BAD_CAST "GDALMetadata", NULL);
@@ -129,6 +154,7 @@ void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
     if (old)
         add_own(root, xmlDocGetRootElement(old), image);
     add_guests(root, image);
+    add_packing(root, target);
     if (root->children) {
         xmlNodeAddContent(root, BAD_CAST "\n");
         g_autofree char *text = ht_write_xml_text(document, false);

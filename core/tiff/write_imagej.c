@@ -29,7 +29,7 @@ static bool line_holds(const char *line, const ht_write_image *image)
     if (IS_ONE_OF(line, "min", "max"))
         return ht_write_same_samples(target) && ht_write_source_band(target, 0) == 0;
     if (IS_ONE_OF(line, "cf", "c0", "c1", "c2", "c3", "c4", "vunit", "zeroclip"))
-        return target->lineage.same_meaning; /* the calibration of values */
+        return !target->lineage.rescaled; /* the calibration of values */
     if (IS_ONE_OF(line, "xorigin", "yorigin"))
         return ht_write_same_grid(target);
     return true;

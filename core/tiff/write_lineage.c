@@ -88,7 +88,7 @@ bool ht_write_same_samples(const ht_tiff_target *target)
     bool same_nodata =
         now->has_nodata == then->has_nodata && (!now->has_nodata || now->nodata == then->nodata ||
                                                 (isnan(now->nodata) && isnan(then->nodata)));
-    return target->lineage.same_values && !target->lineage.unscaled && now->type == then->type &&
+    return target->lineage.same_values && !target->lineage.rescaled && now->type == then->type &&
            same_nodata && ht_write_same_frame(target) && ht_write_same_planes(target);
 }
 

@@ -12,7 +12,7 @@ typedef struct ht_tiff_writer ht_tiff_writer;
 typedef struct ht_tiff_guest {
     const ht_tiff_image *origin;
     int band;
-    bool unscaled;
+    bool new_units;
 } ht_tiff_guest;
 
 /* One image to write. The sink takes samples of `image.type`, with 0 as black. */

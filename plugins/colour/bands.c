@@ -32,6 +32,7 @@ ht_image *ht_mark_bands(ht_step *step, ht_image *result)
 
 static const ht_image *build_bands(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     const ht_image *image = step->inputs[0];
     const ht_arg *select = step->arg(step, "select");
     int *chosen = step->allocate(step, select->count, sizeof *chosen);
@@ -114,17 +115,19 @@ static const char *stack_source(ht_step *step)
 
 static const ht_image *build_stack(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     const ht_image *first = step->inputs[0];
     ht_pass pass = {.source = stack_source(step),
                     .policy = HT_OWN,
                     .flags = HT_LANES | HT_SELECTS,
                     .type = first->type};
-    bool categorical = true, scaled = false;
+    bool categorical = true, classes = true;
     for (int i = 0; i < step->input_count; i++) {
         pass.bands += step->inputs[i]->bands;
         pass.type = common_type(pass.type, step->inputs[i]->type);
         categorical &= step->inputs[i]->categorical;
-        scaled |= step->inputs[i]->scaled;
+        classes &= step->inputs[i]->classes;
+        pass.flags |= step->inputs[i]->widened ? HT_WIDENS : 0;
     }
     int *origins = step->allocate(step, pass.bands, sizeof *origins);
     if (!origins || !pass.source)
@@ -136,7 +139,7 @@ static const ht_image *build_stack(ht_step *step)
     if (!result)
         return NULL;
     result->categorical = categorical;
-    result->scaled = scaled;
+    result->classes = classes;
     if (result->alpha >= 0 || result->colour != HT_GRAY)
         result->white = first->white;
     if (result->colour == HT_PALETTE)

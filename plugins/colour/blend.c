@@ -4,8 +4,11 @@ static const char source[] = {
 #include "kernels/colour/blend.cl.inc"
 };
 
+enum { ADD = 8, SUBTRACT = 9, DIVIDE = 11 }; /* among the choices of `mode` */
+
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     const ht_image *base = ht_as_rgb(step, step->inputs[0]),
                    *top = ht_as_rgb(step, step->inputs[1]);
     if (!base || !top)
@@ -16,27 +19,29 @@ static const ht_image *build(ht_step *step)
                             "its inputs have %d and %d bands besides alpha; they must have as "
                             "many, or one",
                             base_bands, top_bands);
-    bool widens = top_bands > base_bands;
-    int alpha = widens && base->alpha >= 0 ? top_bands : base->alpha;
-    ht_image *result =
-        step->pass(step, &(ht_pass){.name = "blend",
-                                    .policy = HT_OWN,
-                                    .flags = HT_LANES,
-                                    .inputs = {base, top},
-                                    .bands = (widens ? top_bands : base_bands) + (alpha >= 0),
-                                    .defines = {{"MODE", step->arg(step, "mode")->number},
-                                                {"ALPHA", alpha},
-                                                {"BASE_BANDS", base_bands},
-                                                {"BASE_ALPHA", base->alpha},
-                                                {"BASE_PREMULTIPLIED", base->premultiplied},
-                                                {"TOP_BANDS", top_bands},
-                                                {"TOP_ALPHA", top->alpha},
-                                                {"TOP_PREMULTIPLIED", top->premultiplied}},
-                                    .constants = {{"opacity", step->arg(step, "opacity")->number},
-                                                  {"white", base->white},
-                                                  {"base_unit", 1 / base->white},
-                                                  {"top_unit", 1 / top->white}}});
-    if (result && widens) {
+    int mode = (int)step->arg(step, "mode")->number;
+    bool may_leave_range = mode == ADD || mode == SUBTRACT || mode == DIVIDE || top->widened;
+    bool spreads = top_bands > base_bands;
+    int alpha = spreads && base->alpha >= 0 ? top_bands : base->alpha;
+    ht_image *result = step->pass(
+        step, &(ht_pass){.name = "blend",
+                         .policy = HT_OWN,
+                         .flags = HT_LANES | HT_NEW_UNITS | (may_leave_range ? HT_WIDENS : 0),
+                         .inputs = {base, top},
+                         .bands = (spreads ? top_bands : base_bands) + (alpha >= 0),
+                         .defines = {{"MODE", mode},
+                                     {"ALPHA", alpha},
+                                     {"BASE_BANDS", base_bands},
+                                     {"BASE_ALPHA", base->alpha},
+                                     {"BASE_PREMULTIPLIED", base->premultiplied},
+                                     {"TOP_BANDS", top_bands},
+                                     {"TOP_ALPHA", top->alpha},
+                                     {"TOP_PREMULTIPLIED", top->premultiplied}},
+                         .constants = {{"opacity", step->arg(step, "opacity")->number},
+                                       {"white", base->white},
+                                       {"base_unit", 1 / base->white},
+                                       {"top_unit", 1 / top->white}}});
+    if (result && spreads) {
         result->colour = top->colour;
         result->alpha = alpha;
         result->premultiplied = base->premultiplied;
@@ -58,11 +63,11 @@ static const ht_param params[] = {
 const ht_filter ht_blend_filter = {
     .name = "blend",
     .summary = "Lay one image over another",
-    .help = "The modes and alpha are those of CSS; add, subtract and divide do not clip, and a "
-            "division by 0 gives white. Each input is "
-            "measured against its own white, and the result has the base's type, and alpha if the "
-            "base has it. A gray input is repeated to fit the other. The result is invalid where "
-            "either input is.",
+    .help =
+        "The modes and alpha are those of CSS. Add, subtract and divide do not clip, so their "
+        "result is widened to floats, and a division by 0 gives white. Each input is measured "
+        "against its own white, and the result has the base's type, and alpha if the base has it. "
+        "A gray input is repeated to fit the other. The result is invalid where either input is.",
     .inputs = "base, top",
     .min_inputs = 2,
     .params = params,

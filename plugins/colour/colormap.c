@@ -118,6 +118,8 @@ static const ht_image *paint(ht_step *step, const ht_ramp *ramp)
 static const ht_image *build(ht_step *step)
 {
     const ht_arg *min = step->arg(step, "min"), *max = step->arg(step, "max");
+    bool has_values = min->given || max->given || step->arg(step, "stops")->given;
+    step->declare(step, HT_ANY_ORIENTATION | (has_values ? 0 : HT_ANY_SCALE));
     if (ht_data_bands(step->inputs[0]) != 1)
         return step->refuse(step, NULL,
                             "it needs one band, and its input has %d; use bands or gray first",

@@ -1,4 +1,5 @@
 /* Weighted sums and ratios of bands. */
+#include "../common/span.h"
 #include "colour.h"
 
 static const char source[] = {
@@ -55,6 +56,7 @@ static ht_image *add_mixture(ht_step *step, const ht_image *image, mixture mix)
 
 static const ht_image *build_gray(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     static const double luma[] = {0.2125, 0.7154, 0.0721};
     const ht_image *image = step->inputs[0];
     if (image->colour == HT_GRAY && ht_data_bands(image) == 1)
@@ -75,6 +77,7 @@ const ht_filter ht_gray_filter = {
 
 static const ht_image *build_mix(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *image = step->inputs[0];
     const ht_arg *matrix = step->arg(step, "matrix"), *offset = step->arg(step, "offset");
     if (matrix->columns != image->bands && matrix->columns != ht_data_bands(image))
@@ -96,7 +99,7 @@ static const ht_image *build_mix(ht_step *step)
                                              .offset_count = offset->count,
                                              .weighs_alpha = whole,
                                              .keeps_alpha = !whole,
-                                             .flags = HT_NEW_MEANING});
+                                             .flags = HT_NEW_MEANING | HT_WIDENS});
     if (result && image->colour == HT_RGB && matrix->rows == 3)
         result->colour = HT_RGB;
     return ht_mark_bands(step, result);
@@ -118,7 +121,7 @@ const ht_filter ht_mix_filter = {
     .name = "mix",
     .summary = "Weighted sums of the bands",
     .help = "Alpha is kept as the last band, unless the matrix has a column for it. A sum is "
-            "invalid if a band with a weight other than 0 is.",
+            "invalid if a band with a weight other than 0 is. The result is widened to floats.",
     .params = mix_params,
     .build = build_mix,
 };
@@ -145,12 +148,10 @@ static bool choose_pair(ht_step *step, int chosen[2])
 
 static const ht_image *build_ndi(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     int chosen[2] = {0, 0}, second = step->input_count - 1, alpha = step->inputs[0]->alpha;
     if (!choose_pair(step, chosen))
         return NULL;
-    if (step->inputs[0]->scaled || step->inputs[second]->scaled)
-        step->warn(step,
-                   "the file's scale and offset are not applied; set unscale = yes to use them");
     /* Near infrared is often marked as alpha by mistake. */
     if (alpha == chosen[0] || (!second && alpha == chosen[1]))
         alpha = -1;
@@ -201,6 +202,7 @@ static const ht_image *estimate_pan(ht_step *step, const ht_image *image)
 
 static const ht_image *build_pansharpen(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     bool pan_first = ht_data_bands(step->inputs[0]) < ht_data_bands(step->inputs[1]);
     const ht_image *image = step->inputs[pan_first], *pan = step->inputs[!pan_first];
     if (ht_data_bands(pan) != 1)
@@ -213,9 +215,11 @@ static const ht_image *build_pansharpen(ht_step *step)
     const ht_image *estimate = estimate_pan(step, image);
     if (!estimate)
         return NULL;
+    /* The result is on the scale of the panchromatic band. */
+    bool fits = ht_span_fits(ht_type_span(pan->type), image->type) && !pan->widened;
     return step->pass(step, &(ht_pass){.name = "brovey",
                                        .policy = HT_OWN,
-                                       .flags = HT_LANES | HT_KEEP_ALPHA,
+                                       .flags = HT_LANES | HT_KEEP_ALPHA | (fits ? 0 : HT_WIDENS),
                                        .inputs = {image, pan, estimate},
                                        .bands = image->bands});
 }

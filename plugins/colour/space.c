@@ -166,6 +166,7 @@ static space source_space(ht_step *step, space to)
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *image = step->inputs[0];
     space to = (space)step->arg(step, "to")->number, from = source_space(step, to);
     bool as_floats = step->arg(step, "float")->number;

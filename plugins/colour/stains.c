@@ -71,6 +71,7 @@ static bool read_background(ht_step *step, const ht_image *image, double backgro
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *image = ht_need_rgb(step, step->inputs[0]);
     stain_set set;
     double matrix[3][3], background[3];

@@ -16,12 +16,32 @@ ht_span ht_type_span(ht_type type)
     return spans[type];
 }
 
+ht_span ht_nominal_span(const ht_image *image)
+{
+    ht_span span = ht_type_span(image->type);
+    if (!span.integers || !image->bits)
+        return span;
+    double count = ldexp(1, image->bits - (span.low < 0));
+    return (ht_span){span.low < 0 ? -count : 0, count - 1, true};
+}
+
+bool ht_span_fits(ht_span span, ht_type type)
+{
+    ht_span all = ht_type_span(type);
+    return span.low >= all.low && span.high <= all.high && (span.integers || !all.integers);
+}
+
 ht_type ht_span_holder(ht_span span)
 {
-    for (ht_type type = HT_UINT8; span.integers && type <= HT_INT16; type++)
-        if (span.low >= ht_type_span(type).low && span.high <= ht_type_span(type).high)
+    for (ht_type type = HT_UINT8; type <= HT_INT16; type++)
+        if (ht_span_fits(span, type))
             return type;
     return 0;
+}
+
+ht_type ht_float_type(ht_type type)
+{
+    return type <= HT_INT16 || type == HT_FLOAT16 || type == HT_FLOAT32 ? HT_FLOAT32 : HT_FLOAT64;
 }
 
 ht_span ht_span_of(double number)

@@ -8,25 +8,36 @@
 /* Typed weights such as 0.111 add up to 1 only roughly. */
 #define UNIT_SUM_TOLERANCE 0.01
 
-/* `alpha_from` gives the result its alpha. `total` is the sum of the weights, after the divisor. */
+/* Whether the result is still the input's quantity, as after smoothing or sharpening. */
+static bool keeps_quantity(ht_step *step)
+{
+    const ht_arg *matrix = step->arg(step, "matrix");
+    double total = 0;
+    for (int64_t i = 0; i < matrix->count; i++)
+        total += matrix->numbers[i];
+    return step->arg(step, "offset")->number == 0 &&
+           fabs(total / step->arg(step, "divisor")->number - 1) <= UNIT_SUM_TOLERANCE;
+}
+
+/* `alpha_from` gives the result its alpha. */
 static const ht_image *scale(ht_step *step, const ht_image *alpha_from, const ht_image *sums,
-                             double gain, double total)
+                             double gain)
 {
     double offset = step->arg(step, "offset")->number;
-    bool apart = sums != alpha_from && step->inputs[0]->alpha >= 0;
-    bool off_scale =
-        step->inputs[0]->scaled && (offset != 0 || fabs(total - 1) > UNIT_SUM_TOLERANCE);
-    if (!apart && !off_scale && gain == 1 && offset == 0)
+    bool apart = sums != alpha_from && step->inputs[0]->alpha >= 0, keeps = keeps_quantity(step);
+    if (!sums || (!apart && keeps && gain == 1))
         return sums;
     ht_pass pass = {.name = "scale",
+                    .flags = keeps ? 0 : HT_WIDENS | HT_NEW_UNITS,
                     .inputs = {apart ? alpha_from : sums, apart ? sums : NULL},
                     .defines = {{"RESULT", apart}},
                     .constants = {{"gain", gain}, {"offset", offset}}};
-    return off_scale ? ht_detail_pass_in_new_units(step, pass) : ht_detail_pass(step, pass);
+    return ht_detail_pass(step, pass);
 }
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, keeps_quantity(step) ? HT_ANY_SCALE : 0);
     const ht_image *input = step->inputs[0];
     double divisor = step->arg(step, "divisor")->number, total = 0;
     if (fabs(divisor) < FLT_MIN)
@@ -44,12 +55,11 @@ static const ht_image *build(ht_step *step)
     if (negative || total == 0)
         return scale(
             step, input,
-            ht_correlate(step, ht_straight(step, input), &correlation, divisor, HT_DIFFERENCE), 1,
-            total / divisor);
+            ht_correlate(step, ht_straight(step, input), &correlation, divisor, HT_DIFFERENCE), 1);
     /* Alpha is averaged, whatever the weights add up to. */
     double first_divisor = input->alpha >= 0 ? total : divisor;
     const ht_image *sums = ht_correlate(step, input, &correlation, first_divisor, HT_AVERAGE);
-    return scale(step, sums, sums, first_divisor / divisor, total / divisor);
+    return scale(step, sums, sums, first_divisor / divisor);
 }
 
 static const ht_param params[] = {
@@ -66,7 +76,8 @@ const ht_filter ht_convolve_filter = {
         "The matrix is applied as written, not flipped, as by SciPy's correlate; an even side has "
         "its centre just past the middle. With no negative weight it is an average, which "
         "leaves out invalid samples and weights by alpha. Otherwise an invalid sample counts "
-        "as the centre, and alpha is kept.",
+        "as the centre, and alpha is kept. Unless the weights add up to the divisor and there is "
+        "no offset, the result is widened to floats.",
     .params = params,
     .build = build,
 };

@@ -70,6 +70,7 @@ static const ht_image *blur(ht_step *step, const ht_image *input, const spread *
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_MIXES_VALUES | (step->arg(step, "psf")->given ? 0 : HT_ANY_ORIENTATION));
     const ht_arg *sigma = step->arg(step, "sigma"), *sigma_z = step->arg(step, "sigma_z");
     spread psf = {.measured = step->arg(step, "psf")->given,
                   .sigma = sigma->number,
@@ -91,6 +92,7 @@ static const ht_image *build(ht_step *step)
             (ht_pass){.name = "ratio", .inputs = {observed, blur(step, estimate, &psf, FORWARD)}});
         estimate = ht_detail_pass(
             step, (ht_pass){.name = "update",
+                            .flags = HT_WIDENS,
                             .inputs = {left > 1 ? observed : step->inputs[0], estimate,
                                        blur(step, ratio, &psf, BACKWARD)}});
     }
@@ -119,10 +121,10 @@ static const ht_param params[] = {
 const ht_filter ht_deconvolve_filter = {
     .name = "deconvolve",
     .summary = "Richardson-Lucy deconvolution",
-    .help =
-        "It starts from a flat image and clips nothing; negative samples count as 0. The psf is "
-        "scaled to a sum of 1, and its centre is at half its size, rounded down. With border = "
-        "constant and a psf of odd size, as scikit-image's richardson_lucy.",
+    .help = "It starts from a flat image, and negative samples count as 0. The psf is "
+            "scaled to a sum of 1, and its centre is at half its size, rounded down. With border = "
+            "constant and a psf of odd size, as scikit-image's richardson_lucy. Light gathers into "
+            "peaks far above the input's, so the result is widened to floats.",
     .params = params,
     .build = build,
 };

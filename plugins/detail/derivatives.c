@@ -33,6 +33,7 @@ static ht_taps taps_of(ht_step *step, const char *param, double sigma, int order
 
 static const ht_image *build_sobel(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     return add_measure(
         step, (ht_pass){.name = "sobel", .halo = {1, 1}, .cpu_block = {1, 4}, .gpu_block = {1, 4}});
 }
@@ -46,6 +47,7 @@ const ht_filter ht_sobel_filter = {
 
 static const ht_image *build_log(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *input = ht_straight(step, step->inputs[0]);
     double sigma = step->arg(step, "sigma")->number, sigma_z = step->arg(step, "sigma_z")->number;
     if (sigma_z > 0 && sigma_z < LEAST_SIGMA)
@@ -78,6 +80,7 @@ const ht_filter ht_log_filter = {
 
 static const ht_image *build_dog(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *input = ht_straight(step, step->inputs[0]);
     const ht_arg *second = step->arg(step, "sigma2"), *second_z = step->arg(step, "sigma2_z");
     double sigma = step->arg(step, "sigma")->number, sigma_z = step->arg(step, "sigma_z")->number;
@@ -146,6 +149,7 @@ static ht_taps compose(ht_step *step, const ht_taps *first, const ht_taps *secon
 
 static const ht_image *build_ridges(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *input = ht_straight(step, step->inputs[0]);
     double sigma = step->arg(step, "sigma")->number, half = sigma * M_SQRT1_2;
     double truncate = RIDGE_TRUNCATE + 1 / half;

@@ -11,6 +11,4 @@ extern const ht_filter ht_convolve_filter, ht_deconvolve_filter, ht_dog_filter, 
 
 /* Adds a pass of detail.cl, which keeps the alpha of its first input. */
 const ht_image *ht_detail_pass(ht_step *step, ht_pass pass);
-const ht_image *ht_detail_pass_in_new_units(ht_step *step, ht_pass pass);
-
 #endif

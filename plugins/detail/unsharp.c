@@ -4,6 +4,8 @@
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step,
+                  HT_ANY_ORIENTATION | (step->arg(step, "threshold")->number ? 0 : HT_ANY_SCALE));
     const ht_image *input = step->inputs[0];
     const ht_image *blurred = ht_gaussian(step, ht_straight(step, input),
                                           step->arg(step, "sigma")->number, 0, HT_TRUNCATE);

@@ -29,11 +29,20 @@ static int parse_values(const char *text, double *values, int room)
     return count;
 }
 
+/* Whether 0 would pass for a measurement, as a height does, and not for the dark of a picture. */
+static bool has_no_black(const ht_image *image)
+{
+    return image->georeferenced || image->control_points || image->scaled || image->classes ||
+           image->units[0].metres > 0 ||
+           (image->colour == HT_GRAY && ht_type_span(image->type).low < 0);
+}
+
 const double *ht_read_fill(ht_step *step)
 {
     const ht_image *input = step->inputs[0];
     const ht_arg *fill = step->arg(step, "fill");
-    const char *text = fill->given ? fill->text : input->has_nodata ? "nodata" : "0";
+    bool marks = input->has_nodata || (input->alpha < 0 && has_no_black(input));
+    const char *text = fill->given ? fill->text : marks ? "nodata" : "0";
     double *values = step->allocate(step, input->bands, sizeof *values);
     if (!values)
         return NULL;
@@ -45,9 +54,12 @@ const double *ht_read_fill(ht_step *step)
                      text, input->bands);
         return NULL;
     }
-    for (int band = 0; band < input->bands; band++) {
+    for (int band = input->bands - 1; band >= 0; band--) {
         double value = values[band % count];
-        values[band] = input->has_nodata && value == input->nodata ? NAN : value;
+        const ht_units *units = &input->units[band];
+        if (input->has_nodata && value == input->nodata)
+            value = NAN;
+        values[band] = input->stays_packed ? value : (value - units->offset) / units->scale;
     }
     return values;
 }
@@ -65,14 +77,21 @@ ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *g
                     .tables = {[2] = {"limits", HT_INT32, 2, limits},
                                [3] = {"values", HT_FLOAT64, input->bands, values}}};
     ht_span span = ht_type_span(image->holds);
-    for (int band = 0; band < input->bands; band++)
-        if (isnan(values[band]))
+    for (int band = 0; band < input->bands; band++) {
+        if (isnan(values[band])) {
             pass.flags |= HT_MAKES_INVALID;
-        else
-            span = ht_span_union(span, ht_span_of(values[band]));
+            continue;
+        }
+        span = ht_span_union(span, ht_span_of(values[band]));
+        if (!ht_span_fits(ht_span_of(rint(values[band])), image->type))
+            pass.flags |= HT_WIDENS;
+    }
     pass.holds = ht_span_holder(span);
     ht_image *result = ht_add_positions(step, grid, &pass) ? step->pass(step, &pass) : NULL;
-    if (result)
+    if (result) {
         result->categorical = image->categorical;
+        result->classes = image->classes;
+        result->bits = 0;
+    }
     return result;
 }

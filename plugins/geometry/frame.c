@@ -55,6 +55,7 @@ static int64_t crop_length(ht_step *step, const char *start_name, const char *le
 
 static const ht_image *build_crop(ht_step *step)
 {
+    step->declare(step, HT_ANY_SCALE);
     const ht_image *input = step->inputs[0];
     if (step->arg(step, "margin")->given)
         return crop_margin(step, pixels_or(step, "margin", 0));
@@ -91,6 +92,7 @@ const ht_filter ht_crop_filter = {
 
 static const ht_image *build_pad(ht_step *step)
 {
+    step->declare(step, HT_ANY_SCALE);
     const ht_image *input = step->inputs[0];
     int64_t usual = pixels_or(step, "margin", 0);
     int64_t left = pixels_or(step, "left", usual), top = pixels_or(step, "top", usual);

@@ -22,8 +22,8 @@ extern const char ht_affine_source[];
 /* Gives a pass of ht_affine_source its first two tables. False after a refusal. */
 bool ht_add_positions(ht_step *step, const ht_grid *grid, ht_pass *pass);
 
-/* The step's `fill` for each band, with NaN for nodata. If it is not given, it is nodata where the
- * input has a value for that, and else 0. NULL after a refusal. */
+/* The step's `fill` for each band, with NaN for nodata. It is packed as the input is. If it is not
+ * given, it is 0 for a picture with no nodata value, and else nodata. NULL after a refusal. */
 const double *ht_read_fill(ht_step *step);
 
 /* `image`, which lies on `grid`, with `values` wherever that is outside the step's input. */

@@ -33,6 +33,7 @@ enum { HORIZONTAL, VERTICAL, BOTH };
 
 static const ht_image *build_flip(ht_step *step)
 {
+    step->declare(step, HT_ANY_SCALE);
     const ht_image *input = step->inputs[0];
     int direction = (int)step->arg(step, "direction")->number;
     ht_grid grid = {input->width, input->height, {0, 1, 0, 0, 0, 1}};

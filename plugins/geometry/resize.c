@@ -162,6 +162,7 @@ static bool is_unchanged(ht_sampling axis)
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_SCALE);
     double size[2] = {0};
     ht_kernel kernel;
     const ht_image *input = choose_size(step, size);
@@ -211,7 +212,7 @@ static const ht_param params[] = {
      .kind = HT_CHOICE,
      .preset = "lanczos",
      .choices = "nearest, linear, cubic, lanczos, area",
-     .help = "how to weigh the input's pixels; palette indices take nearest"},
+     .help = "how to weigh the input's pixels; classes and masks take nearest"},
     {0},
 };
 

@@ -5,6 +5,8 @@
 
 /* Two fractions must add up within an int. */
 #define FRACTION_BITS 30
+/* Resolutions that differ by less than this share differ only in how they were rounded. */
+#define SQUARE_TOLERANCE 1e-4
 
 const char ht_affine_source[] = {
 #include "kernels/geometry/affine.cl.inc"
@@ -34,21 +36,27 @@ bool ht_add_positions(ht_step *step, const ht_grid *grid, ht_pass *pass)
     return true;
 }
 
-/* `degrees` is less than a turn either way. The centres of both images coincide. */
+/* `degrees` is less than a turn either way. The centres of both images coincide. The turn is of the
+ * picture, whose pixels need not be square: they keep their shape, but for right angles, where they
+ * turn with it. */
 static ht_grid turned_grid(const ht_image *input, double degrees, bool expand)
 {
     double cosine = cos(degrees * (M_PI / 180)), sine = sin(degrees * (M_PI / 180));
+    double aspect =
+        fabs(input->aspect - 1) > SQUARE_TOLERANCE && input->aspect > 0 ? input->aspect : 1;
     if (fmod(degrees, 90) == 0) {
         cosine = rint(cosine) + 0.0;
         sine = rint(sine) + 0.0;
+        aspect = 1;
     }
+    double x_by_y = sine * aspect, y_by_x = sine / aspect;
     double from_x = (double)input->width, from_y = (double)input->height;
-    double to_x = expand ? floor(from_x * fabs(cosine) + from_y * fabs(sine) + 0.5) : from_x;
-    double to_y = expand ? floor(from_x * fabs(sine) + from_y * fabs(cosine) + 0.5) : from_y;
+    double to_x = expand ? floor(from_x * fabs(cosine) + from_y * fabs(x_by_y) + 0.5) : from_x;
+    double to_y = expand ? floor(from_x * fabs(y_by_x) + from_y * fabs(cosine) + 0.5) : from_y;
     return (ht_grid){(int64_t)to_x,
                      (int64_t)to_y,
-                     {(from_x - to_x * cosine + to_y * sine) / 2, cosine, 0 - sine,
-                      (from_y - to_x * sine - to_y * cosine) / 2, sine, cosine}};
+                     {(from_x - to_x * cosine + to_y * x_by_y) / 2, cosine, 0 - x_by_y,
+                      (from_y - to_x * y_by_x - to_y * cosine) / 2, y_by_x, cosine}};
 }
 
 static ht_image *sample(ht_step *step, const ht_grid *grid, ht_kernel kernel)
@@ -73,6 +81,7 @@ static ht_image *sample(ht_step *step, const ht_grid *grid, ht_kernel kernel)
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_SCALE);
     const ht_image *input = step->inputs[0];
     double degrees = fmod(step->arg(step, "degrees")->number, 360);
     bool expand = step->arg(step, "expand")->number != 0, square = fmod(degrees, 90) == 0;
@@ -104,12 +113,13 @@ static const ht_param params[] = {
     {.name = "fill",
      .kind = HT_TEXT,
      .optional = true,
-     .help = HT_FILL_HELP "; by default nodata if the image has such a value, else 0"},
+     .help = HT_FILL_HELP
+     "; by default nodata, but 0 for a picture that has no nodata value or georeferencing"},
     {.name = "kernel",
      .kind = HT_CHOICE,
      .preset = "linear",
      .choices = "nearest, linear, cubic, lanczos",
-     .help = "how to sample between pixels; palette indices take nearest"},
+     .help = "how to sample between pixels; classes and masks take nearest"},
     {0},
 };
 
@@ -118,7 +128,8 @@ const ht_filter ht_rotate_filter = {
     .summary = "Turn the image about its centre",
     .help = "A multiple of 90 degrees moves pixels and changes none. Other angles are as SciPy's "
             "rotate, but the image reaches to the outer edge of its outermost pixels, and cubic is "
-            "Catmull-Rom, not a spline. Georeferencing follows, so each pixel keeps its place on "
+            "Catmull-Rom, not a spline. Where pixels are not square, shapes stay true. "
+            "Georeferencing follows, so each pixel keeps its place on "
             "the ground.",
     .params = params,
     .build = build,

@@ -7,14 +7,16 @@ bool ht_choose_kernel(ht_step *step, ht_kernel *kernel)
 {
     const ht_arg *arg = step->arg(step, "kernel");
     *kernel = (ht_kernel)arg->number;
-    if (step->inputs[0]->colour != HT_PALETTE || *kernel == HT_NEAREST)
+    const ht_image *input = step->inputs[0];
+    bool indices = input->colour == HT_PALETTE && input->classes;
+    if (!arg->given && input->categorical)
+        *kernel = HT_NEAREST;
+    if (*kernel == HT_NEAREST || !input->classes)
         return true;
-    *kernel = HT_NEAREST;
-    if (arg->given)
-        step->refuse(step, "kernel",
-                     "%s would mix a palette's indices; use nearest, or palette = rgb in [source]",
-                     arg->text);
-    return !arg->given;
+    step->refuse(step, "kernel", "%s would mix %s; use nearest%s", arg->text,
+                 indices ? "a palette's indices" : "classes",
+                 indices ? ", or palette = rgb in [source]" : "");
+    return false;
 }
 
 static double sinc(double at)

@@ -39,6 +39,7 @@ static const ht_image *down_columns(ht_step *step, int radius)
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *input = step->inputs[0];
     double limit = step->arg(step, "max")->number;
     const ht_image *columns = down_columns(step, (int)fmin(limit, (double)input->height));

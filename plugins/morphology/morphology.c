@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "../common/units.h"
+#include "../common/span.h"
 #include "distance.h"
 #include "extreme.h"
 
@@ -15,61 +15,83 @@ static const char compare_source[] = {
 
 static const ht_param window_params[] = {HT_WINDOW_PARAMS(MAX_RADIUS), {0}};
 
+static const ht_image *extreme(ht_step *step, bool highest)
+{
+    return ht_extreme(step, step->inputs[0], ht_window_of(step), highest);
+}
+
+/* The opening, or with `highest` the closing. */
+static const ht_image *there_and_back(ht_step *step, bool highest)
+{
+    return ht_extreme(step, extreme(step, highest), ht_window_of(step), !highest);
+}
+
 static const ht_image *build_erode(ht_step *step)
 {
-    return ht_extreme(step, step->inputs[0], ht_window_of(step), false);
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
+    return extreme(step, false);
 }
 
 static const ht_image *build_dilate(ht_step *step)
 {
-    return ht_extreme(step, step->inputs[0], ht_window_of(step), true);
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
+    return extreme(step, true);
 }
 
 static const ht_image *build_open(ht_step *step)
 {
-    return ht_extreme(step, build_erode(step), ht_window_of(step), true);
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
+    return there_and_back(step, false);
 }
 
 static const ht_image *build_close(ht_step *step)
 {
-    return ht_extreme(step, build_dilate(step), ht_window_of(step), false);
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
+    return there_and_back(step, true);
 }
 
-static const ht_image *hat(ht_step *step, const ht_image *smooth, bool black)
+/* The difference of two signed samples can be twice the largest of their type. */
+static const ht_image *hat(ht_step *step, bool black)
 {
-    const ht_image *input = step->inputs[0];
-    return ht_pass_in_new_units(step,
-                                (ht_pass){.name = "hat",
-                                          .source = compare_source,
-                                          .policy = HT_OWN,
-                                          .flags = HT_LANES,
-                                          .inputs = {input, smooth},
-                                          .defines = {{"BLACK", black}, {"ALPHA", input->alpha}}});
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
+    const ht_image *input = step->inputs[0], *smooth = there_and_back(step, black);
+    unsigned flags =
+        (ht_type_span(input->type).low < 0 ? HT_WIDENS : 0) | (input->scaled ? HT_NEW_UNITS : 0);
+    return step->pass(step, &(ht_pass){.name = "hat",
+                                       .source = compare_source,
+                                       .policy = HT_OWN,
+                                       .flags = HT_LANES | flags,
+                                       .inputs = {input, smooth},
+                                       .defines = {{"BLACK", black}, {"ALPHA", input->alpha}}});
 }
 
 static const ht_image *build_tophat(ht_step *step)
 {
-    return hat(step, build_open(step), false);
+    return hat(step, false);
 }
 
 static const ht_image *build_blackhat(ht_step *step)
 {
-    return hat(step, build_close(step), true);
+    return hat(step, true);
 }
 
 static const ht_image *build_maxima(ht_step *step)
 {
     const ht_arg *threshold = step->arg(step, "threshold");
+    step->declare(step, HT_ANY_ORIENTATION | (threshold->given ? 0 : HT_ANY_SCALE));
     /* No sample is at or below NaN. */
-    return step->pass(
+    ht_image *result = step->pass(
         step, &(ht_pass){.name = "maxima",
                          .source = compare_source,
                          .policy = HT_OWN,
                          .flags = HT_LANES | HT_NEW_MEANING | HT_KEEP_ALPHA,
-                         .inputs = {step->inputs[0], build_dilate(step)},
+                         .inputs = {step->inputs[0], extreme(step, true)},
                          .constants = {{"threshold", threshold->given ? threshold->number : NAN}},
                          .type = HT_UINT8,
                          .holds = HT_UINT8});
+    if (result)
+        result->categorical = true;
+    return result;
 }
 
 static const ht_filter erode = {

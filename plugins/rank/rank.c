@@ -10,6 +10,7 @@ static const char outliers_source[] = {
 
 static const ht_image *build_median(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     return ht_select_rank(step, ht_window_of(step), 50);
 }
 
@@ -24,6 +25,7 @@ static const ht_filter median = {
 
 static const ht_image *build_rank(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     return ht_select_rank(step, ht_window_of(step), step->arg(step, "percentile")->number);
 }
 
@@ -42,8 +44,9 @@ static const ht_filter rank = {
 
 static const ht_image *build_outliers(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     enum { BOTH, BRIGHT, DARK };
-    const ht_image *input = step->inputs[0], *middle = build_median(step);
+    const ht_image *input = step->inputs[0], *middle = ht_select_rank(step, ht_window_of(step), 50);
     double threshold = step->arg(step, "threshold")->number;
     int polarity = (int)step->arg(step, "polarity")->number;
     if (!middle)
@@ -56,8 +59,10 @@ static const ht_image *build_outliers(ht_step *step)
                          .constants = {{"brighter", polarity == DARK ? INFINITY : threshold},
                                        {"darker", polarity == BRIGHT ? INFINITY : threshold}},
                          .holds = input->holds});
-    if (result)
+    if (result) {
         result->categorical = input->categorical;
+        result->classes = input->classes;
+    }
     return result;
 }
 
@@ -81,7 +86,14 @@ static const ht_filter outliers = {
 
 static const ht_image *build_majority(ht_step *step)
 {
-    return ht_select_majority(step, (int)step->arg(step, "radius")->number, ht_radius_z(step));
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
+    const ht_image *input = step->inputs[0];
+    const ht_image *result =
+        ht_select_majority(step, (int)step->arg(step, "radius")->number, ht_radius_z(step));
+    /* Whoever takes a majority has classes, unless the input is known to be a mask. */
+    if (result && result != input && !input->categorical)
+        ((ht_image *)result)->classes = ((ht_image *)result)->categorical = true;
+    return result;
 }
 
 static const ht_filter majority = {

@@ -3,6 +3,7 @@
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     return ht_gaussian(step, step->inputs[0], step->arg(step, "sigma")->number,
                        step->arg(step, "sigma_z")->number, step->arg(step, "truncate")->number);
 }

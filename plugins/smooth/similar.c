@@ -41,6 +41,7 @@ static const ht_image *add_bilateral(ht_step *step, int radius, double sigma, do
 
 static const ht_image *build_bilateral(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     const ht_arg *given = step->arg(step, "radius");
     double sigma = step->arg(step, "sigma")->number;
     double radius = given->given ? given->number : ceil(3 * sigma);
@@ -83,6 +84,7 @@ const ht_filter ht_bilateral_filter = {
 
 static const ht_image *build_nlmeans(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     int patch = (int)step->arg(step, "patch")->number,
         search = (int)step->arg(step, "search")->number;
     double h = step->arg(step, "h")->number, noise = step->arg(step, "noise")->number;

@@ -18,7 +18,7 @@ static int radius_of(ht_step *step)
     return (int)step->arg(step, "radius")->number;
 }
 
-static const ht_image *add_point(ht_step *step, ht_pass pass)
+static ht_image *add_point(ht_step *step, ht_pass pass)
 {
     pass.policy = HT_SKIP;
     pass.flags |= HT_LANES | HT_KEEP_ALPHA;
@@ -26,7 +26,7 @@ static const ht_image *add_point(ht_step *step, ht_pass pass)
     return step->pass(step, &pass);
 }
 
-static const ht_image *from_moments(ht_step *step, ht_pass pass)
+static ht_image *from_moments(ht_step *step, ht_pass pass)
 {
     pass.inputs[0] = step->inputs[0];
     pass.inputs[1] = ht_square_moments(step, step->inputs[0], radius_of(step));
@@ -35,6 +35,7 @@ static const ht_image *from_moments(ht_step *step, ht_pass pass)
 
 static const ht_image *build_stddev(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     return from_moments(step,
                         (ht_pass){.name = "stddev", .flags = HT_NEW_MEANING, .type = HT_FLOAT32});
 }
@@ -53,8 +54,9 @@ const ht_filter ht_stddev_filter = {
 
 static const ht_image *build_sauvola(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     const ht_arg *range = step->arg(step, "range");
-    return from_moments(
+    ht_image *result = from_moments(
         step, (ht_pass){.name = "sauvola",
                         .flags = HT_NEW_MEANING,
                         .constants = {{"k", step->arg(step, "k")->number},
@@ -62,6 +64,9 @@ static const ht_image *build_sauvola(ht_step *step)
                                        range->given ? range->number : step->inputs[0]->white / 2}},
                         .type = HT_UINT8,
                         .holds = HT_UINT8});
+    if (result)
+        result->categorical = true;
+    return result;
 }
 
 static const ht_param sauvola_params[] = {
@@ -91,6 +96,7 @@ const ht_filter ht_sauvola_filter = {
 
 static const ht_image *build_lee(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     return from_moments(
         step, (ht_pass){.name = "lee", .constants = {{"looks", step->arg(step, "looks")->number}}});
 }
@@ -117,6 +123,7 @@ const ht_filter ht_lee_filter = {
 
 static const ht_image *build_guided(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     const ht_image *samples = ht_straight(step, step->inputs[0]);
     if (!samples)
         return NULL;

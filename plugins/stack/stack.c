@@ -1,4 +1,4 @@
-#include <halotile/plugin.h>
+#include "../common/span.h"
 
 static const char source[] = {
 #include "kernels/stack/project.cl.inc"
@@ -37,7 +37,7 @@ static const ht_image *accumulate(ht_step *step, ht_pass fold, int method, int64
                    .defines = {{"EXACT", exact}, {"MEAN", method == MEAN}, {"ALPHA", image->alpha}},
                    .bands = image->bands,
                    .band_origins = origins,
-                   .type = HT_FLOAT32});
+                   .type = ht_float_type(image->type)});
     if (result && method != MEAN)
         result->has_nodata = false;
     if (result && image->alpha >= 0) {
@@ -50,6 +50,9 @@ static const ht_image *accumulate(ht_step *step, ht_pass fold, int method, int64
 
 static const ht_image *build(ht_step *step)
 {
+    int method = (int)step->arg(step, "method")->number;
+    step->declare(step, HT_ANY_ORIENTATION | (method <= MEAN ? HT_ANY_SCALE : 0) |
+                            (method >= MEAN ? HT_MIXES_VALUES : 0));
     const ht_image *image = step->inputs[0];
     const ht_arg *axis = step->arg(step, "axis");
     bool along_t = axis->given ? axis->number != 0 : image->depth == 1 && image->frames > 1;
@@ -61,7 +64,6 @@ static const ht_image *build(ht_step *step)
                        ? "try the other axis"
                        : "to take plain pages as a stack, set axes = z in [source]");
 
-    int method = (int)step->arg(step, "method")->number;
     ht_pass fold = {.kind = along_t ? HT_FOLD_T : HT_FOLD_Z, .flags = HT_LANES};
     if (method != MAX && method != MIN)
         return accumulate(step, fold, method, planes);
@@ -75,7 +77,7 @@ static const ht_param params[] = {
      .kind = HT_CHOICE,
      .preset = "max",
      .choices = "max, min, mean, sum, stddev",
-     .help = "what to make of each pixel's samples; the last three give float32"},
+     .help = "what to make of each pixel's samples; the last three give floats"},
     {.name = "axis",
      .kind = HT_CHOICE,
      .optional = true,

@@ -6,13 +6,16 @@ static const char source[] = {
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     const ht_image *input = step->inputs[0];
     int radius = (int)step->arg(step, "radius")->number;
     if (!input->may_be_invalid)
         return input;
-    if (input->colour == HT_PALETTE)
+    if (input->classes)
         return step->refuse(step, NULL,
-                            "it would mix a palette's indices; set palette = rgb in [source]");
+                            "%s is a map of classes, and it would fill holes with classes that do "
+                            "not exist; use `majority`, or set palette = rgb in [source]",
+                            step->input_names[0]);
     const ht_image *columns = step->pass(step, &(ht_pass){.name = "columns",
                                                           .policy = HT_OWN,
                                                           .flags = HT_LANES,

@@ -73,6 +73,7 @@ const ht_filter ht_hillshade_filter = {
 
 static const ht_image *build_slope(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     ht_pass pass = ht_surface_pass(step->arg(step, "unit")->number ? "percent" : "slope");
     return add_gradient_pass(step, &pass, step->arg(step, "z")->number);
 }

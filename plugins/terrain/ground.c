@@ -14,9 +14,6 @@ bool ht_check_heights(ht_step *step)
                      step->input_names[0], input->bands);
         return false;
     }
-    if (input->scaled)
-        step->warn(step,
-                   "the file's scale and offset are not applied; set unscale = yes to use them");
     return true;
 }
 

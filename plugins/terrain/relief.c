@@ -19,6 +19,7 @@ ht_pass ht_surface_pass(const char *name)
 
 static const ht_image *measure(ht_step *step, const char *name)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     ht_pass pass = ht_surface_pass(name);
     return ht_check_heights(step) ? step->pass(step, &pass) : NULL;
 }

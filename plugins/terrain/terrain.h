@@ -9,7 +9,7 @@
 extern const ht_filter ht_hillshade_filter, ht_slope_filter, ht_aspect_filter, ht_tpi_filter,
     ht_tri_filter, ht_roughness_filter, ht_skyview_filter, ht_fillnodata_filter;
 
-/* Whether the step's input can be heights. It refuses if not, and warns of an unapplied scale. */
+/* Whether the step's input can be heights. It refuses if not. */
 bool ht_check_heights(ht_step *step);
 
 /* A pass of kernels/terrain/surface.cl over the 3 x 3 window. */

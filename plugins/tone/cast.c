@@ -17,8 +17,9 @@ static ht_type holder(ht_type type, ht_type before, double gain)
 
 static const ht_image *build(ht_step *step)
 {
-    const ht_image *image = step->inputs[0];
     ht_type type = types[(int)step->arg(step, "type")->number];
+    step->declare(step, HT_ANY_ORIENTATION);
+    const ht_image *image = step->inputs[0];
     ht_span span = ht_type_span(type);
     double white = span.integers ? span.high : 1;
     double gain = step->arg(step, "rescale")->number != 0 ? white / image->white : 1;
@@ -26,7 +27,9 @@ static const ht_image *build(ht_step *step)
     return ht_tone_pass(
         step,
         (ht_pass){.name = "cast",
-                  .flags = gain != 1 && (type == image->type || image->scaled) ? HT_NEW_MEANING : 0,
+                  .flags = gain == 1                              ? 0
+                           : type == image->type || image->scaled ? HT_NEW_MEANING
+                                                                  : HT_NEW_UNITS,
                   .type = type,
                   .holds = holder(type, image->holds, gain),
                   .defines = {{"INTEGER", span.integers}, {"DIGITS", digits}},

@@ -16,7 +16,8 @@ static bool choose_binning(ht_step *step, binning *by)
 {
     const ht_image *image = step->inputs[0];
     *by = (binning){.bins = (int)step->arg(step, "bins")->number,
-                    .eight_bits = image->type == HT_UINT8 && image->white == UINT8_MAX,
+                    .eight_bits =
+                        image->type == HT_UINT8 && image->white == UINT8_MAX && !image->widened,
                     .ranges.count = 1};
     if (!by->eight_bits && !ht_measure(step, (ht_reduce){0}, &by->ranges))
         return false;
@@ -125,6 +126,7 @@ static bool lay_columns(ht_step *step, int cell, int64_t stride, ht_table tables
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_SCALE);
     const ht_image *image = step->inputs[0];
     int cell = (int)step->arg(step, "cell")->number;
     binning by;
@@ -153,7 +155,7 @@ static const ht_image *build(ht_step *step)
                                {"curves", HT_FLOAT32, cells.count * size, curves}}};
     if (!curves || !lay_columns(step, cell, (int64_t)image->bands * size, &pass.tables[3]))
         return NULL;
-    return ht_tone_pass(step, pass);
+    return ht_tone_fitted_pass(step, pass);
 }
 
 static const ht_param params[] = {

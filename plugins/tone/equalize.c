@@ -12,6 +12,7 @@ static void accumulate(const ht_summary *summary, double white, float *levels)
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     ht_measures measures;
     if (!ht_measure(step, (ht_reduce){.histogram = true}, &measures))
         return NULL;
@@ -26,7 +27,7 @@ static const ht_image *build(ht_step *step)
         scales[2 * i] = summary->low;
         scales[2 * i + 1] = summary->step > 0 ? 1 / summary->step : 0;
     }
-    return ht_tone_pass(
+    return ht_tone_fitted_pass(
         step, (ht_pass){.name = "equalize",
                         .flags = HT_NEW_MEANING,
                         .defines = {{"BINS", bins}},

@@ -55,11 +55,28 @@ static void describe(ht_pass *pass, const ht_expr *expr, double *numbers)
         pass->tables[0] = (ht_table){"numbers", HT_FLOAT64, count, numbers};
 }
 
+static bool uses_position(const ht_expr *expr)
+{
+    for (const ht_expr_node *node = expr->nodes; node < expr->nodes + expr->count; node++)
+        if (node->operation->kind == HT_EXPR_POSITION)
+            return true;
+    return false;
+}
+
+static bool gives_labels(const ht_expr *expr)
+{
+    for (const ht_expr_node *node = expr->nodes; node < expr->nodes + expr->count; node++)
+        if (node->is_result && !node->is_label)
+            return false;
+    return true;
+}
+
 static const ht_image *build(ht_step *step)
 {
     ht_expr expr;
     if (!ht_expr_parse(&expr, step, step->arg(step, "expr")->text))
         return NULL;
+    step->declare(step, uses_position(&expr) ? 0 : HT_ANY_ORIENTATION);
     ht_expr_infer(&expr, step);
     int bands = count_bands(step, &expr);
     double *numbers = step->allocate(step, expr.count, sizeof *numbers);
@@ -80,6 +97,11 @@ static const ht_image *build(ht_step *step)
         return NULL;
     /* Alpha stays in its units, so white must too. */
     result->type = HT_FLOAT32;
+    for (int i = 0; i < step->input_count; i++)
+        if (ht_float_type(step->inputs[i]->type) == HT_FLOAT64)
+            result->type = HT_FLOAT64;
+    result->widened = false;
+    result->categorical = gives_labels(&expr);
     result->white = result->alpha >= 0 ? result->white : 1;
     return result;
 }
@@ -91,7 +113,7 @@ static const ht_param params[] = {
 
 const ht_filter ht_expr_filter = {
     .name = "expr",
-    .summary = "A formula for each sample, as float32",
+    .summary = "A formula for each sample, as floats",
     .help = "Inputs go by their step's name, or by a, b, c in order. a[3] is band 3, and a bare a "
             "is each band in turn, alpha aside. Operators, from the tightest: ^ or **; unary - and "
             "!; * / %; + -; < <= > >=; == !=; &&; ||; ?:. % has the sign of the divisor, and true "
@@ -100,7 +122,8 @@ const ht_filter ht_expr_filter = {
             "sqrt, cbrt, pow, hypot, exp, log or ln, log2, log10, sin, cos, tan, asin, acos, atan, "
             "atan2, sinh, cosh, tanh, degrees, radians. Whatever is computed from an invalid "
             "sample is invalid, and so is a division by zero. But ?:, && and || ignore an operand "
-            "that they do not need, from left to right, and a == nodata means !valid(a).",
+            "that they do not need, from left to right, and a == nodata means !valid(a). The "
+            "result is float32, or float64 if an input is wider than 24 bits.",
     .inputs = "a, b, c...",
     .max_inputs = HT_MAX_INPUTS,
     .params = params,

@@ -56,6 +56,7 @@ typedef struct ht_expr_node {
     /* From ht_expr_infer. */
     ht_span span;
     bool may_overflow, makes_invalid;
+    bool is_label; /* it takes a few set values, as a comparison does, which must not be averaged */
 } ht_expr_node;
 
 typedef struct ht_expr {

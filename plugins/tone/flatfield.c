@@ -14,6 +14,7 @@ static bool check_inputs(ht_step *step)
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     if (!check_inputs(step))
         return NULL;
     const ht_image *light = step->inputs[1], *dark = step->input_count > 2 ? step->inputs[2] : NULL;
@@ -34,11 +35,13 @@ static const ht_image *build(ht_step *step)
     if (unlit)
         step->warn(step, "%s is no brighter than %s in some pixels, which cannot be corrected",
                    step->input_names[1], dark ? step->input_names[2] : "zero");
-    return ht_tone_pass(step, (ht_pass){.name = "flatfield",
-                                        .inputs = {step->inputs[0], light, dark},
-                                        .defines = {{"DARK", dark != NULL}},
-                                        .tables = {ht_strides_table(&measures),
-                                                   {"means", HT_FLOAT64, measures.count, means}}});
+    return ht_tone_pass(step,
+                        (ht_pass){.name = "flatfield",
+                                  .flags = HT_WIDENS | (step->inputs[0]->scaled ? HT_NEW_UNITS : 0),
+                                  .inputs = {step->inputs[0], light, dark},
+                                  .defines = {{"DARK", dark != NULL}},
+                                  .tables = {ht_strides_table(&measures),
+                                             {"means", HT_FLOAT64, measures.count, means}}});
 }
 
 static const ht_param params[] = {HT_SCOPE_PARAM, {0}};
@@ -48,7 +51,8 @@ const ht_filter ht_flatfield_filter = {
     .summary = "Correct uneven illumination by a flat and a dark frame",
     .help =
         "(image - dark) * mean(flat - dark) / (flat - dark), with a mean for each band. Without "
-        "a dark frame, dark is 0. Where flat equals dark, the result is image - dark.",
+        "a dark frame, dark is 0. Where flat equals dark, the result is image - dark. The result "
+        "is widened to floats.",
     .inputs = "image, flat, dark",
     .min_inputs = 2,
     .max_inputs = 3,

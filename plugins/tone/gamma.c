@@ -15,10 +15,13 @@ static double power(double sample, const void *data)
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     law by = {step->arg(step, "gamma")->number, step->inputs[0]->white};
-    ht_pass pass = {.name = "gamma", .constants = {{"exponent", by.gamma}, {"white", by.white}}};
+    ht_pass pass = {.name = "gamma",
+                    .flags = HT_NEW_UNITS,
+                    .constants = {{"exponent", by.gamma}, {"white", by.white}}};
     ht_tabulate(step, &pass, power, &by);
-    return ht_tone_curve_pass(step, pass);
+    return ht_tone_pass(step, pass);
 }
 
 static const ht_param params[] = {

@@ -5,7 +5,7 @@
 #include "point.h"
 #include "tone.h"
 
-enum { MAX_PIECES = 1 << 16 };
+enum { MAX_PIECES = 1 << 16, LEAST_LEVELS = 16 };
 enum { KEEP, NODATA, ZERO };
 
 /* Columns of a list parameter, sorted by the first. */
@@ -78,8 +78,22 @@ static double on_curve(double sample, const void *data)
     return all->values[piece] + fmax(sample - all->starts[piece], 0) * all->slopes[piece];
 }
 
+/* Whether the type would clip the curve, or round most of it away, as it would one from 0 to 1. */
+static bool curve_fits(const pieces *all, ht_type type)
+{
+    ht_span span = ht_span_of(all->values[0]);
+    bool has_fractions = false;
+    for (int i = 0; i < all->count; i++) {
+        span = ht_span_union(span, ht_span_of(all->values[i]));
+        has_fractions |= all->slopes[i] != floor(all->slopes[i]) || !span.integers;
+    }
+    span.integers = !has_fractions || span.high - span.low >= LEAST_LEVELS;
+    return ht_span_fits(span, type);
+}
+
 static const ht_image *build_curve(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     pieces all = {0};
     if (!read_pieces(step, "points", 2, "IN OUT", &all))
         return NULL;
@@ -93,8 +107,10 @@ static const ht_image *build_curve(ht_step *step)
         all.slopes[i] = (all.values[i + 1] - all.values[i]) / (all.starts[i + 1] - all.starts[i]);
     }
     ht_pass pass = search_pass("curve", &all);
+    bool fits = curve_fits(&all, step->inputs[0]->type);
+    pass.flags = HT_NEW_UNITS | (fits ? 0 : HT_WIDENS);
     ht_tabulate(step, &pass, on_curve, &all);
-    return ht_tone_curve_pass(step, pass);
+    return (fits ? ht_tone_fitted_pass : ht_tone_pass)(step, pass);
 }
 
 static const ht_param curve_params[] = {
@@ -109,7 +125,8 @@ const ht_filter ht_curve_filter = {
     .name = "curve",
     .summary = "A tone curve of straight lines between points",
     .help = "As NumPy's interp: the curve is level before the first point and after the last. The "
-            "points may come in any order.",
+            "points may come in any order. The result is widened to floats if the type cannot hold "
+            "the curve, or would leave it fewer than 16 levels.",
     .params = curve_params,
     .build = build_curve,
 };
@@ -140,26 +157,71 @@ static bool check_ranges(ht_step *step, const pieces *all)
     return true;
 }
 
+/* Whether some sample can lie in no range. */
+static bool has_gaps(const pieces *all, ht_span samples)
+{
+    double reached = samples.low;
+    for (int i = 0; i < all->count; i++) {
+        if (all->starts[i] > reached)
+            return true;
+        reached = fmax(reached, samples.integers ? floor(all->ends[i]) + 1 : all->ends[i]);
+    }
+    return reached < samples.high + samples.integers;
+}
+
+/* Two values make a mask, which may be blurred. More are classes, which may not. */
+static bool has_three_values(const pieces *all)
+{
+    double first = all->others == ZERO ? 0 : all->values[0], second = first;
+    for (int i = 0; i < all->count; i++) {
+        if (second != first && all->values[i] != first && all->values[i] != second)
+            return true;
+        second = all->values[i] != first ? all->values[i] : second;
+    }
+    return false;
+}
+
+/* The input's type if it holds the span, and else the least that does. */
+static ht_type type_for(ht_span span, ht_type type)
+{
+    if (ht_span_fits(span, type) && (type != HT_FLOAT16 || span.high - span.low <= 0x1p11))
+        return type;
+    for (ht_type wider = HT_UINT8; wider <= HT_INT32; wider++)
+        if (ht_span_fits(span, wider))
+            return wider;
+    return span.integers || !ht_span_fits(span, HT_FLOAT32) ? HT_FLOAT64 : ht_float_type(type);
+}
+
 static const ht_image *build_reclassify(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *image = step->inputs[0];
     pieces all = {0};
     if (!read_pieces(step, "ranges", 3, "LOW HIGH VALUE", &all) || !check_ranges(step, &all))
         return NULL;
     all.others = (int)step->arg(step, "others")->number;
-    ht_span span = all.others == KEEP ? ht_type_span(image->holds) : ht_span_of(0);
+    bool keeps = all.others == KEEP && has_gaps(&all, ht_type_span(image->holds));
+    ht_span classes = ht_span_of(0);
     bool takes_nodata = all.others == ZERO && image->nodata == 0;
     for (int i = 0; i < all.count; i++) {
-        span = ht_span_union(span, ht_span_of(all.values[i]));
+        classes = ht_span_union(classes, ht_span_of(all.values[i]));
         takes_nodata |= all.values[i] == image->nodata;
     }
+    ht_type type =
+        type_for(keeps ? ht_span_union(classes, ht_nominal_span(image)) : classes, image->type);
     ht_pass pass = search_pass("reclassify", &all);
-    pass.flags = HT_NEW_MEANING | (all.others == NODATA ? HT_MAKES_INVALID : 0);
-    pass.holds = ht_span_holder(span);
+    pass.flags = HT_NEW_MEANING | (all.others == NODATA ? HT_MAKES_INVALID : 0) |
+                 (keeps && image->widened ? HT_WIDENS : 0);
+    pass.type = type == image->type ? 0 : type;
+    pass.holds =
+        ht_span_holder(keeps ? ht_span_union(classes, ht_type_span(image->holds)) : classes);
+    if (classes.integers && fmax(classes.high, -classes.low) > 0x1p24)
+        pass.holds = HT_FLOAT64;
     ht_tabulate(step, &pass, class_of, &all);
-    ht_image *result = ht_tone_pass(step, pass);
+    ht_image *result = (keeps ? ht_tone_pass : ht_tone_fitted_pass)(step, pass);
     if (result) {
         result->categorical = true;
+        result->classes = keeps ? image->classes : has_three_values(&all);
         result->has_nodata = image->has_nodata && !takes_nodata;
     }
     return result;
@@ -183,7 +245,8 @@ const ht_filter ht_reclassify_filter = {
     .name = "reclassify",
     .summary = "Give each range of values a class",
     .help = "A range includes both its ends, but where two ranges meet, the value belongs to the "
-            "upper one. The nodata value stays, unless a class takes it.",
+            "upper one. The nodata value stays, unless a class takes it. The result has the "
+            "input's type if that holds every class, and else the least that does.",
     .params = reclassify_params,
     .build = build_reclassify,
 };

@@ -1,28 +1,23 @@
 #include "point.h"
 
-#include "../common/units.h"
-
 const char ht_tone_source[] = {
 #include "kernels/tone/point.cl.inc"
 };
 
-static ht_pass completed(ht_pass pass)
+ht_image *ht_tone_pass(ht_step *step, ht_pass pass)
 {
     pass.source = ht_tone_source;
     pass.policy = HT_OWN;
     pass.flags |= HT_LANES | HT_KEEP_ALPHA;
-    return pass;
-}
-
-ht_image *ht_tone_pass(ht_step *step, ht_pass pass)
-{
-    pass = completed(pass);
     return step->pass(step, &pass);
 }
 
-ht_image *ht_tone_curve_pass(ht_step *step, ht_pass pass)
+ht_image *ht_tone_fitted_pass(ht_step *step, ht_pass pass)
 {
-    return ht_pass_in_new_units(step, completed(pass));
+    ht_image *result = ht_tone_pass(step, pass);
+    if (result)
+        result->widened = false;
+    return result;
 }
 
 double *ht_band_numbers(ht_step *step, const char *param)
@@ -57,6 +52,7 @@ bool ht_tabulate(ht_step *step, ht_pass *pass, double (*function)(double, const 
         values[i] = function(from.low + i, data);
     *pass = (ht_pass){.name = "table",
                       .flags = pass->flags,
+                      .type = pass->type,
                       .holds = pass->holds,
                       .constants = {{"lowest", from.low}},
                       .tables = {{"values", HT_FLOAT64, count, values}}};

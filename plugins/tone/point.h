@@ -9,8 +9,8 @@ extern const char ht_tone_source[];
 /* Adds a pass of that source, with lanes, that sees invalid samples and keeps alpha. */
 ht_image *ht_tone_pass(ht_step *step, ht_pass pass);
 
-/* The same, as ht_pass_in_new_units. */
-ht_image *ht_tone_curve_pass(ht_step *step, ht_pass pass);
+/* The same for a result that fits the nominal type, even if its input did not. */
+ht_image *ht_tone_fitted_pass(ht_step *step, ht_pass pass);
 
 /* A list parameter of one number, or one for each band, alpha or not, as one for each band.
  * Returns NULL after a refusal. */

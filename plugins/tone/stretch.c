@@ -82,6 +82,7 @@ static double *measure_limits(ht_step *step, ht_measures *measures)
 
 static const ht_image *build(ht_step *step)
 {
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     if (step->arg(step, "low")->number >= step->arg(step, "high")->number)
         return step->refuse(step, "low",
                             "low must be below high; they are percentiles, as 2 and 98");

@@ -129,6 +129,7 @@ static double *measured_levels(ht_step *step, ht_measures *measures)
 static const ht_image *build(ht_step *step)
 {
     bool given = step->arg(step, "value")->given;
+    step->declare(step, HT_ANY_ORIENTATION | (given ? 0 : HT_ANY_SCALE));
     if (given && step->arg(step, "method")->given)
         return step->refuse(step, "method", "give a value or a method, not both");
     ht_measures measures;

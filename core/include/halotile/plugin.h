@@ -72,7 +72,7 @@ extern "C" {
 #endif
 
 /* It rises whenever this interface gains anything. halotile loads each version up to its own. */
-#define HT_PLUGIN_ABI 1
+#define HT_PLUGIN_ABI 2
 
 #ifndef HT_TYPE_DEFINED
 #define HT_TYPE_DEFINED
@@ -103,13 +103,19 @@ typedef enum ht_colour {
     HT_LAB
 } ht_colour;
 
+/* What the samples of one band measure. */
+typedef struct ht_units {
+    double scale, offset; /* the physical value is sample * scale + offset */
+    double metres;        /* the length of one physical unit, or 0 unless it is known to be one */
+} ht_units;
+
 /* Describes an image, and stands for it as the input of a pass. Only the core makes these. */
 typedef struct ht_image {
     int64_t width, height, depth, frames; /* along x, y, z and t */
     int bands;
     ht_type holds;        /* a type that holds every valid sample exactly */
     bool may_be_invalid;  /* samples may be nodata, NaN or masked */
-    bool scaled;          /* the file has a scale or offset that was not applied */
+    bool scaled;          /* samples are packed: see `units`, and HT_ANY_SCALE */
     bool foreign_profile; /* the file has a colour profile other than sRGB */
 
     /* The corner of pixel (x, y) lies at X = ground[0] + x ground[1] + y ground[2] and
@@ -124,9 +130,23 @@ typedef struct ht_image {
     ht_colour colour;
     int alpha;          /* the band that is alpha, or -1 */
     bool premultiplied; /* colours are multiplied by alpha */
-    bool categorical;   /* samples are labels, which pyramids must not average */
+    bool categorical;   /* a mean of samples means nothing: pyramids take the nearest */
     bool has_nodata;    /* an output of the nominal type stores invalid samples as `nodata` */
     double nodata;
+
+    /* The rest is new in version 2. A filter may change the first three on its own results. */
+    bool classes; /* samples name classes, so that a filter which mixes them is refused */
+    bool widened; /* values may not fit `type`, so an output stores floats unless told otherwise */
+    int bits;     /* 0, or the depth of the file, such as 12, while samples are known to fit it */
+
+    bool control_points;   /* control points or RPCs alone locate it, so pixels have no one size */
+    bool stays_packed;     /* `unscale = no`: the user's numbers are stored samples too */
+    const ht_units *units; /* one for each band */
+    double aspect;         /* a pixel's height over its width, or 0 if the file does not say */
+    double voxel[3];       /* a microscope's steps along x, y and z in metres, or 0 if unknown */
+    double ground_turn;    /* X comes round to the same place after this many units, or 0 */
+    const void *profile;   /* NULL, or the file's ICC profile */
+    int64_t profile_bytes;
 } ht_image;
 
 /* ---- Parameters ---- */
@@ -161,6 +181,7 @@ typedef struct ht_arg {
     const double *numbers; /* HT_LIST and HT_FILE: `count` numbers, row after row */
     int64_t count, columns, rows, planes;
     const ht_image *image; /* HT_STEP */
+    double voxel[3];       /* HT_FILE, from version 2: as in ht_image */
 } ht_arg;
 
 /* ---- Passes ---- */
@@ -175,13 +196,14 @@ typedef enum ht_pass_kind {
 } ht_pass_kind;
 
 typedef enum ht_border {
-    HT_BORDER_STEP, /* what the pipeline chose for this step: one of the next four */
+    HT_BORDER_STEP, /* what the pipeline chose for this step: one of the next four, or wrap */
     HT_BORDER_REFLECT,
     HT_BORDER_MIRROR,
     HT_BORDER_NEAREST,
     HT_BORDER_CONSTANT,    /* zero */
     HT_BORDER_EXTRAPOLATE, /* linear, through the edge sample; not for HT_RESAMPLE */
-    HT_BORDER_INVALID
+    HT_BORDER_INVALID,
+    HT_BORDER_WRAP /* the image repeats */
 } ht_border;
 
 /* What the core does for a pass whose inputs hold invalid samples. Whatever a filter does, it must
@@ -221,7 +243,13 @@ enum {
     /* The result is another quantity than the input: nodata, scale and band names do not carry. */
     HT_NEW_MEANING = 1 << 6,
     /* The result may be invalid where no input is. */
-    HT_MAKES_INVALID = 1 << 7
+    HT_MAKES_INVALID = 1 << 7,
+    /* The result may leave the range of the nominal type, or need fractions. An output then stores
+     * floats, unless the step turns one colour picture into another. */
+    HT_WIDENS = 1 << 8,
+    /* The result is the same quantity on another scale, as after a gain or a tone curve: nodata and
+     * band names carry, but the unit, the packing and the palette of a class map do not. */
+    HT_NEW_UNITS = 1 << 9
 };
 
 typedef struct ht_size {
@@ -316,6 +344,20 @@ typedef struct ht_statistics {
 
 /* ---- Filters ---- */
 
+/* What a filter may declare of a step. By default its inputs are upright and in physical values, as
+ * a viewer and a GIS show them, and a result of the same quantity is packed again as its file was.
+ * The first two spare that work, and keep every bit of the stored samples. */
+enum {
+    /* The step has no direction: to turn or mirror its input is to turn or mirror its result. */
+    HT_ANY_ORIENTATION = 1 << 0,
+    /* The step gives the same on packed samples: the result is packed alike, as by a mean or a
+     * median, or does not depend on the scale and offset, as with a stretch. */
+    HT_ANY_SCALE = 1 << 1,
+    /* The step mixes samples, so a class map is refused. Any pass of HT_AVERAGE or HT_DIFFERENCE
+     * implies this. */
+    HT_MIXES_VALUES = 1 << 2
+};
+
 /* One use of a filter in a pipeline. After a refusal, `pass` and `gather` return NULL. */
 typedef struct ht_step ht_step;
 struct ht_step {
@@ -334,6 +376,8 @@ struct ht_step {
     /* Stops the job with a message, at the line of `param` if that is not NULL. Returns NULL. */
     ht_image *(*refuse)(ht_step *step, const char *param, const char *format, ...);
     void (*warn)(ht_step *step, const char *format, ...);
+    /* From version 2. Call it once, before anything else, because it may change `inputs`. */
+    void (*declare)(ht_step *step, unsigned traits);
 };
 
 /* A macro for some devices. Of those with one name, the last that matches holds. */

@@ -1,131 +1,8 @@
-#include "graph/ends.h"
+#include "graph/output.h"
 
 #include <math.h>
 
 #include "base/type.h"
-
-static bool needs_double(ht_type type)
-{
-    return !ht_type_contains(HT_FLOAT32, type);
-}
-
-/* The band that a nodata value does not apply to, or -1: alpha, unless the value is transparent. */
-static ht_named spared_band(const ht_image *image)
-{
-    return (ht_named){"ALPHA", image->nodata != 0 ? image->alpha : -1};
-}
-
-/* ---- Inputs ---- */
-
-static ht_node *add_leaf(ht_graph *graph, const char *step, const ht_image *image, ht_feed feed)
-{
-    feed.valid = !ht_facts(image->type)->is_float;
-    ht_node *leaf =
-        ht_graph_add(graph, &(ht_node){.image = *image,
-                                       .step = step,
-                                       .lineage = {.map = {0, 1, 0, 0, 0, 1},
-                                                   .same_values = true,
-                                                   .same_meaning = true},
-                                       .feed = ht_graph_keep(graph, &feed, sizeof feed)});
-    leaf->image.may_be_invalid = !feed.valid;
-    leaf->declares_invalid = leaf->image.may_be_invalid && image->has_nodata;
-    return leaf;
-}
-
-static ht_node *add_marking(ht_graph *graph, const ht_node *input, ht_pass pass)
-{
-    pass.inputs[0] = &input->image;
-    pass.policy = HT_OWN;
-    pass.flags = HT_SELECTS | HT_MAKES_INVALID;
-    pass.holds = input->image.holds;
-    ht_node *node = ht_graph_add_core(graph, input->step, pass);
-    node->marks = node->lineage.same_values = true;
-    node->wide |= needs_double(input->image.type);
-    return node;
-}
-
-static ht_node *add_mask(ht_graph *graph, const ht_node *input, const ht_source *source)
-{
-    ht_image image = {.width = input->image.width,
-                      .height = input->image.height,
-                      .depth = ht_extent(&source->whole, HT_Z),
-                      .frames = ht_extent(&source->whole, HT_T),
-                      .bands = 1,
-                      .type = HT_UINT8,
-                      .holds = HT_UINT8,
-                      .alpha = -1};
-    const ht_node *mask =
-        add_leaf(graph, input->step, &image, (ht_feed){source, .has_nodata = true});
-    return add_marking(graph, input, (ht_pass){.name = "mask", .inputs[1] = &mask->image});
-}
-
-static ht_node *add_unscaling(ht_graph *graph, const ht_node *node, const ht_input *input)
-{
-    int bands = node->image.bands;
-    ht_node *unscaled =
-        ht_graph_add_core(graph, node->step,
-                          (ht_pass){.name = "unscale",
-                                    .inputs = {&node->image},
-                                    .type = graph->wide ? HT_FLOAT64 : HT_FLOAT32,
-                                    .tables = {{"scales", HT_FLOAT64, bands, input->scales},
-                                               {"offsets", HT_FLOAT64, bands, input->offsets}}});
-    unscaled->image.scaled = unscaled->image.has_nodata = false;
-    unscaled->lineage.unscaled = true;
-    return unscaled;
-}
-
-static ht_node *add_orientation(ht_graph *graph, const ht_node *node, int orientation)
-{
-    static const struct {
-        bool transposed, from_right, from_bottom;
-    } turns[] = {[2] = {0, 1, 0}, [3] = {0, 1, 1}, [4] = {0, 0, 1}, [5] = {1, 0, 0},
-                 [6] = {1, 0, 1}, [7] = {1, 1, 1}, [8] = {1, 1, 0}};
-    bool transposed = turns[orientation].transposed;
-    const bool reversed[2] = {turns[orientation].from_right, turns[orientation].from_bottom};
-    const int64_t size[2] = {node->image.width, node->image.height};
-    int32_t map[6] = {0};
-    ht_pass pass = {.name = "orient",
-                    .kind = HT_RESAMPLE,
-                    .flags = HT_SELECTS,
-                    .inputs = {&node->image},
-                    .border = HT_BORDER_NEAREST,
-                    .width = size[transposed],
-                    .height = size[!transposed],
-                    .tables = {{"map", HT_INT32, 6, map}}};
-    for (size_t axis = 0; axis < 2; axis++) {
-        size_t along = 3 * axis + 1 + (axis ^ transposed);
-        pass.map[along] = map[along] = reversed[axis] ? -1 : 1;
-        pass.map[3 * axis] = reversed[axis] ? (double)size[axis] : 0;
-        map[3 * axis] = reversed[axis] ? (int32_t)(size[axis] - 1) : 0;
-    }
-    ht_node *oriented = ht_graph_add_core(graph, node->step, pass);
-    oriented->lineage.oriented = true;
-    return oriented;
-}
-
-const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
-                                  const ht_input *input, const ht_source_options *options)
-{
-    const ht_image *image = input->image;
-    bool has_value = image->has_nodata && !isnan(image->nodata);
-    ht_node *node =
-        add_leaf(graph, step, image, (ht_feed){input->pixels, has_value, .nodata = image->nodata});
-    node->origin = origin;
-    if (has_value)
-        node = add_marking(graph, node,
-                           (ht_pass){.name = "nodata",
-                                     .defines = {spared_band(image)},
-                                     .constants = {{"nodata", image->nodata}}});
-    if (input->mask)
-        node = add_mask(graph, node, input->mask);
-    if (options->unscale && input->scales)
-        node = add_unscaling(graph, node, input);
-    if (options->orient && input->orientation > 1)
-        node = add_orientation(graph, node, input->orientation);
-    return node;
-}
-
-/* ---- Outputs ---- */
 
 /* The next value of `type` after `value`, up or down; where there is none, the one before. */
 static double beside(ht_type type, double value, double direction)
@@ -191,7 +68,7 @@ static const ht_node *add_encoding(ht_graph *graph, const ht_node *result, const
                               {"BIT", bit},
                               {"INTEGER", !facts->is_float},
                               {"AVOID", avoid},
-                              spared_band(image)},
+                              ht_spared_band(image)},
                   .constants = {{"gain", gain},
                                 {"lowest", facts->lowest},
                                 {"highest", facts->highest},
@@ -199,7 +76,7 @@ static const ht_node *add_encoding(ht_graph *graph, const ht_node *result, const
                                 {"reach", fmax(fabs(above - fill), fabs(below - fill)) / 2},
                                 {"below", below},
                                 {"above", above}}});
-    node->wide |= needs_double(image->type);
+    node->wide |= ht_type_needs_double(image->type);
     return isnan(fill) ? node : ht_node_make_valid(node);
 }
 
@@ -240,17 +117,30 @@ static bool pass_through(ht_output *output, const ht_output_options *options)
     return true;
 }
 
+/* The one place where the type of an output is chosen. JPEG and WebP hold nothing but bytes, and
+ * `rescale` keeps to the white of the nominal type, so neither is widened. */
+static ht_type choose_type(const ht_image *result, const ht_output_options *options)
+{
+    if (options->type)
+        return options->type;
+    if (!result->widened || options->rescale || options->compression == HT_COMPRESSION_JPEG ||
+        options->compression == HT_COMPRESSION_WEBP)
+        return result->type;
+    return ht_type_needs_double(result->type) ? HT_FLOAT64 : HT_FLOAT32;
+}
+
 bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output_options *options,
                          ht_output *output, GError **error)
 {
     *output = (ht_output){.image = result->image, .result = result};
     ht_image *image = &output->image;
-    if (options->type && options->type != image->type && image->colour == HT_PALETTE)
+    image->type = choose_type(image, options);
+    if (image->type != result->image.type && image->colour == HT_PALETTE)
         image->colour = HT_GRAY;
-    if (options->type)
-        image->type = options->type;
     if (options->rescale || options->bit)
         image->white = options->bit ? 1 : ht_type_white(image->type);
+    if (image->white != result->image.white)
+        ht_graph_set_units(graph, image, NULL);
     image->holds = image->type;
     if (pass_through(output, options))
         return true;
@@ -263,7 +153,8 @@ bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output
     if (result->image.may_be_invalid && !image->has_nodata && !is_float &&
         options->nodata_choice != HT_NODATA_NONE)
         output->mask = add_flags(graph, result, (ht_pass){.name = "validity", .bands = 1});
-    if (options->type && !options->bit && (!is_float || image->type == HT_FLOAT16) &&
+    if ((options->type || image->widened) && !options->bit &&
+        (!is_float || image->type == HT_FLOAT16) &&
         (gain != 1 || !ht_type_contains(image->type, result->image.holds)))
         output->saturated = add_saturation(graph, result, image->type, gain);
     return true;

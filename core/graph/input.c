@@ -1,0 +1,149 @@
+#include "graph/input.h"
+
+#include <math.h>
+
+#include "base/type.h"
+#include "graph/shown.h"
+
+static ht_node *add_leaf(ht_graph *graph, const char *step, const ht_image *image, ht_feed feed)
+{
+    feed.valid = !ht_facts(image->type)->is_float;
+    ht_node *leaf =
+        ht_graph_add(graph, &(ht_node){.image = *image,
+                                       .step = step,
+                                       .lineage = {.map = {0, 1, 0, 0, 0, 1},
+                                                   .same_values = true,
+                                                   .same_meaning = true},
+                                       .feed = ht_graph_keep(graph, &feed, sizeof feed)});
+    ht_graph_set_units(graph, &leaf->image, NULL);
+    leaf->image.may_be_invalid = !feed.valid;
+    leaf->declares_invalid = leaf->image.may_be_invalid && image->has_nodata;
+    return leaf;
+}
+
+static ht_node *add_marking(ht_graph *graph, const ht_node *input, ht_pass pass)
+{
+    pass.inputs[0] = &input->image;
+    pass.policy = HT_OWN;
+    pass.flags = HT_SELECTS | HT_MAKES_INVALID;
+    pass.holds = input->image.holds;
+    ht_node *node = ht_graph_add_core(graph, input->step, pass);
+    node->marks = node->lineage.same_values = true;
+    node->wide |= ht_type_needs_double(input->image.type);
+    return node;
+}
+
+static ht_node *add_mask(ht_graph *graph, const ht_node *input, const ht_source *source)
+{
+    ht_image image = {.width = input->image.width,
+                      .height = input->image.height,
+                      .depth = ht_extent(&source->whole, HT_Z),
+                      .frames = ht_extent(&source->whole, HT_T),
+                      .bands = 1,
+                      .type = HT_UINT8,
+                      .holds = HT_UINT8,
+                      .alpha = -1};
+    const ht_node *mask =
+        add_leaf(graph, input->step, &image, (ht_feed){source, .has_nodata = true});
+    ht_node *node = add_marking(graph, input, (ht_pass){.name = "mask", .inputs[1] = &mask->image});
+    node->spares = input->image.alpha >= 0;
+    return node;
+}
+
+static ht_node *mark_nodata(ht_graph *graph, const ht_node *leaf)
+{
+    const ht_image *image = &leaf->image;
+    double range[2];
+    ht_nodata_range(image->type, image->nodata, range);
+    ht_node *node =
+        add_marking(graph, leaf,
+                    (ht_pass){.name = "nodata",
+                              .defines = {ht_spared_band(image), {"RANGE", range[0] != range[1]}},
+                              .constants = {{"lowest", range[0]}, {"highest", range[1]}}});
+    node->spares = image->alpha >= 0;
+    return node;
+}
+
+static ht_node *mark_nodata_pixel(ht_graph *graph, const ht_node *leaf, const double *values)
+{
+    ht_node *node =
+        add_marking(graph, leaf,
+                    (ht_pass){.name = "nodata_pixel",
+                              .tables = {{"values", HT_FLOAT64, leaf->image.bands, values}}});
+    node->spares = true;
+    return node;
+}
+
+static double pick(const ht_band_list *list, int band, double otherwise)
+{
+    return list->count ? list->numbers[band % list->count] : otherwise;
+}
+
+ht_units ht_input_units(const ht_input *input, const ht_source_options *options, int band)
+{
+    const ht_image *image = input->image;
+    ht_units units = image->units ? image->units[band] : HT_PLAIN_UNITS;
+    if (band != image->alpha) {
+        units.scale = pick(&options->scale, band, units.scale);
+        units.offset = pick(&options->offset, band, units.offset);
+    }
+    return units;
+}
+
+static bool check_list(const char *key, const ht_band_list *list, const ht_image *image,
+                       GError **error)
+{
+    int wanted = image->bands - (image->alpha == image->bands - 1);
+    if (list->count <= 1 || list->count == wanted || list->count == image->bands)
+        return true;
+    return ht_fail(error, HT_REFUSED,
+                   "%s has %d numbers and the image has %d band%s; give one number, with a decimal "
+                   "point, or one for each band",
+                   key, list->count, wanted, wanted > 1 ? "s" : "");
+}
+
+static void describe_units(ht_graph *graph, ht_node *leaf, const ht_input *input,
+                           const ht_source_options *options)
+{
+    g_autofree ht_units *units = g_new(ht_units, leaf->image.bands);
+    for (int band = 0; band < leaf->image.bands; band++)
+        units[band] = ht_input_units(input, options, band);
+    ht_graph_set_units(graph, &leaf->image, units);
+    leaf->lineage.rescaled = options->scale.count || options->offset.count;
+    leaf->image.stays_packed = options->unscale == HT_NEVER;
+    leaf->physical_white = options->white;
+}
+
+const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
+                                  const ht_input *input, const ht_source_options *options,
+                                  GError **error)
+{
+    const ht_image *image = input->image;
+    if (!check_list("scale", &options->scale, image, error) ||
+        !check_list("offset", &options->offset, image, error))
+        return NULL;
+    /* A tile can hold a nodata pixel only if it holds the value of that pixel's first band. */
+    bool has_value = image->has_nodata && !isnan(image->nodata);
+    ht_feed feed = {input->pixels, has_value || input->nodata_pixel,
+                    .nodata = input->nodata_pixel ? input->nodata_pixel[0] : image->nodata};
+    ht_node *leaf = add_leaf(graph, step, image, feed);
+    leaf->origin = origin;
+    describe_units(graph, leaf, input, options);
+    /* A GIS places the pixels of a GeoTIFF by its transform, and ignores the tag. */
+    bool is_placed = image->georeferenced || image->control_points;
+    if (options->orient == HT_ALWAYS || (options->orient == HT_WHEN_NEEDED && !is_placed))
+        leaf->orientation = input->orientation > 1 ? input->orientation : 0;
+
+    const ht_node *node = input->nodata_pixel ? mark_nodata_pixel(graph, leaf, input->nodata_pixel)
+                          : has_value         ? mark_nodata(graph, leaf)
+                                              : leaf;
+    if (input->mask)
+        node = add_mask(graph, node, input->mask);
+    if (options->orient == HT_ALWAYS)
+        node = ht_graph_upright(graph, node);
+    if (options->unscale != HT_ALWAYS || !node->image.scaled)
+        return node;
+    ht_node *physical = (ht_node *)ht_graph_unpack(graph, node);
+    physical->packed = NULL; /* its results are not packed again */
+    return physical;
+}

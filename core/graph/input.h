@@ -1,0 +1,24 @@
+/* The start of a graph: a file's samples as stored, with the invalid ones marked. */
+#ifndef HT_GRAPH_INPUT_H
+#define HT_GRAPH_INPUT_H
+
+#include "base/options.h"
+#include "graph/graph.h"
+
+/* An image in a file. */
+typedef struct ht_input {
+    const ht_image *image; /* its `units` may be NULL */
+    const ht_source *pixels, *mask;
+    const double *nodata_pixel; /* NULL, or a value for each band that together mean no data */
+    int orientation;            /* as TIFF's tag, from 1 to 8 */
+} ht_input;
+
+/* The units of one band, after the keys of [source]. */
+ht_units ht_input_units(const ht_input *input, const ht_source_options *options, int band);
+
+/* `origin` is the index of the step. NULL if the keys do not fit the image. */
+const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
+                                  const ht_input *input, const ht_source_options *options,
+                                  GError **error);
+
+#endif

@@ -1,0 +1,124 @@
+#include "graph/shown.h"
+
+#include "base/type.h"
+
+static ht_node *add_orientation(ht_graph *graph, const ht_node *node)
+{
+    static const struct {
+        bool transposed, from_right, from_bottom;
+    } turns[] = {[2] = {0, 1, 0}, [3] = {0, 1, 1}, [4] = {0, 0, 1}, [5] = {1, 0, 0},
+                 [6] = {1, 0, 1}, [7] = {1, 1, 1}, [8] = {1, 1, 0}};
+    int orientation = node->orientation;
+    bool transposed = turns[orientation].transposed;
+    const bool reversed[2] = {turns[orientation].from_right, turns[orientation].from_bottom};
+    const int64_t size[2] = {node->image.width, node->image.height};
+    int32_t map[6] = {0};
+    ht_pass pass = {.name = "orient",
+                    .kind = HT_RESAMPLE,
+                    .flags = HT_SELECTS,
+                    .inputs = {&node->image},
+                    .border = HT_BORDER_NEAREST,
+                    .width = size[transposed],
+                    .height = size[!transposed],
+                    .tables = {{"map", HT_INT32, 6, map}}};
+    for (size_t axis = 0; axis < 2; axis++) {
+        size_t along = 3 * axis + 1 + (axis ^ transposed);
+        pass.map[along] = map[along] = reversed[axis] ? -1 : 1;
+        pass.map[3 * axis] = reversed[axis] ? (double)size[axis] : 0;
+        map[3 * axis] = reversed[axis] ? (int32_t)(size[axis] - 1) : 0;
+    }
+    ht_node *oriented = ht_graph_add_core(graph, node->step, pass);
+    oriented->lineage.oriented = true;
+    oriented->orientation = 0;
+    return oriented;
+}
+
+const ht_node *ht_graph_upright(ht_graph *graph, const ht_node *node)
+{
+    if (node->orientation && !node->upright)
+        ((ht_node *)node)->upright = add_orientation(graph, node);
+    return node->orientation ? node->upright : node;
+}
+
+/* A pass of `input` that has the scales and offsets of `packed` as tables. */
+static ht_node *add_conversion(ht_graph *graph, const char *name, const ht_node *input,
+                               const ht_image *packed)
+{
+    int bands = packed->bands;
+    g_autofree double *scales = g_new(double, bands), *offsets = g_new(double, bands);
+    for (int band = 0; band < bands; band++) {
+        scales[band] = packed->units[band].scale;
+        offsets[band] = packed->units[band].offset;
+    }
+    return ht_graph_add_core(graph, input->step,
+                             (ht_pass){.name = name,
+                                       .policy = HT_OWN,
+                                       .inputs = {&input->image},
+                                       .tables = {{"scales", HT_FLOAT64, bands, scales},
+                                                  {"offsets", HT_FLOAT64, bands, offsets}}});
+}
+
+static ht_type physical_type(const ht_graph *graph)
+{
+    return graph->wide ? HT_FLOAT64 : HT_FLOAT32;
+}
+
+static ht_node *add_unpacking(ht_graph *graph, const ht_node *node)
+{
+    ht_node *physical = add_conversion(graph, "unpack", node, &node->image);
+    ht_image *image = &physical->image;
+    g_autofree ht_units *units = g_new(ht_units, image->bands);
+    for (int band = 0; band < image->bands; band++)
+        units[band] = (ht_units){.scale = 1, .metres = image->units[band].metres};
+    ht_graph_set_units(graph, image, units);
+    image->type = physical_type(graph);
+    /* Alpha keeps its units, and so white must too. */
+    if (image->alpha < 0)
+        image->white = node->physical_white ? node->physical_white : 1;
+    image->colour = image->colour == HT_PALETTE ? HT_GRAY : image->colour;
+    image->has_nodata = image->widened = false;
+    image->bits = 0;
+    image->categorical = node->image.categorical;
+    image->classes = node->image.classes;
+    physical->lineage.rescaled = true;
+    physical->packed = node;
+    return physical;
+}
+
+const ht_node *ht_graph_unpack(ht_graph *graph, const ht_node *node)
+{
+    if (!node->image.scaled || node->image.stays_packed)
+        return node;
+    if (!node->physical)
+        ((ht_node *)node)->physical = add_unpacking(graph, node);
+    return node->physical;
+}
+
+const ht_node *ht_graph_repack(ht_graph *graph, const ht_node *result)
+{
+    const ht_node *packed = result->packed;
+    if (!packed)
+        return result;
+    if (result == packed->physical)
+        return packed;
+    if (result->image.widened || result->image.type != physical_type(graph)) {
+        ((ht_node *)result)->packed = NULL;
+        return result;
+    }
+    const ht_image *was = &packed->image;
+    ht_node *node = add_conversion(graph, "pack", result, was);
+    ht_image *image = &node->image;
+    ht_graph_set_units(graph, image, was->units);
+    image->type = was->type;
+    image->white = was->white;
+    image->widened = was->widened;
+    image->has_nodata = was->has_nodata;
+    image->nodata = was->nodata;
+    image->categorical = result->image.categorical;
+    image->classes = result->image.classes;
+    if (was->colour == HT_PALETTE && image->colour == HT_GRAY)
+        image->colour = HT_PALETTE;
+    node->lineage.rescaled = packed->lineage.rescaled;
+    node->packed = NULL;
+    return node;
+}

@@ -1,0 +1,11 @@
+/* Loading the tags that an output may carry on from its source. */
+#ifndef HT_TIFF_CARRIED_H
+#define HT_TIFF_CARRIED_H
+
+#include "tiff/file.h"
+
+/* Fills the metadata's `tags`, `exif` and `gps`. */
+bool ht_tiff_load_carried(ht_tiff_file *file, const ht_tiff_directory *directory,
+                          ht_tiff_metadata *metadata, GError **error);
+
+#endif

@@ -1,0 +1,66 @@
+/* The passes between a file's samples and a pipeline's. */
+
+/* ---- From a file's samples to a pipeline's ---- */
+
+//! [pass nodata]
+real sample = in(0, 0);
+#if RANGE
+return band == ALPHA ? sample : sample >= lowest && sample <= highest ? INVALID : sample;
+#else
+return band == ALPHA ? sample : sample == lowest ? INVALID : sample;
+#endif
+
+//! [pass nodata_pixel]
+real result = INVALID;
+for (int each = 0; each < IN_BANDS; each++)
+    result = in_any(0, 0, 0, 0, each) == values[each] ? result : in(0, 0);
+return result;
+
+//! [pass mask]
+return in_from(1, 0, 0) == 0 ? INVALID : in(0, 0);
+
+//! [pass unpack]
+return fma(in(0, 0), splat(scales[band]), splat(offsets[band]));
+
+//! [pass pack]
+return (in(0, 0) - offsets[band]) / scales[band];
+
+//! [pass orient]
+return in_pixel(map[0] + xs * map[1] + y * map[2], map[3] + xs * map[4] + y * map[5]);
+
+/* ---- From a pipeline's samples to a file's ---- */
+
+//! [pass encode]
+real sample = in(0, 0);
+#if RESCALE
+sample *= gain;
+#endif
+#if BIT
+real stored = sample != 0 ? splat(1) : splat(0);
+#else
+real stored = sample > lowest ? sample : splat(lowest);
+stored = stored < highest ? stored : splat(highest);
+#if INTEGER
+stored = nearest(stored);
+#else
+stored = fabs(sample) < INFINITY ? stored : sample;
+#endif
+#endif
+#if AVOID
+if (band != ALPHA)
+    stored = fabs(stored - fill) <= reach ? (sample < fill ? splat(below) : splat(above)) : stored;
+#endif
+#if MAY_BE_INVALID
+stored = is_valid(sample) ? stored : splat(fill);
+#endif
+return stored;
+
+//! [pass validity]
+real valid = 255;
+for (int each = 0; each < IN_BANDS; each++)
+    valid = is_valid(in_any(0, 0, 0, 0, each)) ? valid : splat(0);
+return valid;
+
+//! [pass saturation]
+real sample = in(0, 0) * gain;
+return sample < lowest || sample >= highest ? splat(1) : splat(0);
