@@ -8,10 +8,12 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "halotile-tests"
 
-# PoCL's cache survives between runs. halotile's own is off, but for the tests that choose a folder:
-# to fill it PoCL compiles each kernel a second time, which a test's few runs never earn back.
-os.environ.setdefault("POCL_CACHE_DIR", str(ROOT / "build-cache" / "pocl"))
+# PoCL's cache lies outside the checkout, so that a fresh clone starts warm. halotile's own is off,
+# but for the tests that choose a folder: to fill it PoCL compiles each kernel a second time, which
+# a test's few runs never earn back.
+os.environ.setdefault("POCL_CACHE_DIR", str(CACHE / "pocl"))
 os.environ.setdefault("HALOTILE_CACHE_DIR", os.devnull)
 # The user's own plugins and tuning stay out.
 os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = str(ROOT / "build-cache" / "data")
@@ -24,6 +26,15 @@ def pytest_configure():
 
     if "OCL_ICD_VENDORS" not in os.environ and (vendors := quick_vendors()):
         os.environ["OCL_ICD_VENDORS"] = str(vendors)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Programs that use images are slow to build. The engine's tests keep them in the quick run."""
+    for item in items:
+        storage = getattr(item, "callspec", None) and item.callspec.params.get("storage")
+        if storage == "images" and item.path.parent.name == "filters":
+            item.add_marker(pytest.mark.exhaustive)
 
 
 @pytest.fixture(params=["buffers", "images"])
