@@ -150,6 +150,24 @@ static bool check_commas(const ht_param *param, const char *line, GError **error
                    shown);
 }
 
+/* Whether the text is a table as many spreadsheets export it: several lines of single numbers with
+ * semicolons between them. There a semicolon parts columns, though elsewhere it starts a row. */
+static bool has_semicolon_columns(char *const *lines)
+{
+    int rows = 0;
+    for (char *const *line = lines; *line; line++) {
+        g_auto(GStrv) cells = g_strsplit(*line, ";", -1);
+        int count = 0;
+        for (char **cell = cells; *cell; cell++) {
+            if (strpbrk(g_strstrip(*cell), " \t,"))
+                return false;
+            count += **cell != '\0';
+        }
+        rows += count > 1;
+    }
+    return rows > 1;
+}
+
 /* Rows of equal length are a matrix. Unequal ones are one long row if commas join them. */
 static bool parse_list(const ht_param *param, char *text, ht_arg *arg, GError **error)
 {
@@ -157,6 +175,8 @@ static bool parse_list(const ht_param *param, char *text, ht_arg *arg, GError **
     for (char **line = lines; *line; line++)
         if (!check_commas(param, *line, error))
             return false;
+    if (has_semicolon_columns(lines))
+        g_strdelimit(text, ";", ' ');
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
     int64_t odd_row = 0, odd_length = 0;
     bool joined = true, ends_in_comma = true;
@@ -215,12 +235,15 @@ void ht_value_clear(ht_arg *arg)
     *arg = (ht_arg){0};
 }
 
-/* In `1 2 1 ; 2 4 2`, the second row is a comment by the rules, but hardly by intent. */
+/* In `1 2 1 ; 2 4 2` and `1 ; 2 ; 1`, all after the first semicolon is a comment by the rules, but
+ * hardly by intent. */
 static bool comment_holds_rows(const ht_key *key, const ht_param *param, const ht_arg *arg)
 {
     g_auto(ht_arg) hidden = {0};
-    return param->kind == HT_LIST && key->comment && arg->rows == 1 && arg->columns > 1 &&
-           ht_value_parse(param, key->comment, &hidden, NULL) && hidden.columns == arg->columns;
+    if (param->kind != HT_LIST || !key->comment ||
+        !ht_value_parse(param, key->comment, &hidden, NULL) || hidden.columns != arg->columns)
+        return false;
+    return arg->columns > 1 ? arg->rows == 1 : arg->rows > 1 || hidden.rows > 1;
 }
 
 bool ht_key_parse(const ht_key *key, const ht_param *param, ht_arg *arg, GError **error)
