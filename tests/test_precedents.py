@@ -116,7 +116,7 @@ def test_statistics_of_the_main_input_are_never_taken_over():
     Path("p.ini").write_text("[flatfield]\ninput = source, source\n")
     halotile("run", "-q", "p.ini", "in", "-o", "out", "--threads", 1)
     for number, image in enumerate(images):
-        assert_same(read_image(f"out/{number}.tif"), np.full_like(image, round(image.mean())))
+        np.testing.assert_allclose(read_image(f"out/{number}.tif"), image.mean(), rtol=1e-6)
 
 
 def test_the_least_memory_that_is_named_will_do_with_a_flat_field():

@@ -106,7 +106,7 @@ def test_band_names_and_scales_follow_bands(path):
 
 
 def test_photo_sizes(path):
-    output = convert(write_photo(path), steps=["rotate degrees=90"])
+    output = convert(write_photo(path), "--set", "source.orient=no", steps=["rotate degrees=90"])
     assert resolution(output) == [150, 300]
     assert tags(output)["XMP"] == (
         b'<x exif:PixelXDimension="67"><tiff:ImageLength>101</tiff:ImageLength></x>'

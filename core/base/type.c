@@ -120,14 +120,13 @@ double ht_sample_round(ht_type type, double value)
     return ht_sample_get(type, &s);
 }
 
-void ht_nodata_range(ht_type type, double nodata, double range[2])
+bool ht_nodata_magnitudes(ht_type type, double nodata, double range[2])
 {
     /* No measurement is this large, and two digits are the fewest that programs print. */
-    const double least = 1e30, tolerance = 0.06;
-    const ht_type_facts *facts = ht_facts(type);
-    range[0] = range[1] = nodata;
-    if (!facts->is_float || !isfinite(nodata) || fabs(nodata) < least)
-        return;
-    range[0] = ht_sample_round(type, fmax(nodata - tolerance * fabs(nodata), facts->lowest));
-    range[1] = ht_sample_round(type, fmin(nodata + tolerance * fabs(nodata), facts->highest));
+    const double least = 1e30, tolerance = 0.06, size = fabs(nodata);
+    if (!ht_facts(type)->is_float || !isfinite(size) || size < least)
+        return false;
+    range[0] = ht_sample_round(type, size * (1 - tolerance));
+    range[1] = ht_sample_round(type, fmin(size * (1 + tolerance), ht_facts(type)->highest));
+    return true;
 }

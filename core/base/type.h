@@ -29,9 +29,16 @@ void ht_sample_set(ht_type type, void *at, double value);
 /* `value` as a sample of `type` would read back. */
 double ht_sample_round(ht_type type, double value);
 
-/* The least and the greatest sample that stand for a nodata value. They differ for a float near the
- * end of its range, which programs print with few digits: -3.4e38 is meant for -FLT_MAX. */
-void ht_nodata_range(ht_type type, double nodata, double range[2]);
+/* Programs print a nodata value near the end of a float's range with few digits: -3.4e38 is meant
+ * for -FLT_MAX. For such a value, this stores the least and the greatest magnitude that stand for
+ * it. For any other it returns false, and only the value itself is invalid. */
+bool ht_nodata_magnitudes(ht_type type, double nodata, double range[2]);
+
+/* Whether stored samples differ from their physical values. */
+static inline bool ht_units_are_packed(const ht_units *units)
+{
+    return units->scale != 1 || units->offset != 0 || units->curve;
+}
 
 /* Whether float32 cannot hold every value of the type. */
 static inline bool ht_type_needs_double(ht_type type)

@@ -49,7 +49,7 @@ void ht_graph_set_units(ht_graph *graph, ht_image *image, const ht_units *units)
     image->scaled = false;
     for (int band = 0; band < image->bands; band++) {
         kept[band] = units ? units[band] : HT_PLAIN_UNITS;
-        image->scaled |= kept[band].scale != 1 || kept[band].offset != 0;
+        image->scaled |= ht_units_are_packed(&kept[band]);
     }
     image->units = kept;
 }
@@ -212,7 +212,8 @@ static void follow_units(ht_graph *graph, ht_node *node, const int *origins)
         units[band] = index < 0 ? HT_PLAIN_UNITS : node->pass.inputs[input]->units[index];
         /* A file may state one scale for all its bands, which must not spread to another's. */
         node->lineage.rescaled |=
-            input > 0 && (units[band].scale != first->scale || units[band].offset != first->offset);
+            input > 0 && (units[band].scale != first->scale ||
+                          units[band].offset != first->offset || units[band].curve != first->curve);
     }
     ht_graph_set_units(graph, &node->image, units);
     node->packed = NULL;
@@ -330,6 +331,19 @@ static void describe_values(ht_graph *graph, ht_node *node)
     }
 }
 
+/* A profile is no longer true once the colours are taken apart, or gray is another quantity. */
+static void describe_profile(ht_node *node)
+{
+    ht_image *image = &node->image;
+    if (image->colour == node->pass.inputs[0]->colour &&
+        !(image->colour == HT_GRAY && node->pass.flags & HT_NEW_MEANING))
+        return;
+    image->profile = NULL;
+    image->profile_bytes = 0;
+    image->foreign_profile = false;
+    image->linear &= !(node->pass.flags & HT_NEW_MEANING);
+}
+
 ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pass,
                            const ht_body *body)
 {
@@ -351,6 +365,7 @@ ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pas
     describe_size(node);
     describe_bands(graph, node, pass->band_origins);
     describe_values(graph, node);
+    describe_profile(node);
     ht_node_update_validity(node);
     return node;
 }

@@ -1,5 +1,6 @@
 #include "graph/input.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/type.h"
@@ -53,14 +54,19 @@ static ht_node *add_mask(ht_graph *graph, const ht_node *input, const ht_source 
 static ht_node *mark_nodata(ht_graph *graph, const ht_node *leaf)
 {
     const ht_image *image = &leaf->image;
-    double range[2];
-    ht_nodata_range(image->type, image->nodata, range);
+    double range[2] = {leaf->feed->nodata};
+    bool is_range = ht_nodata_magnitudes(image->type, leaf->feed->nodata, range);
     ht_node *node =
         add_marking(graph, leaf,
                     (ht_pass){.name = "nodata",
-                              .defines = {ht_spared_band(image), {"RANGE", range[0] != range[1]}},
+                              .defines = {ht_spared_band(image), {"RANGE", is_range}},
                               .constants = {{"lowest", range[0]}, {"highest", range[1]}}});
     node->spares = image->alpha >= 0;
+    /* Holes that the file does not declare are like NaN, and give the output no nodata value. */
+    if (!image->has_nodata) {
+        node->pass.flags &= ~HT_MAKES_INVALID;
+        ht_node_update_validity(node);
+    }
     return node;
 }
 
@@ -76,17 +82,19 @@ static ht_node *mark_nodata_pixel(ht_graph *graph, const ht_node *leaf, const do
 
 static double pick(const ht_band_list *list, int band, double otherwise)
 {
-    return list->count ? list->numbers[band % list->count] : otherwise;
+    return list->count == 1     ? list->numbers[0]
+           : band < list->count ? list->numbers[band]
+                                : otherwise;
 }
 
 ht_units ht_input_units(const ht_input *input, const ht_source_options *options, int band)
 {
     const ht_image *image = input->image;
     ht_units units = image->units ? image->units[band] : HT_PLAIN_UNITS;
-    if (band != image->alpha) {
-        units.scale = pick(&options->scale, band, units.scale);
-        units.offset = pick(&options->offset, band, units.offset);
-    }
+    if (options->scale.count || options->offset.count)
+        units = (ht_units){.scale = units.scale, .offset = units.offset, .metres = units.metres};
+    units.scale = pick(&options->scale, band, units.scale);
+    units.offset = pick(&options->offset, band, units.offset);
     return units;
 }
 
@@ -106,12 +114,34 @@ static void describe_units(ht_graph *graph, ht_node *leaf, const ht_input *input
                            const ht_source_options *options)
 {
     g_autofree ht_units *units = g_new(ht_units, leaf->image.bands);
-    for (int band = 0; band < leaf->image.bands; band++)
-        units[band] = ht_input_units(input, options, band);
+    for (int band = 0; band < leaf->image.bands; band++) {
+        ht_units *own = &units[band];
+        *own = ht_input_units(input, options, band);
+        /* A graph may outlive the file that it was built for. */
+        if (own->curve && band > 0 && own->curve == input->image->units[band - 1].curve)
+            own->curve = own[-1].curve;
+        else if (own->curve)
+            own->curve = ht_graph_keep(graph, own->curve, own->curve_count * sizeof *own->curve);
+    }
     ht_graph_set_units(graph, &leaf->image, units);
     leaf->lineage.rescaled = options->scale.count || options->offset.count;
     leaf->image.stays_packed = options->unscale == HT_NEVER;
     leaf->physical_white = options->white;
+}
+
+static ht_feed describe_feed(const ht_input *input, const ht_source_options *options)
+{
+    const ht_image *image = input->image;
+    /* A tile can hold a nodata pixel only if it holds the value of that pixel's first band. */
+    if (input->nodata_pixel)
+        return (ht_feed){input->pixels, true, .nodata = input->nodata_pixel[0]};
+    if (image->has_nodata && !isnan(image->nodata))
+        return (ht_feed){input->pixels, true, .nodata = image->nodata};
+    /* Many programs mark holes with the extreme float32, and do not say so in the file. */
+    bool can_hold = image->type == HT_FLOAT32 || image->type == HT_FLOAT64;
+    return (ht_feed){input->pixels,
+                     can_hold && !image->has_nodata && options->nodata_choice == HT_NODATA_AUTO,
+                     .nodata = -FLT_MAX};
 }
 
 const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
@@ -122,10 +152,7 @@ const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
     if (!check_list("scale", &options->scale, image, error) ||
         !check_list("offset", &options->offset, image, error))
         return NULL;
-    /* A tile can hold a nodata pixel only if it holds the value of that pixel's first band. */
-    bool has_value = image->has_nodata && !isnan(image->nodata);
-    ht_feed feed = {input->pixels, has_value || input->nodata_pixel,
-                    .nodata = input->nodata_pixel ? input->nodata_pixel[0] : image->nodata};
+    ht_feed feed = describe_feed(input, options);
     ht_node *leaf = add_leaf(graph, step, image, feed);
     leaf->origin = origin;
     describe_units(graph, leaf, input, options);
@@ -135,7 +162,7 @@ const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
         leaf->orientation = input->orientation > 1 ? input->orientation : 0;
 
     const ht_node *node = input->nodata_pixel ? mark_nodata_pixel(graph, leaf, input->nodata_pixel)
-                          : has_value         ? mark_nodata(graph, leaf)
+                          : feed.has_nodata   ? mark_nodata(graph, leaf)
                                               : leaf;
     if (input->mask)
         node = add_mask(graph, node, input->mask);

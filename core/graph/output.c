@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/type.h"
+#include "graph/shown.h"
 
 /* The next value of `type` after `value`, up or down; where there is none, the one before. */
 static double beside(ht_type type, double value, double direction)
@@ -132,9 +133,12 @@ static ht_type choose_type(const ht_image *result, const ht_output_options *opti
 bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output_options *options,
                          ht_output *output, GError **error)
 {
+    ht_type type = choose_type(&result->image, options);
+    if (result->image.units->integers_only && ht_facts(type)->is_float)
+        result = ht_graph_unpack(graph, result);
     *output = (ht_output){.image = result->image, .result = result};
     ht_image *image = &output->image;
-    image->type = choose_type(image, options);
+    image->type = type;
     if (image->type != result->image.type && image->colour == HT_PALETTE)
         image->colour = HT_GRAY;
     if (options->rescale || options->bit)

@@ -1,5 +1,7 @@
 #include "graph/shown.h"
 
+#include <math.h>
+
 #include "base/type.h"
 
 static ht_node *add_orientation(ht_graph *graph, const ht_node *node)
@@ -63,25 +65,60 @@ static ht_type physical_type(const ht_graph *graph)
     return graph->wide ? HT_FLOAT64 : HT_FLOAT32;
 }
 
+/* Follows the linear conversion, which leaves a band that has a curve as it is. */
+static ht_node *add_curves(ht_graph *graph, ht_node *node, const ht_image *packed)
+{
+    g_autofree int32_t *starts = g_new0(int32_t, packed->bands);
+    g_autofree int32_t *counts = g_new0(int32_t, packed->bands);
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(float));
+    ht_pass pass = {.name = "unpack_curve", .policy = HT_OWN, .inputs = {&node->image}};
+    for (int band = 0; band < packed->bands; band++) {
+        const ht_units *units = &packed->units[band];
+        bool repeats = band > 0 && units->curve == units[-1].curve;
+        starts[band] = repeats ? starts[band - 1] : (int32_t)values->len;
+        counts[band] = units->curve_count;
+        if (!repeats)
+            g_array_append_vals(values, units->curve, units->curve_count);
+    }
+    if (!values->len)
+        return node;
+    for (guint i = 0; i < values->len; i++)
+        pass.flags |= isnan(g_array_index(values, float, i)) ? HT_MAKES_INVALID : 0;
+    pass.tables[0] = (ht_table){"starts", HT_INT32, packed->bands, starts};
+    pass.tables[1] = (ht_table){"counts", HT_INT32, packed->bands, counts};
+    pass.tables[2] = (ht_table){"values", HT_FLOAT32, values->len, values->data};
+    return ht_graph_add_core(graph, node->step, pass);
+}
+
+/* White is also the value of opaque alpha. Without alpha it is 1, as for any floats, unless the
+ * packing only stands in for a sign, as in ImageJ's signed 16 bits. */
+static double physical_white(const ht_node *node)
+{
+    const ht_image *image = &node->image;
+    const ht_units *units = &image->units[MAX(image->alpha, 0)];
+    double white = image->white * units->scale + units->offset;
+    bool follows = image->alpha >= 0 || (units->integers_only && !units->curve);
+    return node->physical_white ? node->physical_white : follows && white > 0 ? white : 1;
+}
+
 static ht_node *add_unpacking(ht_graph *graph, const ht_node *node)
 {
-    ht_node *physical = add_conversion(graph, "unpack", node, &node->image);
+    ht_node *linear = add_conversion(graph, "unpack", node, &node->image);
+    ht_node *physical = add_curves(graph, linear, &node->image);
     ht_image *image = &physical->image;
     g_autofree ht_units *units = g_new(ht_units, image->bands);
     for (int band = 0; band < image->bands; band++)
         units[band] = (ht_units){.scale = 1, .metres = image->units[band].metres};
     ht_graph_set_units(graph, image, units);
     image->type = physical_type(graph);
-    /* Alpha keeps its units, and so white must too. */
-    if (image->alpha < 0)
-        image->white = node->physical_white ? node->physical_white : 1;
+    image->white = physical_white(node);
     image->colour = image->colour == HT_PALETTE ? HT_GRAY : image->colour;
     image->has_nodata = image->widened = false;
     image->bits = 0;
     image->categorical = node->image.categorical;
     image->classes = node->image.classes;
     physical->lineage.rescaled = true;
-    physical->packed = node;
+    physical->packed = physical == linear ? node : NULL; /* a curve need have no inverse */
     return physical;
 }
 

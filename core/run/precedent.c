@@ -40,8 +40,24 @@ void ht_precedent_free(ht_precedent *precedent)
 /* ---- What makes two images alike ---- */
 
 /* A field that is added to one of these must be added below. */
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_image) == 232);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_image) == 288);
 G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_input) == 40);
+
+static void add_system(GArray *likeness, const ht_system *of)
+{
+    size_t letters = of->text ? strlen(of->text) : 0;
+    HT_LIKENESS_ADD(likeness, (double)of->key_words, (double)of->number_count, (double)letters);
+    ht_likeness_add_bytes(likeness, of->keys, of->key_words * sizeof *of->keys);
+    ht_likeness_add_bytes(likeness, of->numbers, of->number_count * sizeof *of->numbers);
+    ht_likeness_add_bytes(likeness, of->text, letters);
+}
+
+static void add_units(GArray *likeness, const ht_units *of)
+{
+    HT_LIKENESS_ADD(likeness, of->scale, of->offset, of->metres, of->integers_only,
+                    of->curve_count);
+    ht_likeness_add_bytes(likeness, of->curve, of->curve_count * sizeof *of->curve);
+}
 
 static void add_image(GArray *likeness, const ht_image *of)
 {
@@ -50,12 +66,12 @@ static void add_image(GArray *likeness, const ht_image *of)
                     of->foreign_profile, of->georeferenced, of->unit_metres, of->unit_degrees,
                     of->type, of->white, of->colour, of->alpha, of->premultiplied, of->categorical,
                     of->has_nodata, of->nodata, of->classes, of->widened, of->bits,
-                    of->control_points, of->stays_packed, of->aspect, of->ground_turn,
-                    of->units != NULL, (double)of->profile_bytes);
+                    of->control_points, of->stays_packed, of->loose_page, of->linear, of->aspect,
+                    of->ground_turn, of->units != NULL, (double)of->profile_bytes);
     g_array_append_vals(likeness, of->voxel, G_N_ELEMENTS(of->voxel));
     for (int band = 0; of->units && band < of->bands; band++)
-        HT_LIKENESS_ADD(likeness, of->units[band].scale, of->units[band].offset,
-                        of->units[band].metres);
+        add_units(likeness, &of->units[band]);
+    add_system(likeness, &of->system);
     ht_likeness_add_bytes(likeness, of->profile, of->profile_bytes);
     g_array_append_vals(likeness, of->ground, G_N_ELEMENTS(of->ground));
 }

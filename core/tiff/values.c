@@ -178,8 +178,7 @@ static bool apply_stated(const stated *band, const stated *file, ht_units *units
     double offset = isnan(band->offset) ? 0 : band->offset;
     double added = isnan(band->sentinel_offset) ? file->sentinel_offset : band->sentinel_offset;
     if (scale != 1 || offset != 0) {
-        units->scale = scale;
-        units->offset = offset;
+        *units = (ht_units){.scale = scale, .offset = offset, .metres = units->metres};
         return false;
     }
     if (isnan(added) || added == 0)
@@ -196,12 +195,12 @@ static bool find_units(ht_tiff_file *file, const ht_tiff_tags *tags, const state
     double height_unit = ht_tiff_height_unit(tags);
     bool sentinel = false;
     for (int band = 0; band < image->bands; band++) {
-        units[band] = image->units ? image->units[band] : (ht_units){1, 0, height_unit};
+        units[band] =
+            image->units ? image->units[band] : (ht_units){.scale = 1, .metres = height_unit};
         if (ht_tiff_has_vertical_scale(tags, image->bands))
             read_vertical_scale(tags, &units[band]);
-        if (band != image->alpha)
-            sentinel |= apply_stated(&all[band], &all[image->bands], &units[band]);
-        image->scaled |= units[band].scale != 1 || units[band].offset != 0;
+        sentinel |= apply_stated(&all[band], &all[image->bands], &units[band]);
+        image->scaled |= ht_units_are_packed(&units[band]);
     }
     image->units = units;
     return sentinel;
@@ -217,7 +216,10 @@ void ht_tiff_find_values(ht_tiff_file *file, const ht_source_options *options,
     const char *pixel_text = NULL;
     g_autofree stated *all = read_items(document, image->bands, &pixel_text);
     bool sentinel = find_units(file, tags, all, image);
-    if (all[0].thematic && image->bands == 1)
+    bool thematic = true;
+    for (int band = 0; band < image->bands; band++)
+        thematic &= all[band].thematic;
+    if (thematic)
         image->classes = image->categorical = true;
 
     bool is_open = options->nodata_choice == HT_NODATA_AUTO;

@@ -5,7 +5,9 @@
 //! [pass nodata]
 real sample = in(0, 0);
 #if RANGE
-return band == ALPHA ? sample : sample >= lowest && sample <= highest ? INVALID : sample;
+return band == ALPHA                                       ? sample
+       : fabs(sample) >= lowest && fabs(sample) <= highest ? INVALID
+                                                           : sample;
 #else
 return band == ALPHA ? sample : sample == lowest ? INVALID : sample;
 #endif
@@ -21,6 +23,16 @@ return in_from(1, 0, 0) == 0 ? INVALID : in(0, 0);
 
 //! [pass unpack]
 return fma(in(0, 0), splat(scales[band]), splat(offsets[band]));
+
+/* An earlier step may have left fractions, so this interpolates between the curve's entries. */
+//! [pass unpack_curve]
+real sample = in(0, 0);
+if (counts[band] == 0)
+    return sample;
+real place = lesser(greater(sample, splat(0)), splat(counts[band] - 1)), below = floor(place);
+real low = lookup(values, to_whole(below) + starts[band]);
+real high = lookup(values, to_whole(ceil(place)) + starts[band]);
+return is_valid(sample) ? (place == below ? low : fma(high - low, place - below, low)) : sample;
 
 //! [pass pack]
 return (in(0, 0) - offsets[band]) / scales[band];

@@ -69,9 +69,8 @@ static const ht_image *build_gray(ht_step *step)
 const ht_filter ht_gray_filter = {
     .name = "gray",
     .summary = "One gray band from red, green and blue",
-    .help =
-        "The weights are 0.2125, 0.7154 and 0.0721; use mix for others. Alpha is kept. CMYK and "
-        "Lab become sRGB first, and a gray image passes unchanged.",
+    .help = "The weights are 0.2125, 0.7154 and 0.0721; use mix for others. Alpha is kept. Other "
+            "colours become sRGB first, as in colorspace, and a gray image passes unchanged.",
     .build = build_gray,
 };
 
@@ -100,8 +99,13 @@ static const ht_image *build_mix(ht_step *step)
                                              .weighs_alpha = whole,
                                              .keeps_alpha = !whole,
                                              .flags = HT_NEW_MEANING | HT_WIDENS});
-    if (result && image->colour == HT_RGB && matrix->rows == 3)
+    if (result && image->colour == HT_RGB && matrix->rows == 3) {
         result->colour = HT_RGB;
+        result->profile = image->profile;
+        result->profile_bytes = image->profile_bytes;
+        result->foreign_profile = image->foreign_profile;
+        result->linear = image->linear;
+    }
     return ht_mark_bands(step, result);
 }
 

@@ -8,22 +8,10 @@ from pathlib import Path
 import pytest
 
 from support import ROOT, assert_tiling_invariant, halotile, halotile_json, random_image
+from support.examples import EXAMPLES, steps_of, wants_of
 
 HERE = Path(__file__).parent
 NODATA = 0
-
-
-def read_examples():
-    """{(family, what its input needs): {filter: step}}"""
-    groups = {}
-    for path in sorted((HERE / "examples").glob("*.txt")):
-        for line in path.read_text().splitlines():
-            step, _, needs = map(str.strip, line.partition("|"))
-            groups.setdefault((path.stem, needs), {})[step.split()[0]] = step
-    return groups
-
-
-EXAMPLES = read_examples()
 
 
 def test_each_filter_has_an_example_a_test_and_help():
@@ -45,17 +33,16 @@ def test_the_reference_is_current():
 
 
 @pytest.mark.filters
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(("family", "needs"), EXAMPLES)
 def test_tiles_change_no_bit(family, needs):
     """With invalid samples in one corner, small tiles take both builds."""
-    wants = dict(word.partition("=")[::2] for word in needs.split())
+    wants = wants_of(needs)
     shape = (3, 41, 67) if "stack" in wants else (41, 67)
     image = random_image(shape, "uint8", bands=int(wants.get("bands", 1)), nodata=NODATA)
     (image[1] if "stack" in wants else image)[1:4, 2:5] = NODATA
-    images, steps = {"source": image}, EXAMPLES[family, needs]
+    images, steps = {"source": image}, steps_of(family, needs)
     if "inputs" in wants:
         images["second"] = image[::-1]
-        steps = {name: f"{step} input=source,second" for name, step in steps.items()}
     options = {"axes": "ZYX" if "stack" in wants else None, "rgb": wants.get("bands") == "3"}
     assert_tiling_invariant(steps, images, nodata=NODATA, tiles=["16x16"], **options)

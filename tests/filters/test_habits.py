@@ -47,13 +47,15 @@ def test_a_scale_that_no_longer_holds_is_not_kept(tmp_path):
         "hat": "tophat radius=0",
         "sum": "convolve matrix=2",
         "rescaled": "cast type=uint8 rescale=yes",
-        "average": "convolve matrix=2 divisor=2",
-        "last": "cast type=uint16",
+        "whole": "cast type=uint16",
+        "last": "convolve matrix=2 divisor=2",
     }
     (tmp_path / "steps.ini").write_text(branches(steps, None))
     halotile("run", tmp_path / "steps.ini", source, "-o", tmp_path / "last.tif")
     for name in steps:
         with tifffile.TiffFile(next(tmp_path.glob(f"*{name}.tif"))) as tiff:
             found = tiff.pages[0].tags
-            assert ("SCALE" in found.valueof(42112, "")) == (name in ("average", "last")), name
-            assert found.valueof(42113) == (None if name == "rescaled" else "7"), name
+            assert ("SCALE" in found.valueof(42112, "")) == (name == "last"), name
+            assert found.valueof(42113) == {"rescaled": None, "whole": None, "last": "7"}.get(
+                name, "nan"
+            ), name

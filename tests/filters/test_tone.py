@@ -80,7 +80,7 @@ def test_point_filters(dtype, bands, nodata, storage):
     cases = {
         "linear": (f"linear gain={','.join(map(str, gains))} offset=3", a * gains + 3),
         "gamma": ("gamma gamma=0.45", np.sign(a) * w * (abs(a) / w) ** 0.45),
-        "invert": ("invert", w - a),
+        "invert": ("invert", (-1 if dtype == "int16" else w) - a),
         "curve": (f"curve points={points}", np.interp(a, inputs[order], outputs[order])),
         "keep": (f"reclassify {ranges}", np.select(classes, [a, a, 7, 5], a)),
         "zero": (f"reclassify {ranges} others=zero", np.select(classes, [a, 0, 7, 5], 0)),
@@ -198,10 +198,17 @@ def test_stretch_is_not_misled_by_wild_samples():
 
 
 @pytest.mark.parametrize("signs", [[-1], [-1, 1]])
-def test_stretch_survives_nodata_that_the_file_does_not_declare(tmp_path, signs):
+def test_stretch_leaves_out_holes_that_the_file_does_not_declare(signs):
     image = cells((67, 101), "float32") - 0.5
-    image[0, : len(signs)] = np.finfo("float32").max * np.float32(signs)
-    result = apply("stretch", image, says=r"\A[^\n]*beyond 1e38.*set nodata.*\n\Z")
+    image[:20] = np.finfo("float32").max * np.resize(np.float32(signs), 101)
+    assert_close(apply("stretch", image)[20:], stretched(image[20:].astype(float)), 1e-3)
+
+
+def test_stretch_survives_extreme_floats_that_are_data():
+    image = cells((67, 101), "float32") - 0.5
+    image[0, :2] = np.finfo("float32").max * np.float32([-1, 1])
+    says = r"\A[^\n]*beyond 1e38.*set nodata.*\n\Z"
+    result = apply("stretch", image, "--set", "source.nodata=none", says=says)
     assert_close(result, stretched(image.astype(float)), 1e-3)
 
 
@@ -268,7 +275,7 @@ def test_flatfield_of_a_stack(tmp_path):
 def test_flatfield_warns_of_a_dead_pixel():
     images = {"source": np.uint8([[10, 20, 30]]), "flat": np.uint8([[0, 2, 4]])}
     result = apply("flatfield input=source,flat", images, says="flat is no brighter than zero")
-    assert_same(result, np.uint8([[10, 20, 15]]))
+    assert_same(result, np.float32([[10, 20, 15]]))
 
 
 def test_clahe_is_opencvs(storage):

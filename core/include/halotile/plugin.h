@@ -107,7 +107,24 @@ typedef enum ht_colour {
 typedef struct ht_units {
     double scale, offset; /* the physical value is sample * scale + offset */
     double metres;        /* the length of one physical unit, or 0 unless it is known to be one */
+    bool integers_only;   /* the file's readers, such as ImageJ, would not apply these to floats */
+    /* In place of scale and offset there may be a curve: the physical value of each sample. */
+    int curve_count;
+    const float *curve;
 } ht_units;
+
+/* The coordinate system of a georeferenced image. */
+typedef struct ht_system {
+    bool has_unit;  /* the file names its unit, so that `unit_metres` is no guess */
+    bool projected; /* it is a map projection */
+    bool utm;       /* it is known to be a zone of UTM */
+    /* NULL, or GeoTIFF's GeoKeyDirectory, GeoDoubleParams and GeoAsciiParams, as libgeotiff reads
+     * them. */
+    const uint16_t *keys;
+    const double *numbers;
+    const char *text;
+    int64_t key_words, number_count;
+} ht_system;
 
 /* Describes an image, and stands for it as the input of a pass. Only the core makes these. */
 typedef struct ht_image {
@@ -139,13 +156,19 @@ typedef struct ht_image {
     bool widened; /* values may not fit `type`, so an output stores floats unless told otherwise */
     int bits;     /* 0, or the depth of the file, such as 12, while samples are known to fit it */
 
-    bool control_points;   /* control points or RPCs alone locate it, so pixels have no one size */
-    bool stays_packed;     /* `unscale = no`: the user's numbers are stored samples too */
+    bool control_points; /* control points or RPCs alone locate it, so pixels have no one size */
+    bool loose_page;     /* it is one of several alike pages, which may be the planes of a stack */
+    bool stays_packed;   /* `unscale = no`: the user's numbers are stored samples too */
     const ht_units *units; /* one for each band */
     double aspect;         /* a pixel's height over its width, or 0 if the file does not say */
     double voxel[3];       /* a microscope's steps along x, y and z in metres, or 0 if unknown */
     double ground_turn;    /* X comes round to the same place after this many units, or 0 */
-    const void *profile;   /* NULL, or the file's ICC profile */
+    ht_system system;
+
+    /* A filter that converts colours may set `linear`, and clear `profile` and `foreign_profile`.
+     * An output carries the profile only while it is here, and `linear` is not set. */
+    bool linear;         /* a step has made the samples linear light, with the primaries of sRGB */
+    const void *profile; /* NULL, or the file's ICC profile */
     int64_t profile_bytes;
 } ht_image;
 
