@@ -1,4 +1,6 @@
 core_libcore_la_SOURCES += \
+	core/tiff/provenance.c \
+	core/tiff/provenance.h \
 	core/tiff/write_aperio.c \
 	core/tiff/write_codec.c \
 	core/tiff/write_codec.h \

@@ -424,7 +424,8 @@ bool ht_write_format_choose(ht_write_format *format, const ht_tiff_request *requ
     const ht_output_options *options = request->options;
     *format = (ht_write_format){.kind = choose_kind(request, target),
                                 .type = target->image.type,
-                                .bits = choose_bits(options, target)};
+                                .bits = choose_bits(options, target),
+                                .essential = options->metadata == HT_METADATA_ESSENTIAL};
     format->samples = choose_samples(format, request, target);
     if (format->kind == HT_TIFF_OME &&
         (format->type == HT_FLOAT16 || format->type == HT_UINT64 || format->type == HT_INT64))

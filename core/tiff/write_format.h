@@ -15,7 +15,8 @@ typedef struct ht_write_format {
     int photometric, compression, predictor; /* as the tags' values */
     int level, quality;
     int64_t block_width, block_height;
-    bool nearest; /* a pyramid picks samples and does not average them */
+    bool nearest;   /* a pyramid picks samples and does not average them */
+    bool essential; /* only the metadata that it takes to show and place the image is kept */
 } ht_write_format;
 
 /* Options that cannot go together, or do not fit the image, are HT_REFUSED. */
