@@ -5,7 +5,13 @@
 #include <halotile/plugin.h>
 
 typedef enum ht_nodata_choice { HT_NODATA_AUTO, HT_NODATA_NONE, HT_NODATA_VALUE } ht_nodata_choice;
-typedef enum ht_page_axis { HT_PAGES_APART, HT_PAGES_Z, HT_PAGES_T } ht_page_axis;
+typedef enum ht_page_axis {
+    HT_PAGES_AUTO,
+    HT_PAGES_APART,
+    HT_PAGES_Z,
+    HT_PAGES_T,
+    HT_PAGES_ORDERED /* see `order` */
+} ht_page_axis;
 typedef enum ht_palette_use { HT_PALETTE_AUTO, HT_PALETTE_INDEX, HT_PALETTE_RGB } ht_palette_use;
 
 /* When a file's scale or orientation is applied: for the steps that need it, at once, or never. */
@@ -31,7 +37,9 @@ typedef struct ht_source_options {
     ht_page_range *pages;
     int page_range_count;
     ht_page_axis axes;
-    int level; /* of a pyramid; 0 is full resolution */
+    char order[4];        /* the axes of the pages, slowest first, as "TZC" */
+    int channels, slices; /* the sizes of two of them, or 0 */
+    int level;            /* of a pyramid; 0 is full resolution */
     ht_palette_use palette;
 } ht_source_options;
 

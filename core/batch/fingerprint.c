@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "batch/guard.h"
-#include "tiff/file.h"
+#include "tiff/provenance.h"
 
 #define MARK "\n; fingerprint "
 
@@ -33,13 +33,15 @@ static void add_text(GChecksum *sum, const char *text)
 }
 
 /* A field that is added to either struct must be added below. */
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_source_options) == 88);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_source_options) == 104);
 G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_output_options) == 72);
 
 static void add_source(GChecksum *sum, const ht_source_options *of)
 {
     ADD(sum, of->nodata_choice, of->nodata, of->white, of->unscale, of->orient,
         of->page_range_count, of->axes, of->level, of->palette, of->scale.count, of->offset.count);
+    ADD(sum, of->channels, of->slices);
+    add_text(sum, of->order);
     add_numbers(sum, of->scale.numbers, of->scale.count);
     add_numbers(sum, of->offset.numbers, of->offset.count);
     for (int i = 0; i < of->page_range_count; i++)
@@ -165,11 +167,11 @@ static bool is_whole(ht_tiff_file *file)
 static ht_standing check_file(ht_tiff_file *file, const char *provenance)
 {
     g_auto(ht_tiff_directory) first = {0};
-    ht_tiff_tag tag = {0};
+    const char *text = NULL;
     if (!ht_tiff_directory_read(file, file->first_directory, &first, NULL) ||
-        !ht_tiff_directory_load(file, &first, HT_TAG_PROVENANCE, &tag, NULL))
+        !ht_tiff_load_provenance(file, &first, &text, NULL))
         return HT_OUTPUT_FOREIGN;
-    const char *theirs = tag.data ? g_strrstr(tag.data, MARK) : NULL;
+    const char *theirs = text ? g_strrstr(text, MARK) : NULL;
     if (!theirs)
         return HT_OUTPUT_FOREIGN;
     return g_str_equal(theirs, g_strrstr(provenance, MARK)) && is_whole(file) ? HT_OUTPUT_CURRENT

@@ -120,7 +120,7 @@ bool ht_source_keys_parse(const ht_section *section, ht_source_options *options,
     enum { WHITE, AXES, LEVEL, PALETTE, COUNT };
     static const ht_param params[COUNT + 1] = {
         [WHITE] = {.name = "white", .min = 1e-30, .max = INFINITY},
-        [AXES] = {.name = "axes", .kind = HT_CHOICE, .choices = "none, z, t"},
+        [AXES] = {.name = "axes", .kind = HT_CHOICE, .choices = "auto, none, z, t"},
         [LEVEL] = {.name = "level", .kind = HT_INTEGER, .max = 1000},
         [PALETTE] = {.name = "palette", .kind = HT_CHOICE, .choices = "auto, index, rgb"},
     };

@@ -118,14 +118,16 @@ bool ht_files_load_arg(ht_arg *arg, GError **error)
     ht_cache_free(cache);
     if (!read)
         return false;
+    const ht_image *image = &ht_tiff_reader_image(reader, 0)->image;
+    ht_units units = image->units ? image->units[0] : HT_PLAIN_UNITS;
     double *numbers = g_new(double, count);
     for (int64_t i = 0; i < count; i++)
-        numbers[i] = ht_sample_get(source->type, samples + i * bytes);
+        numbers[i] = ht_sample_get(source->type, samples + i * bytes) * units.scale + units.offset;
     arg->numbers = numbers;
     arg->count = count;
     arg->columns = size[HT_X];
     arg->rows = size[HT_Y];
     arg->planes = size[HT_Z];
-    memcpy(arg->voxel, ht_tiff_reader_image(reader, 0)->image.voxel, sizeof arg->voxel);
+    memcpy(arg->voxel, image->voxel, sizeof arg->voxel);
     return true;
 }

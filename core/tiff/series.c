@@ -318,7 +318,7 @@ bool ht_tiff_contents_read(ht_tiff_contents *contents, const char *path,
            load_text(file, first, HT_TAG_PROVENANCE, &contents->provenance, error) &&
            group(contents, path, error) &&
            (options->page_range_count == 0 || choose_pages(contents, options, error)) &&
-           (options->axes == HT_PAGES_APART || stack_pages(contents, options->axes, error));
+           (options->axes <= HT_PAGES_APART || stack_pages(contents, options->axes, error));
 }
 
 void ht_tiff_contents_clear(ht_tiff_contents *contents)
