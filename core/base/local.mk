@@ -5,6 +5,8 @@ core_libcore_la_SOURCES += \
 	core/base/likeness.h \
 	core/base/lineage.h \
 	core/base/lock.h \
+	core/base/machine.c \
+	core/base/machine.h \
 	core/base/meter.c \
 	core/base/meter.h \
 	core/base/once.c \

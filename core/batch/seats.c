@@ -4,6 +4,7 @@
 #include <tiff.h>
 
 #include "base/lock.h"
+#include "base/machine.h"
 #include "tiff/file.h"
 
 #define PIXEL_BYTES_PER_SEAT (64 << 20)
@@ -66,11 +67,18 @@ static int64_t part_of(int64_t ceiling, int seats, int count)
     return ceiling ? MAX(ceiling / 4 * 3 / count * seats, 1) : 0;
 }
 
+/* What the files must share, or 0: --memory, or what the limit of a container or a job allows. */
+static int64_t host_ceiling(const ht_seats *self)
+{
+    const ht_allowance *allowance = ht_machine_allowance();
+    int64_t given = ht_engine_options(self->engine)->memory;
+    return given || !allowance->limits_memory ? given : allowance->pixel_memory;
+}
+
 static int64_t lowest_ceiling(const ht_seats *self)
 {
-    const ht_context_options *options = ht_engine_options(self->engine);
-    return options->memory && options->device_memory ? MIN(options->memory, options->device_memory)
-                                                     : options->memory + options->device_memory;
+    int64_t host = host_ceiling(self), device = ht_engine_options(self->engine)->device_memory;
+    return host && device ? MIN(host, device) : host + device;
 }
 
 /* A small file's tiles are brief, and each time that one goes to the device or comes back, a core
@@ -112,7 +120,7 @@ static ht_seating seat(ht_seats *self, ht_job *job, int seats)
         seating.alone ? options->device_memory : part_of(options->device_memory, seats, count);
     job->threads = seating.alone ? 0 : seats;
     job->recurs = !seating.alone;
-    job->memory = seating.alone ? 0 : part_of(options->memory, seats, count);
+    job->memory = seating.alone ? 0 : part_of(host_ceiling(self), seats, count);
     if (self->count && !(seating.alone && ceiling)) {
         share->idle_bytes = ceiling ? ceiling / 8 : (int64_t)IDLE_BYTES_PER_SEAT * count;
         share->excess_bytes = share->idle_bytes / count;

@@ -5,6 +5,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "base/machine.h"
+
 enum { THREADS_OF_A_CORE = 2 };
 
 /* A processor that several ranks may run on counts in part for each. */
@@ -57,7 +59,9 @@ host host_survey(void)
 
     int threads = known ? count_threads(masks, self.seats, self.seat)
                         : (int)g_get_num_processors() / self.seats;
-    self.threads = MAX(threads, 1);
+    const ht_allowance *shared = ht_machine_allowance();
+    self.threads = CLAMP(MIN(threads, shared->processors / self.seats), 1, ht_machine_processors());
+    self.memory = shared->limits_memory && self.seats > 1 ? shared->pixel_memory / self.seats : 0;
     if (known)
         note_narrow_binding(&self, masks);
     return self;

@@ -7,6 +7,7 @@
 #include "../cli/commands.h"
 #include "../cli/signals.h"
 #include "api/api.h"
+#include "base/machine.h"
 #include "dealing.h"
 #include "host.h"
 
@@ -90,8 +91,10 @@ static char *take_share_of_host(rank *self)
     char *devices = ht_devices_share(options->device, here->seat, here->seats, &gpu, NULL);
     if (devices)
         options->device = devices;
-    if (!options->threads && here->threads < (int)g_get_num_processors())
+    if (!options->threads && here->threads < ht_machine_processors())
         options->threads = gpu ? MAX(here->threads, HT_LEAST_GPU_WORKERS) : here->threads;
+    if (!options->memory)
+        options->memory = here->memory;
     if (here->bound) {
         g_autofree char *warning =
             g_strdup_printf("a host's ranks are bound to %d of its %d processors; start them with "
