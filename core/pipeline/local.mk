@@ -8,5 +8,6 @@ core_libcore_la_SOURCES += \
 	core/pipeline/pattern.h \
 	core/pipeline/recipe.c \
 	core/pipeline/recipe.h \
+	core/pipeline/record.c \
 	core/pipeline/script.c \
 	core/pipeline/script.h

@@ -66,6 +66,18 @@ bool ht_pattern_is_relative(const char *pattern)
            g_ascii_strncasecmp(pattern, "{dir}", strlen("{dir}")) != 0;
 }
 
+const char *ht_pattern_file_name(const char *pattern)
+{
+    const char *name = pattern;
+    for (const char *at = pattern; *at; at++) {
+        if (g_ascii_strncasecmp(at, "{stem/", strlen("{stem/")) == 0 && strchr(at, '}'))
+            at = strchr(at, '}');
+        else if (*at == '/')
+            name = at + 1;
+    }
+    return name;
+}
+
 char *ht_path_resolve(const char *folder, const char *path)
 {
     if (g_str_has_prefix(path, "~/"))

@@ -10,6 +10,9 @@ char *ht_pattern_expand(const char *pattern, const char *main_input, GError **er
 /* Whether the pipeline's folder has a bearing on this pattern or path. */
 bool ht_pattern_is_relative(const char *pattern);
 
+/* What follows the folders of a pattern or path. The slashes of {stem/OLD/NEW} part none. */
+const char *ht_pattern_file_name(const char *pattern);
+
 /* `path` as seen from `folder`, with a leading ~/ as the home folder. */
 char *ht_path_resolve(const char *folder, const char *path);
 

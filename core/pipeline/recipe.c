@@ -34,6 +34,7 @@ void ht_recipe_free(ht_recipe *recipe)
     g_free(recipe->outputs);
     g_free(recipe->description);
     g_free(recipe->folder);
+    g_free(recipe->path);
     g_free(recipe->text);
     g_free(recipe);
 }
@@ -47,6 +48,31 @@ char *ht_recipe_input_path(const ht_recipe *recipe, int step, const char *main_i
     return ht_path_resolve(ht_pattern_is_relative(pattern) ? recipe->folder : ".", path);
 }
 
+void ht_recipe_step_reads(const ht_recipe *recipe, int step, const char *main_input,
+                          GPtrArray *paths)
+{
+    const ht_entry *entry = recipe->steps[step].entry;
+    const ht_recipe_arg *args = recipe->steps[step].args;
+    if (!entry)
+        g_ptr_array_add(paths, ht_recipe_input_path(recipe, step, main_input));
+    for (int i = 0; entry && i < entry->param_count; i++)
+        if (entry->filter.params[i].kind == HT_FILE && args[i].value.text)
+            g_ptr_array_add(paths, g_strdup(args[i].value.text));
+}
+
+GPtrArray *ht_recipe_reads(const ht_recipe *recipe, const char *main_input, bool all)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < recipe->step_count; i++)
+        ht_recipe_step_reads(recipe, i, main_input, paths);
+    for (int i = 0; all && i < recipe->step_count; i++)
+        if (recipe->steps[i].entry)
+            g_ptr_array_add(paths, g_strdup(recipe->steps[i].entry->path));
+    if (all && recipe->path)
+        g_ptr_array_add(paths, g_strdup(recipe->path));
+    return paths;
+}
+
 char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *main_output)
 {
     const char *name = recipe->outputs[output].name;
@@ -54,6 +80,7 @@ char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *mai
         return g_strdup(main_output);
     const char *extension = ht_path_extension(main_output);
     bool is_ome = g_ascii_strncasecmp(extension, ".ome.", 5) == 0;
-    return g_strdup_printf("%.*s.%s%s", (int)(extension - main_output), main_output, name,
-                           is_ome ? ".ome.tif" : ".tif");
+    bool is_png = g_ascii_strcasecmp(extension, ".png") == 0;
+    return g_strdup_printf("%.*s.%s%s%s", (int)(extension - main_output), main_output, name,
+                           is_ome ? ".ome" : "", is_png ? ".png" : ".tif");
 }

@@ -47,7 +47,10 @@ typedef struct ht_recipe {
     ht_precision precision;
     char *description;
     char *folder; /* what relative paths start from */
-    char *text;   /* an INI file that gives this recipe, overrides included */
+    char *path;   /* NULL, or the pipeline's file */
+    /* An INI file that gives this recipe, overrides included, but with absolute paths cut down to
+     * the names of their files. */
+    char *text;
 } ht_recipe;
 
 void ht_recipe_free(ht_recipe *recipe);
@@ -55,5 +58,13 @@ void ht_recipe_free(ht_recipe *recipe);
 /* The file that a step with no filter reads, and that an output writes, for the caller to free. */
 char *ht_recipe_input_path(const ht_recipe *recipe, int step, const char *main_input);
 char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *main_output);
+
+/* Every file that a job reads, in an array for the caller to free: the main input, the other
+ * images and parameters in the order of their steps, and with `all` the pipeline and the plugins.
+ */
+GPtrArray *ht_recipe_reads(const ht_recipe *recipe, const char *main_input, bool all);
+/* Adds the images and parameters of one step to such an array. */
+void ht_recipe_step_reads(const ht_recipe *recipe, int step, const char *main_input,
+                          GPtrArray *paths);
 
 #endif

@@ -22,6 +22,7 @@ void ht_script_free(ht_script *script)
         return;
     g_ptr_array_unref(script->sections);
     g_free(script->origin);
+    g_free(script->path);
     g_free(script->folder);
     g_free(script);
 }
@@ -78,10 +79,12 @@ ht_script *ht_script_load(const char *path_or_name, GError **error)
     g_autofree char *path = is_path ? g_strdup(path_or_name) : find_installed(path_or_name, error);
     g_autofree char *text = path ? ht_text_read(path, error) : NULL;
     ht_script *script = text ? script_new(text, path, error) : NULL;
-    if (script)
-        script->empty = !*text;
+    if (!script)
+        return NULL;
+    script->empty = !*text;
+    script->path = g_strdup(path);
     /* A pipe has no folder of its own. */
-    if (script && strchr(path, '/') && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+    if (strchr(path, '/') && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         !g_str_equal(path, "/dev/stdin"))
         script->folder = g_path_get_dirname(path);
     return script;

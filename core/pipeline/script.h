@@ -8,6 +8,7 @@
 typedef struct ht_script {
     GPtrArray *sections;
     char *origin; /* its name in messages */
+    char *path;   /* NULL, or the file that it was read from */
     char *folder; /* NULL: the working directory */
     int added;    /* steps from ht_script_add */
     bool empty;   /* it came from a file of no bytes, as a failed save or command leaves */
@@ -26,6 +27,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_script, ht_script_free)
  * pipeline's folder would change their meaning. */
 ht_recipe *ht_script_check(ht_script *script, ht_registry *registry, const ht_log *log,
                            GError **error);
+
+/* The last part of that check: sets the recipe's `text` and `path`. */
+void ht_script_record(const ht_script *script, ht_recipe *recipe);
 
 typedef enum ht_role { HT_ROLE_STEP, HT_ROLE_PIPELINE, HT_ROLE_SOURCE, HT_ROLE_OUTPUT } ht_role;
 
