@@ -1,4 +1,5 @@
 core_libcore_la_SOURCES += \
+	core/base/checks.h \
 	core/base/error.c \
 	core/base/error.h \
 	core/base/hash.h \

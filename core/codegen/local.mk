@@ -1,5 +1,4 @@
 core_libcore_la_SOURCES += \
-	core/codegen/checks.h \
 	core/codegen/code.c \
 	core/codegen/code.h \
 	core/codegen/pass.c \

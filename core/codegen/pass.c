@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/checks.h"
 #include "base/type.h"
-#include "codegen/checks.h"
 #include "plan/record.h"
 #include "plan/tables.h"
 
@@ -17,6 +17,8 @@ static const char check_functions[] = {
 /* An input that is not stored has no offsets, but a checked pass must still test them. */
 #define OFFSETS_UNUSED "(void)(dx), (void)(dy), (void)(dz), "
 #define MOST_BACK_GUARD 4096
+/* From here on, build errors are no longer the author's. */
+#define OWN_LINES "#line 1 \"halotile\"\n"
 
 _Static_assert(HT_RECORD_BORDER == HT_RECORD_AXIS + 1 && HT_RECORD_BANDS == HT_RECORD_AXIS + 2,
                "checks.cl keeps a fault in these three fields");
@@ -85,15 +87,28 @@ static void define_input(ht_scope *scope, const ht_stage *stage, int number, con
     }
 }
 
+/* How many samples a checked body owes with each call, or 0 if they are not counted. */
+static int puts_due(const ht_stage *stage, const ht_node *node)
+{
+    const ht_pass *pass = &node->pass;
+    if (!(pass->flags & HT_CHECKED) || node->body.returns || pass->kind != HT_WINDOW ||
+        stage->block.x > stage->lanes || stage->block.y > 1)
+        return 0;
+    bool alpha_is_kept = pass->flags & HT_KEEP_ALPHA && pass->inputs[0]->alpha >= 0;
+    return pass->flags & HT_ALL_BANDS ? node->image.bands - alpha_is_kept : 1;
+}
+
 static void write_checks(ht_scope *scope, const ht_stage *stage, const ht_node *node)
 {
     const ht_pass *pass = &node->pass;
-    ht_define_number(scope, "HT_CHECKED", pass->flags >> HT_CHECK_SHIFT != 0);
-    if (!(pass->flags >> HT_CHECK_SHIFT))
+    ht_define_number(scope, "HT_CHECKED", (pass->flags & HT_CHECKED) != 0);
+    ht_define_number(scope, "HT_GUARDED", (pass->flags & HT_GUARDED) != 0);
+    ht_define_number(scope, "HT_COUNTS_PUTS", puts_due(stage, node) > 0);
+    if (!(pass->flags & HT_CHECKED))
         return;
 #define DEFINE_FAULT(name) ht_define_number(scope, "HT_FAULT_" #name, HT_FAULT_##name);
     HT_FAULTS(DEFINE_FAULT)
-    ht_define_number(scope, "HT_CHECKED_PASS", pass->flags >> HT_CHECK_SHIFT);
+    ht_define_number(scope, "HT_CHECKED_PASS", ht_body_number(&node->body));
     ht_define_number(scope, "HT_HALO_X", pass->halo.x);
     ht_define_number(scope, "HT_HALO_Y", pass->halo.y);
     ht_define_number(scope, "HT_HALO_Z", pass->halo.z);
@@ -102,9 +117,11 @@ static void write_checks(ht_scope *scope, const ht_stage *stage, const ht_node *
     ht_define_number(scope, "HT_LAST_Y", one_sample ? 0 : stage->block.y - 1);
     for (int i = 0; i < node->input_count; i++) {
         g_autofree char *name = g_strdup_printf("HT_LAST_BAND_%d", i);
-        ht_define_number(scope, name, pass->inputs[i]->bands - 1);
+        /* One band is repeated to fit. */
+        int bands = pass->inputs[i]->bands;
+        ht_define_number(scope, name, bands > 1 ? bands - 1 : INT32_MAX);
     }
-    if (pass->scratch) {
+    if (pass->scratch && pass->flags & HT_GUARDED) {
         int64_t pixels = (int64_t)stage->block.x * stage->block.y;
         int64_t own = (pass->scratch - HT_GUARD_BYTES) / HT_GUARD_FACTOR * pixels;
         ht_define_number(scope, "HT_OWN_SCRATCH", own);
@@ -128,35 +145,61 @@ static void write_tables(GString *text, const ht_value *value, int field)
                                field);
 }
 
-static void write_body(GString *text, const ht_value *value, int field)
+/* Local memory may only be declared at a kernel's outermost level, so a raw body is not nested, and
+ * cannot shadow the dialect's names. */
+static void write_raw_body(GString *text, const ht_value *value, int field)
 {
-    const ht_node *node = value->node;
-    const ht_pass *pass = &node->pass;
-    for (int i = 0; i < HT_MAX_TABLES && pass->tables[i].name; i++)
-        g_string_append_printf(text, "HT_TABLE_FUNCTIONS(%s, %s)\n", pass->tables[i].name,
-                               ht_facts(ht_table_type(value, pass->tables[i].type))->cl_name);
-    g_string_append(text, node->body.shared);
-    /* Local memory may only be declared at a kernel's outermost level, so a raw body is not nested,
-     * and cannot shadow the dialect's names. */
-    bool raw = pass->kind == HT_RAW, returns = node->body.returns && !raw;
-    if (raw)
-        g_string_append(text, "HT_KERNEL { HT_RAW_START\n");
-    else
-        g_string_append_printf(text, "HT_INLINE %s HT_PASS(body)(HT_BODY_PARAMETERS) {\n",
-                               returns ? "real" : "void");
-    g_string_append_printf(text, "HT_BODY_NAMES %s %s\n", pass->scratch ? "HT_BODY_SCRATCH" : "",
-                           raw ? "" : "{");
-    bool guards = raw && pass->scratch && pass->flags >> HT_CHECK_SHIFT;
+    const ht_pass *pass = &value->node->pass;
+    bool guards = pass->scratch && pass->flags & HT_GUARDED;
+    g_string_append_printf(text, "HT_KERNEL { HT_RAW_START\nHT_BODY_NAMES %s\n",
+                           pass->scratch ? "HT_BODY_SCRATCH" : "");
     if (guards)
         g_string_append(text, "if (get_local_id(0) + get_local_id(1) == 0) HT_SET_GUARDS\n"
                               "barrier(CLK_GLOBAL_MEM_FENCE);\n");
     write_tables(text, value, field);
-    g_string_append_printf(text, "%s\n%s%s\n#line 1 \"halotile\"\n%s\n", raw ? "" : "{",
-                           node->body.text,
-                           guards ? "HT_TEST_GUARDS }"
-                           : raw  ? "}"
-                                  : "}}}",
-                           returns ? "HT_SAMPLE_FUNCTION" : "");
+    g_string_append_printf(text, "%s%s}\n" OWN_LINES, value->node->body.text,
+                           guards ? "HT_TEST_GUARDS " : "");
+}
+
+static void write_nested_body(GString *text, const ht_stage *stage, const ht_value *value,
+                              int field)
+{
+    const ht_node *node = value->node;
+    const ht_body *body = &node->body;
+    int due = puts_due(stage, node);
+    if (!body->returns && !ht_node_is_fold(node) && !ht_body_may_put(body))
+        g_string_append_printf(text,
+                               "%.*s\n#error the body gives no result; end it with `return`\n",
+                               (int)strcspn(body->text, "\n"), body->text);
+    if (due)
+        g_string_append(text,
+                        "HT_INLINE void HT_PASS(counted)(HT_BODY_PARAMETERS, int *ht_puts) {\n");
+    else
+        g_string_append_printf(text, "HT_INLINE %s HT_PASS(body)(HT_BODY_PARAMETERS) {\n",
+                               body->returns ? "real" : "void");
+    g_string_append_printf(text, "HT_BODY_NAMES %s {\n",
+                           node->pass.scratch ? "HT_BODY_SCRATCH" : "");
+    write_tables(text, value, field);
+    bool may_fall_off = body->returns && node->pass.flags & HT_CHECKED;
+    g_string_append_printf(text, "{\n%s}} %s}\n" OWN_LINES, body->text,
+                           may_fall_off ? "HT_FALL_OFF " : "");
+    if (due)
+        g_string_append_printf(text, "HT_COUNTING_BODY(%d)\n", due);
+    if (body->returns)
+        g_string_append(text, "HT_SAMPLE_FUNCTION\n");
+}
+
+static void write_body(GString *text, const ht_stage *stage, const ht_value *value, int field)
+{
+    const ht_pass *pass = &value->node->pass;
+    for (int i = 0; i < HT_MAX_TABLES && pass->tables[i].name; i++)
+        g_string_append_printf(text, "HT_TABLE_FUNCTIONS(%s, %s)\n", pass->tables[i].name,
+                               ht_facts(ht_table_type(value, pass->tables[i].type))->cl_name);
+    g_string_append(text, value->node->body.shared);
+    if (pass->kind == HT_RAW)
+        write_raw_body(text, value, field);
+    else
+        write_nested_body(text, stage, value, field);
 }
 
 void ht_write_pass(ht_scope *scope, const ht_schedule *schedule, const ht_stage *stage, guint index,
@@ -177,5 +220,5 @@ void ht_write_pass(ht_scope *scope, const ht_schedule *schedule, const ht_stage 
     write_checks(scope, stage, node);
     g_string_append(scope->text, pass_functions);
     define_own(scope, node, schedule->style.profile);
-    write_body(scope->text, value, field);
+    write_body(scope->text, stage, value, field);
 }

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "base/hash.h"
+#include "text/code.h"
+
 typedef struct span {
     const char *start, *end;
     int line;
@@ -18,11 +21,6 @@ static const char *skip_blanks(const char *at)
     return at + strspn(at, " \t");
 }
 
-static bool in_word(char c)
-{
-    return g_ascii_isalnum(c) || c == '_';
-}
-
 /* If the line at `at` is `//! [pass NAME]`, stores the name's extent. */
 static bool is_marker(const char *at, span *name)
 {
@@ -30,7 +28,7 @@ static bool is_marker(const char *at, span *name)
     if (!g_str_has_prefix(at, "//!"))
         return false;
     at = skip_blanks(at + 3);
-    if (g_ascii_strncasecmp(at, "[pass", 5) != 0 || in_word(at[5]))
+    if (g_ascii_strncasecmp(at, "[pass", 5) != 0 || ht_code_in_word(at[5]))
         return false;
     name->start = skip_blanks(at + 5);
     name->end = name->start + strcspn(name->start, "] \t\n");
@@ -68,42 +66,9 @@ static bool split(span source, const char *name, span *shared, span *text)
     return text->start != NULL;
 }
 
-static char *without_comments(const span *text)
-{
-    GString *code = g_string_sized_new(text->end - text->start);
-    for (const char *at = text->start; at < text->end;) {
-        const char *slash = memchr(at + 1, '/', text->end - at - 1);
-        const char *next = slash ? slash : text->end;
-        if (at[0] == '/' && at[1] == '/') {
-            next = strchrnul(at, '\n');
-        } else if (at[0] == '/' && at[1] == '*') {
-            const char *close = strstr(at + 2, "*/");
-            next = close ? close + 2 : text->end;
-        } else {
-            g_string_append_len(code, at, next - at);
-        }
-        at = next;
-    }
-    return g_string_free(code, FALSE);
-}
-
-/* The text just after the next `word` at or after `at`, which lies in `code`. */
-static const char *after_word(const char *code, const char *at, const char *word)
-{
-    for (size_t length = strlen(word); (at = strstr(at, word)); at += length)
-        if ((at == code || !in_word(at[-1])) && !in_word(at[length]))
-            return at + length;
-    return NULL;
-}
-
-static bool mentions(const char *code, const char *word)
-{
-    return after_word(code, code, word) != NULL;
-}
-
 static bool returns_value(const char *code)
 {
-    for (const char *at = code; (at = after_word(code, at, "return"));)
+    for (const char *at = code; (at = ht_code_after_word(code, at, "return"));)
         if (at[strspn(at, " \t\r\n")] != ';')
             return true;
     return false;
@@ -115,7 +80,8 @@ static void list_macros(GString *list, const char *code)
         const char *word = skip_blanks(at);
         if (*word != '#' || !g_str_has_prefix(skip_blanks(word + 1), "define"))
             continue;
-        for (word = skip_blanks(skip_blanks(word + 1) + strlen("define")); in_word(*word); word++)
+        for (word = skip_blanks(skip_blanks(word + 1) + strlen("define")); ht_code_in_word(*word);
+             word++)
             g_string_append_c(list, *word);
         g_string_append_c(list, ' ');
     }
@@ -135,7 +101,7 @@ static void list_functions(GString *list, const char *code)
         while (g_ascii_isspace(end[-1]))
             end--;
         const char *start = end;
-        while (start > at && in_word(start[-1]))
+        while (start > at && ht_code_in_word(start[-1]))
             start--;
         g_string_append_printf(list, "%.*s ", (int)(end - start), start);
     }
@@ -176,7 +142,8 @@ bool ht_body_find(ht_body *body, const char *source, const char *name, const cha
     if (!split(all, name, &shared, &text))
         return false;
 
-    g_autofree char *shared_code = without_comments(&shared), *code = without_comments(&text);
+    g_autofree char *shared_code = ht_code_without_comments(shared.start, shared.end);
+    g_autofree char *code = ht_code_without_comments(text.start, text.end);
     GString *macros = g_string_new(""), *functions = g_string_new("");
     list_macros(macros, shared_code);
     list_macros(macros, code);
@@ -187,23 +154,39 @@ bool ht_body_find(ht_body *body, const char *source, const char *name, const cha
         .macros = keep(owner, g_string_free(macros, FALSE)),
         .functions = keep(owner, g_string_free(functions, FALSE)),
         .returns = returns_value(code),
-        .any_band = mentions(code, "in_any") || mentions(shared_code, "in_any"),
-        .scratch = mentions(code, "scratch") || mentions(shared_code, "scratch"),
+        .any_band = ht_code_mentions(code, "in_any") || ht_code_mentions(shared_code, "in_any"),
+        .scratch = ht_code_mentions(code, "scratch") || ht_code_mentions(shared_code, "scratch"),
     };
     return true;
 }
 
-static bool mentions_position(const char *text)
+static bool body_mentions(const ht_body *body, const char *const *words)
 {
-    static const char *const names[] = {"x", "xs", "y", "z", "t"};
-    g_autofree char *code = without_comments(&(span){next_line(text), strchr(text, '\0'), 0});
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (mentions(code, names[i]))
-            return true;
-    return false;
+    return ht_source_mentions(body->text, words) || ht_source_mentions(body->shared, words);
 }
 
-bool ht_body_may_use_position(const ht_body *body)
+unsigned ht_body_position_axes(const ht_body *body)
 {
-    return mentions_position(body->text) || mentions_position(body->shared);
+    static const char *const words[][3] = {{"x", "xs"}, {"y"}, {"z"}, {"t"}};
+    unsigned axes = 0;
+    for (size_t axis = 0; axis < G_N_ELEMENTS(words); axis++)
+        axes |= (unsigned)body_mentions(body, words[axis]) << axis;
+    return axes;
+}
+
+bool ht_body_may_put(const ht_body *body)
+{
+    return body_mentions(body, (const char *[]){"put", "put_band", NULL});
+}
+
+int ht_body_number(const ht_body *body)
+{
+    return (int)(ht_hash_long_text(body->text) >> 8) + 1;
+}
+
+char *ht_body_file(const ht_body *body)
+{
+    const char *start = body->text + strcspn(body->text, "\"\n");
+    g_autofree char *quoted = g_strndup(start, strcspn(start, "\n"));
+    return g_strcompress(g_strstrip(g_strdelimit(quoted, "\"", ' ')));
 }

@@ -20,7 +20,15 @@ typedef struct ht_body {
 bool ht_body_find(ht_body *body, const char *source, const char *name, const char *label,
                   GPtrArray *owner);
 
-/* Whether its result may depend on where the sample is. This searches its text. */
-bool ht_body_may_use_position(const ht_body *body);
+/* The axes whose position its result may depend on, with the bit 1 << axis for each of x, y, z and
+ * t. This searches its text. */
+unsigned ht_body_position_axes(const ht_body *body);
+/* Whether it may call `put` or `put_band`, likewise. */
+bool ht_body_may_put(const ht_body *body);
+
+/* A number from 1 to 2^24 that stands for its text, whatever else is in the pipeline. */
+int ht_body_number(const ht_body *body);
+/* The file that build errors would name, for the caller to free. */
+char *ht_body_file(const ht_body *body);
 
 #endif

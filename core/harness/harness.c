@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/checks.h"
 #include "base/type.h"
 #include "harness/trial.h"
 
@@ -148,13 +149,12 @@ static bool check_bounds(testing *self)
     if (ht_trial_run(trial, self->bench->whole, HT_SMALL, &unused, &cause))
         ht_trial_run(trial, self->bench->whole, HT_HOLES, &unused, &cause);
     trial->watch.checks = false;
-    if (trial->watch.fault) {
-        g_clear_error(&cause);
-        ht_fail(&cause, HT_FAILED, "%s", trial->watch.fault);
-    }
-    return judge(self, "build", trial->watch.fault ? NULL : cause,
-                 "with and without invalid samples") &&
-           judge(self, "bounds", cause, "within its halo, block and scratch");
+    const char *fault = cause ? strstr(cause->message, HT_IS_FAULTY) : NULL;
+    g_autoptr(GError) breach = NULL;
+    if (fault)
+        ht_fail(&breach, HT_FAILED, "%s", fault + strlen(HT_IS_FAULTY));
+    return judge(self, "build", breach ? NULL : cause, "with and without invalid samples") &&
+           judge(self, "bounds", breach, "within its halo, block and scratch");
 }
 
 /* `whole` gets the untiled result. */

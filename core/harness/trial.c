@@ -135,7 +135,6 @@ bool ht_trial_init(ht_trial *trial, ht_registry *registry, const ht_entry *entry
 void ht_trial_clear(ht_trial *trial)
 {
     ht_recipe_free(trial->recipe);
-    ht_watch_clear(&trial->watch);
     g_free(trial->step);
 }
 

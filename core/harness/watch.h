@@ -7,16 +7,15 @@
 typedef struct ht_watch {
     ht_entry entry; /* first, since `build` finds the watch by it; for one job at a time */
     const ht_entry *watched;
-    /* Runs the checked build, and refuses at its first fault. The result is then the first input.
-     */
-    bool checks;
+    bool checks; /* runs the checked build, with guards */
 
-    int passes;     /* that the last build made */
-    bool has_lanes; /* one of them does */
-    char *fault;    /* what a checked run found, or NULL */
+    /* What the last build did. */
+    int passes;
+    bool has_lanes;      /* one of its passes does */
+    unsigned traits;     /* as it declared them */
+    ht_type stored_type; /* in which an output would store a result that is no colour picture */
 } ht_watch;
 
 void ht_watch_init(ht_watch *watch, const ht_entry *watched);
-void ht_watch_clear(ht_watch *watch);
 
 #endif

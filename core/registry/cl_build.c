@@ -1,6 +1,7 @@
 /* The `build` function of every .cl filter. */
 #include <math.h>
 
+#include "base/checks.h"
 #include "registry/cl_filter.h"
 #include "text/formula.h"
 #include "text/words.h"
@@ -103,15 +104,35 @@ static bool add_parameters(assembly *self)
     return false;
 }
 
+static unsigned traits_of(const ht_cl_filter *filter, ht_step *step, GStringChunk *names)
+{
+    bool has_direction = !filter->ignores_position;
+    for (int i = 0; i < filter->pass_count && !has_direction; i++) {
+        assembly trial = {.params = filter->entry.filter.params, .step = step, .names = names};
+        has_direction =
+            !set_halo(&trial, &filter->passes[i]) || trial.pass.halo.x || trial.pass.halo.y;
+    }
+    return filter->traits | (has_direction ? 0 : HT_ANY_ORIENTATION);
+}
+
+static void describe_result(const ht_cl_pass *declared, ht_image *result)
+{
+    if (declared->classes != HT_CL_UNSAID)
+        result->classes = result->categorical = declared->classes;
+    if (declared->categorical != HT_CL_UNSAID)
+        result->categorical = declared->categorical;
+}
+
 const ht_image *ht_cl_filter_build(const ht_entry *entry, ht_step *step)
 {
     const ht_cl_filter *filter = (const ht_cl_filter *)entry;
     g_autoptr(GStringChunk) names = g_string_chunk_new(256);
+    step->declare(step, traits_of(filter, step, names));
     const ht_image *images[HT_MAX_INPUTS + HT_CL_MAX_PASSES] = {0};
     for (int i = 0; i < step->input_count; i++)
         images[i] = step->inputs[i];
 
-    const ht_image *result = NULL;
+    ht_image *result = NULL;
     for (int i = 0; i < filter->pass_count; i++) {
         const ht_cl_pass *declared = &filter->passes[i];
         assembly self = {.params = entry->filter.params,
@@ -119,7 +140,7 @@ const ht_image *ht_cl_filter_build(const ht_entry *entry, ht_step *step)
                          .names = names,
                          .pass = {.name = declared->name,
                                   .policy = declared->policy,
-                                  .flags = declared->flags,
+                                  .flags = declared->flags | HT_CHECKED,
                                   .bands = declared->bands,
                                   .type = declared->type,
                                   .inputs = {result}}};
@@ -127,9 +148,10 @@ const ht_image *ht_cl_filter_build(const ht_entry *entry, ht_step *step)
             self.pass.inputs[k] = images[declared->inputs[k]];
         if (!set_halo(&self, declared) || !add_parameters(&self))
             return NULL;
-        result = images[HT_MAX_INPUTS + i] = step->pass(step, &self.pass);
+        images[HT_MAX_INPUTS + i] = result = step->pass(step, &self.pass);
         if (!result)
             return NULL;
+        describe_result(declared, result);
     }
     return result;
 }

@@ -4,6 +4,7 @@
 
 #include "registry/cl_filter.h"
 #include "registry/entry.h"
+#include "text/code.h"
 #include "text/value.h"
 #include "text/words.h"
 
@@ -20,7 +21,7 @@ typedef struct header {
 } header;
 
 /* What a [pass] may say, and [filter] for all passes. The flags follow FIRST_FLAG. */
-enum { POLICY, BANDS, TYPE, FIRST_FLAG };
+enum { POLICY, BANDS, TYPE, CATEGORICAL, CLASSES, FIRST_FLAG };
 static const ht_param pass_keys[] = {
     {.name = "policy", .kind = HT_CHOICE, .choices = "centre, average, difference, skip, own"},
     {.name = "bands", .kind = HT_INTEGER, .min = 1, .max = 4096},
@@ -28,6 +29,8 @@ static const ht_param pass_keys[] = {
      .kind = HT_CHOICE,
      .choices = "auto, uint8, int8, uint16, int16, uint32, int32, uint64, int64, float16, float32, "
                 "float64"},
+    {.name = "categorical", .kind = HT_FLAG},
+    {.name = "classes", .kind = HT_FLAG},
     {.name = "lanes", .kind = HT_FLAG},
     {.name = "selects", .kind = HT_FLAG},
     {.name = "all_bands", .kind = HT_FLAG},
@@ -35,10 +38,13 @@ static const ht_param pass_keys[] = {
     {.name = "keep_alpha", .kind = HT_FLAG},
     {.name = "new_meaning", .kind = HT_FLAG},
     {.name = "makes_invalid", .kind = HT_FLAG},
+    {.name = "widens", .kind = HT_FLAG},
+    {.name = "new_units", .kind = HT_FLAG},
     {0},
 };
-static const unsigned pass_flags[] = {HT_LANES,      HT_SELECTS,     HT_ALL_BANDS,    HT_PARTIAL,
-                                      HT_KEEP_ALPHA, HT_NEW_MEANING, HT_MAKES_INVALID};
+static const unsigned pass_flags[] = {HT_LANES,         HT_SELECTS,    HT_ALL_BANDS,
+                                      HT_PARTIAL,       HT_KEEP_ALPHA, HT_NEW_MEANING,
+                                      HT_MAKES_INVALID, HT_WIDENS,     HT_NEW_UNITS};
 #define RADIUS_KEYS "radius, radius_x, radius_y, radius_z"
 
 static const char *keep(const header *self, const char *text)
@@ -139,8 +145,11 @@ static bool read_radii(const header *self, const ht_section *section, ht_cl_pass
 static bool read_pass_keys(const header *self, const ht_section *section, ht_cl_pass *pass,
                            GError **error)
 {
-    double numbers[G_N_ELEMENTS(pass_keys)] = {
-        [POLICY] = pass->policy, [BANDS] = pass->bands, [TYPE] = pass->type};
+    double numbers[G_N_ELEMENTS(pass_keys)] = {[POLICY] = pass->policy,
+                                               [BANDS] = pass->bands,
+                                               [TYPE] = pass->type,
+                                               [CATEGORICAL] = pass->categorical,
+                                               [CLASSES] = pass->classes};
     for (size_t i = 0; i < G_N_ELEMENTS(pass_flags); i++)
         numbers[FIRST_FLAG + i] = pass->flags & pass_flags[i];
     for (int i = 0; pass_keys[i].name; i++)
@@ -149,6 +158,8 @@ static bool read_pass_keys(const header *self, const ht_section *section, ht_cl_
     pass->policy = (ht_policy)numbers[POLICY];
     pass->bands = (int)numbers[BANDS];
     pass->type = (ht_type)numbers[TYPE];
+    pass->categorical = (int)numbers[CATEGORICAL];
+    pass->classes = (int)numbers[CLASSES];
     pass->flags = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(pass_flags); i++)
         pass->flags |= numbers[FIRST_FLAG + i] != 0 ? pass_flags[i] : 0;
@@ -201,7 +212,7 @@ static bool read_pass(const header *self, const ht_section *section, const char 
 
 static bool read_passes(const header *self, const GPtrArray *sections, GError **error)
 {
-    ht_cl_pass common = {0};
+    ht_cl_pass common = {.categorical = HT_CL_UNSAID, .classes = HT_CL_UNSAID};
     if (!read_pass_keys(self, self->main, &common, error))
         return false;
     for (guint i = 0; i < sections->len; i++) {
@@ -216,12 +227,36 @@ static bool read_passes(const header *self, const GPtrArray *sections, GError **
 
 /* ---- The file ---- */
 
+static bool read_traits(const header *self, const char *source, GError **error)
+{
+    static const char *const positions[] = {"x", "xs", "y", "width", "height", NULL};
+    static const struct {
+        const char *key;
+        unsigned trait;
+    } traits[] = {{"any_orientation", HT_ANY_ORIENTATION},
+                  {"any_scale", HT_ANY_SCALE},
+                  {"mixes_values", HT_MIXES_VALUES}};
+    for (size_t i = 0; i < G_N_ELEMENTS(traits); i++) {
+        double holds = 0;
+        const ht_param key = {.name = traits[i].key, .kind = HT_FLAG};
+        if (!ht_section_number(self->main, &key, &holds, error))
+            return false;
+        self->filter->traits |= holds != 0 ? traits[i].trait : 0;
+    }
+    self->filter->ignores_position =
+        !ht_section_find(self->main, "any_orientation") && !ht_source_mentions(source, positions);
+    return true;
+}
+
 static bool read_main(const header *self, const char *file, GError **error)
 {
     static const ht_param scratch_key = {.name = "scratch", .kind = HT_INTEGER, .max = 1 << 30};
     double scratch = 0;
-    if (!ht_section_check_keys(self->main, pass_keys,
-                               RADIUS_KEYS ", name, summary, help, inputs, scratch", error) ||
+    if (!ht_section_check_keys(
+            self->main, pass_keys,
+            RADIUS_KEYS
+            ", name, summary, help, inputs, scratch, any_orientation, any_scale, mixes_values",
+            error) ||
         !ht_section_number(self->main, &scratch_key, &scratch, error))
         return false;
     g_autofree char *stem = g_strndup(file, strlen(file) - strlen(".cl"));
@@ -316,8 +351,8 @@ bool ht_module_load_cl(ht_module *module, const char *text, GError **error)
                    .defines = defines};
     if (!self.main)
         return ht_fail(error, HT_REFUSED, "it has no header; start it with '//! [filter]'");
-    if (!read_main(&self, file, error) || !read_declarations(&self, sections, error) ||
-        !read_passes(&self, sections, error))
+    if (!read_main(&self, file, error) || !read_traits(&self, source->str, error) ||
+        !read_declarations(&self, sections, error) || !read_passes(&self, sections, error))
         return false;
     filter->entry.filter.source = keep(&self, source->str);
     filter->entry.filter.defines = ht_module_keep(module, g_array_steal(defines, NULL));

@@ -5,6 +5,8 @@ core_libcore_la_SOURCES += \
 	core/sweep/crew.h \
 	core/sweep/engine.c \
 	core/sweep/engine.h \
+	core/sweep/fault.c \
+	core/sweep/fault.h \
 	core/sweep/kit.c \
 	core/sweep/kit.h \
 	core/sweep/launch.c \

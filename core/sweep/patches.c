@@ -28,7 +28,7 @@ static texture texture_of(const ht_node *node, const texture *textures)
     if (least == VOID && !pads && (pass->policy == HT_AVERAGE || pass->flags & HT_SELECTS))
         return VOID;
     bool alike = pass->kind == HT_WINDOW && !(pass->flags & HT_ALIGNED) &&
-                 !ht_body_may_use_position(&node->body);
+                 !ht_body_position_axes(&node->body);
     return alike ? MIN(least, FLAT) : VARIED;
 }
 

@@ -1,4 +1,6 @@
 core_libcore_la_SOURCES += \
+	core/text/code.c \
+	core/text/code.h \
 	core/text/formula.c \
 	core/text/formula.h \
 	core/text/ini.c \

@@ -1,5 +1,5 @@
-/* For the passes that `halotile test` has marked: offsets are tested before they are used, and
- * scratch lies between guard zones. No other program has this text. */
+/* For checked passes: offsets are tested before they are used, and a body must give its result.
+ * The compiler drops the tests that it can prove, which in most bodies is all of them. */
 #ifndef HT_WITHIN_1
 
 /* A tile's first fault is three ints: its pass and kind, the offset, and the limit that it broke.
@@ -32,6 +32,25 @@ HT_INLINE int ht_within(global uchar *arena, int what, int offset, int low, int 
 
 #define HT_WHAT(kind) (HT_CHECKED_PASS * HT_FAULT_KINDS + HT_FAULT_##kind)
 #define HT_WITHIN_1(kind, offset, low, high) ht_within(ht_arena, HT_WHAT(kind), offset, low, high)
+
+/* What follows a body that returns. No comparison holds for an invalid sample, so one may slip
+ * through tests that cover every number, and its result is invalid too. */
+#define HT_FALL_OFF                                                                                \
+    if (!MAY_BE_INVALID || !any_lane(!is_valid(in(0, 0) + *ht_flaw)))                              \
+        ht_note_fault(ht_arena, HT_WHAT(NO_RETURN), 0, 0);                                         \
+    return splat(MAY_BE_INVALID ? NAN : 0);
+
+/* What stands for a body that must put `due` samples. */
+#define HT_COUNT_PUT_1 ++*ht_puts
+#define HT_COUNTING_BODY(due)                                                                      \
+    HT_INLINE void HT_PASS(body)(HT_BODY_PARAMETERS)                                               \
+    {                                                                                              \
+        int ht_puts = 0;                                                                           \
+        HT_PASS(counted)                                                                           \
+        (HT_ARGUMENTS, ht_x, ht_y, ht_z, ht_band, ht_carried, ht_flaw, state, first, &ht_puts);    \
+        if (ht_puts < (due))                                                                       \
+            ht_note_fault(ht_arena, HT_WHAT(FEW_PUTS), ht_puts, due);                              \
+    }
 
 /* Runs `action` for each byte of the guard zones, at `ht_byte` from the block's scratch. */
 #define HT_EACH_GUARD(action)                                                                      \

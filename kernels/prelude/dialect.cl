@@ -41,10 +41,11 @@
 #define put(dx, dy, v) HT_PUT(dx, dy, ht_band, v)
 #define put_band(b, v) HT_PUT(0, 0, b, v)
 #define HT_PUT(dx, dy, b, v)                                                                       \
-    HT_STAGE(finish)                                                                               \
-    (HT_ARGUMENTS, ht_x + HT_WITHIN(PUT_X, dx, 0, HT_LAST_X),                                      \
-     ht_y + HT_WITHIN(PUT_Y, dy, 0, HT_LAST_Y), ht_z, HT_WITHIN(PUT_BAND, b, 0, BANDS - 1),        \
-     HT_PASS(mark)(v, ht_flaw))
+    (HT_JOIN(HT_COUNT_PUT_, HT_COUNTS_PUTS),                                                       \
+     HT_STAGE(finish)(HT_ARGUMENTS, ht_x + HT_WITHIN(PUT_X, dx, 0, HT_LAST_X),                     \
+                      ht_y + HT_WITHIN(PUT_Y, dy, 0, HT_LAST_Y), ht_z,                             \
+                      HT_WITHIN(PUT_BAND, b, 0, BANDS - 1), HT_PASS(mark)(v, ht_flaw)))
+#define HT_COUNT_PUT_0 (void)0
 
 #define lookup(table, w) HT_PASS(lookup_##table)(table, ht_length_##table, (whole)(w))
 #define lanes_at(table, i) to_real(HT_PASS(entries_##table)(table + (i)))
@@ -84,7 +85,7 @@
      (ht_x - HT_FIELD(X)) / BLOCK_X)
 #define HT_FRONT_GUARD 64
 #define HT_BODY_SCRATCH                                                                            \
-    global uchar *const scratch = ht_arena + HT_FIELD(SCRATCH) + HT_CHECKED * HT_FRONT_GUARD +     \
+    global uchar *const scratch = ht_arena + HT_FIELD(SCRATCH) + HT_GUARDED * HT_FRONT_GUARD +     \
                                   (ht_offset)HT_BLOCK_SCRATCH * HT_BLOCK_INDEX;
 
 /* A pass that returns its sample, as a function that other passes of the stage call. */
