@@ -13,6 +13,9 @@ typedef struct ht_feed {
     bool has_nodata;
     double nodata;
     bool valid; /* it is known to have no NaN */
+    /* For ht_statistics.table: the entries of one summary, and the pixels that it stands for. */
+    int entries;
+    ht_size cell;
 } ht_feed;
 
 /* Whether it can hold invalid samples. */
@@ -42,6 +45,8 @@ typedef struct ht_node {
     int input_count;
     ht_body body;
     const ht_define *vendor_defines;
+    unsigned wraps; /* the axes along which its inputs repeat, whatever `pass.border`: see wrap.h */
+
     bool wide;   /* it works in float64 */
     bool marks;  /* it only turns a feed's invalid samples into NaN */
     bool spares; /* it marks, and may leave a sample valid that equals the feed's nodata value */

@@ -14,7 +14,9 @@ core_libcore_la_SOURCES += \
 	core/graph/shown.c \
 	core/graph/shown.h \
 	core/graph/step.c \
-	core/graph/step.h
+	core/graph/step.h \
+	core/graph/wrap.c \
+	core/graph/wrap.h
 
 EMBEDDED += \
 	kernels/core/ends.cl \

@@ -5,6 +5,7 @@
 
 #include "graph/check.h"
 #include "graph/shown.h"
+#include "graph/wrap.h"
 
 typedef struct building {
     ht_step public; /* first, since that is what the filter hands back */
@@ -144,6 +145,7 @@ static ht_node *add_own(building *self, const ht_pass *pass, const ht_body *body
 {
     ht_node *node = ht_graph_add_pass(self->graph, self->step->name, pass, body);
     node->vendor_defines = self->entry->filter.defines;
+    node->wraps = ht_pass_wraps(pass, self->step->border);
     return node;
 }
 
@@ -299,6 +301,9 @@ const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const h
                      .args = args,
                      .memory = memory};
     show_inputs(&self, 0);
+    for (int axis = HT_X; axis <= HT_Y; axis++)
+        if (ht_step_wraps(shown[0], step->border) >> axis & 1)
+            self.public.periods[axis] = ht_period(shown[0], axis);
     resolve_args(&self, results);
     const ht_image *result = self.error ? NULL : self.entry->build(self.entry, &self.public);
     if (!result)

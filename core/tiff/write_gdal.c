@@ -27,8 +27,20 @@ static bool holds_for_file(const xmlNode *item, const ht_write_image *image)
     if (ht_tiff_item_is_packing(item))
         return !target->lineage.rescaled;
     if (has(item, "name", "NODATA_VALUES"))
-        return ht_write_same_samples(target) && ht_write_same_bands(target);
+        return ht_write_same_samples(target) && ht_write_same_bands(target) &&
+               !ht_write_is_lossy(&image->format);
+    if (image->format.essential)
+        return false;
     return !is_statistic(item) || (ht_write_same_samples(target) && ht_write_same_bands(target));
+}
+
+/* Whether the format has room for an item of this band. Under JPEG, alpha becomes the mask. */
+static bool is_wanted(const xmlNode *item, const ht_write_format *format, int band)
+{
+    if (format->compression == COMPRESSION_JPEG && band >= format->samples)
+        return false;
+    return !format->essential || *ht_write_xml_get(item, "role") || ht_tiff_item_is_packing(item) ||
+           has(item, "name", "LAYER_TYPE");
 }
 
 static bool holds_for_band(const xmlNode *item, const ht_tiff_target *target, int band)
@@ -122,7 +134,8 @@ static void add_guests(xmlNode *root, const ht_write_image *image)
             add_role(root, "description", name, band);
         const GPtrArray *items = ht_write_guest_items(guests, band);
         for (guint i = 0; items && i < items->len; i++)
-            if (holds_for_guest(items->pdata[i], &target->guests[band]))
+            if (holds_for_guest(items->pdata[i], &target->guests[band]) &&
+                is_wanted(items->pdata[i], &image->format, band))
                 add_item(root, items->pdata[i], band);
     }
 }
@@ -134,7 +147,8 @@ static void add_own(xmlNode *root, const xmlNode *old_root, const ht_write_image
     for (int band = 0; band < target->image.bands; band++) {
         int source = ht_write_source_band(target, band);
         for (GSList *item = source < 0 ? NULL : of_band[source]; item; item = item->next)
-            if (holds_for_band(item->data, target, band))
+            if (holds_for_band(item->data, target, band) &&
+                is_wanted(item->data, &image->format, band))
                 add_item(root, item->data, band);
     }
     for (int band = 0; band < target->origin->image.bands; band++)

@@ -49,6 +49,8 @@ static void describe(ht_pass *pass, const ht_expr *expr, double *numbers)
             span = ht_span_union(span, node->span);
         if (node->is_result && node->makes_invalid)
             pass->flags |= HT_MAKES_INVALID;
+        if (node->is_result && node->may_overflow)
+            pass->flags |= HT_MAKES_INFINITE;
     }
     pass->holds = ht_span_holder(span);
     if (count)

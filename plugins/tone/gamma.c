@@ -18,7 +18,7 @@ static const ht_image *build(ht_step *step)
     step->declare(step, HT_ANY_ORIENTATION);
     law by = {step->arg(step, "gamma")->number, step->inputs[0]->white};
     ht_pass pass = {.name = "gamma",
-                    .flags = HT_NEW_UNITS,
+                    .flags = HT_NEW_UNITS | (by.gamma > 2 ? HT_MAKES_INFINITE : 0),
                     .constants = {{"exponent", by.gamma}, {"white", by.white}}};
     ht_tabulate(step, &pass, power, &by);
     return ht_tone_pass(step, pass);

@@ -20,7 +20,7 @@ GEOTIFF = [
     (33922, "d", 6, (0, 0, 0, 500000, 5000000, 0), False),
     (34735, "H", 12, (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32632), False),
 ]
-# The groups whose programs build fastest stay in the quick run.
+# The groups with most to get wrong stay in the quick run.
 QUICK = {("tone", ""), ("tone", "inputs=2"), ("colour", "bands=3"), ("stack", "stack")}
 GROUPS = [
     pytest.param(*group, marks=[] if group in QUICK else pytest.mark.exhaustive)
@@ -43,6 +43,8 @@ HARDER = {
         "laplacian": "convolve matrix=0,1,0/1,-4,1/0,1,0",
         "box_sum": "convolve matrix=1,1,1/1,1,1/1,1,1",
     },
+    # Lab in integers has a scale and an offset of its own, which test_colour.py checks.
+    ("colour", "bands=3"): {"colorspace": "colorspace to=lab float=yes"},
     ("geometry", ""): {"deep_fill": "pad margin=2 fill=-99999"},
     ("colour", "bands=3 inputs=2"): {
         f"blend_{mode}": f"blend mode={mode} input=source,second"

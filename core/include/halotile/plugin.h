@@ -33,6 +33,7 @@
  *   in_any(n, dx, dy, dz, b)   input n in any plane of the halo and any band
  *   in_pixel(xs, ys)     HT_RESAMPLE: the input at absolute positions, `whole`s, by the border rule
  *   in_row(x, y)         HT_RESAMPLE: LANES neighbours that start at a position inside the input
+ *   in_table(xs, y)      a last input that is an ht_statistics.table, at absolute positions
  *   put(dx, dy, v)       stores one `real` of a block, in place of `return`; dx steps by LANES
  *   put_band(b, v)       stores one band of a pixel, under HT_ALL_BANDS
  *   state[k], first      HT_FOLD: the accumulators, and whether this plane is the first
@@ -218,6 +219,9 @@ typedef enum ht_pass_kind {
               it may declare local memory and use barriers and get_local_id */
 } ht_pass_kind;
 
+/* An axis that wraps has no edge, so there a window pass sees the image repeat, whatever rule it
+ * names. Axes wrap under `border = wrap`, and by default x does if the grid goes round the globe.
+ */
 typedef enum ht_border {
     HT_BORDER_STEP, /* what the pipeline chose for this step: one of the next four, or wrap */
     HT_BORDER_REFLECT,
@@ -272,7 +276,12 @@ enum {
     HT_WIDENS = 1 << 8,
     /* The result is the same quantity on another scale, as after a gain or a tone curve: nodata and
      * band names carry, but the unit, the packing and the palette of a class map do not. */
-    HT_NEW_UNITS = 1 << 9
+    HT_NEW_UNITS = 1 << 9,
+    /* For the last pass of an HT_AVERAGE resampling with negative weights. Beside invalid or
+     * transparent samples, the core keeps the result within the range of the others. */
+    HT_OVERSHOOTS = 1 << 10,
+    /* The result may be infinite where no input is, so that later passes may make NaN of it. */
+    HT_MAKES_INFINITE = 1 << 11
 };
 
 typedef struct ht_size {
@@ -339,6 +348,8 @@ typedef struct ht_pass {
 
 /* ---- Whole-image statistics ---- */
 
+struct ht_statistics;
+
 typedef struct ht_reduce {
     const ht_image *input;
     /* One bin for each value if the input holds integers of up to 16 bits; else 65,536 bins from
@@ -347,6 +358,15 @@ typedef struct ht_reduce {
     bool per_plane; /* summaries for each plane, not for the whole stack */
     int bins;       /* a promise that samples are integers below this, for a smaller histogram */
     ht_size cell;   /* a summary for each cell of this size, not one for the whole plane */
+
+    /* From version 2. With `digest`, the core need not hold all histograms at once. It gathers
+     * them in parts, and calls this for each summary: number `at` of `part`, which also has the
+     * cells around it, and number `index` of the whole. It may fill in `entries` floats, which
+     * start as 0. It is not called while the core only checks a pipeline. */
+    int entries;
+    void (*digest)(void *user, const struct ht_statistics *part, int64_t at, int64_t index,
+                   float *entries);
+    void *user;
 } ht_reduce;
 
 /* The valid samples of one band, less the colours of fully transparent pixels. It is the same to
@@ -363,6 +383,13 @@ typedef struct ht_statistics {
     int64_t planes, rows, columns; /* plane t * depth + z; the rows and columns of cells */
     int bands;
     const ht_summary *const *summaries; /* [plane][row][column][band] */
+
+    /* From version 2. After a digest, histograms are gone, and so are the summaries of cells. Its
+     * entries are in the order above; or, if they are too many for memory, in `table`, with those
+     * of a row of cells side by side. A window pass with no halo may take that as its last input,
+     * and read the entries of a pixel's cell and of the cells around it. */
+    const float *entries;
+    const ht_image *table;
 } ht_statistics;
 
 /* ---- Filters ---- */
@@ -401,6 +428,8 @@ struct ht_step {
     void (*warn)(ht_step *step, const char *format, ...);
     /* From version 2. Call it once, before anything else, because it may change `inputs`. */
     void (*declare)(ht_step *step, unsigned traits);
+    /* For x and y of the upright input: the pixels after which it repeats, or 0 if it does not. */
+    int64_t periods[2];
 };
 
 /* A macro for some devices. Of those with one name, the last that matches holds. */
