@@ -115,28 +115,83 @@ static bool parse_band_list(const ht_section *section, const char *name, ht_when
     return true;
 }
 
+/* Each of t, z and c at most once. tifffile's axes go on with those of a page, which may follow. */
+static bool parse_order(const char *text, char order[4])
+{
+    g_autofree char *letters = g_ascii_strup(text, -1);
+    size_t count = strspn(letters, "TZC");
+    const char *rest = letters + count;
+    for (size_t i = 1; i < count; i++)
+        if (memchr(letters, letters[i], i))
+            return false;
+    if (count == 0 || (*rest && !g_str_equal(rest, "YX") && !g_str_equal(rest, "YXS")))
+        return false;
+    g_strlcpy(order, letters, count + 1);
+    return true;
+}
+
+/* The count of pages gives the size of one axis, and the keys must give the others. */
+static bool check_sizes(const ht_section *section, const ht_source_options *options, GError **error)
+{
+    bool has_c = strchr(options->order, 'C'), has_z = strchr(options->order, 'Z');
+    bool has_t = strchr(options->order, 'T');
+    bool lacks_channels = has_c && !options->channels, lacks_slices = has_z && !options->slices;
+    if (options->channels > (*options->order ? 1 : 0) && !has_c)
+        return refuse_value(ht_section_find(section, "channels"),
+                            "say where they lie among the pages, as with axes = tc", error);
+    if (options->slices && !has_z)
+        return refuse_value(ht_section_find(section, "slices"),
+                            "say where they lie among the pages, as with axes = tz", error);
+    if (has_t + lacks_channels + lacks_slices <= 1)
+        return true;
+    const char *advice = !lacks_slices     ? "say how many channels there are, as with channels = 2"
+                         : !lacks_channels ? "say how many slices there are, as with slices = 10"
+                         : has_t           ? "give `channels` and `slices` too"
+                                           : "give `channels` or `slices` too";
+    return refuse_value(ht_section_find(section, "axes"), advice, error);
+}
+
+static bool parse_axes(const ht_section *section, ht_source_options *options, GError **error)
+{
+    const ht_key *key = find_chosen(section, "axes");
+    if (key && g_ascii_strcasecmp(key->value, "none") == 0)
+        options->axes = HT_PAGES_APART;
+    else if (key && !parse_order(key->value, options->order))
+        return refuse_value(
+            key, "use auto, none, or some of t, z and c with the slowest first, as in tzc", error);
+    else if (key)
+        options->axes = HT_PAGES_ORDERED;
+    if (!options->channels && !options->slices && g_str_equal(options->order, "Z"))
+        options->axes = HT_PAGES_Z;
+    if (!options->channels && g_str_equal(options->order, "T"))
+        options->axes = HT_PAGES_T;
+    return check_sizes(section, options, error);
+}
+
 bool ht_source_keys_parse(const ht_section *section, ht_source_options *options, GError **error)
 {
-    enum { WHITE, AXES, LEVEL, PALETTE, COUNT };
+    enum { WHITE, CHANNELS, SLICES, LEVEL, PALETTE, COUNT };
     static const ht_param params[COUNT + 1] = {
         [WHITE] = {.name = "white", .min = 1e-30, .max = INFINITY},
-        [AXES] = {.name = "axes", .kind = HT_CHOICE, .choices = "auto, none, z, t"},
+        [CHANNELS] = {.name = "channels", .kind = HT_INTEGER, .min = 1, .max = 4096},
+        [SLICES] = {.name = "slices", .kind = HT_INTEGER, .min = 1, .max = INT32_MAX},
         [LEVEL] = {.name = "level", .kind = HT_INTEGER, .max = 1000},
         [PALETTE] = {.name = "palette", .kind = HT_CHOICE, .choices = "auto, index, rgb"},
     };
     g_autofree char *others =
-        g_strconcat("nodata, pages, unscale, scale, offset, orient",
+        g_strconcat("nodata, pages, axes, unscale, scale, offset, orient",
                     g_str_equal(section->name, "source") ? "" : ", file", NULL);
     double numbers[COUNT] = {0};
     if (!ht_section_check_keys(section, params, others, error) ||
         !parse_numbers(section, params, numbers, error))
         return false;
     *options = (ht_source_options){.white = numbers[WHITE],
-                                   .axes = (ht_page_axis)numbers[AXES],
+                                   .channels = (int)numbers[CHANNELS],
+                                   .slices = (int)numbers[SLICES],
                                    .level = (int)numbers[LEVEL],
                                    .palette = (ht_palette_use)numbers[PALETTE]};
     return parse_nodata(section, &options->nodata_choice, &options->nodata, error) &&
-           parse_pages(section, options, error) &&
+           parse_pages(section, options, error) && parse_axes(section, options, error) &&
            parse_when(section, "orient", &options->orient, error) &&
            parse_when(section, "unscale", &options->unscale, error) &&
            parse_band_list(section, "scale", options->unscale, &options->scale, error) &&

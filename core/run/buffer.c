@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/type.h"
 
@@ -73,10 +74,29 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
     return true;
 }
 
+static int64_t depth_of(const ht_buffer *buffer, const ht_source_options *options)
+{
+    return options->slices               ? options->slices
+           : strchr(options->order, 'T') ? 1
+                                         : MAX(buffer->planes, 1);
+}
+
+/* A result's planes are always slice after slice within each frame, so an input's must be too. */
+static bool check_axes(const ht_buffer *buffer, const ht_source_options *options, GError **error)
+{
+    int64_t planes = MAX(buffer->planes, 1), depth = depth_of(buffer, options);
+    if (!strstr("TZ", options->order))
+        return ht_fail(error, HT_REFUSED, "its axes can be z, t or tz; give channels as its bands");
+    if (planes % depth != 0 || (planes != depth && !strchr(options->order, 'T')))
+        return ht_fail(error, HT_REFUSED, "%" PRId64 " planes cannot be divided into slices = %d",
+                       planes, options->slices);
+    return true;
+}
+
 static ht_image describe_input(const ht_buffer *buffer, const ht_source_options *options)
 {
-    bool along_t = options->axes == HT_PAGES_T, is_float = ht_facts(buffer->type)->is_float;
-    int64_t planes = MAX(buffer->planes, 1);
+    bool is_float = ht_facts(buffer->type)->is_float;
+    int64_t planes = MAX(buffer->planes, 1), depth = depth_of(buffer, options);
     bool chosen = options->nodata_choice == HT_NODATA_VALUE;
     double nodata = chosen ? options->nodata : buffer->nodata;
     double stored = ht_sample_round(buffer->type, nodata);
@@ -84,8 +104,8 @@ static ht_image describe_input(const ht_buffer *buffer, const ht_source_options 
                       (is_float || stored == nodata);
     return (ht_image){.width = buffer->width,
                       .height = buffer->height,
-                      .depth = along_t ? 1 : planes,
-                      .frames = along_t ? planes : 1,
+                      .depth = depth,
+                      .frames = planes / depth,
                       .bands = MAX(buffer->bands, 1),
                       .holds = buffer->type,
                       .may_be_invalid = has_nodata || is_float,
@@ -149,7 +169,8 @@ static bool start(memory_job *self, const ht_job *job, const ht_buffer *inputs, 
                     step->where, step->name);
             continue;
         }
-        if (!check_array(&inputs[taken], &self->arrays[taken], error))
+        if (!check_array(&inputs[taken], &self->arrays[taken], error) ||
+            !check_axes(&inputs[taken], &step->source, error))
             return ht_fail_within(error, "the input buffer");
         self->images[i] = as_input(&inputs[taken], &step->source, &self->arrays[taken].view);
         taken++;

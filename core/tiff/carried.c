@@ -101,3 +101,13 @@ bool ht_tiff_load_carried(ht_tiff_file *file, const ht_tiff_directory *directory
     metadata->gps = load_private(file, directory, TIFFTAG_GPSIFD);
     return true;
 }
+
+void ht_tiff_drop_carried(ht_tiff_metadata *metadata, int tag)
+{
+    ht_tiff_tag *entries = (ht_tiff_tag *)metadata->tags.entries;
+    int kept = 0;
+    for (int i = 0; i < metadata->tags.count; i++)
+        if (entries[i].tag != tag)
+            entries[kept++] = entries[i];
+    metadata->tags.count = kept;
+}

@@ -111,12 +111,8 @@ static ht_tiff_role role_of(context *context, ht_tiff_page *page)
     if (page->is_mask && current)
         return attach_mask(current, page) || attach_mask(context->first, page) ? HT_ROLE_MASK
                                                                                : HT_ROLE_OTHER;
-    if (context->aperio && current) {
-        if (page->role == HT_ROLE_LABEL || page->role == HT_ROLE_MACRO)
-            return page->role;
-        if (!page->reduced && !page->nested && is_smaller(page, current))
-            return page->tiled && attach_level(current, page) ? HT_ROLE_LEVEL : HT_ROLE_THUMBNAIL;
-    }
+    if (context->aperio && current && !page->reduced && !page->nested && is_smaller(page, current))
+        return page->tiled && attach_level(current, page) ? HT_ROLE_LEVEL : HT_ROLE_THUMBNAIL;
     /* Cameras may put a preview in the main chain, and the picture below it. */
     if (!page->reduced && (!page->nested || (context->in_preview && page->width > 0)))
         return HT_ROLE_PAGE;
@@ -131,7 +127,8 @@ static ht_tiff_role role_of(context *context, ht_tiff_page *page)
 static bool has_full_page(const ht_tiff_page *pages, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)
-        if (!pages[i].reduced && !pages[i].is_mask && pages[i].width > 0)
+        if (pages[i].role == HT_ROLE_PAGE && !pages[i].reduced && !pages[i].is_mask &&
+            pages[i].width > 0)
             return true;
     return false;
 }
@@ -140,12 +137,18 @@ void ht_tiff_classify(ht_tiff_page *pages, int64_t count, bool aperio)
 {
     g_autoptr(GPtrArray) run = g_ptr_array_new();
     context context = {.run = run, .aperio = aperio};
+    /* The sub-directories of a label are more of the same. */
+    for (int64_t i = 1; i < count; i++)
+        if (pages[i].nested && pages[i - 1].role != HT_ROLE_PAGE)
+            pages[i].role = pages[i - 1].role;
     /* A file of nothing but levels, as GDAL's .ovr is, starts with its largest. */
     bool promote = !has_full_page(pages, count);
     for (int64_t i = 0; i < count; i++) {
         ht_tiff_page *page = &pages[i];
         if (i == 0 && promote)
             page->role = HT_ROLE_PAGE;
+        else if (page->role != HT_ROLE_PAGE)
+            continue;
         else if (context.current && !page->reduced && is_camera_thumbnail(pages, count, i))
             page->role = HT_ROLE_THUMBNAIL;
         else

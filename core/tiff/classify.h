@@ -4,8 +4,8 @@
 
 #include "tiff/page.h"
 
-/* Sets each page's role, mask and smaller level; at least one is a full page. In an Aperio file,
- * a role of label or macro that is already set stays. */
+/* Sets each page's role, mask and smaller level; at least one is a full page. Any other role
+ * that is already set stays. Aperio's levels and thumbnail have no flag. */
 void ht_tiff_classify(ht_tiff_page *pages, int64_t count, bool aperio);
 
 #endif

@@ -154,6 +154,30 @@ void ht_tiff_file_to_host(const ht_tiff_file *file, void *values, int64_t count,
     }
 }
 
+/* The size of the words that a value is made of. */
+static int word_bytes(int type)
+{
+    return type == TIFF_RATIONAL || type == TIFF_SRATIONAL ? 4 : ht_tiff_type_bytes(type);
+}
+
+double ht_tiff_file_number(const ht_tiff_file *file, uint64_t offset, int type)
+{
+    _Alignas(8) uint8_t value[8];
+    int bytes = ht_tiff_type_bytes(type);
+    if (!ht_tiff_file_read(file, offset, bytes, value, NULL))
+        return 0;
+    ht_tiff_file_to_host(file, value, bytes / word_bytes(type), word_bytes(type));
+    return ht_tiff_number(&(ht_tiff_tag){.type = type, .count = 1, .data = value}, 0, 0);
+}
+
+char *ht_tiff_file_text(const ht_tiff_file *file, uint64_t offset, int64_t bytes)
+{
+    char *text = g_malloc0(bytes + 1);
+    if (!ht_tiff_file_read(file, offset, bytes, text, NULL))
+        *text = '\0';
+    return text;
+}
+
 /* A stretch of the file, kept because small directories lie close together. */
 typedef struct window {
     uint64_t start, length;
@@ -301,8 +325,7 @@ static void *load_values(ht_tiff_file *file, const ht_tiff_directory *directory,
     g_autofree char *values = g_malloc0(bytes + 1);
     if (!read_near(file, directory, entry->position, bytes, values, error))
         return NULL;
-    bool rational = entry->type == TIFF_RATIONAL || entry->type == TIFF_SRATIONAL;
-    int word = rational ? 4 : ht_tiff_type_bytes(entry->type);
+    int word = word_bytes(entry->type);
     ht_tiff_file_to_host(file, values, bytes / word, word);
     return g_steal_pointer(&values);
 }

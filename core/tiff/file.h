@@ -50,6 +50,11 @@ bool ht_tiff_file_read(const ht_tiff_file *file, uint64_t offset, int64_t bytes,
 bool ht_tiff_file_integers(const ht_tiff_file *file, const ht_tiff_entry *entry, int64_t first,
                            int64_t count, uint64_t *to, GError **error);
 
+/* For a maker's own structures: one value of a TIFFDataType, or 0 if it cannot be read; and text of
+ * at most `bytes` bytes, or "", for the caller to free. */
+double ht_tiff_file_number(const ht_tiff_file *file, uint64_t offset, int type);
+char *ht_tiff_file_text(const ht_tiff_file *file, uint64_t offset, int64_t bytes);
+
 /* Turns `count` values of `bytes` bytes each from the file's order into the host's. */
 void ht_tiff_file_to_host(const ht_tiff_file *file, void *values, int64_t count, int bytes);
 

@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "base/type.h"
+#include "tiff/calibration.h"
 #include "tiff/carried.h"
 #include "tiff/ground.h"
 #include "tiff/profile.h"
+#include "tiff/stack_facts.h"
 #include "tiff/values.h"
 
 typedef struct builder {
@@ -48,7 +50,7 @@ static bool same_colours(const builder *builder, const ht_tiff_page *a, const ht
     if (a->photometric == PHOTOMETRIC_YCBCR || b->photometric == PHOTOMETRIC_YCBCR)
         return a->photometric == PHOTOMETRIC_RGB || b->photometric == PHOTOMETRIC_RGB;
     /* A microscope's pages may each have their own way of being shown. */
-    return builder->opened->series->kind != HT_TIFF_PLAIN;
+    return builder->opened->series->stack != NULL;
 }
 
 static bool choose_level(builder *builder, GError **error)
@@ -126,41 +128,13 @@ static bool load_colour_map(ht_tiff_file *file, const ht_tiff_page *page, const 
     return true;
 }
 
-static void describe_stack(const builder *builder)
-{
-    const ht_tiff_series *series = builder->opened->series;
-    const ht_tiff_stack *stack = series->stack;
-    ht_tiff_metadata *metadata = &builder->opened->metadata;
-    metadata->first_channel = stack ? stack->first_channel : 0;
-    if (stack && stack->order[0])
-        memcpy(metadata->order, stack->order, sizeof metadata->order);
-    else if (builder->page_count > 1 || series->volume)
-        memcpy(metadata->order, "CZT", sizeof metadata->order);
-    for (int axis = 0; stack && axis < 4; axis++) {
-        metadata->spacing[axis] = stack->spacing[axis];
-        metadata->spacing_units[axis] = stack->units[axis];
-    }
-    for (int axis = 0; series->kind == HT_TIFF_IMAGEJ && axis < 2; axis++) {
-        const ht_tiff_tag *tag = ht_tiff_find(&metadata->tags, TIFFTAG_XRESOLUTION + axis);
-        double step = 1 / ht_tiff_number(tag, 0, 0);
-        if (metadata->spacing_units[axis] && isfinite(step) && step > 0)
-            metadata->spacing[axis] = step;
-    }
-}
-
 static bool load_description(const builder *builder, GError **error)
 {
-    const ht_tiff_series *series = builder->opened->series;
-    const char **description = &builder->opened->metadata.description;
     ht_tiff_tag tag;
-    if (series->kind == HT_TIFF_IMAGEJ || series->kind == HT_TIFF_OME) {
-        *description = builder->contents->description;
-    } else {
-        if (!ht_tiff_directory_load(builder->file, builder->directory, TIFFTAG_IMAGEDESCRIPTION,
-                                    &tag, error))
-            return false;
-        *description = ht_tiff_type_bytes(tag.type) == 1 ? tag.data : NULL;
-    }
+    if (!ht_tiff_directory_load(builder->file, builder->directory, TIFFTAG_IMAGEDESCRIPTION, &tag,
+                                error))
+        return false;
+    builder->opened->metadata.description = ht_tiff_type_bytes(tag.type) == 1 ? tag.data : NULL;
     return true;
 }
 
@@ -169,23 +143,22 @@ static bool load_metadata(const builder *builder, GError **error)
     const ht_tiff_series *series = builder->opened->series;
     const ht_tiff_page *page = builder->page;
     ht_tiff_metadata *metadata = &builder->opened->metadata;
-    *metadata = (ht_tiff_metadata){.kind = series->kind,
-                                   .big_endian = builder->file->big_endian,
+    *metadata = (ht_tiff_metadata){.big_endian = builder->file->big_endian,
                                    .compression = page->compression,
                                    .predictor = MAX(page->predictor, PREDICTOR_NONE),
                                    .photometric = page->photometric,
-                                   .min_is_white = page->photometric == PHOTOMETRIC_MINISWHITE &&
-                                                   page->format == SAMPLEFORMAT_UINT,
                                    .planar = page->planar,
+                                   .tiled = page->tiled,
                                    .samples = page->samples,
-                                   .series = series->index,
                                    .full_width = series->pages[0]->width,
                                    .full_height = series->pages[0]->height};
     if (!ht_tiff_load_carried(builder->file, builder->directory, metadata, error) ||
         !load_description(builder, error) || !load_extra_samples(builder, error) ||
         !load_colour_map(builder->file, page, &metadata->colour_map, error))
         return false;
-    describe_stack(builder);
+    ht_tiff_add_stack_facts(builder->contents, series, metadata);
+    metadata->min_is_white = page->photometric == PHOTOMETRIC_MINISWHITE &&
+                             page->format == SAMPLEFORMAT_UINT && metadata->kind != HT_TIFF_IMAGEJ;
     return true;
 }
 
@@ -201,7 +174,8 @@ static bool wants_colours(const builder *builder)
     bool geotiff = ht_tiff_find(&metadata->tags, HT_TAG_GEO_KEYS) ||
                    ht_tiff_find(&metadata->tags, HT_TAG_TIEPOINTS) ||
                    ht_tiff_find(&metadata->tags, HT_TAG_TRANSFORMATION);
-    return !geotiff && metadata->kind != HT_TIFF_IMAGEJ && builder->opened->series->channels == 1;
+    return !geotiff && !ht_tiff_shows_intensities(builder->opened->series) &&
+           builder->opened->series->channels == 1;
 }
 
 static bool make_palette(const builder *builder, GError **error)
@@ -343,16 +317,17 @@ static bool describe(const builder *builder, GError **error)
                         .type = type,
                         .may_be_invalid = facts->is_float,
                         .bits = result->bits,
+                        .loose_page = builder->contents->loose,
                         .white = builder->options->white != 0 ? builder->options->white : white,
                         .colour = colour_of(builder)};
-    /* ImageJ's palettes only colour intensities. */
     image->classes = image->categorical =
-        image->colour == HT_PALETTE && series->kind != HT_TIFF_IMAGEJ;
+        image->colour == HT_PALETTE && !ht_tiff_shows_intensities(series);
     find_alpha(builder, image);
     ht_tiff_find_ground(&metadata->tags, (double)metadata->full_width / (double)page->width,
                         (double)metadata->full_height / (double)page->height, image);
     ht_tiff_find_profile(&metadata->tags, image);
     image->aspect = find_aspect(metadata, page);
+    ht_tiff_find_voxel(metadata, image);
     double orientation = ht_tiff_number(ht_tiff_find(&metadata->tags, TIFFTAG_ORIENTATION), 0, 1);
     result->orientation = orientation >= 1 && orientation <= 8 ? (int)orientation : 1;
     result->metadata = metadata;
@@ -409,6 +384,7 @@ static bool add_mask(const builder *builder, ht_tiff_page *const *pages, const h
                                    .table_bands = 1,
                                    .sparse = invalid};
     made->state.volume = opened->source.volume;
+    made->state.axes = opened->source.axes;
     if (pages == opened->source.pages)
         made->state.plane_bytes = opened->source.plane_bytes;
     ht_region whole = ht_region_of(&opened->image.image);
@@ -422,7 +398,7 @@ static bool add_mask(const builder *builder, ht_tiff_page *const *pages, const h
 static bool find_mask(const builder *builder, GError **error)
 {
     const ht_tiff_source *source = &builder->opened->source;
-    int64_t planes = source->plane_bytes ? 0 : builder->page_count / source->channels;
+    int64_t planes = source->plane_bytes ? 0 : ht_ceil_div(builder->page_count, source->channels);
     g_autofree ht_tiff_page **masks = g_new(ht_tiff_page *, planes);
     const ht_tiff_page *model = NULL;
     for (int64_t i = 0; i < planes; i++) {
@@ -473,6 +449,7 @@ bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
     opened->source.channels = (int)series->channels;
     opened->source.plane_bytes = series->plane_bytes;
     opened->source.volume = series->volume;
+    opened->source.axes = series->axes;
     opened->source.inverted = opened->metadata.min_is_white;
     opened->source.signed_chroma = opened->image.image.colour == HT_LAB &&
                                    builder.page->photometric == PHOTOMETRIC_CIELAB &&
@@ -483,8 +460,10 @@ bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
         !convert_nodata(&builder, error))
         return false;
     /* What a file says of a palette's indices is not about the colours that they became. */
-    if (!builder.colours)
+    if (!builder.colours) {
+        ht_tiff_find_calibration(builder.file, &opened->metadata, &opened->image.image);
         ht_tiff_find_values(builder.file, options, &opened->image);
+    }
     return ht_tiff_source_serve(&opened->source, builder.page, &whole, &opened->image.pixels,
                                 error);
 }

@@ -1,6 +1,12 @@
 core_libcore_la_SOURCES += \
+	core/tiff/axes.c \
+	core/tiff/axes.h \
+	core/tiff/calibration.c \
+	core/tiff/calibration.h \
 	core/tiff/carried.c \
 	core/tiff/carried.h \
+	core/tiff/choice.c \
+	core/tiff/choice.h \
 	core/tiff/classify.c \
 	core/tiff/classify.h \
 	core/tiff/codec.c \
@@ -21,6 +27,9 @@ core_libcore_la_SOURCES += \
 	core/tiff/lzw.h \
 	core/tiff/metadata.c \
 	core/tiff/metadata.h \
+	core/tiff/micromanager.c \
+	core/tiff/microscopes.c \
+	core/tiff/microscopes.h \
 	core/tiff/ome.c \
 	core/tiff/page.c \
 	core/tiff/page.h \
@@ -31,18 +40,26 @@ core_libcore_la_SOURCES += \
 	core/tiff/report.c \
 	core/tiff/samples.c \
 	core/tiff/samples.h \
+	core/tiff/scanimage.c \
 	core/tiff/series.c \
 	core/tiff/series.h \
+	core/tiff/shaped.c \
+	core/tiff/shaped.h \
+	core/tiff/slides.c \
+	core/tiff/slides.h \
 	core/tiff/source.c \
 	core/tiff/source.h \
 	core/tiff/stack.c \
 	core/tiff/stack.h \
+	core/tiff/stack_facts.c \
+	core/tiff/stack_facts.h \
 	core/tiff/stream.c \
 	core/tiff/stream.h \
 	core/tiff/values.c \
 	core/tiff/values.h \
 	core/tiff/walk.c \
 	core/tiff/walk.h \
+	core/tiff/write_plane.c \
 	core/tiff/writer.h
 
 include core/tiff/write.mk

@@ -4,6 +4,7 @@
 
 #include <tiff.h>
 
+#include "tiff/axes.h"
 #include "tiff/reader.h"
 
 /* Tags that <tiff.h> does not name in every version. */
@@ -11,6 +12,7 @@ enum {
     HT_TAG_PIXEL_SCALE = 33550,
     HT_TAG_TIEPOINTS = 33922,
     HT_TAG_TRANSFORMATION = 34264,
+    HT_TAG_ZEISS_LSM = 34412,
     HT_TAG_GEO_KEYS = 34735,
     HT_TAG_GEO_DOUBLES = 34736,
     HT_TAG_GEO_TEXT = 34737,
@@ -19,6 +21,7 @@ enum {
     HT_TAG_IMAGEJ_COUNTS = 50838,
     HT_TAG_IMAGEJ_METADATA = 50839,
     HT_TAG_RPC = 50844,
+    HT_TAG_HAMAMATSU_NDPI = 65420,
     HT_TAG_PROVENANCE = 65260 /* the pipeline's text, in the first directory */
 };
 
@@ -36,11 +39,16 @@ typedef struct ht_tiff_tags {
     int count;
 } ht_tiff_tags;
 
+/* ImageJ's LUTs are 256 reds, then as many greens and blues. */
+enum { HT_TIFF_LUT_LEVELS = 256, HT_TIFF_LUT_VALUES = 3 * HT_TIFF_LUT_LEVELS };
+
+/* The convention that an image follows, or, if no output can follow its maker's, the nearest. */
 typedef enum ht_tiff_kind {
     HT_TIFF_PLAIN,
     HT_TIFF_IMAGEJ,
     HT_TIFF_OME,
-    HT_TIFF_APERIO
+    HT_TIFF_APERIO,
+    HT_TIFF_SHAPED /* channels are pages, as tifffile's description tells */
 } ht_tiff_kind;
 
 struct ht_tiff_metadata {
@@ -52,8 +60,10 @@ struct ht_tiff_metadata {
     /* How the file stores it, as the tags' values. The pixels that the reader serves may differ:
      * YCbCr comes as RGB, and a palette does if ht_image.colour says so. */
     int compression, predictor, photometric;
-    bool min_is_white; /* served as 2^bits - 1 - sample; set only for unsigned integers */
-    bool planar;
+    /* Served as 2^bits - 1 - sample. It is set only for unsigned integers, and not for ImageJ's, to
+     * which min-is-white is an inverted LUT. */
+    bool min_is_white;
+    bool planar, tiled;
     int samples; /* in a pixel of one page; a stack has bands / samples pages for each plane */
     const uint16_t *extra_samples; /* EXTRASAMPLE_*, for the last samples of a pixel */
     int extra_sample_count;
@@ -78,10 +88,20 @@ struct ht_tiff_metadata {
 
     /* The order of a stack's pages, fastest first, as "CZT"; "" for a plain page. */
     char order[4];
-    /* A step along x, y, z and t, or 0 if unknown, from an ImageJ, OME or Aperio description; each
-     * unit is NULL or UTF-8, as the file spells it. */
+    const ht_tiff_axes *axes; /* the same in full; NULL for a plain page */
+    /* Where `axes` span several images: which of them this is, or -1 unless all were chosen. */
+    int64_t position;
+    /* NULL, or the description, name and date of each page, by channel, then z, then t. */
+    const ht_tiff_tags *notes;
+    /* NULL, or the ColorMap of each channel, which has no data if the channel has none. Its count
+     * is a multiple of HT_TIFF_LUT_VALUES. */
+    const ht_tiff_tag *luts;
+
+    /* A step along x, y, z and t, or 0 if unknown; each unit is NULL or UTF-8, as the file spells
+     * it. */
     double spacing[4];
     const char *spacing_units[4];
+    bool private_spacing; /* it comes from a maker's own tags, which no output has */
 };
 
 /* NULL if it is not there. */

@@ -137,6 +137,15 @@ void ht_tiff_page_parse(const ht_tiff_file *file, const ht_tiff_directory *direc
         correct_zeiss(file, directory, page);
 }
 
+const char *ht_tiff_page_text(ht_tiff_file *file, const ht_tiff_page *page, int tag)
+{
+    g_auto(ht_tiff_directory) directory = {0};
+    ht_tiff_tag text;
+    bool loaded = ht_tiff_directory_read(file, page->directory, &directory, NULL) &&
+                  ht_tiff_directory_load(file, &directory, tag, &text, NULL);
+    return loaded && ht_tiff_type_bytes(text.type) == 1 ? text.data : NULL;
+}
+
 ht_type ht_tiff_page_type(const ht_tiff_page *page)
 {
     static const ht_type types[][4] = {
@@ -284,6 +293,46 @@ static bool check_size(const ht_tiff_page *page, GError **error)
                        "%" PRId64 " x %" PRId64 " pixels in blocks of %" PRId64 " x %" PRId64
                        " are over the limit of 67,108,864 blocks a page",
                        page->width, page->height, page->chunk_width, page->chunk_height);
+    return true;
+}
+
+static void skip_values(ht_tiff_entry *list, int64_t count)
+{
+    count = MIN(count, list->count);
+    list->position += count * ht_tiff_type_bytes(list->type);
+    list->count -= count;
+}
+
+/* libtiff's codecs read a page through its directory, which has all the samples. */
+static bool can_be_split(const ht_tiff_page *page)
+{
+    return page->planar && !page->mixed_samples && !page->mask && !page->smaller &&
+           page->photometric != PHOTOMETRIC_YCBCR && !ht_tiff_page_needs_library(page) &&
+           page->depth == 1 && check_size(page, NULL) && page->offsets.count >= chunk_count(page) &&
+           (page->byte_counts.count == 0 || page->byte_counts.count >= chunk_count(page));
+}
+
+bool ht_tiff_split_samples(ht_tiff_file *file, ht_tiff_page ***pages, int64_t *count)
+{
+    int samples = (*pages)[0]->samples;
+    for (int64_t i = 0; i < *count; i++)
+        if ((*pages)[i]->samples != samples || !can_be_split((*pages)[i]))
+            return false;
+    if (*count * samples > HT_TIFF_MAX_DIRECTORIES)
+        return false;
+    *count *= samples;
+    ht_tiff_page *parts = ht_tiff_file_keep(file, g_new(ht_tiff_page, *count));
+    ht_tiff_page **list = ht_tiff_file_keep(file, g_new(ht_tiff_page *, *count));
+    for (int64_t i = 0; i < *count; i++) {
+        ht_tiff_page *part = list[i] = &parts[i];
+        *part = *(*pages)[i / samples];
+        part->samples = 1;
+        part->planar = false;
+        part->photometric = PHOTOMETRIC_MINISBLACK;
+        skip_values(&part->offsets, i % samples * chunk_count(part));
+        skip_values(&part->byte_counts, i % samples * chunk_count(part));
+    }
+    *pages = list;
     return true;
 }
 

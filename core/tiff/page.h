@@ -37,6 +37,7 @@ struct ht_tiff_page {
     /* What it is for, and its relatives or NULL. */
     ht_tiff_role role;
     ht_tiff_page *mask, *smaller;
+    struct ht_tiff_stack *stack; /* NULL, or what the file says of it as an image by itself */
 };
 
 /* Where a chunk's bytes are. It is sparse if it has none. */
@@ -50,6 +51,13 @@ void ht_tiff_page_parse(const ht_tiff_file *file, const ht_tiff_directory *direc
 
 /* Refuses a page that cannot be read or is past a limit. What follows needs a checked page. */
 bool ht_tiff_page_check(const ht_tiff_file *file, ht_tiff_page *page, GError **error);
+
+/* NULL, or a tag of text that can be read. It belongs to the file. */
+const char *ht_tiff_page_text(ht_tiff_file *file, const ht_tiff_page *page, int tag);
+
+/* Replaces a list of planar pages by one with a gray page for each of their samples, which belongs
+ * to the file. False, with nothing changed, if they cannot be read in that way. */
+bool ht_tiff_split_samples(ht_tiff_file *file, ht_tiff_page ***pages, int64_t *count);
 
 ht_type ht_tiff_page_type(const ht_tiff_page *page);
 /* Whether two pages have one size and one kind of pixel. */

@@ -42,6 +42,51 @@ ht_tiff_reader *ht_tiff_reader_open(const char *path, const ht_source_options *o
     return g_steal_pointer(&reader);
 }
 
+/* How many pages the file has if it does not say what they are, or else 0. */
+static int64_t count_unnamed_pages(const ht_tiff_contents *contents)
+{
+    const ht_tiff_series *first = ht_tiff_series_at(contents, 0);
+    if (contents->loose)
+        return contents->series->len;
+    bool unnamed =
+        contents->series->len == 1 && first->axes && !ht_tiff_axes_are_named(first->axes);
+    return unnamed ? ht_tiff_series_planes(first) : 0;
+}
+
+/* Changes `options` so that the file is read as `main` is. False if their pages do not pair up. */
+static bool follow(const ht_tiff_contents *main, const ht_tiff_contents *own,
+                   ht_source_options *options)
+{
+    const ht_tiff_series *model = ht_tiff_series_at(main, 0);
+    int64_t pages = count_unnamed_pages(own);
+    if (main->series->len > 1) {
+        options->axes = HT_PAGES_APART;
+        return own->series->len == 1 && ht_tiff_series_planes(model) == 1 &&
+               ht_tiff_series_planes(ht_tiff_series_at(own, 0)) == main->series->len;
+    }
+    if (pages < 2 ||
+        (pages != model->depth * model->frames && pages != ht_tiff_series_planes(model)))
+        return false;
+    options->axes = HT_PAGES_ORDERED;
+    ht_tiff_axes_order(model->axes, options->order);
+    g_strreverse(options->order);
+    options->channels = (int)(pages / (model->depth * model->frames));
+    options->slices = (int)model->depth;
+    return true;
+}
+
+ht_tiff_reader *ht_tiff_reader_open_beside(const ht_tiff_reader *main, const char *path,
+                                           const ht_source_options *options, GError **error)
+{
+    ht_tiff_reader *reader = ht_tiff_reader_open(path, options, error);
+    ht_source_options changed = *options;
+    if (!reader || !main || options->axes != HT_PAGES_AUTO ||
+        !follow(&main->contents, &reader->contents, &changed))
+        return reader;
+    ht_tiff_reader_free(reader);
+    return ht_tiff_reader_open(path, &changed, error);
+}
+
 void ht_tiff_reader_free(ht_tiff_reader *reader)
 {
     if (!reader)

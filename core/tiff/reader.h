@@ -29,6 +29,11 @@ typedef struct ht_tiff_image {
 /* Every error of the reader and its sources names the file. It applies no scale or orientation. */
 ht_tiff_reader *ht_tiff_reader_open(const char *path, const ht_source_options *options,
                                     GError **error);
+/* The same for a pipeline's further input, whose pages go with those of the `main` one, which
+ * may be NULL. Where only
+ * one of the two files names its axes or passes for a stack, this one is read as that one is. */
+ht_tiff_reader *ht_tiff_reader_open_beside(const ht_tiff_reader *main, const char *path,
+                                           const ht_source_options *options, GError **error);
 void ht_tiff_reader_free(ht_tiff_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_tiff_reader, ht_tiff_reader_free)
 

@@ -62,7 +62,7 @@ static void report_samples(json_t *report, const ht_tiff_image *result)
             number(result->metadata->min_is_white ? ldexp(1, result->bits) - 1 - image->nodata
                                                   : image->nodata));
     set(report, "mask", json_boolean(result->mask));
-    if (image->scaled) {
+    if (image->scaled && !image->units->curve) {
         json_t *scales = json_array(), *offsets = json_array();
         for (int band = 0; band < image->bands; band++) {
             json_array_append_new(scales, number(image->units[band].scale));
@@ -71,6 +71,8 @@ static void report_samples(json_t *report, const ht_tiff_image *result)
         set(report, "scale", scales);
         set(report, "offset", offsets);
     }
+    if (image->scaled && image->units->curve)
+        set(report, "calibration_curve", json_true());
     if (result->nodata_pixel)
         set(report, "nodata_pixel", numbers(result->nodata_pixel, image->bands));
     if (ht_tiff_find(&result->metadata->tags, TIFFTAG_ICCPROFILE))
@@ -187,12 +189,11 @@ static json_t *report_others(const GArray *pages)
 json_t *ht_tiff_report(const ht_tiff_contents *contents, const ht_tiff_opened *images,
                        int64_t count)
 {
-    static const char *const kinds[] = {"plain", "imagej", "ome", "aperio"};
     json_t *list = json_array();
     for (int64_t i = 0; i < count; i++)
         json_array_append_new(list, report_image(&images[i]));
     json_t *report =
-        json_pack("{sssbssso}", "kind", kinds[contents->kind], "bigtiff", contents->file.bigtiff,
+        json_pack("{sssbssso}", "kind", contents->maker, "bigtiff", contents->file.bigtiff,
                   "byte_order", contents->file.big_endian ? "big" : "little", "images", list);
     set_unless_empty(report, "others", report_others(contents->pages));
     set(report, "provenance", text_or_null(contents->provenance));

@@ -3,47 +3,21 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "tiff/choice.h"
 #include "tiff/classify.h"
+#include "tiff/microscopes.h"
+#include "tiff/provenance.h"
+#include "tiff/shaped.h"
+#include "tiff/slides.h"
 #include "tiff/walk.h"
 
-static ht_tiff_page *page_at(const ht_tiff_contents *contents, int64_t index)
-{
-    return &g_array_index(contents->pages, ht_tiff_page, index);
-}
+/* ---- Making series ---- */
 
-static bool load_text(ht_tiff_file *file, const ht_tiff_page *page, int tag, const char **text,
-                      GError **error)
-{
-    g_auto(ht_tiff_directory) directory = {0};
-    ht_tiff_tag loaded;
-    if (!ht_tiff_directory_read(file, page->directory, &directory, error) ||
-        !ht_tiff_directory_load(file, &directory, tag, &loaded, error))
-        return false;
-    *text = ht_tiff_type_bytes(loaded.type) == 1 ? loaded.data : NULL;
-    return true;
-}
-
-/* A slide's extra pictures name themselves at the start of a line of their descriptions. */
-static void find_labels(ht_tiff_contents *contents)
-{
-    for (guint i = 1; i < contents->pages->len; i++) {
-        ht_tiff_page *page = page_at(contents, i);
-        const char *text = NULL;
-        if (!load_text(&contents->file, page, TIFFTAG_IMAGEDESCRIPTION, &text, NULL) || !text)
-            continue;
-        if (g_strstr_len(text, 256, "\nlabel "))
-            page->role = HT_ROLE_LABEL;
-        else if (g_strstr_len(text, 256, "\nmacro "))
-            page->role = HT_ROLE_MACRO;
-    }
-}
-
-/* The full pages, or else all of the main chain. */
-static GPtrArray *list_pages(const ht_tiff_contents *contents, bool full)
+GPtrArray *ht_tiff_list_pages(const ht_tiff_contents *contents, bool full)
 {
     GPtrArray *list = g_ptr_array_new();
     for (guint i = 0; i < contents->pages->len; i++) {
-        ht_tiff_page *page = page_at(contents, i);
+        ht_tiff_page *page = ht_tiff_page_at(contents, i);
         if (full ? page->role == HT_ROLE_PAGE : !page->nested)
             g_ptr_array_add(list, page);
     }
@@ -55,62 +29,74 @@ static ht_tiff_page **new_pages(ht_tiff_contents *contents, int64_t count)
     return ht_tiff_file_keep(&contents->file, g_new(ht_tiff_page *, count));
 }
 
-static ht_tiff_series series_of(ht_tiff_kind kind, const ht_tiff_stack *stack)
+static void free_stack(void *stack)
 {
-    return (ht_tiff_series){.kind = kind,
-                            .index = stack->series,
-                            .channels = stack->channels,
-                            .depth = stack->depth,
-                            .frames = stack->frames,
-                            .stack = stack};
+    ht_tiff_stack_clear(stack);
+    g_free(stack);
 }
 
-/* False unless the stack's planes are alike, and full pages of `list`. */
-static bool add_stack(ht_tiff_contents *contents, ht_tiff_kind kind, const ht_tiff_stack *stack,
-                      const GPtrArray *list)
+ht_tiff_stack *ht_tiff_new_stack(ht_tiff_contents *contents, ht_tiff_kind kind)
 {
-    ht_tiff_series series = series_of(kind, stack);
-    int64_t count = ht_tiff_series_pages(&series);
-    series.pages = new_pages(contents, count);
-    for (int64_t i = 0; i < count; i++) {
-        int64_t index = stack->pages ? stack->pages[i] : i;
-        if (index >= list->len)
+    ht_tiff_stack *stack = g_new0(ht_tiff_stack, 1);
+    stack->kind = kind;
+    g_ptr_array_add(contents->stacks, stack);
+    return stack;
+}
+
+void ht_tiff_series_shape(ht_tiff_series *series, const ht_tiff_axes *axes)
+{
+    series->axes = axes;
+    series->channels = ht_tiff_axes_size(axes, HT_USE_C);
+    series->depth = ht_tiff_axes_size(axes, HT_USE_Z);
+    series->frames = ht_tiff_axes_size(axes, HT_USE_T);
+}
+
+static ht_tiff_series series_of(const ht_tiff_stack *stack)
+{
+    ht_tiff_series series = {.index = stack->series, .stack = stack};
+    ht_tiff_series_shape(&series, &stack->axes);
+    return series;
+}
+
+static bool find_pages(ht_tiff_series *series, ht_tiff_page **list, int64_t count)
+{
+    const ht_tiff_stack *stack = series->stack;
+    for (int64_t i = 0; i < ht_tiff_series_planes(series); i++) {
+        int64_t index =
+            stack->pages ? stack->pages[i] : ht_tiff_axes_page(&stack->axes, series->position, i);
+        if (index >= count)
             return false;
-        series.pages[i] = list->pdata[index];
-        if (series.pages[i]->role != HT_ROLE_PAGE || series.pages[i]->depth > 1 ||
-            !ht_tiff_pages_alike(series.pages[0], series.pages[i]))
+        series->pages[i] = list[index];
+        if (series->pages[i]->role != HT_ROLE_PAGE || series->pages[i]->depth > 1 ||
+            !ht_tiff_pages_alike(series->pages[0], series->pages[i]))
             return false;
     }
-    g_array_append_val(contents->series, series);
     return true;
 }
 
-static bool add_ome_stacks(ht_tiff_contents *contents, const GPtrArray *list)
+bool ht_tiff_add_stack(ht_tiff_contents *contents, ht_tiff_stack *stack, ht_tiff_page **pages,
+                       int64_t count)
 {
-    g_array_set_size(contents->series, 0);
-    for (guint i = 0; i < contents->stacks->len; i++) {
-        if (!add_stack(contents, HT_TIFF_OME, &g_array_index(contents->stacks, ht_tiff_stack, i),
-                       list)) {
-            g_array_set_size(contents->series, 0);
+    if (ht_tiff_axes_pages(&stack->axes) > (double)count)
+        return false;
+    ht_tiff_axes_assign(&stack->axes, false);
+    ht_tiff_series series = series_of(stack);
+    /* Pages that are too many for the bands of one image can still be filtered one by one. */
+    if (!stack->indivisible && series.channels * pages[0]->samples > HT_TIFF_MAX_BANDS) {
+        contents->disputed = true;
+        return false;
+    }
+    guint before = contents->series->len;
+    for (int64_t images = ht_tiff_axes_size(&stack->axes, HT_USE_IMAGES); series.position < images;
+         series.position++) {
+        series.pages = new_pages(contents, ht_tiff_series_planes(&series));
+        if (!find_pages(&series, pages, count)) {
+            g_array_set_size(contents->series, before);
             return false;
         }
+        g_array_append_val(contents->series, series);
     }
     return true;
-}
-
-static void group_ome(ht_tiff_contents *contents, const char *path, const GPtrArray *full)
-{
-    g_autoptr(GPtrArray) chain = list_pages(contents, false);
-    g_autofree char *name = g_path_get_basename(path);
-    GArray *stacks =
-        ht_tiff_parse_ome(contents->description, name, chain->len, page_at(contents, 0)->samples);
-    if (!stacks)
-        return;
-    g_array_unref(contents->stacks);
-    contents->stacks = stacks;
-    /* OME counts every directory, but tools that add levels or masks do not renumber. */
-    if (add_ome_stacks(contents, chain) || add_ome_stacks(contents, full))
-        contents->kind = HT_TIFF_OME;
 }
 
 /* Past 4 GB, ImageJ writes one directory and then plane after plane. Sets `plane_bytes` to 0 if
@@ -144,36 +130,75 @@ static bool measure_planes(ht_tiff_file *file, ht_tiff_page *page, int64_t plane
     return true;
 }
 
-/* Adds a stack whose planes follow the data of its one page, if they are there. */
-static bool add_run_of_planes(ht_tiff_contents *contents, ht_tiff_series series, ht_tiff_page *page,
-                              GError **error)
+bool ht_tiff_add_run(ht_tiff_contents *contents, ht_tiff_stack *stack, ht_tiff_page *page,
+                     GError **error)
 {
-    if (!measure_planes(&contents->file, page, series.channels * series.depth * series.frames,
-                        &series.plane_bytes, error))
+    double planes = ht_tiff_axes_pages(&stack->axes);
+    if (planes < 2 || planes > INT32_MAX)
+        return true;
+    ht_tiff_axes_assign(&stack->axes, true);
+    ht_tiff_series series = series_of(stack);
+    if (!measure_planes(&contents->file, page, (int64_t)planes, &series.plane_bytes, error))
         return false;
     if (series.plane_bytes) {
         series.pages = new_pages(contents, 1);
         series.pages[0] = page;
         g_array_append_val(contents->series, series);
-        contents->kind = series.kind;
     }
     return true;
 }
 
-/* MetaMorph's STK files, and tifffile's truncated ones, are laid out like ImageJ's largest. */
-static bool group_hidden_planes(ht_tiff_contents *contents, ht_tiff_page *page, GError **error)
+static int by_first_page(const void *a, const void *b)
 {
-    enum { TAG_METAMORPH_PLANES = 33629 }; /* it has one value for each */
-    g_auto(ht_tiff_directory) directory = {0};
-    if (!ht_tiff_directory_read(&contents->file, page->directory, &directory, error))
-        return false;
-    int64_t planes = ht_tiff_directory_find(&directory, TAG_METAMORPH_PLANES).count;
-    if (planes == 0 && contents->description)
-        planes = ht_tiff_truncated_planes(
-            contents->description, (double)page->width * (double)page->height * page->samples);
-    ht_tiff_series series = {.channels = 1, .depth = planes, .frames = 1};
-    return planes < 2 || planes > INT32_MAX || add_run_of_planes(contents, series, page, error);
+    return ((const ht_tiff_series *)a)->pages[0]->number -
+           ((const ht_tiff_series *)b)->pages[0]->number;
 }
+
+static ht_tiff_series plain_series(ht_tiff_file *file, ht_tiff_page **page, int64_t index)
+{
+    ht_tiff_series series = {.index = index,
+                             .channels = 1,
+                             .depth = 1,
+                             .frames = 1,
+                             .pages = page,
+                             .stack = (*page)->stack};
+    if ((*page)->depth > 1) {
+        ht_tiff_axes *axes = ht_tiff_file_keep(file, g_new0(ht_tiff_axes, 1));
+        ht_tiff_axes_add(axes, 'Z', (double)(*page)->depth);
+        ht_tiff_axes_assign(axes, true);
+        ht_tiff_series_shape(&series, axes);
+        series.volume = true;
+    }
+    return series;
+}
+
+void ht_tiff_add_plain_pages(ht_tiff_contents *contents)
+{
+    g_autoptr(GPtrArray) full = ht_tiff_list_pages(contents, true);
+    g_autofree bool *taken = g_new0(bool, contents->pages->len + 1);
+    for (guint i = 0; i < contents->series->len; i++) {
+        const ht_tiff_series *series = ht_tiff_series_at(contents, i);
+        for (int64_t k = 0; k < ht_tiff_series_pages(series); k++)
+            taken[series->pages[k]->number] = true;
+    }
+    /* OME numbers its own images, in any order. */
+    bool reorders =
+        contents->series->len > 0 && !ht_tiff_series_at(contents, 0)->stack->indivisible;
+    ht_tiff_page **pages = new_pages(contents, full->len);
+    for (guint i = 0; i < full->len; i++) {
+        pages[i] = full->pdata[i];
+        if (taken[pages[i]->number])
+            continue;
+        ht_tiff_series series = plain_series(&contents->file, pages + i, contents->series->len);
+        g_array_append_val(contents->series, series);
+    }
+    if (reorders)
+        g_array_sort(contents->series, by_first_page);
+    for (guint i = 0; reorders && i < contents->series->len; i++)
+        ht_tiff_series_at(contents, i)->index = i;
+}
+
+/* ---- ImageJ and OME ---- */
 
 static bool group_imagej(ht_tiff_contents *contents, ht_tiff_stack *stack, const GPtrArray *full,
                          GError **error)
@@ -183,122 +208,91 @@ static bool group_imagej(ht_tiff_contents *contents, ht_tiff_stack *stack, const
     if (stack->channels == first->samples && planes == full->len * stack->channels) {
         stack->channels = 1; /* the channels are the samples of each page */
     } else if (full->len == 1 && planes > 1) {
-        if (!add_run_of_planes(contents, series_of(HT_TIFF_IMAGEJ, stack), first, error))
+        ht_tiff_stack_follow_order(stack);
+        if (!ht_tiff_add_run(contents, stack, first, error))
             return false;
-        if (contents->series->len > 0)
-            return true;
         stack->channels = stack->depth = stack->frames = 1;
     } else if (planes != full->len) {
+        contents->disputed = stack->channels * stack->frames > 1;
         return true;
     }
-    if (add_stack(contents, HT_TIFF_IMAGEJ, stack, full))
-        contents->kind = HT_TIFF_IMAGEJ;
+    if (contents->series->len == 0) {
+        ht_tiff_stack_follow_order(stack);
+        ht_tiff_add_stack(contents, stack, (ht_tiff_page **)full->pdata, full->len);
+    }
+    if (contents->series->len > 0)
+        contents->maker = "imagej";
     return true;
 }
 
-/* Every full page that is in no stack is an image by itself. */
-static void add_plain_pages(ht_tiff_contents *contents, const GPtrArray *full)
+/* Returns how many stacks it has put at the end of the contents'. It comes before classifying. */
+static guint read_ome(ht_tiff_contents *contents, const char *path)
 {
-    g_autofree bool *taken = g_new0(bool, contents->pages->len + 1);
-    for (guint i = 0; i < contents->series->len; i++) {
-        const ht_tiff_series *series = &g_array_index(contents->series, ht_tiff_series, i);
-        for (int64_t k = 0; k < ht_tiff_series_pages(series); k++)
-            taken[series->pages[k]->number] = true;
-    }
-    bool aperio = contents->kind == HT_TIFF_APERIO;
-    ht_tiff_page **pages = new_pages(contents, full->len);
-    for (guint i = 0; i < full->len; i++) {
-        pages[i] = full->pdata[i];
-        ht_tiff_series series = {
-            .kind = aperio ? HT_TIFF_APERIO : HT_TIFF_PLAIN,
-            .index = contents->series->len,
-            .channels = 1,
-            .depth = pages[i]->depth,
-            .volume = pages[i]->depth > 1,
-            .frames = 1,
-            .pages = pages + i,
-            .stack = aperio ? &g_array_index(contents->stacks, ht_tiff_stack, 0) : NULL};
-        if (!taken[pages[i]->number])
-            g_array_append_val(contents->series, series);
-    }
+    g_autoptr(GPtrArray) chain = ht_tiff_list_pages(contents, false);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autoptr(GArray) stacks = ht_tiff_parse_ome(contents->description, name, chain->len,
+                                                 ht_tiff_page_at(contents, 0)->samples);
+    if (!stacks)
+        return 0;
+    ht_tiff_mark_ome_pictures(stacks, chain);
+    gsize count;
+    g_autofree ht_tiff_stack *all = g_array_steal(stacks, &count);
+    for (gsize i = 0; i < count; i++)
+        *ht_tiff_new_stack(contents, HT_TIFF_OME) = all[i];
+    return count;
 }
 
-static bool group(ht_tiff_contents *contents, const char *path, GError **error)
+static bool add_ome_stacks(ht_tiff_contents *contents, guint count, bool full)
 {
-    const char *description = contents->description ? contents->description : "";
-    ht_tiff_stack stack;
-    if (ht_tiff_parse_aperio(description, &stack)) {
-        contents->kind = HT_TIFF_APERIO;
-        g_array_append_val(contents->stacks, stack);
-        find_labels(contents);
-    }
-    ht_tiff_classify(page_at(contents, 0), contents->pages->len, contents->kind == HT_TIFF_APERIO);
-    g_autoptr(GPtrArray) full = list_pages(contents, true);
-    if (ht_tiff_parse_imagej(description, &stack)) {
-        g_array_append_val(contents->stacks, stack);
-        if (!group_imagej(contents, &g_array_index(contents->stacks, ht_tiff_stack, 0), full,
-                          error))
+    g_autoptr(GPtrArray) list = ht_tiff_list_pages(contents, full);
+    for (guint i = contents->stacks->len - count; i < contents->stacks->len; i++) {
+        if (!ht_tiff_add_stack(contents, contents->stacks->pdata[i], (ht_tiff_page **)list->pdata,
+                               list->len)) {
+            g_array_set_size(contents->series, 0);
             return false;
-    } else if (contents->description && contents->kind == HT_TIFF_PLAIN) {
-        group_ome(contents, path, full);
+        }
     }
-    if (contents->kind == HT_TIFF_PLAIN && contents->series->len == 0 && full->len == 1 &&
-        !group_hidden_planes(contents, full->pdata[0], error))
+    return true;
+}
+
+/* ---- Every convention in turn ---- */
+
+static bool group_by_description(ht_tiff_contents *contents, guint ome_count, const GPtrArray *full,
+                                 GError **error)
+{
+    if (ht_tiff_is_imagej(contents->description)) {
+        ht_tiff_stack *stack = ht_tiff_new_stack(contents, HT_TIFF_IMAGEJ);
+        ht_tiff_parse_imagej(contents->description, stack);
+        return group_imagej(contents, stack, full, error);
+    }
+    if (!ht_tiff_is_ome(contents->description))
+        return ht_tiff_group_shaped(contents, full, error);
+    /* OME counts every directory, but tools that add levels or masks do not renumber. */
+    if (ome_count &&
+        (add_ome_stacks(contents, ome_count, false) || add_ome_stacks(contents, ome_count, true)))
+        contents->maker = "ome";
+    else
+        contents->disputed = true;
+    return true;
+}
+
+static bool group(ht_tiff_contents *contents, const ht_tiff_directory *first, const char *path,
+                  GError **error)
+{
+    /* A file that was converted from a slide may still have its maker's tags. */
+    guint ome_count = ht_tiff_is_ome(contents->description) ? read_ome(contents, path) : 0;
+    bool converted = ome_count || ht_tiff_is_imagej(contents->description);
+    ht_tiff_stack *slide = converted ? NULL : ht_tiff_mark_slide(contents, first);
+    ht_tiff_classify(ht_tiff_page_at(contents, 0), contents->pages->len,
+                     slide && slide->kind == HT_TIFF_APERIO);
+    g_autoptr(GPtrArray) full = ht_tiff_list_pages(contents, true);
+    if (slide)
+        ht_tiff_group_slide(contents, slide, full);
+    else if (!group_by_description(contents, ome_count, full, error) ||
+             (contents->series->len == 0 &&
+              !ht_tiff_group_microscope(contents, first, full, error)))
         return false;
-    add_plain_pages(contents, full);
-    return true;
-}
-
-static bool is_stack(const ht_tiff_series *series)
-{
-    return series->channels * series->depth * series->frames > 1;
-}
-
-static bool choose_pages(ht_tiff_contents *contents, const ht_source_options *options,
-                         GError **error)
-{
-    const GArray *all = contents->series;
-    g_autoptr(GArray) chosen = g_array_new(false, false, sizeof(ht_tiff_series));
-    for (int i = 0; i < options->page_range_count; i++) {
-        ht_page_range range = options->pages[i];
-        int64_t last = range.last == INT64_MAX ? MAX(all->len, range.first) : range.last;
-        if (range.first < 1 || last < range.first || last > all->len)
-            return ht_fail(error, HT_REFUSED,
-                           "`pages` asks for page %" PRId64 ", but the file has %u%s", last,
-                           all->len,
-                           is_stack(&g_array_index(all, ht_tiff_series, 0))
-                               ? "; a whole stack counts as one page"
-                               : "");
-        if (chosen->len + last - range.first >= 1 << 20)
-            return ht_fail(error, HT_REFUSED, "`pages` is over the limit of 1,048,576 pages");
-        g_array_append_vals(chosen, &g_array_index(all, ht_tiff_series, range.first - 1),
-                            last - range.first + 1);
-    }
-    g_array_unref(contents->series);
-    contents->series = g_steal_pointer(&chosen);
-    return true;
-}
-
-/* Makes one stack of plain pages. A file that has a stack of its own keeps it. */
-static bool stack_pages(ht_tiff_contents *contents, ht_page_axis axis, GError **error)
-{
-    ht_tiff_series *all = &g_array_index(contents->series, ht_tiff_series, 0);
-    int64_t count = contents->series->len;
-    for (int64_t i = 0; i < count; i++)
-        if (is_stack(&all[i]))
-            return true;
-    ht_tiff_page **pages = new_pages(contents, count);
-    for (int64_t i = 0; i < count; i++) {
-        pages[i] = all[i].pages[0];
-        if (!ht_tiff_pages_alike(pages[0], pages[i]))
-            return ht_fail(error, HT_REFUSED,
-                           "`axes` cannot stack page %" PRId64 " on page %" PRId64
-                           ", which differs in size or type; choose alike ones with `pages`",
-                           all[i].index + 1, all[0].index + 1);
-    }
-    all->pages = pages;
-    *(axis == HT_PAGES_Z ? &all->depth : &all->frames) = count;
-    g_array_set_size(contents->series, 1);
+    ht_tiff_add_plain_pages(contents);
     return true;
 }
 
@@ -306,25 +300,27 @@ bool ht_tiff_contents_read(ht_tiff_contents *contents, const char *path,
                            const ht_source_options *options, GError **error)
 {
     ht_tiff_file *file = &contents->file;
-    contents->stacks = ht_tiff_stacks_new();
+    contents->stacks = g_ptr_array_new_with_free_func(free_stack);
     contents->series = g_array_new(false, false, sizeof(ht_tiff_series));
+    contents->maker = "plain";
+    contents->apart = options->axes == HT_PAGES_APART;
     if (!ht_tiff_file_open(file, path, error))
         return false;
     contents->pages = ht_tiff_pages_read(file, error);
-    if (!contents->pages)
+    g_auto(ht_tiff_directory) first = {0};
+    ht_tiff_tag description;
+    if (!contents->pages || !ht_tiff_directory_read(file, file->first_directory, &first, error) ||
+        !ht_tiff_directory_load(file, &first, TIFFTAG_IMAGEDESCRIPTION, &description, error))
         return false;
-    const ht_tiff_page *first = page_at(contents, 0);
-    return load_text(file, first, TIFFTAG_IMAGEDESCRIPTION, &contents->description, error) &&
-           load_text(file, first, HT_TAG_PROVENANCE, &contents->provenance, error) &&
-           group(contents, path, error) &&
-           (options->page_range_count == 0 || choose_pages(contents, options, error)) &&
-           (options->axes <= HT_PAGES_APART || stack_pages(contents, options->axes, error));
+    contents->description = ht_tiff_type_bytes(description.type) == 1 ? description.data : NULL;
+    return ht_tiff_load_provenance(file, &first, &contents->provenance, error) &&
+           group(contents, &first, path, error) && ht_tiff_choose(contents, options, error);
 }
 
 void ht_tiff_contents_clear(ht_tiff_contents *contents)
 {
     g_clear_pointer(&contents->pages, g_array_unref);
-    g_array_unref(contents->stacks);
+    g_ptr_array_unref(contents->stacks);
     g_array_unref(contents->series);
     ht_tiff_file_close(&contents->file);
 }

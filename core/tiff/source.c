@@ -311,10 +311,14 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
     const ht_tiff_source *state = source->state;
     const int64_t *start = block->region.start;
     int64_t page_bands = source->whole.end[HT_BAND] / state->channels;
-    int64_t plane = (start[HT_T] * source->whole.end[HT_Z] + start[HT_Z]) * state->channels +
-                    start[HT_BAND] / page_bands;
+    int64_t plane = start[HT_T] * source->whole.end[HT_Z] + start[HT_Z];
+    int64_t channel = start[HT_BAND] / page_bands, within = 0;
     int first = (int)(start[HT_BAND] % page_bands);
-    const ht_tiff_page *page = state->pages[state->plane_bytes || state->volume ? 0 : plane];
+    bool one_page = state->plane_bytes || state->volume;
+    if (one_page)
+        within = ht_tiff_axes_page(state->axes, 0,
+                                   plane * ht_tiff_axes_size(state->axes, HT_USE_C) + channel);
+    const ht_tiff_page *page = state->pages[one_page ? 0 : plane * state->channels + channel];
     if (!page) {
         memset(block->data, UINT8_MAX, ht_region_samples(&block->region));
         return true;
@@ -322,8 +326,8 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
     transfer transfer = {.state = state,
                          .block = block,
                          .page = page,
-                         .shift = plane * state->plane_bytes,
-                         .z = state->volume ? plane : 0};
+                         .shift = within * state->plane_bytes,
+                         .z = state->volume ? within : 0};
     bool done = state->ycbcr && ht_tiff_page_gives_ycbcr(page) ? read_ycbcr(transfer, error)
                                                                : read_bands(transfer, first, error);
     if (done && state->inverted && first == 0)

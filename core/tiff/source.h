@@ -17,7 +17,8 @@ typedef struct ht_tiff_source {
     int channels;
     /* If not 0 there is one page, and the other planes follow its data, each this many bytes on. */
     int64_t plane_bytes;
-    bool volume; /* there is one page, whose chunks have all the planes */
+    bool volume;              /* there is one page, whose chunks have all the planes */
+    const ht_tiff_axes *axes; /* the order of the planes in either of those */
 
     /* NULL, or `table_bands` bytes that replace each value of a pixel's first sample. If that is
      * one byte, the other samples are dropped. */

@@ -1,6 +1,6 @@
 #include "tiff/stack.h"
 
-#include <jansson.h>
+#include <libxml/SAX2.h>
 #include <libxml/parser.h>
 #include <math.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 void ht_tiff_stack_clear(ht_tiff_stack *stack)
 {
     g_free(stack->pages);
+    g_free(stack->name);
     for (int axis = 0; axis < 4; axis++)
         g_free(stack->units[axis]);
     *stack = (ht_tiff_stack){0};
@@ -25,8 +26,78 @@ GArray *ht_tiff_stacks_new(void)
     return stacks;
 }
 
-/* NULL, or the value in the first line "key=value" after the description's first. */
-static char *imagej_value(const char *description, const char *key)
+void ht_tiff_stack_step(ht_tiff_stack *stack, int axis, double step, const char *unit)
+{
+    if (!isnormal(step))
+        return;
+    stack->spacing[axis] = fabs(step);
+    g_free(stack->units[axis]);
+    /* Makers write the µ in Latin-1. */
+    stack->units[axis] = !unit || !*unit ? NULL
+                         : g_utf8_validate(unit, -1, NULL)
+                             ? g_strdup(unit)
+                             : g_convert(unit, -1, "UTF-8", "ISO-8859-1", NULL, NULL, NULL);
+}
+
+void ht_tiff_stack_follow_order(ht_tiff_stack *stack)
+{
+    stack->axes.count = 0;
+    for (int i = 2; i >= 0; i--) {
+        char name = stack->order[i];
+        int64_t size = name == 'C' ? stack->channels : name == 'Z' ? stack->depth : stack->frames;
+        ht_tiff_axes_add(&stack->axes, name, (double)size);
+    }
+}
+
+bool ht_tiff_stack_arrange(ht_tiff_stack *stack, const ht_tiff_plane *planes, int64_t count,
+                           const char *order)
+{
+    enum { C, Z, T, AXES };
+    int64_t low[AXES], size[AXES], box = 1;
+    for (int axis = 0; axis < AXES; axis++) {
+        int64_t high = low[axis] = planes[0].at[axis];
+        for (int64_t i = 1; i < count; i++) {
+            low[axis] = MIN(low[axis], planes[i].at[axis]);
+            high = MAX(high, planes[i].at[axis]);
+        }
+        size[axis] = high - low[axis] + 1;
+        box *= size[axis];
+        if (box > count)
+            return false;
+    }
+    stack->channels = size[C];
+    stack->depth = size[Z];
+    stack->frames = size[T];
+    stack->first_channel = low[C];
+    memcpy(stack->order, order, sizeof stack->order);
+    ht_tiff_stack_follow_order(stack);
+    stack->pages = g_new(int64_t, box);
+    for (int64_t i = 0; i < box; i++)
+        stack->pages[i] = -1;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t *at = planes[i].at;
+        stack->pages[((at[T] - low[T]) * size[Z] + at[Z] - low[Z]) * size[C] + at[C] - low[C]] =
+            planes[i].page;
+    }
+    for (int64_t i = 0; i < box; i++)
+        if (stack->pages[i] < 0)
+            return false;
+    return true;
+}
+
+bool ht_tiff_is_imagej(const char *description)
+{
+    return description &&
+           (g_str_has_prefix(description, "ImageJ=") || g_str_has_prefix(description, "SCIFIO="));
+}
+
+bool ht_tiff_is_ome(const char *description)
+{
+    return description && *description != '{' && !ht_tiff_is_imagej(description) &&
+           (strstr(description, "<OME") || strstr(description, ":OME"));
+}
+
+char *ht_tiff_imagej_value(const char *description, const char *key)
 {
     g_autofree char *start = g_strconcat("\n", key, "=", NULL);
     const char *value = strstr(description, start);
@@ -44,7 +115,7 @@ static double positive(const char *text)
 
 static double imagej_number(const char *description, const char *key)
 {
-    g_autofree char *value = imagej_value(description, key);
+    g_autofree char *value = ht_tiff_imagej_value(description, key);
     return positive(value);
 }
 
@@ -57,7 +128,7 @@ static int64_t imagej_count(const char *description, const char *key)
 /* ImageJ writes what is not ASCII as \uXXXX, and once wrote it in Latin-1. */
 static char *imagej_unit(const char *description, const char *key, const char *otherwise)
 {
-    g_autofree char *value = imagej_value(description, key);
+    g_autofree char *value = ht_tiff_imagej_value(description, key);
     if (!value)
         return g_strdup(otherwise);
     bool latin = !g_utf8_validate(value, -1, NULL);
@@ -80,12 +151,21 @@ static char *imagej_unit(const char *description, const char *key, const char *o
 
 bool ht_tiff_parse_imagej(const char *description, ht_tiff_stack *stack)
 {
-    if (!g_str_has_prefix(description, "ImageJ=") && !g_str_has_prefix(description, "SCIFIO="))
+    if (!ht_tiff_is_imagej(description))
         return false;
-    *stack = (ht_tiff_stack){.channels = imagej_count(description, "channels"),
+    *stack = (ht_tiff_stack){.kind = HT_TIFF_IMAGEJ,
+                             .indivisible = true,
+                             .unit_of_resolution = true,
+                             .channels = imagej_count(description, "channels"),
                              .depth = imagej_count(description, "slices"),
                              .frames = imagej_count(description, "frames"),
                              .order = "CZT"};
+    /* Micro-Manager stores planes as it takes them, and says in which order. */
+    g_autofree char *order = ht_tiff_imagej_value(description, "order");
+    if (order && strlen(order) == 3 && strchr(order, 'c') && strchr(order, 'z') &&
+        strchr(order, 't'))
+        for (int i = 0; i < 3; i++)
+            stack->order[i] = g_ascii_toupper(order[i]);
     /* Where the axes do not account for the images, ImageJ shows them all as slices. */
     double planes = (double)stack->channels * (double)stack->depth * (double)stack->frames;
     int64_t images = imagej_count(description, "images");
@@ -107,7 +187,7 @@ bool ht_tiff_parse_aperio(const char *description, ht_tiff_stack *stack)
     static const char key[] = "|MPP = ";
     if (!g_str_has_prefix(description, "Aperio"))
         return false;
-    *stack = (ht_tiff_stack){.channels = 1, .depth = 1, .frames = 1};
+    *stack = (ht_tiff_stack){.kind = HT_TIFF_APERIO, .channels = 1, .depth = 1, .frames = 1};
     const char *found = strstr(description, key);
     for (int axis = 0; found && axis < 2; axis++) {
         /* A scanner writes the decimal sign of its own locale. */
@@ -118,15 +198,20 @@ bool ht_tiff_parse_aperio(const char *description, ht_tiff_stack *stack)
     return true;
 }
 
-int64_t ht_tiff_truncated_planes(const char *description, double page_samples)
+/* XML_PARSE_HUGE, which long annotations need, also lifts libxml2's own limit on depth. */
+static void start_element(void *context, const xmlChar *name, const xmlChar *prefix,
+                          const xmlChar *uri, int namespace_count, const xmlChar **namespaces,
+                          int attribute_count, int default_count, const xmlChar **attributes)
 {
-    json_auto_t *facts = json_loads(description, 0, NULL);
-    const json_t *shape = json_object_get(facts, "shape");
-    double samples = json_is_true(json_object_get(facts, "truncated"));
-    for (size_t axis = 0; axis < json_array_size(shape); axis++)
-        samples *= json_number_value(json_array_get(shape, axis));
-    double planes = samples / page_samples;
-    return planes >= 1 && planes <= INT32_MAX ? (int64_t)planes : 0;
+    enum { MAX_DEPTH = 256 };
+    xmlParserCtxt *parser = context;
+    if (parser->nodeNr < MAX_DEPTH) {
+        xmlSAX2StartElementNs(context, name, prefix, uri, namespace_count, namespaces,
+                              attribute_count, default_count, attributes);
+        return;
+    }
+    xmlStopParser(parser);
+    parser->wellFormed = false;
 }
 
 /* libxml2 prints errors of encoding whatever the options, so it gets only valid UTF-8. Text that
@@ -140,9 +225,16 @@ xmlDoc *ht_tiff_parse_xml(const char *text)
     if (!text || strstr(text, "<!DOCTYPE"))
         return NULL;
     xmlInitParser();
-    return xmlReadMemory(text, (int)strlen(text), NULL, "UTF-8",
-                         XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING |
-                             XML_PARSE_IGNORE_ENC | XML_PARSE_HUGE | XML_PARSE_COMPACT);
+    xmlParserCtxt *parser = xmlNewParserCtxt();
+    if (!parser)
+        return NULL;
+    parser->sax->startElementNs = start_element;
+    xmlDoc *document =
+        xmlCtxtReadMemory(parser, text, (int)strlen(text), NULL, "UTF-8",
+                          XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING |
+                              XML_PARSE_IGNORE_ENC | XML_PARSE_HUGE | XML_PARSE_COMPACT);
+    xmlFreeParserCtxt(parser);
+    return document;
 }
 
 bool ht_tiff_is_element(const xmlNode *node, const char *name)
@@ -159,6 +251,20 @@ const char *ht_tiff_attribute(const xmlNode *node, const char *name)
 {
     const xmlAttr *attribute = xmlHasProp(node, (const xmlChar *)name);
     return attribute ? first_text(attribute->children) : NULL;
+}
+
+int64_t ht_tiff_integer(const xmlNode *node, const char *name, int64_t otherwise)
+{
+    const char *text = node ? ht_tiff_attribute(node, name) : NULL;
+    int64_t value = text ? g_ascii_strtoll(text, NULL, 10) : otherwise;
+    return CLAMP(value, -1, INT32_MAX);
+}
+
+const xmlNode *ht_tiff_child(const xmlNode *first, const char *name)
+{
+    while (first && !ht_tiff_is_element(first, name))
+        first = first->next;
+    return first;
 }
 
 const char *ht_tiff_element_text(const xmlNode *node)

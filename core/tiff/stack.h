@@ -1,4 +1,4 @@
-/* What the descriptions of ImageJ, OME and Aperio say of a file's pages. */
+/* What a file says of its pages, and the descriptions in which ImageJ, OME and Aperio say it. */
 #ifndef HT_TIFF_STACK_H
 #define HT_TIFF_STACK_H
 
@@ -7,18 +7,53 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "tiff/metadata.h"
+
 typedef struct ht_tiff_stack {
-    int64_t channels, depth, frames; /* a channel is one page, of however many samples */
-    /* The page of each plane, by channel, then z, then t; NULL if they are in that order. */
+    ht_tiff_kind kind; /* the convention that suits its outputs */
+    ht_tiff_axes axes;
+    /* The page of each plane, by channel, then z, then t; NULL if `axes` give their order. */
     int64_t *pages;
-    int64_t series;
-    int64_t first_channel; /* among the description's; those before it are in other files */
-    char order[4];
     double spacing[4];
     char *units[4];
+    bool unit_of_resolution; /* the resolution tags hold the steps along x and y, in `units` */
+    const char *description; /* NULL, or tifffile's, which belongs to the file */
+    /* The maker's description lists directories or embeds the label, so no output may have it. */
+    bool tells_of_slide;
+
+    /* The rest is what ImageJ and OME say. */
+    bool indivisible;                /* it is theirs, so it counts as one page */
+    int64_t channels, depth, frames; /* a channel is one page, of however many samples */
+    char order[4];                   /* fastest first */
+    int64_t series;
+    int64_t first_channel; /* among the description's; those before it are in other files */
+    char *name;
 } ht_tiff_stack;
 
+/* A page, and its place along c, z and t. */
+typedef struct ht_tiff_plane {
+    int64_t at[3], page;
+} ht_tiff_plane;
+
 void ht_tiff_stack_clear(ht_tiff_stack *stack);
+
+/* Sets the step along x, y, z or t, if its size is a number above 0. `unit` may be NULL. */
+void ht_tiff_stack_step(ht_tiff_stack *stack, int axis, double step, const char *unit);
+
+/* Makes `axes` from the three sizes and `order`. */
+void ht_tiff_stack_follow_order(ht_tiff_stack *stack);
+
+/* Sets the sizes, axes and pages from a list of at least one plane. False unless those fill a box,
+ * as they do when a set has one file for each channel or time. */
+bool ht_tiff_stack_arrange(ht_tiff_stack *stack, const ht_tiff_plane *planes, int64_t count,
+                           const char *order);
+
+/* Whose a description is, which may be NULL. */
+bool ht_tiff_is_imagej(const char *description);
+bool ht_tiff_is_ome(const char *description);
+
+/* NULL, or a copy of the value in the first line "key=value" after the description's first. */
+char *ht_tiff_imagej_value(const char *description, const char *key);
 
 /* A GArray of ht_tiff_stack, which clears its elements. */
 GArray *ht_tiff_stacks_new(void);
@@ -35,15 +70,19 @@ GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_
 /* False unless the description is Aperio's. Sets only the spacing. */
 bool ht_tiff_parse_aperio(const char *description, ht_tiff_stack *stack);
 
-/* If the description is that of a truncated tifffile array, how many pages of `page_samples` the
- * array fills; else 0. */
-int64_t ht_tiff_truncated_planes(const char *description, double page_samples);
-
-/* Parses quietly, and loads nothing from outside. NULL if the text is not XML. */
+/* Parses quietly, and loads nothing from outside. NULL if the text is not XML, or is nested more
+ * than 256 deep, so that it is safe to walk the tree by recursion, as libxml2 does. */
 xmlDoc *ht_tiff_parse_xml(const char *text);
 bool ht_tiff_is_element(const xmlNode *node, const char *name);
 /* NULL, or the attribute's text, which belongs to the node. */
 const char *ht_tiff_attribute(const xmlNode *node, const char *name);
+/* The attribute as a number from -1 to 2^31 - 1, or `otherwise` if it or the node is missing. */
+int64_t ht_tiff_integer(const xmlNode *node, const char *name, int64_t otherwise);
+/* NULL, or the first element of this name among `first` and the nodes that follow it. */
+const xmlNode *ht_tiff_child(const xmlNode *first, const char *name);
+#define HT_FOR_EACH_CHILD(node, parent, name)                                                      \
+    for (const xmlNode *(node) = ht_tiff_child((parent)->children, name); (node);                  \
+         (node) = ht_tiff_child((node)->next, name))
 /* The text right inside an element, which belongs to it; "" if there is none. */
 const char *ht_tiff_element_text(const xmlNode *node);
 

@@ -1,7 +1,6 @@
 #include "tiff/walk.h"
 
 enum { MANY_DIRECTORIES = 1 << 12 };
-enum { TAG_ZEISS_LSM = 34412, TAG_HAMAMATSU_NDPI = 65420 };
 
 /* A sub-directory that is listed by a directory of the main chain. */
 typedef struct child {
@@ -19,9 +18,9 @@ typedef struct walk {
 /* These makers go past 4 GB with offsets of 32 bits, which then point to the wrong pixels. */
 static bool check_maker(walk *walk, const ht_tiff_directory *first, GError **error)
 {
-    walk->zeiss = ht_tiff_directory_find(first, TAG_ZEISS_LSM).count > 0;
+    walk->zeiss = ht_tiff_directory_find(first, HT_TAG_ZEISS_LSM).count > 0;
     if (walk->file->bigtiff || walk->file->size <= UINT32_MAX ||
-        !(walk->zeiss || ht_tiff_directory_find(first, TAG_HAMAMATSU_NDPI).count > 0))
+        !(walk->zeiss || ht_tiff_directory_find(first, HT_TAG_HAMAMATSU_NDPI).count > 0))
         return true;
     return ht_fail(error, HT_FAILED, "%s files past 4 GB cannot be read; convert it to OME-TIFF",
                    walk->zeiss ? "Zeiss LSM" : "Hamamatsu NDPI");

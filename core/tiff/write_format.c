@@ -65,7 +65,8 @@ const char *ht_write_compression_name(const ht_write_format *format)
 
 bool ht_write_is_stack(const ht_write_format *format)
 {
-    return format->kind == HT_TIFF_IMAGEJ || format->kind == HT_TIFF_OME;
+    return format->kind == HT_TIFF_IMAGEJ || format->kind == HT_TIFF_OME ||
+           format->kind == HT_TIFF_SHAPED;
 }
 
 bool ht_write_is_lossy(const ht_write_format *format)
@@ -86,7 +87,8 @@ bool ht_write_is_packed(const ht_write_format *format)
 
 bool ht_write_is_inverted(const ht_write_format *format)
 {
-    return format->photometric == PHOTOMETRIC_MINISWHITE && ht_type_is_unsigned(format->type);
+    return format->photometric == PHOTOMETRIC_MINISWHITE && ht_type_is_unsigned(format->type) &&
+           format->kind != HT_TIFF_IMAGEJ;
 }
 
 int ht_write_colour_samples(const ht_write_format *format)
@@ -291,9 +293,9 @@ static bool white_is_zero(const ht_write_format *format, const ht_output_options
     if (source->photometric != PHOTOMETRIC_MINISWHITE || !target->lineage.same_meaning ||
         format->samples != source->samples || source->samples - source->extra_sample_count != 1)
         return false;
-    /* Signed samples and floats went through the filters as stored. */
+    /* Signed samples and floats went through the filters as stored, and so did all of ImageJ's. */
     if (!source->min_is_white)
-        return !ht_type_is_unsigned(format->type);
+        return format->kind == HT_TIFF_IMAGEJ || !ht_type_is_unsigned(format->type);
     return options->nodata_choice != HT_NODATA_VALUE &&
            format->type == target->origin->image.type && format->bits == target->origin->bits;
 }

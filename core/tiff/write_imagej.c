@@ -1,10 +1,15 @@
 /* ImageJ's description, which gives a stack its axes, and its binary tag of labels and LUTs. */
+#include <math.h>
 #include <string.h>
 
+#include "tiff/calibration.h"
+#include "tiff/stack.h"
 #include "tiff/write_lineage.h"
 #include "tiff/write_metadata.h"
 
 /* ---- The description: lines of key=value ---- */
+
+#define HEADING "ImageJ=1.11a" /* the version that tifffile claims too */
 
 static bool is_one_of(const char *line, const char *const *keys)
 {
@@ -17,10 +22,24 @@ static bool is_one_of(const char *line, const char *const *keys)
 
 #define IS_ONE_OF(line, ...) is_one_of(line, (const char *const[]){__VA_ARGS__, NULL})
 
+static bool is_calibration(const char *line)
+{
+    return IS_ONE_OF(line, "cf", "c0", "c1", "c2", "c3", "c4", "zeroclip");
+}
+
+/* Whether the source's calibration function gives the values of the output's samples. */
+static bool keeps_calibration(const ht_tiff_target *target)
+{
+    const ht_image *now = &target->image, *then = &target->origin->image;
+    bool same_shift = ht_tiff_imagej_shift(now->type) == ht_tiff_imagej_shift(then->type);
+    bool is_identity = !then->scaled && !now->scaled && now->type == then->type;
+    return !target->lineage.rescaled && (is_identity || (now->scaled && same_shift));
+}
+
 static bool line_holds(const char *line, const ht_write_image *image)
 {
     const ht_tiff_target *target = image->target;
-    if (!*line || IS_ONE_OF(line, "images", "channels", "slices", "frames"))
+    if (!*line || IS_ONE_OF(line, "images", "channels", "slices", "frames", "order"))
         return false;
     if (IS_ONE_OF(line, "hyperstack"))
         return ht_write_layer_pages(image->pixels) > 1;
@@ -28,8 +47,12 @@ static bool line_holds(const char *line, const ht_write_image *image)
         return ht_write_layer_channels(image->pixels) > 1 || ht_write_same_bands(target);
     if (IS_ONE_OF(line, "min", "max"))
         return ht_write_same_samples(target) && ht_write_source_band(target, 0) == 0;
-    if (IS_ONE_OF(line, "cf", "c0", "c1", "c2", "c3", "c4", "vunit", "zeroclip"))
-        return !target->lineage.rescaled; /* the calibration of values */
+    if (is_calibration(line))
+        return keeps_calibration(target);
+    if (IS_ONE_OF(line, "vunit"))
+        return target->lineage.same_meaning && !target->lineage.new_units;
+    if (IS_ONE_OF(line, "info"))
+        return !image->format.essential;
     if (IS_ONE_OF(line, "xorigin", "yorigin"))
         return ht_write_same_grid(target);
     return true;
@@ -63,13 +86,59 @@ static void add_moved_origin(GString *text, const char *old, const ht_tiff_targe
                            g_ascii_dtostr(digits[1], sizeof digits[1], y));
 }
 
+static void add_number(GString *text, const char *key, double value)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_string_append_printf(text, "%s=%s\n", key,
+                           g_ascii_formatd(digits, sizeof digits, "%.15g", value));
+}
+
+/* ImageJ has one function for all channels, and applies it only if the values have a unit. */
+static void add_straight_line(GString *text, const ht_image *image)
+{
+    const ht_units *units = image->units;
+    double shift = ht_tiff_imagej_shift(image->type);
+    if (!image->scaled || isnan(shift) || value_of(text->str, "c0"))
+        return;
+    for (int band = 0; band < image->bands; band++)
+        if (units[band].curve || units[band].scale != units->scale ||
+            units[band].offset != units->offset)
+            return;
+    g_string_append(text, "cf=0\n");
+    add_number(text, "c0", units->offset - units->scale * shift);
+    add_number(text, "c1", units->scale);
+}
+
+/* The description that ImageJ would have given a source of another maker's, less its sizes. */
+static char *describe_foreign(const ht_write_image *image)
+{
+    const ht_tiff_metadata *source = image->target->origin->metadata;
+    const double *voxel = image->target->image.voxel;
+    GString *text = g_string_new(HEADING "\nhyperstack=true\n");
+    if (voxel[0] > 0 && voxel[1] > 0)
+        g_string_append(text, "unit=micron\n");
+    else if (voxel[2] > 0)
+        g_string_append(text, "zunit=micron\n");
+    if (voxel[2] > 0)
+        add_number(text, "spacing", 1e6 * voxel[2]);
+    if (source->spacing[3] > 0 && image->target->image.frames > 1) {
+        bool in_milliseconds = g_strcmp0(source->spacing_units[3], "ms") == 0;
+        add_number(text, "finterval", source->spacing[3] / (in_milliseconds ? 1000 : 1));
+    }
+    return g_string_free(text, false);
+}
+
 static void describe(ht_write_directory *directory, const ht_write_image *image)
 {
     const ht_image *described = &image->target->image;
     const char *old = image->target->origin->metadata->description;
+    g_autofree char *made = ht_tiff_is_imagej(old) ? NULL : describe_foreign(image);
+    old = made ? made : old;
     int channels = ht_write_layer_channels(image->pixels);
     g_auto(GStrv) lines = g_strsplit_set(old, "\r\n", -1);
-    g_autoptr(GString) text = g_string_append_c(g_string_new(lines[0]), '\n');
+    /* Bio-Formats names no version, and ImageJ then shows no LUT but the first channel's. */
+    g_autoptr(GString) text = g_string_new(g_str_equal(lines[0], "ImageJ=") ? HEADING : lines[0]);
+    g_string_append_c(text, '\n');
     add_count(text, "images", ht_write_layer_pages(image->pixels));
     add_count(text, "channels", channels);
     add_count(text, "slices", described->depth);
@@ -83,6 +152,9 @@ static void describe(ht_write_directory *directory, const ht_write_image *image)
         if (line_holds(*line, image))
             g_string_append_printf(text, "%s\n", *line);
     add_moved_origin(text, old, image->target);
+    add_straight_line(text, described);
+    if (value_of(text->str, "cf") && !value_of(text->str, "vunit"))
+        g_string_append(text, "vunit=Gray Value\n");
     ht_write_tag_text(directory, TIFFTAG_IMAGEDESCRIPTION, text->str);
 }
 
@@ -96,7 +168,6 @@ enum {
     RANGES = 0x72616e67,     /* rang: two doubles for each channel */
     LUTS = 0x6c757473,       /* luts: one for each channel */
     PROPERTIES = 0x70726f70, /* prop */
-    LUT_LEVELS = 256
 };
 
 typedef struct piece {
@@ -110,6 +181,7 @@ typedef struct binary {
     bool swapped;
     GArray *header, *sizes; /* of 32-bit words */
     GByteArray *body;
+    bool has_luts;
 } binary;
 
 /* `unit` is the size of the numbers that it is made of. */
@@ -135,7 +207,8 @@ static void add_labels(binary *binary, const piece *labels, int64_t count)
     for (int64_t plane = 0; plane < planes; plane++)
         for (int channel = 0; channel < ht_write_layer_channels(image->pixels); channel++) {
             int source = ht_write_source_channel(target, &image->format, channel);
-            int64_t index = plane * old_channels + source;
+            int64_t index = ht_tiff_axes_page(target->origin->metadata->axes, -1,
+                                              plane * old_channels + MAX(source, 0));
             add_entry(binary, source >= 0 && index < count ? labels[index] : (piece){0}, 2);
         }
 }
@@ -151,13 +224,13 @@ static bool takes_colour_map(const ht_write_image *image)
 
 static void add_lone_lut(const binary *binary, piece lut)
 {
-    uint16_t map[3 * LUT_LEVELS];
+    uint16_t map[HT_TIFF_LUT_VALUES];
     if (!takes_colour_map(binary->image) || lut.bytes != G_N_ELEMENTS(map))
         return;
     bool gray = true;
     for (size_t i = 0; i < G_N_ELEMENTS(map); i++) {
         map[i] = lut.data[i] * 257;
-        gray &= lut.data[i] == i % LUT_LEVELS;
+        gray &= lut.data[i] == i % HT_TIFF_LUT_LEVELS;
     }
     if (!gray)
         ht_write_tag(binary->directory, TIFFTAG_COLORMAP, TIFF_SHORT, G_N_ELEMENTS(map), map);
@@ -166,15 +239,31 @@ static void add_lone_lut(const binary *binary, piece lut)
 static void add_luts(binary *binary, const piece *luts, int64_t count)
 {
     const ht_write_image *image = binary->image;
-    uint8_t gray[3 * LUT_LEVELS];
+    uint8_t gray[HT_TIFF_LUT_VALUES];
     for (size_t i = 0; i < sizeof gray; i++)
-        gray[i] = i % LUT_LEVELS;
+        gray[i] = i % HT_TIFF_LUT_LEVELS;
     for (int channel = 0; channel < ht_write_layer_channels(image->pixels); channel++) {
         int source = ht_write_source_channel(image->target, &image->format, channel);
-        piece lut = source >= 0 && source < count ? luts[source] : (piece){gray, sizeof gray};
+        bool has_one = source >= 0 && source < count && luts[source].data;
+        piece lut = has_one ? luts[source] : (piece){gray, sizeof gray};
         add_entry(binary, lut, 1);
         add_lone_lut(binary, lut);
     }
+}
+
+/* A selection or an item of an overlay may be a picture, which would show the old pixels. */
+static bool is_picture(piece entry)
+{
+    enum { SUBTYPE_AT = 48, PICTURE = 4 };
+    return entry.bytes >= SUBTYPE_AT + 2 && memcmp(entry.data, "Iout", 4) == 0 &&
+           entry.data[SUBTYPE_AT] == 0 && entry.data[SUBTYPE_AT + 1] == PICTURE;
+}
+
+static void list_kind(binary *binary, uint32_t kind, guint entries_before)
+{
+    uint32_t listed[] = {kind, binary->sizes->len - entries_before};
+    if (listed[1])
+        g_array_append_vals(binary->header, listed, 2);
 }
 
 static void add_kind(binary *binary, uint32_t kind, const piece *entries, int64_t count)
@@ -184,6 +273,9 @@ static void add_kind(binary *binary, uint32_t kind, const piece *entries, int64_
     bool same_stack =
         ht_write_same_frame(target) && ht_write_same_planes(target) && ht_write_same_bands(target);
     guint before = binary->sizes->len;
+    if (binary->image->format.essential && kind != LUTS && kind != RANGES)
+        return;
+    binary->has_luts |= kind == LUTS;
     if (kind == LABELS)
         add_labels(binary, entries, count);
     else if (kind == LUTS)
@@ -191,10 +283,47 @@ static void add_kind(binary *binary, uint32_t kind, const piece *entries, int64_
     /* The rest are selections, overlays and plots, in a byte order of their own. */
     else if (is_text || (same_stack && (kind != RANGES || ht_write_same_samples(target))))
         for (int64_t i = 0; i < count; i++)
-            add_entry(binary, entries[i], is_text ? 2 : kind == RANGES ? 8 : 1);
-    uint32_t listed[] = {kind, binary->sizes->len - before};
-    if (listed[1])
-        g_array_append_vals(binary->header, listed, 2);
+            if (!is_picture(entries[i]) || ht_write_same_samples(target))
+                add_entry(binary, entries[i], is_text ? 2 : kind == RANGES ? 8 : 1);
+    list_kind(binary, kind, before);
+}
+
+/* A ColorMap may have more colours than a LUT, and values of 8 bits or of 16. */
+static void make_lut(const ht_tiff_tag *map, uint8_t lut[HT_TIFF_LUT_VALUES])
+{
+    const uint16_t *values = map->data;
+    int64_t step = map->count / HT_TIFF_LUT_VALUES;
+    unsigned all = 0;
+    for (int64_t i = 0; i < map->count; i++)
+        all |= values[i];
+    for (int64_t i = 0; i < HT_TIFF_LUT_VALUES; i++)
+        lut[i] = values[i * step] >> (all > UINT8_MAX ? 8 : 0);
+}
+
+/* ImageJ reads no palette but the first page's, and none on deep samples. */
+static void add_palettes(binary *binary)
+{
+    const ht_tiff_image *origin = binary->image->target->origin;
+    int64_t count = origin->image.bands / origin->metadata->samples;
+    g_autofree uint8_t *values = g_malloc_n(count, HT_TIFF_LUT_VALUES);
+    g_autofree piece *luts = g_new0(piece, count);
+    for (int64_t i = 0; i < count; i++) {
+        if (!origin->metadata->luts[i].data)
+            continue;
+        make_lut(&origin->metadata->luts[i], values + i * HT_TIFF_LUT_VALUES);
+        luts[i] = (piece){values + i * HT_TIFF_LUT_VALUES, HT_TIFF_LUT_VALUES};
+    }
+    add_kind(binary, LUTS, luts, count);
+}
+
+/* Another maker's description, which Image > Show Info displays. */
+static void add_info(binary *binary, const char *description)
+{
+    g_autofree char *valid = g_utf8_make_valid(description, -1);
+    glong length = 0;
+    g_autofree gunichar2 *text = g_utf8_to_utf16(valid, -1, NULL, &length, NULL);
+    binary->swapped = false;
+    add_kind(binary, INFO, &(piece){(const uint8_t *)text, 2 * length}, length > 0);
 }
 
 static uint32_t word_at(const binary *binary, const uint8_t *at)
@@ -231,34 +360,44 @@ static void store_binary(binary *binary)
                  binary->body->data);
 }
 
-static void carry_binary(ht_write_directory *directory, const ht_write_image *image)
+/* It stops at the first kind of entry that is damaged. */
+static void carry_entries(binary *binary, const ht_tiff_tags *tags)
 {
-    const ht_tiff_metadata *source = image->target->origin->metadata;
-    const ht_tiff_tag *sizes = ht_tiff_find(&source->tags, HT_TAG_IMAGEJ_COUNTS);
-    const ht_tiff_tag *data = ht_tiff_find(&source->tags, HT_TAG_IMAGEJ_METADATA);
+    const ht_tiff_tag *sizes = ht_tiff_find(tags, HT_TAG_IMAGEJ_COUNTS);
+    const ht_tiff_tag *data = ht_tiff_find(tags, HT_TAG_IMAGEJ_METADATA);
     g_autofree piece *pieces = sizes && data ? split(sizes, data) : NULL;
-    g_autoptr(GArray) header = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GArray) new_sizes = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GByteArray) body = g_byte_array_new();
-    binary binary = {directory, image, ht_write_is_swapped(source), header, new_sizes, body};
-    if (!pieces || pieces[0].bytes < 4 || word_at(&binary, pieces[0].data) != MAGIC)
+    if (!pieces || pieces[0].bytes < 4 || word_at(binary, pieces[0].data) != MAGIC)
         return;
-    g_array_append_vals(header, &(uint32_t){MAGIC}, 1);
     int64_t next = 1;
-    bool had_labels = false, had_luts = false;
+    bool had_labels = false;
     for (int64_t at = 4; at + 8 <= pieces[0].bytes; at += 8) {
-        uint32_t kind = word_at(&binary, pieces[0].data + at);
-        int64_t count = word_at(&binary, pieces[0].data + at + 4);
+        uint32_t kind = word_at(binary, pieces[0].data + at);
+        int64_t count = word_at(binary, pieces[0].data + at + 4);
         if (count > sizes->count - next || (kind == LABELS && had_labels) ||
-            (kind == LUTS && had_luts))
+            (kind == LUTS && binary->has_luts))
             return;
         had_labels |= kind == LABELS;
-        had_luts |= kind == LUTS;
         if (count)
-            add_kind(&binary, kind, pieces + next, count);
+            add_kind(binary, kind, pieces + next, count);
         next += count;
     }
-    if (new_sizes->len)
+}
+
+static void write_binary(ht_write_directory *directory, const ht_write_image *image)
+{
+    const ht_tiff_metadata *source = image->target->origin->metadata;
+    g_autoptr(GArray) header = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    binary binary = {directory, image, ht_write_is_swapped(source), header, sizes, body, false};
+    g_array_append_vals(header, &(uint32_t){MAGIC}, 1);
+    if (ht_tiff_is_imagej(source->description))
+        carry_entries(&binary, &source->tags);
+    else if (source->description)
+        add_info(&binary, source->description);
+    if (source->luts && !binary.has_luts && image->format.photometric != PHOTOMETRIC_PALETTE)
+        add_palettes(&binary);
+    if (sizes->len)
         store_binary(&binary);
 }
 
@@ -266,7 +405,7 @@ static void carry_colour_map(ht_write_directory *directory, const ht_write_image
 {
     const ht_tiff_image *origin = image->target->origin;
     const ht_tiff_tag *map = ht_tiff_find(&origin->metadata->tags, TIFFTAG_COLORMAP);
-    if (map && map->count == 3L * LUT_LEVELS && origin->image.bands == 1 &&
+    if (map && map->count == HT_TIFF_LUT_VALUES && origin->image.bands == 1 &&
         !origin->metadata->colour_map && takes_colour_map(image) &&
         ht_write_source_band(image->target, 0) == 0)
         ht_write_tag_copy(directory, map);
@@ -275,6 +414,6 @@ static void carry_colour_map(ht_write_directory *directory, const ht_write_image
 void ht_write_imagej(ht_write_directory *directory, const ht_write_image *image)
 {
     describe(directory, image);
-    carry_binary(directory, image);
+    write_binary(directory, image);
     carry_colour_map(directory, image);
 }

@@ -157,7 +157,7 @@ static bool add_image(ht_write_layout *layout, ht_write_image *image, GError **e
         return false;
     image->mask_format = ht_write_format_of_mask(&image->format);
     const char *order = ht_write_metadata_of(target)->order;
-    image->order = image->format.kind == HT_TIFF_OME && strlen(order) == 3 ? order : "CZT";
+    image->order = image->format.kind != HT_TIFF_IMAGEJ && strlen(order) == 3 ? order : "CZT";
     image->levels =
         layout->request->options->pyramid ? count_levels(&image->format, &target->image) : 1;
     image->pixels = g_new0(ht_write_layer, image->levels);

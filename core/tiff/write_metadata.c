@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "tiff/stack.h"
 #include "tiff/write_lineage.h"
 
 /* Whether the samples are still in the colour space that the source's profile describes. */
@@ -114,24 +115,17 @@ static bool is_for_every_directory(int tag)
            tag == TIFFTAG_RESOLUTIONUNIT || tag == TIFFTAG_ORIENTATION;
 }
 
-/* On a plain page, such a description is about other files, or about pages that are not there. */
-static bool tells_of_a_stack(const char *description)
-{
-    return g_str_has_prefix(description, "ImageJ=") || strstr(description, "<OME");
-}
-
 static void carry_description(ht_write_directory *directory, const ht_write_layout *layout,
                               const ht_write_image *image)
 {
     const ht_tiff_metadata *source = image->target->origin->metadata;
-    if (!source->description)
-        return;
     if (image->format.kind == HT_TIFF_IMAGEJ)
         ht_write_imagej(directory, image);
     else if (image->format.kind == HT_TIFF_APERIO)
         ht_write_aperio(directory, image);
-    else if (!ht_write_is_stack(&image->format) && !tells_of_a_stack(source->description) &&
-             !ht_write_shaped(directory, layout, image))
+    else if (image->format.kind != HT_TIFF_OME &&
+             !ht_write_shaped(directory, layout, image->pixels) && source->description &&
+             !ht_tiff_is_imagej(source->description) && !ht_tiff_is_ome(source->description))
         ht_write_tag_text(directory, TIFFTAG_IMAGEDESCRIPTION, source->description);
 }
 
@@ -161,8 +155,10 @@ void ht_write_metadata(ht_write_directory *directory, const ht_write_layout *lay
 {
     const ht_tiff_image *origin = layer->image->target->origin;
     bool leads = layer->level == 0 && page == 0;
-    if (origin && origin->metadata)
+    if (origin && origin->metadata) {
         carry(directory, layout, layer, leads);
+        ht_write_plane(directory, layout, layer, page);
+    }
     if (!leads || layer->image != layout->images)
         return;
     if (layout->first_stack && layout->first_stack->format.kind == HT_TIFF_OME)

@@ -16,11 +16,16 @@ void ht_write_geo(ht_write_directory *directory, const ht_tiff_target *target);
 void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image);
 void ht_write_imagej(ht_write_directory *directory, const ht_write_image *image);
 void ht_write_aperio(ht_write_directory *directory, const ht_write_image *image);
-/* These two describe the whole file, in its first directory. The second does nothing unless the
- * source's description is tifffile's, and returns whether it is. */
+/* This one describes the whole file, in its first directory. */
 void ht_write_ome(ht_write_directory *directory, const ht_write_layout *layout);
+/* tifffile's is for the first page of a layer. It returns whether it takes the place of the
+ * source's description: if that is tifffile's too, or the axes of a stack would otherwise be lost.
+ */
 bool ht_write_shaped(ht_write_directory *directory, const ht_write_layout *layout,
-                     const ht_write_image *image);
+                     const ht_write_layer *layer);
+/* For every directory of pixels, after the rest. */
+void ht_write_plane(ht_write_directory *directory, const ht_write_layout *layout,
+                    const ht_write_layer *layer, int64_t page);
 
 /* Whether the source has RPCs that cannot follow the target's geometry. */
 bool ht_write_loses_rpcs(const ht_tiff_target *target);

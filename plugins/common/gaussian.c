@@ -61,8 +61,8 @@ static ht_image *along(ht_step *step, const ht_image *input, int axis, const ht_
 ht_image *ht_separable(ht_step *step, const ht_image *input, const ht_taps taps[3],
                        ht_policy policy, unsigned flags)
 {
-    if (taps[2].radius > 0)
-        ht_warn_of_one_plane(step);
+    if (taps[2].radius > 0 && !ht_require_depth(step, "sigma_z"))
+        return NULL;
     /* z goes first, so that the other passes run on no more planes than are wanted, and y next,
      * since it converts each of a file's integers only a few times. */
     int last = taps[0].weights ? 0 : taps[1].weights ? 1 : 2;

@@ -2,22 +2,44 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-void ht_warn_of_one_plane(ht_step *step)
+/* How to give a step the planes that it wants, or do without. */
+static const char *remedy(const ht_image *image, const char *param)
 {
-    if (step->inputs[0]->depth == 1)
-        step->warn(step,
-                   "%s has only one plane along z; to take plain pages as a stack, set axes = z in "
-                   "[source]",
-                   step->input_names[0]);
+    if (image->frames > 1)
+        return strncmp(param, "radius", strlen("radius")) == 0
+                   ? "it is a time series, and there is no radius_t yet, so to filter through time "
+                     "read its frames as slices, with axes = z in [source]"
+                   : "it is a time series, and there is no sigma_t yet, so to filter through time "
+                     "read its frames as slices, with axes = z in [source]";
+    if (image->loose_page)
+        return "to take its pages as a stack, set axes = z in [source]";
+    if (image->bands > 1 && image->colour == HT_GRAY)
+        return "filter it within the plane, or if pages that pass for channels are slices, set "
+               "axes = z and channels = 1 in [source]";
+    return "filter it within the plane, or if it is a page of a stack, set axes = z in [source]";
+}
+
+bool ht_require_depth(ht_step *step, const char *param)
+{
+    const ht_image *image = step->inputs[0];
+    int64_t planes = step->arg(step, param)->planes;
+    if (image->depth > 1)
+        return true;
+    if (planes > 1)
+        step->refuse(step, param, "%s has %d planes, but %s has only one plane along z; %s", param,
+                     (int)planes, step->input_names[0], remedy(image, param));
+    else
+        step->refuse(step, param, "%s reaches along z, but %s has only one plane along z; %s",
+                     param, step->input_names[0], remedy(image, param));
+    return false;
 }
 
 int ht_radius_z(ht_step *step)
 {
     int radius = (int)step->arg(step, "radius_z")->number;
-    if (radius > 0)
-        ht_warn_of_one_plane(step);
-    return radius;
+    return radius > 0 && ht_require_depth(step, "radius_z") ? radius : 0;
 }
 
 ht_window ht_window_of(ht_step *step)

@@ -31,10 +31,11 @@ typedef struct ht_window {
 /* The parameters that ht_window_of reads. */
 #define HT_WINDOW_PARAMS(limit) HT_RADIUS_PARAM(limit), HT_SHAPE_PARAM, HT_RADIUS_Z_PARAM(limit)
 
-/* For a step that reaches along z: plain pages are separate images, which users may not expect. */
-void ht_warn_of_one_plane(ht_step *step);
+/* Refuses `param`, which reaches along z, if the first input has one plane along z. Returns false
+ * after that. */
+bool ht_require_depth(ht_step *step, const char *param);
 
-/* The step's `radius_z`. */
+/* The step's `radius_z`, or 0 after a refusal. */
 int ht_radius_z(ht_step *step);
 
 ht_window ht_window_of(ht_step *step);

@@ -1,6 +1,5 @@
 #include "correlate.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #define LONGEST_RUN 7
@@ -14,22 +13,33 @@ static const char source[] = {
 #include "kernels/detail/correlate.cl.inc"
 };
 
-bool ht_matrix_read(ht_step *step, const char *param, ht_matrix *matrix)
+ht_matrix ht_matrix_of(const ht_arg *arg)
 {
-    const ht_arg *arg = step->arg(step, param);
-    const int64_t size[3] = {arg->columns, arg->rows, arg->planes > 1 ? arg->planes : 1};
-    *matrix = (ht_matrix){.weights = arg->numbers};
+    ht_matrix matrix = {
+        .weights = arg->numbers,
+        .size = {(int)arg->columns, (int)arg->rows, arg->planes > 1 ? (int)arg->planes : 1}};
+    for (int axis = 0; axis < 3; axis++)
+        matrix.centre[axis] = matrix.size[axis] / 2;
+    return matrix;
+}
+
+bool ht_matrix_check(ht_step *step, const char *param, const ht_matrix *matrix)
+{
+    static const char *const names[] = {"columns", "rows", "planes"};
     for (int axis = 0; axis < 3; axis++) {
-        static const char *const names[] = {"columns", "rows", "planes"};
-        if (size[axis] < 1 || size[axis] > HT_MAX_MATRIX_SIDE) {
-            step->refuse(step, param, "%s has %" PRId64 " %s, and the limit is %d; crop it", param,
-                         size[axis], names[axis], HT_MAX_MATRIX_SIDE);
+        if (matrix->size[axis] < 1 || matrix->size[axis] > HT_MAX_MATRIX_SIDE) {
+            step->refuse(step, param, "%s has %d %s, and the limit is %d; crop it", param,
+                         matrix->size[axis], names[axis], HT_MAX_MATRIX_SIDE);
             return false;
         }
-        matrix->size[axis] = (int)size[axis];
-        matrix->centre[axis] = matrix->size[axis] / 2;
     }
     return true;
+}
+
+bool ht_matrix_read(ht_step *step, const char *param, ht_matrix *matrix)
+{
+    *matrix = ht_matrix_of(step->arg(step, param));
+    return ht_matrix_check(step, param, matrix);
 }
 
 int64_t ht_matrix_count(const ht_matrix *matrix)

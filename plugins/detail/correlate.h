@@ -27,7 +27,11 @@ typedef struct ht_correlation {
     ht_tap_list passes[2];
 } ht_correlation;
 
-/* The matrix in a parameter, centred as SciPy does. Returns false after a refusal. */
+/* The matrix in an argument, centred as SciPy does. */
+ht_matrix ht_matrix_of(const ht_arg *arg);
+/* Refuses one that is too large, blames `param`, and returns false. */
+bool ht_matrix_check(ht_step *step, const char *param, const ht_matrix *matrix);
+/* Both of those. */
 bool ht_matrix_read(ht_step *step, const char *param, ht_matrix *matrix);
 int64_t ht_matrix_count(const ht_matrix *matrix);
 

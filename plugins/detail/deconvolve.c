@@ -1,9 +1,7 @@
-#include <math.h>
-
 #include "../common/gaussian.h"
 #include "../common/straight.h"
-#include "correlate.h"
 #include "detail.h"
+#include "psf.h"
 
 enum { FORWARD, BACKWARD };
 
@@ -14,50 +12,22 @@ typedef struct spread {
     ht_correlation directions[2];
 } spread;
 
-/* Stores the matrix's weights with a sum of 1, and none negative. */
-static bool normalise(ht_step *step, const ht_matrix *matrix, double *weights)
-{
-    double total = 0;
-    bool negative = false;
-    for (int64_t i = 0; i < ht_matrix_count(matrix); i++) {
-        negative |= matrix->weights[i] < 0;
-        total += weights[i] = matrix->weights[i] < 0 ? 0 : matrix->weights[i];
-    }
-    if (!isfinite(total) || total == 0) {
-        step->refuse(step, "psf", "psf must be finite, with some sample above 0; check the file");
-        return false;
-    }
-    if (negative)
-        step->warn(step, "psf has negative samples, which count as 0");
-    for (int64_t i = 0; i < ht_matrix_count(matrix); i++)
-        weights[i] /= total;
-    return true;
-}
-
 static bool read_psf(ht_step *step, spread *psf)
 {
     ht_matrix matrix;
-    if (!ht_matrix_read(step, "psf", &matrix))
+    if (!ht_psf_read(step, &matrix))
         return false;
-    if (matrix.size[2] > 1 && step->inputs[0]->depth == 1) {
-        step->refuse(step, "psf",
-                     "psf has %d planes and the image has one along z; use a psf of one plane, "
-                     "or read the image's pages as a stack with `axes = z`",
-                     matrix.size[2]);
-        return false;
-    }
     int64_t count = ht_matrix_count(&matrix);
-    double *weights = step->allocate(step, 2 * count, sizeof *weights);
-    if (!weights || !normalise(step, &matrix, weights))
+    double *weights = step->allocate(step, count, sizeof *weights);
+    if (!weights)
         return false;
     /* To spread light is to correlate with the function turned about its centre. */
     ht_matrix turned = matrix;
     for (int64_t i = 0; i < count; i++)
-        weights[count + i] = weights[count - 1 - i];
+        weights[i] = matrix.weights[count - 1 - i];
     for (int axis = 0; axis < 3; axis++)
         turned.centre[axis] = matrix.size[axis] - 1 - matrix.centre[axis];
-    matrix.weights = weights;
-    turned.weights = weights + count;
+    turned.weights = weights;
     return ht_correlation_prepare(step, &turned, &psf->directions[FORWARD]) &&
            ht_correlation_prepare(step, &matrix, &psf->directions[BACKWARD]);
 }
@@ -122,7 +92,9 @@ const ht_filter ht_deconvolve_filter = {
     .name = "deconvolve",
     .summary = "Richardson-Lucy deconvolution",
     .help = "It starts from a flat image, and negative samples count as 0. The psf is "
-            "scaled to a sum of 1, and its centre is at half its size, rounded down. With border = "
+            "scaled to a sum of 1, and its centre is at half its size, rounded down. If both files "
+            "state their voxel size, the psf is resampled to the image's, or refused if it is over "
+            "a quarter coarser. With border = "
             "constant and a psf of odd size, as scikit-image's richardson_lucy. Light gathers into "
             "peaks far above the input's, so the result is widened to floats.",
     .params = params,

@@ -9,5 +9,7 @@ plugins_detail_la_SOURCES = \
 	plugins/detail/derivatives.c \
 	plugins/detail/detail.c \
 	plugins/detail/detail.h \
+	plugins/detail/psf.c \
+	plugins/detail/psf.h \
 	plugins/detail/unsharp.c
 EMBEDDED += kernels/detail/correlate.cl kernels/detail/detail.cl

@@ -57,12 +57,14 @@ static const ht_image *build(ht_step *step)
     const ht_arg *axis = step->arg(step, "axis");
     bool along_t = axis->given ? axis->number != 0 : image->depth == 1 && image->frames > 1;
     int64_t planes = along_t ? image->frames : image->depth;
-    if (planes == 1)
-        step->warn(step, "%s has only one plane along %s; %s", step->input_names[0],
-                   along_t ? "t" : "z",
-                   image->depth * image->frames > 1
-                       ? "try the other axis"
-                       : "to take plain pages as a stack, set axes = z in [source]");
+    if (image->depth * image->frames == 1 && image->loose_page)
+        return step->refuse(step, NULL,
+                            "%s has only one plane, but its file has several pages; set axes = z "
+                            "in [source] to project them, or axes = none to keep them apart",
+                            step->input_names[0]);
+    if (planes == 1 && image->depth * image->frames > 1)
+        return step->refuse(step, "axis", "%s has only one plane along %s; use axis = %s",
+                            step->input_names[0], along_t ? "t" : "z", along_t ? "z" : "t");
 
     ht_pass fold = {.kind = along_t ? HT_FOLD_T : HT_FOLD_Z, .flags = HT_LANES};
     if (method != MAX && method != MIN)
@@ -89,8 +91,10 @@ static const ht_param params[] = {
 static const ht_filter project = {
     .name = "project",
     .summary = "Collapse a stack along z or t",
-    .help = "Invalid samples are left out, and a pixel with no valid one is invalid. stddev "
-            "divides by the count, as NumPy does. Under sum and stddev, alpha is its mean.",
+    .help =
+        "Invalid samples are left out, and a pixel with no valid one is invalid. stddev "
+        "divides by the count, as NumPy does. Under sum and stddev, alpha is its mean. An image of "
+        "one plane is its own projection.",
     .params = params,
     .source = source,
     .build = build,

@@ -102,6 +102,6 @@ def test_a_projection_is_repeated_to_fit_its_stack():
     assert_close(result, stack - stack.min(0), 0)
 
 
-def test_a_single_plane_gets_a_warning():
+def test_a_single_plane_is_its_own_projection():
     image = random_image((1, 1), "uint8")
-    assert_same(apply("project", image, says="only one plane.*axes = z"), image)
+    assert_same(apply("project", image), image)

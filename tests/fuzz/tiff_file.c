@@ -39,8 +39,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int descriptor = memfd_create("input", 0);
     g_assert_true(write(descriptor, data, size) == (ssize_t)size);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
-    ht_source_options options = {
-        .palette = size % 3, .axes = size % 5 == 0, .level = size % 7 == 0};
+    ht_source_options options = {.palette = size % 3,
+                                 .axes = size % 5,
+                                 .order = "ZTC",
+                                 .channels = 2,
+                                 .slices = 2,
+                                 .level = size % 7 == 0};
     g_autoptr(GError) error = NULL;
     g_autoptr(ht_tiff_reader) reader = ht_tiff_reader_open(path, &options, &error);
     close(descriptor);
