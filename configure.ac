@@ -21,7 +21,15 @@ AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([CORE],
-    [OpenCL inih libtiff-4 >= 4.5 Lerc >= 4 libdeflate libzstd zlib liblzma libxml-2.0 libpng])
+    [OpenCL inih libtiff-4 >= 4.5 Lerc >= 4 libdeflate libzstd zlib liblzma libxml-2.0 libpng lcms2])
+PKG_CHECK_MODULES([LCMS], [lcms2])
+PKG_CHECK_MODULES([PROJ], [proj >= 6.2])
+# Debian's libgeotiff has no file for pkg-config, and keeps its headers in a folder of their own.
+PKG_CHECK_MODULES([GEOTIFF], [libgeotiff], [],
+  [AC_CHECK_LIB([geotiff], [GTIFAttachPROJContext],
+     [GEOTIFF_CFLAGS="-isystem /usr/include/geotiff -isystem /usr/include/libgeotiff"
+      GEOTIFF_LIBS=-lgeotiff],
+     [AC_MSG_ERROR([libgeotiff was not found; install libgeotiff-dev, or set GEOTIFF_CFLAGS and GEOTIFF_LIBS])])])
 
 AC_ARG_WITH([mpi],
   [AS_HELP_STRING([--with-mpi], [build halotile-mpi (default: if MPI is found)])],

@@ -1,11 +1,14 @@
-/* GeoTIFF's transform and control points, and RPCs, after a change of geometry. */
+/* GeoTIFF's transform and control points, and RPCs, after a change of geometry; and what GeoTIFF
+ * says of heights, after a change of values. */
 #include <math.h>
 #include <string.h>
 
+#include "tiff/values.h"
 #include "tiff/write_lineage.h"
 #include "tiff/write_metadata.h"
 
 enum { RASTER_TYPE_KEY = 1025, PIXEL_IS_POINT = 2, TIEPOINT_VALUES = 6, TERMS = 20 };
+enum { KEY_WORDS = 4, FIRST_VERTICAL_KEY = 4096, LAST_VERTICAL_KEY = 4099 };
 
 /* The RPC tag. Of each pair, the line (y) comes first and the sample (x) second. */
 typedef struct rpcs {
@@ -29,6 +32,42 @@ static bool pixel_is_point(const ht_tiff_tags *tags)
     return ht_tiff_geo_key(tags, RASTER_TYPE_KEY, 0) == PIXEL_IS_POINT;
 }
 
+static bool keeps_vertical_system(const ht_tiff_target *target)
+{
+    return target->lineage.same_meaning && !target->lineage.new_units;
+}
+
+/* Whether the source's vertical scale and offset would misstate the result's samples. GDAL applies
+ * them only to an image of one band, so that is also so if one band was picked from several. */
+static bool loses_vertical_scale(const ht_tiff_target *target)
+{
+    return ht_tiff_has_vertical_scale(&target->origin->metadata->tags, 1) &&
+           (target->lineage.rescaled || !keeps_vertical_system(target) ||
+            (target->origin->image.bands > 1 && target->image.bands == 1));
+}
+
+static void remove_vertical_system(ht_write_directory *directory, const ht_tiff_tags *tags)
+{
+    const ht_tiff_tag *tag = ht_tiff_find(tags, HT_TAG_GEO_KEYS);
+    if (!tag || tag->type != TIFF_SHORT || tag->count < KEY_WORDS)
+        return;
+    /* The header's last word counts the keys. Values of several words may follow the keys, at
+     * fixed places, so the directory shrinks only if there are none. */
+    g_autofree uint16_t *words = g_memdup2(tag->data, tag->count * sizeof *words);
+    int64_t end = MIN(tag->count / KEY_WORDS, words[3] + 1) * KEY_WORDS, kept = KEY_WORDS;
+    for (int64_t at = KEY_WORDS; at < end; at += KEY_WORDS) {
+        if (words[at] >= FIRST_VERTICAL_KEY && words[at] <= LAST_VERTICAL_KEY)
+            continue;
+        memmove(&words[kept], &words[at], KEY_WORDS * sizeof *words);
+        kept += KEY_WORDS;
+    }
+    if (kept == end)
+        return;
+    words[3] = (uint16_t)(kept / KEY_WORDS - 1);
+    ht_write_tag(directory, HT_TAG_GEO_KEYS, TIFF_SHORT, end < tag->count ? tag->count : kept,
+                 words);
+}
+
 static void move_transform(ht_write_directory *directory, const ht_tiff_target *target)
 {
     const ht_tiff_tags *tags = &target->origin->metadata->tags;
@@ -43,6 +82,8 @@ static void move_transform(ht_write_directory *directory, const ht_tiff_target *
         ht_tiff_number(ht_tiff_find(tags, HT_TAG_PIXEL_SCALE), 2, ht_tiff_number(matrix, 10, 0));
     double z_offset = ht_tiff_number(tiepoint, 5, ht_tiff_number(matrix, 11, 0)) -
                       ht_tiff_number(tiepoint, 2, 0) * z_scale;
+    if (loses_vertical_scale(target))
+        z_scale = z_offset = 0;
     ht_write_tag_remove(directory, HT_TAG_PIXEL_SCALE);
     ht_write_tag_remove(directory, HT_TAG_TIEPOINTS);
     ht_write_tag_remove(directory, HT_TAG_TRANSFORMATION);
@@ -119,11 +160,14 @@ bool ht_write_loses_rpcs(const ht_tiff_target *target)
 
 void ht_write_geo(ht_write_directory *directory, const ht_tiff_target *target)
 {
-    if (ht_write_same_grid(target))
-        return;
-    if (target->origin->image.georeferenced)
+    bool moved = !ht_write_same_grid(target), georeferenced = target->origin->image.georeferenced;
+    if (!keeps_vertical_system(target))
+        remove_vertical_system(directory, &target->origin->metadata->tags);
+    if (georeferenced && (moved || loses_vertical_scale(target)))
         move_transform(directory, target);
-    else
+    if (!moved)
+        return;
+    if (!georeferenced)
         move_control_points(directory, target);
 
     const ht_tiff_tag *tag = ht_tiff_find(&target->origin->metadata->tags, HT_TAG_RPC);

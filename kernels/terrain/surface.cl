@@ -11,6 +11,58 @@
 #define SHRINKAGE(dx) ((scalar)1)
 #endif
 
+#if MESH_FIELDS
+/* The fields of ht_mesh_node, in plugins/terrain/mesh.h. */
+#define COLUMN_U 0
+#define ROW_U 1
+#define ROW_V 2
+#define NORTH_U 3
+#define NORTH_V 4
+
+/* Interpolates the nodes around each lane's pixel. The lanes mostly lie in one cell, so a loop over
+ * their cells is much quicker than a gather, and gives a lane the same bits beside any others. */
+static inline void interpolate(global const scalar *mesh, int columns, int rows, scalar first_x,
+                               scalar last_x, real each_x, scalar at_y, real *pixel)
+{
+    int row = clamp((int)at_y, 0, rows - 1), last = clamp((int)last_x, 0, columns - 1);
+    scalar down = at_y - row;
+    HT_EACH(k, MESH_FIELDS)
+        pixel[k] = 0;
+    for (int column = clamp((int)first_x, 0, last); column <= last; column++) {
+        global const scalar *above = mesh + (row * (columns + 1) + column) * MESH_FIELDS;
+        global const scalar *below = above + (columns + 1) * MESH_FIELDS;
+        real across = each_x - (scalar)column;
+        HT_EACH(k, MESH_FIELDS) {
+            int next = k + MESH_FIELDS;
+            scalar left = fma(down, below[k] - above[k], above[k]);
+            scalar right = fma(down, below[next] - above[next], above[next]);
+            pixel[k] = across >= 0 ? fma(across, splat(right - left), splat(left)) : pixel[k];
+        }
+    }
+}
+
+#define MEASURE(pixel, dx)                                                                         \
+    interpolate(mesh, (int)cells_x, (int)cells_y, (scalar)(x + (dx)) * per_pixel_x,                \
+                (scalar)(x + (dx) + LANES - 1) * per_pixel_x, to_real(xs + (dx)) * per_pixel_x,    \
+                (scalar)y * per_pixel_y, pixel)
+
+/* On the very pole any direction will do for north. */
+#define TO_EAST_AND_NORTH                                                                          \
+    real pixel[MESH_FIELDS];                                                                       \
+    MEASURE(pixel, 0);                                                                             \
+    real rise_u = by_x / pixel[COLUMN_U], rise_v = (by_y - rise_u * pixel[ROW_U]) / pixel[ROW_V];  \
+    real north_u = pixel[NORTH_U], north_v = pixel[NORTH_V];                                       \
+    north_v = north_u * north_u + north_v * north_v < FLT_MIN ? splat(1) : north_v;                \
+    real gain = height_factor / sqrt(north_u * north_u + north_v * north_v);                       \
+    real east = (rise_u * north_v - rise_v * north_u) * gain;                                      \
+    real north = (rise_u * north_u + rise_v * north_v) * gain
+#else
+#define TO_EAST_AND_NORTH                                                                          \
+    real east =                                                                                    \
+        (TURNED ? by_x * east_by_x + by_y * east_by_y : by_x * east_by_x) * (1 / SHRINKAGE(0));    \
+    real north = TURNED ? by_x * north_by_x + by_y * north_by_y : by_y * north_by_y
+#endif
+
 /* Declares `east` and `north`, the rise for each unit of ground. Differences come before sums,
  * since they are exact between heights that are large and close. */
 #define ALONG_X(dy) (in(1, dy) - in(-1, dy))
@@ -18,9 +70,7 @@
 #define GRADIENT                                                                                   \
     real by_x = fma(ALONG_X(0), splat(2), ALONG_X(-1) + ALONG_X(1));                               \
     real by_y = fma(ALONG_Y(0), splat(2), ALONG_Y(-1) + ALONG_Y(1));                               \
-    real east =                                                                                    \
-        (TURNED ? by_x * east_by_x + by_y * east_by_y : by_x * east_by_x) * (1 / SHRINKAGE(0));    \
-    real north = TURNED ? by_x * north_by_x + by_y * north_by_y : by_y * north_by_y
+    TO_EAST_AND_NORTH
 #define STEEPNESS fma(east, east, north *north)
 
 /* The angle in degrees whose tangent is rise / run, where neither is negative. */
@@ -100,13 +150,22 @@ return highest - lowest;
 real centres[BLOCK_X / LANES], horizons[BLOCK_X / LANES], hidden[BLOCK_X / LANES];
 HT_EACH(k, BLOCK_X / LANES)
     centres[k] = in(k * LANES, 0), hidden[k] = 0;
+#if MESH_FIELDS
+real pixels[BLOCK_X / LANES][MESH_FIELDS];
+HT_EACH(k, BLOCK_X / LANES)
+    MEASURE(pixels[k], k *LANES);
+#endif
 for (int direction = 0, i = 0; direction < (int)directions; direction++) {
     HT_EACH(k, BLOCK_X / LANES)
         horizons[k] = 0;
     for (; i < ends[direction]; i++)
         HT_EACH(k, BLOCK_X / LANES) {
             real rise = in(k * LANES + offsets[2 * i], offsets[2 * i + 1]) - centres[k];
-#if LATITUDE_AXES
+#if MESH_FIELDS
+            scalar dx = offsets[2 * i], dy = offsets[2 * i + 1];
+            real u = pixels[k][COLUMN_U] * dx + pixels[k][ROW_U] * dy, v = pixels[k][ROW_V] * dy;
+            rise *= height_factor / sqrt(u * u + v * v);
+#elif LATITUDE_AXES
             rise *= 1 / sqrt(spans[3 * i] * SHRINKAGE(k * LANES) * SHRINKAGE(k * LANES) +
                              spans[3 * i + 1]);
 #else

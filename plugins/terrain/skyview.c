@@ -1,3 +1,4 @@
+/* The sky-view factor: how high the horizon stands around each pixel. */
 #include "terrain.h"
 
 /* The pixels that each direction looks at, as the kernel's tables have them. */
@@ -13,7 +14,7 @@ static int32_t nearest_pixel(double at)
     return (int32_t)lround(at * (1 + 1e-12));
 }
 
-static void add_ray(rays *all, double angle, int radius, const ht_spacing *by, double z)
+static void add_ray(rays *all, double angle, int radius, const ht_ground *by, double z)
 {
     int32_t last_x = 0, last_y = 0;
     for (int along = 1; along <= radius; along++) {
@@ -36,17 +37,18 @@ static const ht_image *build(ht_step *step)
 {
     int radius = (int)step->arg(step, "radius")->number;
     int directions = (int)step->arg(step, "directions")->number;
-    double z = step->arg(step, "z")->number;
+    ht_ground by;
+    if (!ht_find_ground(step, false, &by))
+        return NULL;
+    double z = ht_height_factor(step, &by);
     if (z <= 0)
-        return step->refuse(step, "z", "z must be above 0");
+        return step->refuse(step, "z", "z and exaggerate must be above 0");
     int64_t most = (int64_t)radius * directions;
     rays all = {.ends = step->allocate(step, directions, sizeof *all.ends),
                 .offsets = step->allocate(step, 2 * most, sizeof *all.offsets),
                 .spans = step->allocate(step, 3 * most, sizeof *all.spans)};
-    ht_spacing by;
     ht_pass pass = ht_surface_pass("skyview");
-    if (!all.ends || !all.offsets || !all.spans || !ht_check_heights(step) ||
-        !ht_find_spacing(step, &by))
+    if (!all.ends || !all.offsets || !all.spans)
         return NULL;
     for (int direction = 0; direction < directions; direction++) {
         add_ray(&all, 2 * M_PI * direction / directions, radius, &by, z);
@@ -60,7 +62,7 @@ static const ht_image *build(ht_step *step)
     pass.tables[0] = (ht_table){"ends", HT_INT32, directions, all.ends};
     pass.tables[1] = (ht_table){"offsets", HT_INT32, 2 * all.count, all.offsets};
     pass.tables[2] = (ht_table){"spans", HT_FLOAT64, 3 * all.count, all.spans};
-    return ht_add_latitudes(step, &pass) ? step->pass(step, &pass) : NULL;
+    return ht_ground_pass(step, &by, z, &pass);
 }
 
 static const ht_param params[] = {
@@ -76,7 +78,8 @@ static const ht_param params[] = {
      .min = 2,
      .max = 360,
      .help = "how many ways to look, evenly spaced on the pixel grid"},
-    HT_Z_PARAM,
+    HT_HEIGHT_PARAMS,
+    HT_GROUND_PARAMS,
     {0},
 };
 

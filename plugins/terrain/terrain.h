@@ -1,8 +1,11 @@
+/* What the terrain filters share. */
 #ifndef HT_PLUGINS_TERRAIN_H
 #define HT_PLUGINS_TERRAIN_H
 
 #include <halotile/plugin.h>
 #include <math.h>
+
+#include "mesh.h"
 
 #define HT_DEGREE (M_PI / 180)
 
@@ -15,31 +18,66 @@ bool ht_check_heights(ht_step *step);
 /* A pass of kernels/terrain/surface.cl over the 3 x 3 window. */
 ht_pass ht_surface_pass(const char *name);
 
-/* How far east and north one column and one row lead: on the equator, for a grid in degrees. */
-typedef struct ht_spacing {
+/* The pixels of a step's input, as they lie on the ground. */
+typedef struct ht_ground {
+    /* How far east and north one column and one row lead: on the equator, for a grid in degrees. */
     double east[2], north[2];
-} ht_spacing;
+    double unit_metres, height_metres; /* the length of their unit, and of the heights'; or 0 */
+    bool in_degrees;
+    ht_mesh mesh; /* if it has nodes, it takes the place of `east` and `north` */
+} ht_ground;
 
-/* False after a refusal. */
-bool ht_find_spacing(ht_step *step, ht_spacing *spacing);
+/* Negative if rows run south while columns run east. */
+static inline double ht_pixel_area(const ht_ground *ground)
+{
+    return ground->east[0] * ground->north[1] - ground->east[1] * ground->north[0];
+}
 
-/* Gives a pass its first define, and up to two more tables, for the kernels' SHRINKAGE: how much
- * shorter an eastward step is at a pixel than on the equator. False after a refusal. */
-bool ht_add_latitudes(ht_step *step, ht_pass *pass);
+/* Checks the heights, and reads HT_GROUND_PARAMS. False after a refusal. */
+bool ht_find_ground(ht_step *step, bool needs_north, ht_ground *ground);
 
-#define HT_Z_PARAM                                                                                 \
-    {                                                                                              \
-        .name = "z", .preset = "1", .help = "the factor from heights to the ground's unit"         \
-    }
+/* What HT_HEIGHT_PARAMS and the file's units make of a height of 1, in the ground's unit. */
+double ht_height_factor(ht_step *step, const ht_ground *ground);
+
+/* Adds a pass, after giving it what the kernels need where pixels differ in size: the latitudes of
+ * a grid in degrees, or the mesh and the height factor `z`. NULL after a refusal. */
+ht_image *ht_ground_pass(ht_step *step, const ht_ground *ground, double z, ht_pass *pass);
+
+/* clang-format off */
+#define HT_HEIGHT_PARAMS                                                                           \
+    {.name = "z",                                                                                  \
+     .optional = true,                                                                             \
+     .help = "the factor from heights to the ground's unit; default: from the file's units, or 1"},\
+    {.name = "exaggerate", .preset = "1", .help = "a further factor for heights"}
+
+#define HT_GROUND_PARAMS                                                                           \
+    {.name = "measure",                                                                            \
+     .kind = HT_CHOICE,                                                                            \
+     .preset = "auto",                                                                             \
+     .choices = "auto, ground, grid",                                                              \
+     .help = "where a projected image's distances and north are taken; grid is as gdaldem"},       \
+    {.name = "pixel_size",                                                                         \
+     .optional = true,                                                                             \
+     .min = 1e-15,                                                                                 \
+     .max = 1e15,                                                                                  \
+     .help = "in the unit of heights; it replaces the georeferencing, and north is up"},           \
+    {.name = "pixel_size_y",                                                                       \
+     .optional = true,                                                                             \
+     .min = 1e-15,                                                                                 \
+     .max = 1e15,                                                                                  \
+     .help = "the same from row to row; default: pixel_size"}
+/* clang-format on */
 
 #define HT_GROUND_HELP                                                                             \
     "A pixel's size and north come from the georeferencing; without any, the size is 1 and north " \
-    "is up. Heights are taken to be in the grid's unit. A grid in degrees or grads is converted "  \
-    "to metres "                                                                                   \
-    "by each pixel's latitude, which gdaldem does not do."
+    "is up. Heights are in the unit that the file states, or else in the grid's, which is metres " \
+    "for a grid in degrees. Unlike in gdaldem, each pixel has its size on the ground and its "     \
+    "true north, unless the grid's scale is within 1% of true all over the image, as in UTM. A "   \
+    "polar grid always has true north. "                                                           \
+    "An image with only control points or RPCs needs pixel_size."
 
 #define HT_EDGE_HELP                                                                               \
-    "Heights are extrapolated at the image's edge, whatever `border` says, and the centre stands " \
+    "Heights are extrapolated at the image's edge, unless it wraps there, and the centre stands "  \
     "in for an invalid neighbour."
 
 #endif

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tifffile
-from scipy import ndimage
+from surface import STEPS, Ground, check, hills, only
 
 from support import (
     apply,
@@ -18,110 +18,16 @@ from support import (
     write_image,
 )
 
-METRES_IN_A_DEGREE = 6378137 * np.pi / 180
-PLAIN = (0, 1, 0, 0, 0, -1)
-STEPS = {
-    "hillshade": "hillshade azimuth=100 altitude=30 z=2",
-    "multi": "hillshade multi=yes",
-    "slope": "slope",
-    "percent": "slope unit=percent z=3",
-    "aspect": "aspect",
-    "tpi": "tpi",
-    "tri": "tri",
-    "roughness": "roughness",
-    "skyview": "skyview radius=5 directions=7 z=2",
-}
 
-
-def only(*names):
-    return {name: STEPS[name] for name in names}
-
-
-def hills(shape, dtype="float32", relief=40):
-    """Smooth enough for every slope from flat to steep, and far above zero."""
-    noise = ndimage.gaussian_filter(random_image(shape, "float64"), 1.5)
-    return (1000 + relief * noise).astype(dtype)
-
-
-def geotags(transform, degrees=False, epsg=4326):
+def geotags(transform, degrees=False, epsg=None):
     x, xx, xy, y, yx, yy = transform
-    system = [1024, 0, 1, 2, 2048, 0, 1, epsg] if degrees else [1024, 0, 1, 1, 3072, 0, 1, 32633]
+    system = (
+        [1024, 0, 1, 2, 2048, 0, 1, epsg or 4326]
+        if degrees
+        else [1024, 0, 1, 1, 3072, 0, 1, epsg or 32633]
+    )
     matrix = (xx, xy, 0, x, yx, yy, 0, y, 0, 0, 0, 0, 0, 0, 0, 1)
     return [(34264, "d", 16, matrix), (34735, "H", 12, [1, 1, 0, 2, *system])]
-
-
-class Ground:
-    """The definitions, in float64. Invalid heights are NaN."""
-
-    def __init__(self, heights, transform=PLAIN, degrees=False, reach=5):
-        self.heights, self.reach = heights.astype(float), reach
-        self.padded = np.pad(self.heights, reach, "reflect", reflect_type="odd")
-        y, x = np.indices(heights.shape) + 0.5
-        latitude = np.radians(transform[3] + x * transform[4] + y * transform[5])
-        # For each pixel, the metres east and north of one column and of one row.
-        self.metres = np.zeros((*heights.shape, 2, 2)) + np.reshape(transform, (2, 3))[:, 1:].T
-        if degrees:
-            self.metres *= METRES_IN_A_DEGREE
-            self.metres[..., 0] *= np.cos(latitude)[..., None]
-        self.window = np.stack([self.at(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)], -1)
-        horn = np.array([[-1, 0, 1, -2, 0, 2, -1, 0, 1], [-1, -2, -1, 0, 0, 0, 1, 2, 1]]) / 8
-        rises = np.linalg.inv(self.metres) @ (self.window @ horn.T)[..., None]
-        self.east, self.north = rises[..., 0, 0], rises[..., 1, 0]
-
-    def at(self, dx, dy):
-        rows, columns = self.heights.shape
-        there = self.padded[self.reach + dy :, self.reach + dx :][:rows, :columns]
-        return np.where(np.isnan(there + self.heights), self.heights, there)
-
-    def shade(self, azimuth, altitude, z=1):
-        slope = np.arctan(z * np.hypot(self.east, self.north))
-        facing = np.arctan2(-self.east, -self.north) - np.radians(azimuth)
-        up = np.radians(altitude)
-        return np.maximum(
-            np.sin(up) * np.cos(slope) + np.cos(up) * np.sin(slope) * np.cos(facing), 0
-        )
-
-    def skyview(self, radius, directions, z):
-        hidden = 0
-        for angle in np.arange(directions) * 2 * np.pi / directions:
-            horizon = 0
-            for along in range(1, radius + 1):
-                dx, dy = round(along * np.cos(angle)), round(along * np.sin(angle))
-                distance = np.linalg.norm(np.array([dx, dy]) @ self.metres, axis=-1)
-                rise = z * (self.at(dx, dy) - self.heights)
-                horizon = np.maximum(horizon, np.arctan2(rise, distance))
-            hidden += np.sin(horizon)
-        return 1 - hidden / directions
-
-    def expected(self):
-        steepness = np.hypot(self.east, self.north)
-        aspect = np.degrees(np.arctan2(-self.east, -self.north)) % 360
-        lights = [
-            np.cos(np.radians(aspect - a)) ** 2 * self.shade(a, 45) for a in range(225, 361, 45)
-        ]
-        apart = self.heights[..., None] - self.window
-        return {
-            "hillshade": 1 + 254 * self.shade(100, 30, 2),
-            "multi": 1 + 127 * sum(lights),
-            "slope": np.degrees(np.arctan(steepness)),
-            "percent": 300 * steepness,
-            "aspect": np.where(steepness > 0, aspect, np.nan),
-            "tpi": apart.sum(-1) / 8,
-            "tri": np.linalg.norm(apart, axis=-1),
-            "roughness": np.ptp(self.window, axis=-1),
-            "skyview": self.skyview(5, 7, 2),
-        }
-
-
-def check(results, expected, tolerance=1e-5):
-    for name, result in results.items():
-        exact = expected[name]
-        if result.dtype == np.uint8:
-            exact = np.nan_to_num(exact)
-        if name == "aspect":
-            assert not ((result < 0) | (result >= 360)).any()
-            exact = exact + 360 * np.round(np.nan_to_num(result - exact) / 360)
-        assert_close(result, exact, tolerance)
 
 
 def test_every_filter_with_holes():
@@ -171,6 +77,29 @@ def test_the_ground_size_of_a_pixel(transform, degrees):
     check(results, Ground(heights, transform, degrees).expected())
 
 
+@pytest.mark.filters
+@pytest.mark.parametrize(
+    "storage", ["buffers", pytest.param("images", marks=pytest.mark.exhaustive)]
+)
+def test_a_turned_grid_in_world_mercator(storage):
+    """The projection is Snyder's, by which the scale is a over the radius of the parallel."""
+    heights, transform = hills((37, 53), relief=90_000), (1e6, 4000, 3000, 9e6, 3000, -4000)
+    y, x = np.indices(heights.shape) + 0.5
+    isometric, eccentricity, sine = (9e6 + 3000 * x - 4000 * y) / 6378137, 0.0818191908, 0
+    for _ in range(6):
+        sine = np.tanh(isometric + eccentricity * np.arctanh(eccentricity * sine))
+    shrinkage = np.sqrt((1 - sine**2) / (1 - (eccentricity * sine) ** 2))
+    metres = Ground(heights, transform).metres * shrinkage[..., None, None]
+    results = assert_tiling_invariant(
+        only("hillshade", "slope", "aspect", "skyview"),
+        heights,
+        extratags=geotags(transform, epsg=3395),
+        storage=storage,
+        tiles=["23x17"],
+    )
+    check(results, Ground(heights, metres=metres).expected(), 1e-4)
+
+
 def test_a_grid_in_grads():
     heights = hills((37, 53), "uint16", relief=40_000)
     grads = np.array([2, 0.01, 0, 70, 0, -0.01])
@@ -214,11 +143,9 @@ def test_as_gdaldem(tmp_path):
         )
 
 
-def test_hillshade_declares_nodata_and_warns_of_a_scale(tmp_path):
-    item = '<Item name="SCALE" sample="0" role="scale">0.1</Item>'
-    tags = [(42112, "s", 0, f"<GDALMetadata>{item}</GDALMetadata>")]
-    path = write_image(tmp_path / "in.tif", np.ones((9, 9), "uint16"), extratags=tags)
-    halotile("run", "-e", "hillshade", path, "-o", tmp_path / "out.tif", says="unscale")
+def test_hillshade_declares_nodata(tmp_path):
+    path = write_image(tmp_path / "in.tif", np.ones((9, 9), "uint16"))
+    halotile("run", "-e", "hillshade", path, "-o", tmp_path / "out.tif")
     assert (read_image(tmp_path / "out.tif") == 181).all()
     with tifffile.TiffFile(tmp_path / "out.tif") as tiff:
         assert tiff.pages[0].tags["GDAL_NODATA"].value == "0"
