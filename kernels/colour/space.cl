@@ -64,6 +64,19 @@ static inline real lab_curve_inverse(real v)
     return v > RATIO(6, 29) ? v * v * v : (v - RATIO(4, 29)) * RATIO(108, 841);
 }
 
+/* NaN stays NaN. */
+static inline real clipped(real v, scalar highest)
+{
+    return v < 0 ? splat(0) : v > highest ? splat(highest) : v;
+}
+
+/* The entry of a table that starts the step in which `at` lies. Any will do for NaN. */
+static inline real step_of(real at, int steps)
+{
+    return to_real(
+        to_whole(at > 0 ? (at < (scalar)(steps - 1) ? at : splat(steps - 1)) : splat(0)));
+}
+
 //! [pass tabled]
 real sample = in(0, 0);
 if (band >= COLOURS)
@@ -103,10 +116,86 @@ real fy = (BAND(0) / lightness + 16) * RATIO(1, 116);
 real xyz[3] = {lab_curve_inverse(fy + a / (500 * chroma)), lab_curve_inverse(fy),
                lab_curve_inverse(fy - b / (200 * chroma))};
 real colour = ROW(matrix, band, xyz);
-return colour < 0 ? splat(0) : colour > white ? splat(white) : colour;
+return CLIP ? clipped(colour, white) : colour;
 
 //! [pass from_cmyk]
 return band >= 3 ? BAND(band + 1) : (white - BAND(band)) * (white - BAND(3)) / white;
+
+//! [pass curves]
+if (band >= COLOURS)
+    return in(0, 0);
+int curve = CURVES > 1 ? band : 0;
+real at = in(0, 0) * (STEPS / white), start = step_of(at, STEPS);
+whole index = to_whole(start) + curve * (STEPS + 1);
+real low = lookup(curves, index), high = lookup(curves, index + 1);
+real light = fma(at - start, high - low, low);
+if (any_lane(at > STEPS))
+    light = at > STEPS ? power(at / STEPS, powers[curve]) * high : light;
+return light * white;
+
+//! [pass primaries]
+if (band >= 3)
+    return in(0, 0);
+real rgb[3] = {BAND(0), BAND(1), BAND(2)}, colour = ROW(matrix, band, rgb);
+return CLIP ? clipped(colour, white) : colour;
+
+//! [pass table]
+/* Interpolates in a simplex: from the cell's first corner, one step along each axis, in the order
+ * of how far the sample lies along it. */
+real shares[AXES], strides[AXES], corner = 0;
+int stride = 3;
+HT_EACH(axis, AXES) {
+    real at = clipped(BAND(axis) / white, 1);
+    at = (AXES == 3 ? sqrt(at) : at) * (NODES - 1);
+    real start = step_of(at, NODES - 1);
+    shares[axis] = at - start;
+    strides[axis] = splat(stride);
+    corner += start * strides[axis];
+    stride *= NODES;
+}
+HT_EACH(lap, AXES - 1)
+    HT_EACH(i, AXES - 1) {
+        real a = shares[i], b = shares[i + 1], of_a = strides[i], of_b = strides[i + 1];
+        shares[i] = a < b ? b : a, shares[i + 1] = a < b ? a : b;
+        strides[i] = a < b ? of_b : of_a, strides[i + 1] = a < b ? of_a : of_b;
+    }
+real xyz[3];
+HT_EACH(each, 3) {
+    real at = corner + (scalar)each, last = lookup(roots, to_whole(at)), root = last;
+    for (int axis = 0; axis < AXES; axis++) {
+        at += strides[axis];
+        real next = lookup(roots, to_whole(at));
+        root = fma(shares[axis], next - last, root);
+        last = next;
+    }
+    xyz[each] = lab_curve_inverse(root);
+}
+HT_EACH(each, 3) {
+    real colour = ROW(matrix, each, xyz);
+    put_band(each, CLIP ? clipped(colour, white) : colour);
+}
+for (int each = 3; each < BANDS; each++)
+    put_band(each, BAND(each + AXES - 3));
+
+//! [pass brightness]
+#if ALPHA >= 0
+if (band == 1)
+    return BAND(ALPHA);
+#endif
+real most = 0;
+for (int each = 0; each < COLOURS; each++)
+    most = each == ALPHA ? most : greater(most, BAND(each));
+return most >= FLT_MIN && most <= FLT_MAX ? logarithm(most) : INVALID;
+
+//! [pass gain]
+return in(0, 0) * (band == ALPHA ? alpha_gain : gain);
+
+//! [pass tone_map]
+/* Reinhard's curve, which reaches 1 at `peak`. */
+if (band >= COLOURS)
+    return in(0, 0);
+real v = clipped(in(0, 0) * exposure, peak);
+return v * (1 + v / peak / peak) / (1 + v);
 
 //! [pass stains]
 real density[3];

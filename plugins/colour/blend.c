@@ -1,3 +1,6 @@
+/* Lays one image over another. */
+#include <string.h>
+
 #include "colour.h"
 
 static const char source[] = {
@@ -6,11 +9,25 @@ static const char source[] = {
 
 enum { ADD = 8, SUBTRACT = 9, DIVIDE = 11 }; /* among the choices of `mode` */
 
+/* Whether the two can be blended as they are. Plain gray on top is a mask or a shading, which suits
+ * any space. */
+static bool share_space(const ht_image *base, const ht_image *top)
+{
+    if (!ht_has_own_colours(top))
+        return !ht_has_own_colours(base) || top->colour == HT_GRAY;
+    return ht_has_own_colours(base) && base->profile_bytes == top->profile_bytes &&
+           memcmp(base->profile, top->profile, top->profile_bytes) == 0;
+}
+
 static const ht_image *build(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION | HT_MIXES_VALUES);
     const ht_image *base = ht_as_rgb(step, step->inputs[0]),
                    *top = ht_as_rgb(step, step->inputs[1]);
+    if (base && top && !share_space(base, top)) {
+        base = ht_as_srgb(step, base);
+        top = ht_as_srgb(step, top);
+    }
     if (!base || !top)
         return NULL;
     int base_bands = ht_data_bands(base), top_bands = ht_data_bands(top);
@@ -67,7 +84,8 @@ const ht_filter ht_blend_filter = {
         "The modes and alpha are those of CSS. Add, subtract and divide do not clip, so their "
         "result is widened to floats, and a division by 0 gives white. Each input is measured "
         "against its own white, and the result has the base's type, and alpha if the base has it. "
-        "A gray input is repeated to fit the other. The result is invalid where either input is.",
+        "A gray input is repeated to fit the other. The result is invalid where either input is. "
+        "CMYK and Lab become sRGB first, and so do inputs whose profiles differ.",
     .inputs = "base, top",
     .min_inputs = 2,
     .params = params,

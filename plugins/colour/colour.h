@@ -1,3 +1,4 @@
+/* What the colour filters share. */
 #ifndef HT_PLUGINS_COLOUR_H
 #define HT_PLUGINS_COLOUR_H
 
@@ -26,7 +27,16 @@ static inline int ht_data_band(const ht_image *image, int nth)
     return nth + (image->alpha >= 0 && nth >= image->alpha);
 }
 
-/* Each of the rest returns NULL, or -1, after a refusal. */
+/* Whether the image's type would lose the shadows of linear light. */
+static inline bool ht_is_too_coarse_for_light(const ht_image *image)
+{
+    return image->type < HT_FLOAT16 && image->white < INT16_MAX;
+}
+
+/* Whether a profile other than sRGB describes the image's colours. */
+bool ht_has_own_colours(const ht_image *image);
+
+/* Each of the rest returns NULL, false or -1 after a refusal. */
 
 /* The band, from 0, that a user's `number` in `param` means. */
 int ht_band_index(ht_step *step, const char *param, const ht_image *image, double number);
@@ -34,16 +44,26 @@ int ht_band_index(ht_step *step, const char *param, const ht_image *image, doubl
 /* Applies the step's `as` to its result, which may be NULL. */
 ht_image *ht_mark_bands(ht_step *step, ht_image *result);
 
-/* CMYK and Lab become sRGB, palette indices are refused, and any other image is itself. */
+/* Refuses an image that has no colour model, unless it has three bands that can stand for RGB. */
+bool ht_check_colours(ht_step *step, const ht_image *image);
+
+/* CMYK, Lab and the colours of a profile become sRGB, palette indices are refused, and any other
+ * image is itself. */
+const ht_image *ht_as_srgb(ht_step *step, const ht_image *image);
+
+/* The same, but RGB and gray stay in the space of their profile. */
 const ht_image *ht_as_rgb(ht_step *step, const ht_image *image);
 
-/* The same, but refuses an image whose first three bands cannot be red, green and blue. */
+/* ht_check_colours, and then ht_as_srgb. */
 const ht_image *ht_need_rgb(ht_step *step, const ht_image *image);
 
 /* Returns the determinant. If that is 0, `inverse` means nothing. */
 double ht_invert(const double matrix[3][3], double inverse[3][3]);
 
-/* Adds a pass of kernels/colour/space.cl. */
+/* The text of kernels/colour/space.cl. */
+extern const char ht_space_source[];
+
+/* Adds a pass of it that leaves alpha alone. */
 ht_image *ht_space_pass(ht_step *step, ht_pass pass);
 
 #endif

@@ -63,6 +63,8 @@ static const ht_image *build_gray(ht_step *step)
         return image;
     image = ht_need_rgb(step, image);
     mixture mix = {.rows = 1, .weights = luma, .columns = 3, .keeps_alpha = true};
+    if (image && image->linear && ht_is_too_coarse_for_light(image))
+        mix.flags = HT_WIDENS;
     return image ? add_mixture(step, image, mix) : NULL;
 }
 

@@ -72,11 +72,12 @@ static bool read_background(ht_step *step, const ht_image *image, double backgro
 static const ht_image *build(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION);
-    const ht_image *image = ht_need_rgb(step, step->inputs[0]);
+    /* Stains are measured in a scanner's own RGB, so the profile of an RGB image is not applied. */
+    const ht_image *image = ht_as_rgb(step, step->inputs[0]);
     stain_set set;
     double matrix[3][3], background[3];
-    if (!image || !choose_set(step, &set) || !unmix(step, set, matrix) ||
-        !read_background(step, image, background))
+    if (!image || !ht_check_colours(step, image) || !choose_set(step, &set) ||
+        !unmix(step, set, matrix) || !read_background(step, image, background))
         return NULL;
     return ht_space_pass(step,
                          (ht_pass){.name = "stains",
@@ -112,11 +113,12 @@ static const ht_param params[] = {
 const ht_filter ht_stains_filter = {
     .name = "stains",
     .summary = "Separate a brightfield image into the amounts of three stains, as float32",
-    .help = "hed is haematoxylin, eosin and DAB. With two stains, the third band is what neither "
-            "explains: haematoxylin with eosin (he), DAB (hdab or hdx), AEC (hax) or PAS (hpx); "
-            "Feulgen with light green (fgx); methyl blue with eosin (bex). As in scikit-image, "
-            "amounts are never negative, and are optical density divided by 6, so that a strong "
-            "stain is about 0.2.",
+    .help =
+        "hed is haematoxylin, eosin and DAB. With two stains, the third band is what neither "
+        "explains: haematoxylin with eosin (he), DAB (hdab or hdx), AEC (hax) or PAS (hpx); "
+        "Feulgen with light green (fgx); methyl blue with eosin (bex). As in scikit-image, "
+        "amounts are never negative, and are optical density divided by 6, so that a strong "
+        "stain is about 0.2. RGB is taken as the scanner gave it; CMYK and Lab become sRGB first.",
     .params = params,
     .build = build,
 };

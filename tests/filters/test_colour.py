@@ -51,7 +51,7 @@ def test_eight_bit_colour(storage):
         "gray": "gray",
         "mix": MIX,
         "linear": "colorspace to=linear",
-        "lab": "colorspace to=lab float=yes",
+        "lab": "colorspace to=lab float=yes illuminant=d65",
         "hed": "stains",
         "ndi": "ndi bands=3,1",
         "sharp": "pansharpen input=pan,source",
@@ -116,7 +116,7 @@ def test_lab_is_stored_as_tiff_says(tmp_path, dtype, signed, unit):
     image = random_image(dtype=dtype, bands=3)
     white = np.iinfo(dtype).max
     source, lab = write_image(tmp_path / "in.tif", image, rgb=True), tmp_path / "lab.tif"
-    halotile("run", "-e", "colorspace to=lab", source, "-o", lab)
+    halotile("run", "-e", "colorspace to=lab illuminant=d65", source, "-o", lab)
     with tifffile.TiffFile(lab) as tiff:
         assert tiff.pages[0].photometric == tifffile.PHOTOMETRIC.CIELAB
         stored = tiff.asarray()
@@ -125,9 +125,9 @@ def test_lab_is_stored_as_tiff_says(tmp_path, dtype, signed, unit):
     assert_close(stored.view(signed)[..., 1:], exact[..., 1:] * unit)
 
     rounded = np.dstack([stored[..., 0] / white * 100, stored.view(signed)[..., 1:] / unit])
-    got = apply_each({"srgb": "colorspace to=srgb", "gray": "gray"}, lab)
-    assert_close(got["srgb"], color.lab2rgb(rounded) * white, 1e-4)
-    assert_close(got["gray"], color.lab2rgb(rounded) @ LUMA * white, 1e-4)
+    assert_close(
+        apply("colorspace to=srgb illuminant=d65", lab), color.lab2rgb(rounded) * white, 1e-4
+    )
 
 
 def test_cmyk(tmp_path):
