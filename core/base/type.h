@@ -40,6 +40,11 @@ static inline bool ht_units_are_packed(const ht_units *units)
     return units->scale != 1 || units->offset != 0 || units->curve;
 }
 
+static inline bool ht_units_pack_alike(const ht_units *a, const ht_units *b)
+{
+    return a->scale == b->scale && a->offset == b->offset && a->curve == b->curve;
+}
+
 /* Whether float32 cannot hold every value of the type. */
 static inline bool ht_type_needs_double(ht_type type)
 {

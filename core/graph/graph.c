@@ -211,9 +211,7 @@ static void follow_units(ht_graph *graph, ht_node *node, const int *origins)
         int index = origins[band], input = index < 0 ? 0 : find_input(node, &index);
         units[band] = index < 0 ? HT_PLAIN_UNITS : node->pass.inputs[input]->units[index];
         /* A file may state one scale for all its bands, which must not spread to another's. */
-        node->lineage.rescaled |=
-            input > 0 && (units[band].scale != first->scale ||
-                          units[band].offset != first->offset || units[band].curve != first->curve);
+        node->lineage.rescaled |= input > 0 && !ht_units_pack_alike(&units[band], first);
     }
     ht_graph_set_units(graph, &node->image, units);
     node->packed = NULL;

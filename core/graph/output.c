@@ -130,15 +130,30 @@ static ht_type choose_type(const ht_image *result, const ht_output_options *opti
     return ht_type_needs_double(result->type) ? HT_FLOAT64 : HT_FLOAT32;
 }
 
+/* Whether the output could not state how its samples are packed. ImageJ has one calibration for
+ * all bands, and none for floats. A curve holds for one type, and a COG has no place for it. */
+static bool loses_calibration(const ht_image *result, const ht_output_options *options)
+{
+    const ht_units *first = result->units;
+    ht_type type = choose_type(result, options);
+    bool integers_only = false, differ = false;
+    for (const ht_units *units = first; units < first + result->bands; units++) {
+        integers_only |= units->integers_only;
+        differ |= !ht_units_pack_alike(units, first);
+    }
+    return integers_only &&
+           (differ || ht_facts(type)->is_float ||
+            (first->curve && (type != result->type || options->pyramid == HT_PYRAMID_COG)));
+}
+
 bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output_options *options,
                          ht_output *output, GError **error)
 {
-    ht_type type = choose_type(&result->image, options);
-    if (result->image.units->integers_only && ht_facts(type)->is_float)
+    if (loses_calibration(&result->image, options))
         result = ht_graph_unpack(graph, result);
     *output = (ht_output){.image = result->image, .result = result};
     ht_image *image = &output->image;
-    image->type = type;
+    image->type = choose_type(image, options);
     if (image->type != result->image.type && image->colour == HT_PALETTE)
         image->colour = HT_GRAY;
     if (options->rescale || options->bit)
