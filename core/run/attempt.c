@@ -62,7 +62,10 @@ static const ht_statistics *gather(const ht_builder *builder, const ht_graph *gr
     self->precedent->gathers++;
     self->is_fleeting |= !self->course.progress || job->team || job->held ||
                          ht_graph_reads(graph, reduce->input, self->precedent->inputs[0].pixels);
-    return ht_course_gather(&self->course, graph, reduce, self->sweeps, error);
+    const ht_statistics *statistics =
+        ht_course_gather(&self->course, graph, reduce, self->sweeps, error);
+    self->is_fleeting |= statistics && statistics->table; /* that belongs to the course */
+    return statistics;
 }
 
 static void note_warning(void *user, ht_level level G_GNUC_UNUSED, const char *text)
