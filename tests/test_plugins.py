@@ -35,7 +35,9 @@ def failures(*args, **options):
     report = json.loads(done.stdout)
     assert not report["passed"]
     return {
-        one["name"]: {c["check"]: c["detail"] for c in one["checks"] if c["result"] == "failed"}
+        one["name"]: {
+            c["check"]: c["detail"] for c in one["checks"] + one["rules"] if c["result"] == "failed"
+        }
         for one in report["filters"]
     }
 
@@ -118,6 +120,22 @@ def test_builds_that_disagree_fail(tmp_path):
     )
     found = failures(tmp_path / "fickle.cl", "--device", "cpu")
     assert list(found["fickle"]) == ["invalid", "lanes", "storages"]
+
+
+@pytest.mark.slow
+def test_a_filter_is_held_to_what_it_declares(tmp_path):
+    """The same programs, so that only the keys differ."""
+    (tmp_path / "lean.cl").write_text(
+        "//! [filter]\n//! radius = 1\n//! any_orientation = yes\n//! any_scale = yes\n"
+        "//! [param left]\n//! default = 0\n//! [param gain]\n//! default = 1\n"
+        "return gain * in(0, 0) + left * (in(-1, 0) - in(0, 0));\n"
+    )
+    (report,) = halotile_json("test", "lean.cl", cwd=tmp_path)["filters"]
+    assert [rule["result"] for rule in report["rules"]] == ["passed"] * 3
+    assert list(failures("lean.cl", "-e", "left=0.5", cwd=tmp_path)["lean"]) == ["any orientation"]
+    for gain, harm in ("-1", "clip 100%"), ("0.00001", "round the result away"):
+        found = failures("lean.cl", "-e", f"gain={gain}", cwd=tmp_path)["lean"]
+        assert list(found) == ["fitting type", "any scale"] and harm in found["fitting type"]
 
 
 def test_what_cannot_be_tested(tmp_path):

@@ -1,16 +1,13 @@
+/* `halotile test`: runs each filter of a plugin in several ways that must agree. */
 #include "harness/harness.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/checks.h"
 #include "base/type.h"
-#include "harness/trial.h"
-
-/* Of the range of values. A few samples may differ by more, as they do at a threshold. */
-#define TOLERANCE 1e-5
-#define SHARE_AT_THRESHOLDS 1e-3
+#include "harness/compare.h"
+#include "harness/rules.h"
 
 enum { WHOLE_SIDE = 2048, TILE_WIDTH = 23, TILE_HEIGHT = 17, TIMED_RUNS = 3 };
 
@@ -25,7 +22,7 @@ typedef struct testing {
     const bench *bench;
     ht_trial trial;
     ht_result whole; /* untiled, with no holes */
-    json_t *checks;
+    json_t *checks;  /* the list that is being filled */
     bool failed;
 } testing;
 
@@ -77,51 +74,6 @@ static void close_bench(bench *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(bench, close_bench)
 
-/* ---- Comparing ---- */
-
-static double range_of(const ht_result *result)
-{
-    const float *samples = result->buffer.data;
-    float low = 0, high = 0;
-    for (int64_t i = 0; i < result->count; i++)
-        if (isfinite(samples[i])) {
-            low = fminf(low, samples[i]);
-            high = fmaxf(high, samples[i]);
-        }
-    return (double)high - low;
-}
-
-static bool agree(float a, float b, bool exactly, double tolerance)
-{
-    if (isnan(a) || isnan(b))
-        return isnan(a) && isnan(b);
-    return exactly ? a == b && !signbit(a) == !signbit(b) : a == b || fabsf(a - b) <= tolerance;
-}
-
-static bool compare(const ht_result *expected, const ht_result *found, bool exactly, GError **error)
-{
-    const ht_buffer *shape = &expected->buffer;
-    if (found->count != expected->count)
-        return ht_fail(error, HT_FAILED, "the size of the result changes from one run to the next");
-    const float *a = shape->data, *b = found->buffer.data;
-    double tolerance = TOLERANCE * range_of(expected);
-    int64_t differing = 0, first = 0;
-    for (int64_t i = 0; i < expected->count; i++)
-        if (!agree(a[i], b[i], exactly, tolerance) && differing++ == 0)
-            first = i;
-    if ((double)differing <= (exactly ? 0 : SHARE_AT_THRESHOLDS * (double)expected->count))
-        return true;
-    char was[G_ASCII_DTOSTR_BUF_SIZE], is[G_ASCII_DTOSTR_BUF_SIZE];
-    int64_t pixel = first / shape->bands;
-    return ht_fail(error, HT_FAILED,
-                   "%" PRId64 " of %" PRId64 " samples differ; the first, at x = %" PRId64
-                   ", y = %" PRId64 ", is %s for %s",
-                   differing, expected->count, pixel % shape->width,
-                   pixel / shape->width % shape->height,
-                   g_ascii_formatd(is, sizeof is, "%.9g", b[first]),
-                   g_ascii_formatd(was, sizeof was, "%.9g", a[first]));
-}
-
 /* ---- The checks ---- */
 
 static void note(testing *self, const char *check, const char *result, const char *detail)
@@ -165,7 +117,7 @@ static void check_tiles(testing *self, const char *check, ht_samples samples, ht
     g_auto(ht_result) tiled = {0};
     if (ht_trial_run(&self->trial, self->bench->whole, samples, whole, &cause) &&
         ht_trial_run(&self->trial, self->bench->tiled, samples, &tiled, &cause))
-        compare(whole, &tiled, true, &cause);
+        ht_result_compare(whole, &tiled, true, &cause);
     judge(self, check, cause, if_passed);
 }
 
@@ -174,7 +126,7 @@ static void check_engine(testing *self, const char *check, ht_engine *engine, co
     g_autoptr(GError) cause = NULL;
     g_auto(ht_result) other = {0};
     if (ht_trial_run(&self->trial, engine, HT_SMALL, &other, &cause))
-        compare(&self->whole, &other, false, &cause);
+        ht_result_compare(&self->whole, &other, false, &cause);
     judge(self, check, cause, if_passed);
 }
 
@@ -217,6 +169,33 @@ static void run_checks(testing *self)
         check_engine(self, "storages", on->other_storage, "images and buffers agree");
 }
 
+static void run_rules(testing *self)
+{
+    const ht_trial *trial = &self->trial;
+    const struct {
+        const char *name;
+        bool (*holds)(ht_trial *trial, ht_engine *engine, const ht_result *plain, GError **error);
+        bool applies;
+        const char *if_passed, *if_skipped;
+    } rules[] = {
+        {"fitting type", ht_rule_type_fits, !trial->has_made_up_keys, "its type holds the result",
+         "its parameters are made up; give them with -e"},
+        {"any orientation", ht_rule_any_orientation, trial->watch.traits & HT_ANY_ORIENTATION,
+         "the result turns with the input", "it does not declare that"},
+        {"any scale", ht_rule_any_scale, trial->watch.traits & HT_ANY_SCALE,
+         "it gives the same on packed samples", "it does not declare that"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        g_autoptr(GError) cause = NULL;
+        if (!rules[i].applies) {
+            note(self, rules[i].name, "skipped", rules[i].if_skipped);
+            continue;
+        }
+        rules[i].holds(&self->trial, self->bench->whole, &self->whole, &cause);
+        judge(self, rules[i].name, cause, rules[i].if_passed);
+    }
+}
+
 static json_t *report_inputs(const ht_trial *trial)
 {
     json_t *inputs = json_array();
@@ -234,14 +213,19 @@ static json_t *test_filter(const bench *on, ht_registry *registry, const ht_entr
     testing self = {.bench = on};
     json_t *report = NULL;
     if (ht_trial_init(&self.trial, registry, entry, keys, on->whole, error)) {
-        self.checks = json_array();
+        json_t *checks = json_array(), *rules = json_array();
+        self.checks = checks;
         run_checks(&self);
+        self.checks = rules;
+        if (!self.failed)
+            run_rules(&self);
+        self.checks = checks;
         json_t *speed = self.failed ? json_null() : measure_speed(&self);
         g_autofree char *step = g_utf8_make_valid(self.trial.step, -1);
-        report =
-            json_pack("{ss ss so si so so sb}", "name", entry->filter.name, "step", step, "inputs",
-                      report_inputs(&self.trial), "passes", self.trial.watch.passes, "checks",
-                      self.checks, "megapixels_per_second", speed, "passed", !self.failed);
+        report = json_pack("{ss ss so si so so so sb}", "name", entry->filter.name, "step", step,
+                           "inputs", report_inputs(&self.trial), "passes", self.trial.watch.passes,
+                           "checks", checks, "rules", rules, "megapixels_per_second", speed,
+                           "passed", !self.failed);
     }
     ht_result_clear(&self.whole);
     ht_trial_clear(&self.trial);

@@ -1,6 +1,7 @@
 #include "harness/trial.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/type.h"
 #include "pipeline/script.h"
@@ -32,7 +33,7 @@ static char *make_up(const ht_param *param)
     }
 }
 
-static char *complete_step(const ht_entry *entry, const char *keys, GError **error)
+static char *complete_step(const ht_entry *entry, const char *keys, bool *made_up, GError **error)
 {
     g_autoptr(GString) step = g_string_new(entry->filter.name);
     g_string_append_printf(step, "%s%s", *keys ? " " : "", keys);
@@ -44,6 +45,7 @@ static char *complete_step(const ht_entry *entry, const char *keys, GError **err
             ht_section_find(script->sections->pdata[0], param->name))
             continue;
         g_autofree char *value = make_up(param);
+        *made_up |= value != NULL;
         if (value)
             g_string_append_printf(step, " %s=%s", param->name, value);
     }
@@ -111,7 +113,8 @@ static bool find_image(ht_trial *self, ht_engine *engine, GError **first)
 bool ht_trial_init(ht_trial *trial, ht_registry *registry, const ht_entry *entry, const char *keys,
                    ht_engine *engine, GError **error)
 {
-    *trial = (ht_trial){.step = complete_step(entry, keys, error)};
+    *trial = (ht_trial){0};
+    trial->step = complete_step(entry, keys, &trial->has_made_up_keys, error);
     ht_watch_init(&trial->watch, entry);
     if (!trial->step)
         return false;
@@ -153,8 +156,35 @@ int64_t ht_trial_pixels(const ht_trial *trial, ht_samples samples)
     return input.width * input.height * input.planes;
 }
 
+double ht_trial_rescale(ht_type type, double sample)
+{
+    return 2 * sample + ht_sample_round(type, ht_type_white(type) / 8);
+}
+
+ht_buffer ht_buffer_turned(const ht_buffer *buffer)
+{
+    int64_t bytes = (int64_t)buffer->bands * ht_facts(buffer->type)->bytes;
+    ht_buffer turned = *buffer;
+    turned.width = buffer->height;
+    turned.height = buffer->width;
+    char *to = turned.data = g_malloc(buffer->width * buffer->height * buffer->planes * bytes);
+    for (int64_t plane = 1; plane <= buffer->planes; plane++)
+        for (int64_t x = 0; x < buffer->width; x++)
+            for (int64_t up = 1; up <= buffer->height; up++, to += bytes) {
+                int64_t row = plane * buffer->height - up;
+                memcpy(to, (const char *)buffer->data + (row * buffer->width + x) * bytes, bytes);
+            }
+    return turned;
+}
+
+static double varied(ht_type type, double sample, ht_samples samples)
+{
+    double dim = ht_sample_round(type, sample / 4);
+    return samples == HT_DIM ? dim : samples == HT_RESCALED ? ht_trial_rescale(type, dim) : sample;
+}
+
 /* Waves with noise on them, above 0, which is nodata. */
-static void *generate(const ht_buffer *like, int seed, bool holes)
+static void *generate(const ht_buffer *like, int seed, ht_samples samples)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     int bytes = ht_facts(like->type)->bytes;
@@ -166,8 +196,10 @@ static void *generate(const ht_buffer *like, int seed, bool holes)
             for (int band = 0; band < like->bands; band++, at += bytes) {
                 double wave = sin(0.11 * (double)x + 0.07 * (double)row + band + seed);
                 double noise = g_rand_double(random);
-                bool hole = holes && MAX(x, row % like->height) < HOLES_WITHIN && noise < 0.15;
-                ht_sample_set(like->type, at, hole ? 0 : white * (0.3 + 0.25 * wave + 0.4 * noise));
+                bool hole = samples == HT_HOLES && MAX(x, row % like->height) < HOLES_WITHIN &&
+                            noise < 0.15;
+                double sample = white * (0.3 + 0.25 * wave + 0.4 * noise);
+                ht_sample_set(like->type, at, hole ? 0 : varied(like->type, sample, samples));
             }
     return data;
 }
@@ -179,7 +211,11 @@ bool ht_trial_run(ht_trial *trial, ht_engine *engine, ht_samples samples, ht_res
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < trial->input_count; i++) {
         inputs[i] = sized(trial->inputs[i], samples);
-        inputs[i].data = generate(&inputs[i], i, samples == HT_HOLES);
+        inputs[i].data = generate(&inputs[i], i, samples);
+        if (samples == HT_TURNED) {
+            g_ptr_array_add(memory, inputs[i].data);
+            inputs[i] = ht_buffer_turned(&inputs[i]);
+        }
         g_ptr_array_add(memory, inputs[i].data);
     }
     ht_job job = {.engine = engine, .recipe = trial->recipe};

@@ -9,6 +9,7 @@
 typedef struct ht_trial {
     ht_watch watch;
     char *step; /* as -e takes it */
+    bool has_made_up_keys;
     ht_recipe *recipe;
     ht_buffer inputs[HT_MAX_INPUTS]; /* without `data` */
     int input_count;
@@ -30,12 +31,21 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_trial, ht_trial_clear)
 typedef enum ht_samples {
     HT_SMALL,
     HT_HOLES, /* the same, but some near one corner are invalid */
-    HT_LARGE
+    HT_LARGE,
+    HT_TURNED,  /* HT_SMALL, as ht_buffer_turned leaves it */
+    HT_DIM,     /* a quarter of HT_SMALL */
+    HT_RESCALED /* that, through ht_trial_rescale */
 } ht_samples;
 
 /* The same `samples` are always the same. */
 bool ht_trial_run(ht_trial *trial, ht_engine *engine, ht_samples samples, ht_result *result,
                   GError **error);
+
+/* A scale and an offset, under which a dim sample of `type` stays exact and within its range. */
+double ht_trial_rescale(ht_type type, double sample);
+
+/* A buffer with no gaps, turned by a right angle. The caller frees the new `data`. */
+ht_buffer ht_buffer_turned(const ht_buffer *buffer);
 
 /* Of each input. */
 int64_t ht_trial_pixels(const ht_trial *trial, ht_samples samples);

@@ -12,8 +12,8 @@ HT_INLINE global int *ht_fault(global uchar *arena)
     return record + HT_RECORD_AXIS;
 }
 
-static __attribute__((noinline)) void ht_note_fault(global uchar *arena, int what, int offset,
-                                                    int limit)
+static __attribute__((noinline, cold)) void ht_note_fault(global uchar *arena, int what, int offset,
+                                                          int limit)
 {
     global int *fault = ht_fault(arena);
     if (atomic_cmpxchg(fault, 0, what) == 0) {

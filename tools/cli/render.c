@@ -182,7 +182,7 @@ static void render_checks(GString *text, const json_t *checks)
         const json_t *check = json_array_get(checks, i);
         const char *detail = member(check, "detail");
         bool is_long = strchr(detail, '\n');
-        g_string_append_printf(text, "  %-9s %-*s", member(check, "check"), is_long ? 0 : 8,
+        g_string_append_printf(text, "  %-15s %-*s", member(check, "check"), is_long ? 0 : 8,
                                member(check, "result"));
         g_string_append(text, is_long ? "\n" : "");
         render_lines(text, detail, is_long ? 2 * INDENT : 0);
@@ -201,8 +201,9 @@ void render_test(GString *text, json_t *report)
                                (int)json_integer_value(json_object_get(input, "bands")),
                                member(input, "type"));
         render_checks(text, json_object_get(filter, "checks"));
+        render_checks(text, json_object_get(filter, "rules"));
         if (json_is_real(speed))
-            g_string_append_printf(text, "  %-9s %.1f million pixels a second\n", "speed",
+            g_string_append_printf(text, "  %-15s %.1f million pixels a second\n", "speed",
                                    json_real_value(speed));
     }
     g_string_append_printf(text, "%s on %s\n",
