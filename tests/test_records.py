@@ -37,11 +37,16 @@ def test_its_folder_is_created_and_may_be_the_output(option):
 
 
 @EITHER
-def test_an_old_one_is_replaced_and_its_other_names_are_spared(option):
-    Path("notes").write_text("notes")
-    os.link("notes", "x.json")
+def test_an_old_one_is_replaced_as_cp_would_and_its_other_names_are_spared(option):
+    Path("old.json").touch()
+    halotile(*COPY, "in/a.tif", "-o", "first.tif", option, "old.json")
+    Path("old.json").chmod(0o600)
+    os.link("old.json", "kept")
+    os.symlink("old.json", "x.json")
+    before = load("kept")
     halotile(*COPY, "in", "-o", "out", option, "x.json")
-    assert load("x.json") and Path("notes").read_text() == "notes"
+    assert load("old.json") != load("kept") == before
+    assert Path("x.json").is_symlink() and os.stat("old.json").st_mode & 0o777 == 0o600
 
 
 @pytest.mark.sanitize
@@ -56,12 +61,18 @@ def test_an_old_one_is_replaced_and_its_other_names_are_spared(option):
         ("p.json in/a.tif -o new.json @ here/new.json", "the output"),
         ("p.json in -o new/deep.json/ @ here/new/./deep.json", "the output"),
         ("p.json in -o out @ notes.txt", "ends in .json"),
+        ("p.json in -o out @ notes.json", "no earlier"),
+        ("p.json in -o out @ package.json", "no earlier"),
+        ("p.json in -o out @ folder.json", "no earlier"),
     ],
 )
 def test_it_lands_on_nothing_else(option, args, cause):
     add_images("in", "c.json")
     Path("p.json").write_text("[output]\n")
     Path("list.json").write_text("in/a.tif\n")
+    Path("notes.json").write_text('[{"plate": 1}]')
+    Path("package.json").write_text('{"version": "1.0", "files": []}')
+    Path("folder.json").mkdir()
     Path("link.json").symlink_to("in/a.tif")
     Path("here").symlink_to(".")
     before = everything()

@@ -144,5 +144,7 @@ def test_one_file_and_its_stored_pipeline():
     Path("stored.ini").write_text(halotile_json("info", "one.tif")["provenance"])
     assert "already exists" in fails(1, "run", "stored.ini", *args)
     halotile("run", "stored.ini", *args, "--resume", says="1 skipped")
-    halotile("run", "stored.ini", "in/b.tif", "-o", "one.tif", "--resume")
+    other = "run", "stored.ini", "in/b.tif", "-o", "one.tif", "--resume"
+    assert "another input" in fails(1, *other)
+    halotile(*other, "--overwrite")
     assert_blurred("one.tif", "in/b.tif")

@@ -58,7 +58,6 @@ static bool check_options(const ht_context_options *options, GError **error)
     if (options->tmp_dir && !g_file_test(options->tmp_dir, G_FILE_TEST_IS_DIR))
         return ht_fail(error, HT_REFUSED, "the folder for temporary files, %s, does not exist",
                        options->tmp_dir);
-    /* The file is replaced unasked, so a slip must not be able to name an image. */
     if (options->trace && !g_str_has_suffix(options->trace, ".json"))
         return ht_fail(error, HT_REFUSED, "the trace's name, %s, must end in .json",
                        options->trace);

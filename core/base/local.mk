@@ -17,6 +17,8 @@ core_libcore_la_SOURCES += \
 	core/base/raster.h \
 	core/base/region.c \
 	core/base/region.h \
+	core/base/replace.c \
+	core/base/replace.h \
 	core/base/team.c \
 	core/base/team.h \
 	core/base/tempfile.c \
@@ -24,4 +26,6 @@ core_libcore_la_SOURCES += \
 	core/base/trace.c \
 	core/base/trace.h \
 	core/base/type.c \
-	core/base/type.h
+	core/base/type.h \
+	core/base/unflushed.c \
+	core/base/unflushed.h

@@ -8,12 +8,17 @@
 #include <unistd.h>
 
 #include "base/meter.h"
+#include "base/replace.h"
+#include "base/unflushed.h"
 
 struct ht_draft {
     int fd;
-    char *path, *folder;
-    char *hidden; /* its temporary name, while it has one */
+    char *name;          /* as it was given */
+    char *path, *folder; /* where that leads, if it is a link */
+    char *hidden;        /* its temporary name, while it has one */
     bool overwrite;
+    bool is_shared;  /* with other hosts, perhaps */
+    bool is_on_disk; /* it has been flushed */
 };
 
 static bool fail_with_errno(GError **error)
@@ -209,12 +214,20 @@ bool ht_read_at(int fd, void *data, int64_t bytes, int64_t offset, GError **erro
 static bool check_name(const char *path, bool overwrite, GError **error)
 {
     struct stat old;
-    if (stat(path, &old) != 0)
-        return errno == ENOENT || fail_with_errno(error);
-    if (!S_ISREG(old.st_mode))
+    bool exists = stat(path, &old) == 0;
+    if (!exists && errno != ENOENT)
+        return fail_with_errno(error);
+    if (exists && !S_ISREG(old.st_mode))
         return ht_fail(error, HT_FAILED, "it is %s; name a file",
                        S_ISDIR(old.st_mode) ? "a folder" : "a device or a pipe");
-    return overwrite || fail_as_existing(error);
+    return overwrite || lstat(path, &old) != 0 || fail_as_existing(error);
+}
+
+/* While it is written, a replacement is no more open to others than the file that it replaces. */
+static mode_t first_mode(const char *path)
+{
+    struct stat old;
+    return stat(path, &old) == 0 ? (old.st_mode & 0666) | 0600 : 0666;
 }
 
 ht_draft *ht_draft_share(ht_team *team, const char *path, bool overwrite, GError **error)
@@ -222,11 +235,14 @@ ht_draft *ht_draft_share(ht_team *team, const char *path, bool overwrite, GError
     if (ht_team_leads(team) && !check_name(path, overwrite, error))
         return NULL;
     g_autoptr(ht_draft) draft = g_new0(ht_draft, 1);
-    draft->path = g_strdup(path);
-    draft->folder = g_path_get_dirname(path);
+    draft->name = g_strdup(path);
+    draft->path = overwrite ? ht_path_follow(path) : g_strdup(path);
+    draft->folder = g_path_get_dirname(draft->path);
     draft->overwrite = overwrite;
-    draft->fd = team ? open_together(team, draft->folder, 0666, &draft->hidden, error)
-                     : open_in(draft->folder, 0666, &draft->hidden, error);
+    draft->is_shared = team != NULL;
+    mode_t mode = first_mode(path);
+    draft->fd = team ? open_together(team, draft->folder, mode, &draft->hidden, error)
+                     : open_in(draft->folder, mode, &draft->hidden, error);
     return draft->fd < 0 ? NULL : g_steal_pointer(&draft);
 }
 
@@ -240,9 +256,17 @@ int ht_draft_fd(const ht_draft *draft)
     return draft->fd;
 }
 
+static bool put_on_disk(ht_draft *draft)
+{
+    draft->is_on_disk = draft->is_on_disk || fsync(draft->fd) == 0;
+    return draft->is_on_disk;
+}
+
 bool ht_draft_settle(ht_draft *draft, bool sync, GError **error)
 {
-    if (sync && fsync(draft->fd) != 0)
+    bool replaces = draft->overwrite && access(draft->path, F_OK) == 0;
+    bool may_wait = !sync && !replaces && !draft->is_shared && ht_unflushed_mark(draft->fd);
+    if (!may_wait && !put_on_disk(draft))
         return fail_with_errno(error);
     return flush(draft->fd, error);
 }
@@ -267,8 +291,13 @@ static bool take_free_name(const ht_draft *draft)
     return rename(draft->hidden, draft->path) == 0; /* FAT has no links */
 }
 
+/* If the name reached the disk before the pixels, a power cut would lose both versions. */
 static bool replace_file(ht_draft *draft)
 {
+    if (!put_on_disk(draft))
+        return false;
+    ht_file_inherit(draft->fd, draft->path);
+    ht_unflushed_unmark(draft->fd);
     if (!draft->hidden) {
         draft->hidden = hidden_name(draft->folder);
         if (!link_as(draft, draft->hidden))
@@ -293,6 +322,8 @@ bool ht_draft_publish(ht_draft *draft, bool sync, GError **error)
             return fail_as_existing(error);
         if (errno != EEXIST || !replace_file(draft))
             return fail_with_errno(error);
+        if (!ht_side_files_remove(draft->name, error))
+            return false;
     }
     return !sync || sync_folder(draft->folder, error);
 }
@@ -308,5 +339,6 @@ void ht_draft_free(ht_draft *draft)
     g_free(draft->hidden);
     g_free(draft->folder);
     g_free(draft->path);
+    g_free(draft->name);
     g_free(draft);
 }

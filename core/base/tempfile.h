@@ -21,13 +21,15 @@ bool ht_read_at(int fd, void *data, int64_t bytes, int64_t offset, GError **erro
 /* A file on its way to a name. Its errors leave it to the caller to say which file. */
 typedef struct ht_draft ht_draft;
 
-/* Fails if `path` exists, unless it is a regular file and `overwrite` is set. */
+/* Fails if `path` exists, unless it is a regular file and `overwrite` is set. Then the draft
+ * is flushed before it takes that file's place, and see replace.h. */
 ht_draft *ht_draft_open(const char *path, bool overwrite, GError **error);
 /* The same for all of a team at once. It has a hidden name meanwhile. Rank 0 publishes it. */
 ht_draft *ht_draft_share(ht_team *team, const char *path, bool overwrite, GError **error);
 /* For reading and writing. It belongs to the draft. */
 int ht_draft_fd(const ht_draft *draft);
-/* Brings out the errors that a file system holds back; with `sync`, waits for the disk too. */
+/* Brings out the errors that a file system holds back; with `sync`, waits for the disk too. A
+ * file that is not flushed is marked so: see unflushed.h. */
 bool ht_draft_settle(ht_draft *draft, bool sync, GError **error);
 /* Gives the file its name, in one step. With `sync`, waits until the name is on disk. */
 bool ht_draft_publish(ht_draft *draft, bool sync, GError **error);

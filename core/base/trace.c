@@ -1,6 +1,7 @@
 #include "base/trace.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,10 @@
 #include <unistd.h>
 
 #include "base/lock.h"
+#include "base/tempfile.h"
+
+#define FIRST_BYTES                                                                                \
+    "[{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"host\"}}"
 
 enum { HOST = 1, DEVICE };
 /* So that threads seldom wait for a write. */
@@ -53,22 +58,41 @@ static void add_event(ht_trace *trace, json_t *event)
         write_out(trace); /* the stream remembers a failure for ht_trace_flush */
 }
 
-/* A new file, since the old one may have other names. */
-static FILE *create(const char *path)
+/* A trace is replaced unasked, so a slip must not be able to name anything else. */
+static bool check_old_file(const char *path, GError **error)
+{
+    char head[sizeof FIRST_BYTES - 1];
+    FILE *old = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    size_t length = old ? fread(head, 1, sizeof head, old) : 0;
+    if (old)
+        (void)fclose(old);
+    bool is_spare = old ? !length || (length == sizeof head && !memcmp(head, FIRST_BYTES, length))
+                        : !g_file_test(path, G_FILE_TEST_EXISTS);
+    return is_spare ||
+           ht_fail(error, HT_REFUSED,
+                   "%s exists, and is no earlier trace; give the trace a name of its own", path);
+}
+
+static FILE *create(const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    if (g_mkdir_with_parents(folder, 0777) != 0 || (unlink(path) != 0 && errno != ENOENT))
+    (void)g_mkdir_with_parents(folder, 0777); /* if it fails, so does the next call */
+    g_autoptr(ht_draft) draft = ht_draft_open(path, true, error);
+    if (!draft || !ht_draft_publish(draft, false, error)) {
+        ht_fail_within(error, "cannot write the trace %s", path);
         return NULL;
-    return fopen(path, "we");
+    }
+    FILE *file = fdopen(fcntl(ht_draft_fd(draft), F_DUPFD_CLOEXEC, 0), "w");
+    if (!file)
+        failed(path, error);
+    return file;
 }
 
 ht_trace *ht_trace_open(const char *path, GError **error)
 {
-    FILE *file = create(path);
-    if (!file) {
-        failed(path, error);
+    FILE *file = check_old_file(path, error) ? create(path, error) : NULL;
+    if (!file)
         return NULL;
-    }
     ht_trace *trace = g_new(ht_trace, 1);
     *trace = (ht_trace){g_strdup(path), file, ht_now(), .separator = "["};
     setvbuf(file, trace->buffer, _IOFBF, sizeof trace->buffer);

@@ -6,8 +6,8 @@
 
 typedef struct ht_trace ht_trace;
 
-/* Creates the folder if need be, and replaces the file. Events go there as they come, so a long run
- * holds few in memory, and the file is whole between writes. */
+/* Creates the folder if need be, and replaces an earlier trace but no other file. Events go there
+ * as they come, so a long run holds few in memory, and the file is whole between writes. */
 ht_trace *ht_trace_open(const char *path, GError **error);
 /* Writes the events so far. More events may follow. */
 bool ht_trace_flush(ht_trace *trace, GError **error);

@@ -91,8 +91,9 @@ ht_batch *ht_batch_new(const ht_job *model, const char *const *inputs, const cha
                        .entries = g_ptr_array_new_with_free_func(free_entry)};
     g_autoptr(GPtrArray) all =
         self->to_folder ? list_many(self, inputs, output, error) : list_one(*inputs, output);
-    if (!all || !ht_batch_guard(all, model->recipe, error))
+    if (!all || !ht_batch_guard(all, model->recipe, options->list, error))
         return NULL;
+    self->model.options.sync |= options->resume;
     for (guint i = options->shard; i < all->len; i += MAX(options->shards, 1)) {
         ht_batch_entry *entry = &((ht_found *)all->pdata[i])->entry;
         g_ptr_array_add(self->entries, g_memdup2(entry, sizeof *entry));

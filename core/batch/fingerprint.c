@@ -4,9 +4,12 @@
 #include <tiff.h>
 #include <unistd.h>
 
-#include "batch/guard.h"
+#include "base/unflushed.h"
+#include "batch/origin.h"
 #include "tiff/provenance.h"
 
+/* The stored pipeline ends with these two lines. The first release wrote only the second. */
+#define ORIGIN_MARK "\n; input "
 #define MARK "\n; fingerprint "
 
 enum { BLOCKS_AT_ONCE = 512, MOST_DIRECTORIES = 1 << 22 };
@@ -106,7 +109,7 @@ GChecksum *ht_fingerprint_begin(const ht_recipe *recipe)
 char *ht_fingerprint_provenance(const GChecksum *begun, const ht_recipe *recipe, const char *input)
 {
     g_autoptr(GChecksum) sum = g_checksum_copy(begun);
-    g_autoptr(GPtrArray) paths = ht_batch_reads(recipe, input);
+    g_autoptr(GPtrArray) paths = ht_recipe_reads(recipe, input, false);
     for (guint i = 0; i < paths->len; i++) {
         /* Not its folder: a tree may be moved, or mounted elsewhere on another machine. */
         g_autofree char *name = g_path_get_basename(paths->pdata[i]);
@@ -116,7 +119,9 @@ char *ht_fingerprint_provenance(const GChecksum *begun, const ht_recipe *recipe,
             ADD(sum, (double)status.st_size, (double)status.st_mtim.tv_sec,
                 (double)status.st_mtim.tv_nsec);
     }
-    return g_strconcat(recipe->text, MARK, g_checksum_get_string(sum), "\n", NULL);
+    g_autofree char *origin = ht_origin_of(input);
+    return g_strconcat(recipe->text, ORIGIN_MARK, origin, MARK, g_checksum_get_string(sum), "\n",
+                       NULL);
 }
 
 /* ---- Checking one ---- */
@@ -164,18 +169,40 @@ static bool is_whole(ht_tiff_file *file)
     return true;
 }
 
-static ht_standing check_file(ht_tiff_file *file, const char *provenance)
+/* NULL if the line above the fingerprint at `mark` is no origin. */
+static const char *origin_above(const char *text, const char *mark)
+{
+    const ptrdiff_t line = strlen(ORIGIN_MARK) + HT_ORIGIN_LENGTH;
+    return mark - text >= line && g_str_has_prefix(mark - line, ORIGIN_MARK)
+               ? mark - HT_ORIGIN_LENGTH
+               : NULL;
+}
+
+/* By their texts alone. `theirs` may be NULL. */
+static ht_standing compare(const char *theirs, const char *ours)
+{
+    const char *their_mark = theirs ? g_strrstr(theirs, MARK) : NULL, *mark = g_strrstr(ours, MARK);
+    if (!their_mark)
+        return HT_OUTPUT_FOREIGN;
+    const char *their_origin = origin_above(theirs, their_mark), *origin = origin_above(ours, mark);
+    if (!their_origin)
+        return HT_OUTPUT_OF_UNKNOWN_INPUT;
+    if (!ht_origin_is_same(their_origin, origin))
+        return HT_OUTPUT_OF_OTHER_INPUT;
+    return ht_origin_is_unchanged(their_origin, origin) && g_str_equal(their_mark, mark)
+               ? HT_OUTPUT_CURRENT
+               : HT_OUTPUT_STALE;
+}
+
+static ht_standing check_tiff(ht_tiff_file *file, const char *provenance)
 {
     g_auto(ht_tiff_directory) first = {0};
     const char *text = NULL;
     if (!ht_tiff_directory_read(file, file->first_directory, &first, NULL) ||
         !ht_tiff_load_provenance(file, &first, &text, NULL))
         return HT_OUTPUT_FOREIGN;
-    const char *theirs = text ? g_strrstr(text, MARK) : NULL;
-    if (!theirs)
-        return HT_OUTPUT_FOREIGN;
-    return g_str_equal(theirs, g_strrstr(provenance, MARK)) && is_whole(file) ? HT_OUTPUT_CURRENT
-                                                                              : HT_OUTPUT_STALE;
+    ht_standing standing = compare(text, provenance);
+    return standing == HT_OUTPUT_CURRENT && !is_whole(file) ? HT_OUTPUT_STALE : standing;
 }
 
 ht_standing ht_fingerprint_check(const char *output, const char *provenance)
@@ -184,7 +211,8 @@ ht_standing ht_fingerprint_check(const char *output, const char *provenance)
         return HT_OUTPUT_ABSENT;
     ht_tiff_file file = {0};
     ht_standing standing =
-        ht_tiff_file_open(&file, output, NULL) ? check_file(&file, provenance) : HT_OUTPUT_FOREIGN;
+        ht_tiff_file_open(&file, output, NULL) ? check_tiff(&file, provenance) : HT_OUTPUT_FOREIGN;
     ht_tiff_file_close(&file);
-    return standing;
+    return standing == HT_OUTPUT_CURRENT && !ht_unflushed_secure(output) ? HT_OUTPUT_STALE
+                                                                         : standing;
 }

@@ -14,7 +14,11 @@ char *ht_fingerprint_provenance(const GChecksum *begun, const ht_recipe *recipe,
 typedef enum ht_standing {
     HT_OUTPUT_ABSENT,
     HT_OUTPUT_CURRENT,
-    HT_OUTPUT_STALE, /* it has another fingerprint, or has been cut short */
+    /* It is of this input, but has another fingerprint, has been cut short, or may have lost pixels
+     * in a power cut. */
+    HT_OUTPUT_STALE,
+    HT_OUTPUT_OF_OTHER_INPUT,
+    HT_OUTPUT_OF_UNKNOWN_INPUT, /* it has a fingerprint and no origin */
     HT_OUTPUT_FOREIGN
 } ht_standing;
 

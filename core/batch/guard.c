@@ -4,25 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/replace.h"
 #include "run/files.h"
-
-static void add_step_reads(GPtrArray *paths, const ht_recipe *recipe, int index, const char *input)
-{
-    const ht_recipe_step *step = &recipe->steps[index];
-    if (!step->entry)
-        g_ptr_array_add(paths, ht_recipe_input_path(recipe, index, input));
-    for (int i = 0; step->entry && i < step->entry->param_count; i++)
-        if (step->entry->filter.params[i].kind == HT_FILE && step->args[i].value.text)
-            g_ptr_array_add(paths, g_strdup(step->args[i].value.text));
-}
-
-GPtrArray *ht_batch_reads(const ht_recipe *recipe, const char *input)
-{
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    for (int i = 0; i < recipe->step_count; i++)
-        add_step_reads(paths, recipe, i, input);
-    return paths;
-}
 
 static char *identify(const char *path);
 
@@ -65,7 +48,7 @@ static void note_companions(companions *self, const ht_recipe *recipe, ht_batch_
         const ht_recipe_step *step = &recipe->steps[index];
         bool follows = step->file && strcasestr(step->file, "{stem");
         g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-        add_step_reads(paths, recipe, index, entry->input);
+        ht_recipe_step_reads(recipe, index, entry->input, paths);
         for (guint i = 0; i < paths->len; i++) {
             g_autofree char *other = identify(paths->pdata[i]);
             if (g_str_equal(other, own)) {
@@ -88,7 +71,7 @@ static void note_companions(companions *self, const ht_recipe *recipe, ht_batch_
 void ht_batch_drop_companions(GPtrArray *found, const ht_recipe *recipe, const ht_log *log)
 {
     g_autoptr(GHashTable) all = new_table(), paired = new_table();
-    g_autoptr(GPtrArray) reads = ht_batch_reads(recipe, "any.tif");
+    g_autoptr(GPtrArray) reads = ht_recipe_reads(recipe, "any.tif", false);
     if (reads->len == 1)
         return;
     for (guint i = 0; i < found->len; i++)
@@ -109,16 +92,26 @@ void ht_batch_drop_companions(GPtrArray *found, const ht_recipe *recipe, const h
 
 /* ---- Outputs ---- */
 
+static bool spare_reads(GHashTable *read, const char *output, GError **error)
+{
+    g_autoptr(GPtrArray) displaced = ht_files_displaced(output);
+    for (guint i = 0; i < displaced->len; i++) {
+        g_autofree char *identity = identify(displaced->pdata[i]);
+        if (g_hash_table_contains(read, identity))
+            return ht_files_refuse_input(displaced->pdata[i], error);
+    }
+    return true;
+}
+
 /* `taken` gets, for each output, the input that it is for. */
 static bool claim_outputs(GHashTable *taken, GHashTable *read, const ht_recipe *recipe,
                           const ht_batch_entry *entry, GError **error)
 {
     for (int i = 0; i < recipe->output_count; i++) {
         g_autofree char *path = ht_recipe_output_path(recipe, i, entry->output);
-        g_autofree char *identity = identify(path);
-        if (g_hash_table_contains(read, identity))
-            return ht_files_refuse_input(path, error);
-        g_autofree char *name = identify_name(path);
+        if (!spare_reads(read, path, error))
+            return false;
+        g_autofree char *target = ht_path_follow(path), *name = identify_name(target);
         const char *first = g_hash_table_lookup(taken, name);
         if (first)
             return ht_fail(
@@ -130,12 +123,15 @@ static bool claim_outputs(GHashTable *taken, GHashTable *read, const ht_recipe *
     return true;
 }
 
-bool ht_batch_guard(const GPtrArray *found, const ht_recipe *recipe, GError **error)
+bool ht_batch_guard(const GPtrArray *found, const ht_recipe *recipe, const char *list,
+                    GError **error)
 {
     g_autoptr(GHashTable) read = new_table(), taken = new_table();
+    if (list)
+        g_hash_table_add(read, identify(list));
     for (guint i = 0; i < found->len; i++) {
         g_autoptr(GPtrArray) paths =
-            ht_batch_reads(recipe, ((const ht_found *)found->pdata[i])->entry.input);
+            ht_recipe_reads(recipe, ((const ht_found *)found->pdata[i])->entry.input, i == 0);
         for (guint k = 0; k < paths->len; k++)
             g_hash_table_add(read, identify(paths->pdata[k]));
     }

@@ -111,6 +111,19 @@ static void pass_on(void *user, ht_level level, const char *text)
 
 /* ---- One file ---- */
 
+/* NULL if --resume may replace such an output. Inputs of one name meet only in a folder, so an
+ * output of unknown input is taken to be this one's where the user has named it in full. */
+static const char *objection(const task *self, ht_standing standing)
+{
+    if (standing == HT_OUTPUT_FOREIGN)
+        return "it already exists, and has no fingerprint of halotile's;";
+    if (standing == HT_OUTPUT_OF_OTHER_INPUT)
+        return "it is the output of another input; choose another output, or";
+    if (standing == HT_OUTPUT_OF_UNKNOWN_INPUT && self->run->batch->to_folder)
+        return "an earlier halotile made it, and did not record from which input;";
+    return NULL;
+}
+
 /* Finds whether its outputs are all up to date, and if not, whether they may be replaced. */
 static bool check_outputs(task *self, bool *current, GError **error)
 {
@@ -120,11 +133,10 @@ static bool check_outputs(task *self, bool *current, GError **error)
     for (int i = 0; i < recipe->output_count; i++) {
         g_autofree char *path = ht_recipe_output_path(recipe, i, self->job.output);
         ht_standing standing = ht_fingerprint_check(path, self->job.provenance);
-        if (standing == HT_OUTPUT_FOREIGN && !may_overwrite)
-            return ht_fail(error, HT_FAILED,
-                           "cannot write %s: it already exists, and has no fingerprint of "
-                           "halotile's; add --overwrite to replace it",
-                           path);
+        const char *cause = may_overwrite ? NULL : objection(self, standing);
+        if (cause)
+            return ht_fail(error, HT_FAILED, "cannot write %s: %s add --overwrite to replace it",
+                           path, cause);
         *current &= standing == HT_OUTPUT_CURRENT;
         self->job.options.overwrite |= standing != HT_OUTPUT_ABSENT;
     }

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/replace.h"
 #include "base/type.h"
 #include "sweep/cache.h"
 
@@ -24,7 +26,8 @@ bool ht_files_open(ht_files *files, const ht_recipe *recipe, const char *main_in
         if (step->entry || is_held(files, i))
             continue;
         files->paths[i] = ht_recipe_input_path(recipe, i, main_input);
-        files->readers[i] = ht_tiff_reader_open(files->paths[i], &step->source, error);
+        files->readers[i] =
+            ht_tiff_reader_open_beside(files->readers[0], files->paths[i], &step->source, error);
         if (!files->readers[i])
             return i > 0 && ht_fail_within(error, "%s: step %s", step->where, step->name);
         int64_t count = ht_tiff_reader_count(files->readers[i]);
@@ -78,15 +81,33 @@ bool ht_files_refuse_input(const char *path, GError **error)
                    path);
 }
 
+GPtrArray *ht_files_displaced(const char *output)
+{
+    GPtrArray *paths =
+        access(output, F_OK) == 0 ? ht_side_files(output) : g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_insert(paths, 0, g_strdup(output));
+    return paths;
+}
+
+static bool is_among(const char *path, const GPtrArray *others)
+{
+    struct stat one, other;
+    if (stat(path, &one) != 0)
+        return false;
+    for (guint i = 0; i < others->len; i++)
+        if (stat(others->pdata[i], &other) == 0 && one.st_dev == other.st_dev &&
+            one.st_ino == other.st_ino)
+            return true;
+    return false;
+}
+
 bool ht_files_spare(const ht_files *files, const char *path, GError **error)
 {
-    struct stat output, input;
-    if (stat(path, &output) != 0)
-        return true;
-    for (int i = 0; i < files->recipe->step_count; i++)
-        if (files->paths[i] && stat(files->paths[i], &input) == 0 &&
-            input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-            return ht_files_refuse_input(path, error);
+    g_autoptr(GPtrArray) displaced = ht_files_displaced(path);
+    g_autoptr(GPtrArray) reads = ht_recipe_reads(files->recipe, files->paths[0], true);
+    for (guint i = 0; i < displaced->len; i++)
+        if (is_among(displaced->pdata[i], reads))
+            return ht_files_refuse_input(displaced->pdata[i], error);
     return true;
 }
 
@@ -96,6 +117,12 @@ bool ht_files_unchanged(const ht_files *files, GError **error)
         if (files->readers[i] && !ht_tiff_reader_unchanged(files->readers[i], error))
             return false;
     return true;
+}
+
+static double physical_value(const ht_units *units, double sample)
+{
+    return units->curve ? units->curve[(int)CLAMP(sample, 0, units->curve_count - 1)]
+                        : sample * units->scale + units->offset;
 }
 
 bool ht_files_load_arg(ht_arg *arg, GError **error)
@@ -122,7 +149,7 @@ bool ht_files_load_arg(ht_arg *arg, GError **error)
     ht_units units = image->units ? image->units[0] : HT_PLAIN_UNITS;
     double *numbers = g_new(double, count);
     for (int64_t i = 0; i < count; i++)
-        numbers[i] = ht_sample_get(source->type, samples + i * bytes) * units.scale + units.offset;
+        numbers[i] = physical_value(&units, ht_sample_get(source->type, samples + i * bytes));
     arg->numbers = numbers;
     arg->count = count;
     arg->columns = size[HT_X];

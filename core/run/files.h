@@ -23,7 +23,10 @@ const ht_tiff_image *ht_files_image(const ht_files *files, int step, int64_t ind
 /* The inputs of one image's graph, by step, for the caller to free. */
 ht_input *ht_files_inputs(const ht_files *files, int64_t index);
 
-/* Fails if `path` is one of the files. */
+/* What writing `output` would do away with, in an array for the caller to free: itself and, if it
+ * exists, its side files. */
+GPtrArray *ht_files_displaced(const char *output);
+/* Fails if writing `path` would do away with any file that the job reads, be it the pipeline. */
 bool ht_files_spare(const ht_files *files, const char *path, GError **error);
 /* That refusal, for a caller that has found such a path itself. */
 bool ht_files_refuse_input(const char *path, GError **error);

@@ -7,6 +7,9 @@
  *   FAULT_FIRST       if 1, pwrite waits for the failure, which another thread is to meet
  *   FAULT_SILENT      if 1, a pwrite that fails says that it has written all
  *   FAULT_NO_TMPFILE  if 1, there are no nameless files, as on NFS
+ *   FAULT_NO_XATTR    if 1, files take no extended attributes
+ *   FAULT_PROC        a folder that stands in for /proc/self, for cgroup and mountinfo
+ *   FAULT_TALLY       a file that gets the name of every call that counts
  */
 #undef _FORTIFY_SOURCE
 #include "fault.h"
@@ -17,12 +20,16 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 static bool fails_on_path(const char *function, const char *path)
 {
     const char *start = getenv("FAULT_PATH");
-    if (!start || strncmp(path, start, strlen(start)) != 0 || !is_due(function))
+    if (!start || strncmp(path, start, strlen(start)) != 0)
+        return false;
+    note("FAULT_TALLY", function);
+    if (!is_due(function))
         return false;
     note("FAULT_LOG", function);
     int number = (int)setting("FAULT_SIGNAL");
@@ -61,6 +68,28 @@ int open(const char *path, int flags, ...)
         return -1;
     }
     ON_PATH(open, path, path, flags, mode);
+}
+
+/* GLib opens files by this name. */
+int open64(const char *path, int flags, ...)
+{
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = flags & (O_CREAT | O_TMPFILE) ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    char other[PATH_MAX];
+    const char *proc = getenv("FAULT_PROC");
+    if (proc && (!strcmp(path, "/proc/self/cgroup") || !strcmp(path, "/proc/self/mountinfo"))) {
+        snprintf(other, sizeof other, "%s%s", proc, strrchr(path, '/'));
+        path = other;
+    }
+    return REAL(open64)(path, flags, mode);
+}
+
+int fsetxattr(int fd, const char *name, const void *value, size_t bytes, int flags)
+{
+    errno = EOPNOTSUPP;
+    return setting("FAULT_NO_XATTR") ? -1 : REAL(fsetxattr)(fd, name, value, bytes, flags);
 }
 
 int mkdir(const char *path, mode_t mode)

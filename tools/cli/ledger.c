@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const char *const state_names[] = {[HT_FILE_PENDING] = "pending",
                                           [HT_FILE_DONE] = "done",
@@ -124,6 +126,22 @@ static GString *compose_report(const ledger *self, const char *stopped)
     return g_string_append(text, "\n]}\n");
 }
 
+/* In one step, through a link, and with the mode and owner that it had. */
+static bool replace_report(const char *path, const GString *text, GError **error)
+{
+    struct stat old;
+    g_autofree char *real = realpath(path, NULL);
+    if (!real || stat(real, &old) != 0)
+        return g_file_set_contents(path, text->str, (gssize)text->len, error);
+    mode_t mode = old.st_mode & ACCESSPERMS;
+    if (!g_file_set_contents_full(real, text->str, (gssize)text->len,
+                                  G_FILE_SET_CONTENTS_CONSISTENT, (int)mode, error))
+        return false;
+    if (chown(real, old.st_uid, old.st_gid) == 0 || chown(real, -1, old.st_gid) == 0)
+        (void)chmod(real, mode);
+    return true;
+}
+
 bool ledger_write_report(ledger *self, const char *stopped, GError **error)
 {
     if (!self->report)
@@ -132,7 +150,7 @@ bool ledger_write_report(ledger *self, const char *stopped, GError **error)
     g_autoptr(GString) text = compose_report(self, stopped);
     g_autofree char *folder = g_path_get_dirname(self->report);
     (void)g_mkdir_with_parents(folder, 0777); /* if it fails, so does the next call */
-    if (g_file_set_contents(self->report, text->str, (gssize)text->len, error))
+    if (replace_report(self->report, text, error))
         return true;
     g_prefix_error(error, "cannot write the report %s: ", self->report);
     return false;

@@ -5,6 +5,8 @@
 
 #include "list_file.h"
 
+enum { HEAD_BYTES = 128 };
+
 /* The same for every way to one place, whether or not it exists yet. */
 static char *resolve(const char *path)
 {
@@ -24,16 +26,33 @@ static bool is_at(const char *place, const char *path)
     return g_strcmp0(place, other) == 0;
 }
 
+/* The first bytes of a file, with a 0 after them. NULL unless it is a regular one that opens. */
+static GString *read_head(const char *path)
+{
+    char head[HEAD_BYTES];
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return NULL;
+    size_t length = fread(head, 1, sizeof head, file);
+    (void)fclose(file);
+    return g_string_new_len(head, (gssize)length);
+}
+
 /* This finds an input however it is reached: through a folder, a list or a pipeline. */
 static bool is_tiff(const char *path)
 {
-    char head[4];
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return false;
-    size_t length = fread(head, 1, sizeof head, file);
-    (void)fclose(file);
-    return starts_as_tiff(head, length);
+    g_autoptr(GString) head = read_head(path);
+    return head && starts_as_tiff(head->str, head->len);
+}
+
+/* An empty file is spare too, as mktemp makes one. The library does the same for a trace. */
+static bool is_spare_for_report(const char *path)
+{
+    g_autoptr(GString) head = read_head(path);
+    if (!head)
+        return !g_file_test(path, G_FILE_TEST_EXISTS);
+    return !head->len ||
+           g_pattern_match_simple("{\"version\": \"*\", \"seconds\": *, \"stopped\": *", head->str);
 }
 
 /* NULL if `path` may be written. */
@@ -51,7 +70,11 @@ static const char *objection(const arguments *given, const char *path, const cha
         is_read = is_at(place, *operand);
     if (is_read)
         return "the command reads it";
-    return is_tiff(path) ? "it is a TIFF" : NULL;
+    if (is_tiff(path))
+        return "it is a TIFF";
+    return path == given->report && !is_spare_for_report(path)
+               ? "it exists, and is no earlier report"
+               : NULL;
 }
 
 static bool check(const arguments *given, const char *option, const char *path,

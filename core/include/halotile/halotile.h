@@ -77,7 +77,8 @@ typedef struct ht_context_options {
     const char *tmp_dir;            /* where spills go */
     void (*message)(void *user, ht_level level, const char *text);
     void *user;
-    const char *trace; /* a .json file that gets a timeline of all runs, for Perfetto */
+    /* A .json file, new or an earlier trace, that gets a timeline of all runs, for Perfetto. */
+    const char *trace;
 } ht_context_options;
 
 /* `options` may be NULL. No device is opened until a run needs one. */
@@ -106,8 +107,8 @@ HT_API void ht_pipeline_free(ht_pipeline *pipeline);
 
 typedef struct ht_run_options {
     size_t size;
-    bool overwrite; /* replace existing outputs */
-    bool sync;      /* flush outputs to disk */
+    bool overwrite; /* replace existing outputs, but never a file that the run reads */
+    bool sync;      /* flush new outputs to disk too, as replacements always are */
     /* Called often, with the share of the work and the input pixels done. False cancels the run. */
     bool (*progress)(void *user, double share, int64_t pixels);
     void *user;
@@ -168,10 +169,13 @@ typedef struct ht_batch_options {
     size_t size;
     const char *const *include; /* globs that choose among a folder's files; ends with NULL */
     int shard, shards;          /* take share `shard`, from 0, of `shards` */
-    bool resume;                /* skip outputs that are up to date, and replace stale ones */
+    /* Skip outputs that are up to date, and replace stale ones of the same input. It implies
+     * `sync`. */
+    bool resume;
     /* Called for every file as pending before any work, and again when that file is settled. */
     void (*outcome)(void *user, const ht_outcome *outcome);
     void *user;
+    const char *list; /* a file that the inputs were listed in, so that no output replaces it */
 } ht_batch_options;
 
 /* `inputs` are files and folders, and end with NULL. `output` is a folder that mirrors their

@@ -1,0 +1,57 @@
+/* The attribute that marks a file as not flushed. */
+#include "base/unflushed.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#define ATTRIBUTE "user.halotile.unflushed"
+
+enum { BOOT_ID_BYTES = 36 };
+
+static void *read_boot_id(void *into)
+{
+    g_autofree char *text = NULL;
+    gsize length = 0;
+    bool known = g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, &length, NULL) &&
+                 length >= BOOT_ID_BYTES;
+    return known ? memcpy(into, text, BOOT_ID_BYTES) : NULL;
+}
+
+/* NULL where there is no /proc. */
+static const char *boot_id(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    static char id[BOOT_ID_BYTES];
+    return g_once(&once, read_boot_id, id);
+}
+
+bool ht_unflushed_mark(int fd)
+{
+    const char *boot = boot_id();
+    return boot && fsetxattr(fd, ATTRIBUTE, boot, BOOT_ID_BYTES, 0) == 0;
+}
+
+void ht_unflushed_unmark(int fd)
+{
+    (void)fremovexattr(fd, ATTRIBUTE);
+}
+
+bool ht_unflushed_secure(const char *path)
+{
+    char theirs[BOOT_ID_BYTES] = {0};
+    if (getxattr(path, ATTRIBUTE, theirs, sizeof theirs) < 0)
+        return true;
+    const char *boot = boot_id();
+    int fd =
+        boot && memcmp(theirs, boot, sizeof theirs) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    bool flushed = fsync(fd) == 0;
+    if (flushed)
+        ht_unflushed_unmark(fd);
+    close(fd);
+    return flushed;
+}

@@ -1,0 +1,80 @@
+/* Making and comparing the digests that tell an input. */
+#include "batch/origin.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/tempfile.h"
+
+enum { PIECES = 8, PIECE_BYTES = 4096 };
+
+/* Size and time alone do not tell apart the frames of one camera that were unpacked together. */
+static uint32_t sample_bytes(const char *path, int64_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    char piece[PIECE_BYTES];
+    int64_t bytes = MIN(size, PIECE_BYTES);
+    uint32_t sum = 0;
+    for (int i = 0; i < PIECES; i++)
+        if (ht_read_at(fd, piece, bytes, (size - bytes) / (PIECES - 1) * i, NULL))
+            sum = libdeflate_crc32(sum, piece, bytes);
+    close(fd);
+    return sum;
+}
+
+static char *describe_contents(const char *input)
+{
+    struct stat file;
+    g_autofree char *name = g_path_get_basename(input);
+    if (stat(input, &file) != 0 || !S_ISREG(file.st_mode))
+        return g_steal_pointer(&name);
+    return g_strdup_printf("%s/%" PRId64 " %" PRId64 ".%ld %" PRIx32, name, (int64_t)file.st_size,
+                           (int64_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec,
+                           sample_bytes(input, file.st_size));
+}
+
+/* An inode's number is used again, so it tells a folder only together with its time of birth. */
+static char *describe_folder(const char *absolute)
+{
+    struct statx facts;
+    g_autofree char *folder = g_path_get_dirname(absolute), *name = g_path_get_basename(absolute);
+    if (statx(AT_FDCWD, folder, 0, STATX_INO | STATX_BTIME, &facts) != 0 ||
+        !(facts.stx_mask & STATX_BTIME) || !facts.stx_btime.tv_sec)
+        return g_strdup(absolute);
+    return g_strdup_printf("%s/%" PRIu64 " %" PRId64 ".%" PRIu32, name, (uint64_t)facts.stx_ino,
+                           (int64_t)facts.stx_btime.tv_sec, facts.stx_btime.tv_nsec);
+}
+
+char *ht_origin_of(const char *input)
+{
+    g_autofree char *real = realpath(input, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(real ? real : input, NULL);
+    g_autofree char *contents = describe_contents(input), *folder = describe_folder(absolute);
+    const char *const facts[] = {contents, absolute, folder};
+    GString *origin = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, facts[i], -1);
+        g_string_append_printf(origin, "%s%.*s", i ? " " : "", HT_ORIGIN_WORD, digest);
+    }
+    return g_string_free(origin, FALSE);
+}
+
+bool ht_origin_is_same(const char *one, const char *other)
+{
+    for (int at = 0; at < HT_ORIGIN_LENGTH; at += HT_ORIGIN_WORD + 1)
+        if (memcmp(one + at, other + at, HT_ORIGIN_WORD) == 0)
+            return true;
+    return false;
+}
+
+bool ht_origin_is_unchanged(const char *one, const char *other)
+{
+    return memcmp(one, other, HT_ORIGIN_WORD) == 0;
+}
