@@ -332,6 +332,7 @@ def test_memory_on_the_device_serves_file_after_file(tools):
 
 
 def test_runs_at_the_same_time_share_a_new_program_cache():
+    """It gets the program, and the verdict on the device."""
     names = numbered_images(3)
     env = {"HALOTILE_CACHE_DIR": Path("cache").absolute()}
     runs = [start(*BATCH[:5], "--shard", f"{shard}/3", env=env) for shard in range(3)]
@@ -341,7 +342,7 @@ def test_runs_at_the_same_time_share_a_new_program_cache():
     shutil.rmtree("out")
     said = halotile(*BATCH, "-v", says="loaded from the cache", env=env).stderr
     assert "built in" not in said
-    assert [Path(name).suffix for name in names_in("cache")] == [".program"]
+    assert [Path(name).suffix for name in names_in("cache")] == [".program"] * 2
 
 
 @pytest.mark.parametrize("lost", [[], ["a.more.tif"]])

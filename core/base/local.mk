@@ -1,5 +1,7 @@
 core_libcore_la_SOURCES += \
 	core/base/checks.h \
+	core/base/elf.c \
+	core/base/elf.h \
 	core/base/error.c \
 	core/base/error.h \
 	core/base/hash.h \

@@ -1,5 +1,5 @@
-/* Built programs on disk, shared by all processes of a user. The cache is only ever a shortcut:
- * whatever goes wrong with it is a miss, never an error. */
+/* Built programs and the verdicts on devices, on disk and shared by all processes of a user. The
+ * cache is only ever a shortcut: whatever goes wrong with it is a miss, never an error. */
 #ifndef HT_DEVICE_CACHE_H
 #define HT_DEVICE_CACHE_H
 

@@ -43,7 +43,7 @@ static bool mark(const GPtrArray *devices, const char *word, bool *chosen)
     const ht_device *best = NULL;
     for (guint i = 0; i < devices->len; i++) {
         const ht_device *device = devices->pdata[i];
-        if (!matches(device, word))
+        if (device->flaw || !matches(device, word))
             continue;
         chosen[i] |= !only_best;
         if (!best || is_better(device, best))
@@ -56,9 +56,14 @@ static bool mark(const GPtrArray *devices, const char *word, bool *chosen)
 
 static void refuse(const GPtrArray *devices, const char *word, bool from_variable, GError **error)
 {
+    g_autofree char *lower_case = g_ascii_strdown(word, -1);
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < devices->len; i++) {
         const ht_device *device = devices->pdata[i];
+        if (device->flaw && matches(device, lower_case)) {
+            ht_fail(error, HT_FAILED, "%s", device->flaw);
+            return;
+        }
         g_string_append_printf(list, "%s%d (%s, %s)", i ? ", " : "", device->number,
                                device->profile.gpu ? "gpu" : "cpu", device->name);
     }
@@ -72,7 +77,7 @@ static const char *choice_or_default(const char *choice)
     return text ? text : "";
 }
 
-bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error)
+static bool *choose_unflawed(const GPtrArray *devices, const char *choice, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(choice_or_default(choice), ",", -1);
     g_autofree bool *chosen = g_new0(bool, devices->len);
@@ -87,9 +92,26 @@ bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **e
         }
         any = true;
     }
-    if (!any)
-        mark(devices, "", chosen);
-    return g_steal_pointer(&chosen);
+    if (any || mark(devices, "", chosen))
+        return g_steal_pointer(&chosen);
+    refuse(devices, "", false, error);
+    return NULL;
+}
+
+bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error)
+{
+    for (;;) {
+        g_autofree bool *chosen = choose_unflawed(devices, choice, error);
+        bool stands = true;
+        for (guint i = 0; chosen && i < devices->len; i++) {
+            ht_device *device = devices->pdata[i];
+            if (chosen[i] && !ht_device_try(device, error))
+                return NULL;
+            stands &= !(chosen[i] && device->flaw);
+        }
+        if (stands)
+            return g_steal_pointer(&chosen);
+    }
 }
 
 /* The chosen devices; after the best, those of its kind and driver. */
@@ -102,7 +124,7 @@ static GPtrArray *list_candidates(const GPtrArray *devices, const bool *chosen, 
     const ht_device *best = candidates->pdata[0];
     for (guint i = 0; only_best && i < devices->len; i++) {
         const ht_device *device = devices->pdata[i];
-        if (device != best && device->platform == best->platform &&
+        if (device != best && !device->flaw && device->platform == best->platform &&
             device->profile.gpu == best->profile.gpu && device->integrated == best->integrated)
             g_ptr_array_add(candidates, devices->pdata[i]);
     }

@@ -97,6 +97,18 @@ ht_profile ht_device_untuned(const ht_device *device)
     return profile;
 }
 
+/* Mesa's Clover, for one, offers GPUs that lack what halotile's kernels are written in. */
+static char *flaw_of_version(inquiry *inquiry)
+{
+    const ht_device *device = inquiry->device;
+    g_autofree char *version = ask_text(inquiry, CL_DEVICE_VERSION);
+    if (!g_str_has_prefix(version, "OpenCL 1.0") && !g_str_has_prefix(version, "OpenCL 1.1"))
+        return NULL;
+    return g_strdup_printf("the device '%s' has %.10s, and halotile needs 1.2; use another driver "
+                           "than %s, such as pocl-opencl-icd",
+                           device->name, version, device->platform_name);
+}
+
 bool ht_device_describe(ht_device *device, GError **error)
 {
     inquiry inquiry = {device, CL_SUCCESS};
@@ -108,6 +120,7 @@ bool ht_device_describe(ht_device *device, GError **error)
     device->megahertz = ask_uint(&inquiry, CL_DEVICE_MAX_CLOCK_FREQUENCY);
     device->usable =
         ask_uint(&inquiry, CL_DEVICE_AVAILABLE) && ask_uint(&inquiry, CL_DEVICE_COMPILER_AVAILABLE);
+    device->flaw = flaw_of_version(&inquiry);
     device->integrated = ask_uint(&inquiry, CL_DEVICE_HOST_UNIFIED_MEMORY);
     device->exact_division =
         ask_ulong(&inquiry, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;

@@ -18,7 +18,13 @@ static void device_free(void *pointer)
     g_free(device->platform_name);
     g_free(device->platform_version);
     g_free(device->driver);
+    g_free(device->flaw);
     g_free(device);
+}
+
+static void say_nothing(void *user G_GNUC_UNUSED, ht_level level G_GNUC_UNUSED,
+                        const char *text G_GNUC_UNUSED)
+{
 }
 
 static ht_device *device_new(cl_platform_id platform, cl_device_id id, int number)
@@ -27,6 +33,7 @@ static ht_device *device_new(cl_platform_id platform, cl_device_id id, int numbe
     device->platform = platform;
     device->id = id;
     device->number = number;
+    device->log.emit = say_nothing;
     g_mutex_init(&device->lock);
     device->programs = g_hash_table_new_full(ht_hash_long_text, g_str_equal, g_free,
                                              (GDestroyNotify)ht_program_free);
@@ -56,6 +63,7 @@ GPtrArray *ht_devices_find(GError **error)
      */
     static GMutex starting;
     HT_HOLD(&starting);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) settings = ht_drivers_prepare();
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     if (clGetPlatformIDs(G_N_ELEMENTS(platforms), platforms, &count) != CL_SUCCESS)
@@ -74,14 +82,14 @@ GPtrArray *ht_devices_find(GError **error)
                 "pocl-opencl-icd to run on the CPU (it needs to write to POCL_CACHE_DIR, or else "
                 "to ~/.cache)");
     else
-        ht_fail(error, HT_FAILED,
-                "no OpenCL driver was found; install your GPU's, or PoCL to run on the CPU "
-                "(on Debian and Ubuntu: sudo apt install pocl-opencl-icd)");
+        ht_drivers_fail(error);
     return NULL;
 }
 
-static bool open_device(ht_device *device, GError **error)
+bool ht_device_start(ht_device *device, GError **error)
 {
+    if (device->context)
+        return true;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};
     cl_int status = CL_SUCCESS;
@@ -96,16 +104,20 @@ GPtrArray *ht_devices_open(const char *choice, const ht_log *log, GError **error
     g_autofree bool *chosen = devices ? ht_devices_choose(devices, choice, error) : NULL;
     if (!chosen)
         return NULL;
-    for (guint i = devices->len; i-- > 0;)
+    for (guint i = devices->len; i-- > 0;) {
+        const char *flaw = ((ht_device *)devices->pdata[i])->flaw;
+        if (flaw)
+            ht_say(log, HT_DETAIL, "%s", flaw);
         if (!chosen[i])
             g_ptr_array_remove_index(devices, i);
+    }
     for (guint i = 0; i < devices->len; i++) {
         ht_device *device = devices->pdata[i];
         g_autoptr(GError) fault = NULL;
         device->log = *log;
         if (!ht_settings_load(&device->profile, &fault))
             ht_say(log, HT_WARNING, "%s; the stored settings are not used", fault->message);
-        if (!open_device(device, error))
+        if (!ht_device_start(device, error))
             return NULL;
         ht_say(log, HT_DETAIL, "device %d: %s (%s)", device->number, device->name,
                device->platform_name);
@@ -164,23 +176,32 @@ static json_t *report_device(const ht_device *device, bool chosen)
     return report;
 }
 
+/* A device that is busy, broken or flawed is still listed, with the reason. */
+static json_t *report_started(ht_device *device, bool chosen)
+{
+    g_autoptr(GError) trouble = NULL;
+    if (ht_device_start(device, &trouble) && ht_device_try(device, &trouble))
+        ht_settings_load(&device->profile, &trouble);
+    json_t *report = report_device(device, chosen);
+    if (device->flaw || trouble)
+        json_object_set_new(report, "error",
+                            json_string(trouble ? trouble->message : device->flaw));
+    return report;
+}
+
 json_t *ht_devices_report(const char *choice, GError **error)
 {
     g_autoptr(GPtrArray) devices = ht_devices_find(error);
-    g_autofree bool *chosen = devices ? ht_devices_choose(devices, choice, error) : NULL;
-    if (!chosen)
+    if (!devices)
         return NULL;
-    json_t *list = json_array();
-    for (guint i = 0; i < devices->len; i++) {
-        /* One that is busy or broken is still listed, with the reason. */
-        g_autoptr(GError) trouble = NULL;
-        ht_device *device = devices->pdata[i];
-        if (open_device(device, &trouble))
-            ht_settings_load(&device->profile, &trouble);
-        json_t *report = report_device(device, chosen[i]);
-        if (trouble)
-            json_object_set_new(report, "error", json_string(trouble->message));
-        json_array_append_new(list, report);
+    g_autoptr(GError) cause = NULL;
+    g_autofree bool *chosen = ht_devices_choose(devices, choice, &cause);
+    if (cause && cause->code == HT_REFUSED) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
     }
+    json_t *list = json_array();
+    for (guint i = 0; i < devices->len; i++)
+        json_array_append_new(list, report_started(devices->pdata[i], chosen && chosen[i]));
     return list;
 }

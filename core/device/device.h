@@ -20,7 +20,8 @@ typedef struct ht_kernel ht_kernel;
 /* ---- Devices ---- */
 
 /* The devices that `choice` names (see ht_context_options.device; NULL: HALOTILE_DEVICE, else the
- * best GPU, else the CPU), each with a context. The array frees them. */
+ * best GPU, else the CPU), each with a context and known to compute rightly. The array frees them.
+ */
 GPtrArray *ht_devices_open(const char *choice, const ht_log *log, GError **error);
 
 /* Where `seats` processes on a host make the same `choice`: the choice for process `seat`, for the

@@ -19,6 +19,8 @@ struct ht_device {
     bool usable;     /* it is available and has a compiler */
     bool integrated; /* it uses the host's memory */
     bool exact_division;
+    bool is_trusted; /* it has passed the known-answer test */
+    char *flaw;      /* NULL, or the message that says why it is never given work */
 
     /* Once it is open. */
     cl_context context;
@@ -35,6 +37,7 @@ struct ht_program {
     GMutex lock; /* held while it is built or stored */
     cl_program handle;
     bool stored;
+    GHashTable *unsealed; /* from ht_pocl_mend, until it has been sealed */
 };
 
 struct ht_queue {
@@ -63,10 +66,29 @@ bool ht_device_find_image_types(ht_device *device, GError **error);
 /* The format of an image of one channel; its data type is 0 where images cannot hold `type`. */
 cl_image_format ht_image_format(ht_type type);
 
+static inline bool ht_device_is_pocl(const ht_device *device)
+{
+    return g_str_equal(device->profile.vendor, "pocl");
+}
+
+/* For a cache: a hash of the device, its driver and these two texts. The caller frees it. */
+char *ht_device_key(const ht_device *device, const char *first, const char *second);
+
+/* Call it before the drivers start, one thread at a time, and free the array after. */
+GPtrArray *ht_drivers_prepare(void);
+/* Says why no driver has started. */
+bool ht_drivers_fail(GError **error);
+
+/* Gives the device its context, unless it has one. */
+bool ht_device_start(ht_device *device, GError **error);
+/* Sets `is_trusted` or `flaw`. It fails only if it has to start the device, and cannot. */
+bool ht_device_try(ht_device *device, GError **error);
+
 /* All usable devices, none of them open. */
 GPtrArray *ht_devices_find(GError **error);
 
-/* For each of `devices`, whether `choice` names it. The caller frees the array. */
+/* For each of `devices`, whether `choice` names it. Those are tried, and one with a flaw gives way
+ * to the next best. The caller frees the array. */
 bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error);
 
 /* What to give as the event of the next command: NULL unless there is a trace. */

@@ -4,6 +4,7 @@
 
 #include "device/cache.h"
 #include "device/internal.h"
+#include "device/pocl_cache.h"
 
 enum { MAX_COMPLAINTS = 3 };
 
@@ -11,7 +12,7 @@ enum { MAX_COMPLAINTS = 3 };
 static char *build_options(const ht_device *device)
 {
     const ht_profile *profile = &device->profile;
-    bool pocl_images = g_str_equal(profile->vendor, "pocl") && profile->max_read_images > 0;
+    bool pocl_images = ht_device_is_pocl(device) && profile->max_read_images > 0;
     return g_strconcat("-cl-std=CL1.2 -w",
                        device->exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
                        pocl_images ? " -D__opencl_c_images=1" : "", NULL);
@@ -140,6 +141,12 @@ static bool compile(ht_program *program, const char *source, GError **error)
                    complaints);
 }
 
+char *ht_device_key(const ht_device *device, const char *first, const char *second)
+{
+    return ht_binary_key((const char *[]){first, second, device->name, device->driver,
+                                          device->platform_name, device->platform_version, NULL});
+}
+
 /* The device's one entry for this source, which may not be built yet. */
 static ht_program *find_program(ht_device *device, const char *source)
 {
@@ -149,9 +156,7 @@ static ht_program *find_program(ht_device *device, const char *source)
         program = g_new0(ht_program, 1);
         program->device = device;
         g_autofree char *options = build_options(device);
-        program->key =
-            ht_binary_key((const char *[]){source, options, device->name, device->driver,
-                                           device->platform_name, device->platform_version, NULL});
+        program->key = ht_device_key(device, source, options);
         g_mutex_init(&program->lock);
         g_hash_table_insert(device->programs, g_strdup(source), program);
     }
@@ -163,6 +168,8 @@ ht_program *ht_device_program(ht_device *device, const char *source, GError **er
 {
     ht_program *program = find_program(device, source);
     g_mutex_lock(&program->lock);
+    if (!program->handle && !program->unsealed && ht_device_is_pocl(device))
+        program->unsealed = ht_pocl_mend(program->key);
     bool ready = program->handle || load(program) || compile(program, source, error);
     g_mutex_unlock(&program->lock);
     return ready ? program : NULL;
@@ -195,6 +202,9 @@ void ht_program_store(ht_program *program)
                    program->key);
         malloc_trim(0);
     }
+    if (program->unsealed)
+        ht_pocl_seal(program->key, program->unsealed);
+    g_clear_pointer(&program->unsealed, g_hash_table_unref);
     g_mutex_unlock(&program->lock);
 }
 
@@ -203,6 +213,7 @@ void ht_program_free(ht_program *program)
     if (program->handle)
         clReleaseProgram(program->handle);
     g_mutex_clear(&program->lock);
+    g_clear_pointer(&program->unsealed, g_hash_table_unref);
     g_free(program->key);
     g_free(program);
 }

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "base/elf.h"
 #include "registry/entry.h"
 
 #define END_OF(type, member) (offsetof(type, member) + sizeof(((type *)NULL)->member))
@@ -93,6 +94,10 @@ bool ht_module_load_shared_object(ht_module *module, GError **error)
     if (!file)
         return false;
     module->contents = g_mapped_file_get_bytes(file);
+    if (!ht_elf_is_whole(module->contents))
+        return ht_fail(error, HT_REFUSED,
+                       "it does not load: it is cut short, or no shared object for this machine; "
+                       "copy or build it again");
     module->library = dlopen(module->path, RTLD_NOW | RTLD_LOCAL);
     if (!module->library) {
         const char *cause = dlerror();

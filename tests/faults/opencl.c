@@ -4,6 +4,9 @@
  *   FAULT_STATUS      what a failing call returns
  *   FAULT_LOSS        if 1, a device that has failed to launch a kernel never launches another
  *   FAULT_NO_DOUBLE   if 1, devices say that they have no float64
+ *   FAULT_OLD         if 1, the first device says that it has OpenCL 1.1, and is a GPU
+ *   FAULT_WRONG       if 1, the first device is a GPU with a driver of its own, and spoils a bit of
+ *                     each buffer that is read from it
  *   FAULT_TALLY       a file that gets the name of every call
  */
 #include "fault.h"
@@ -23,6 +26,15 @@ static cl_int fault(const char *function, size_t bytes, cl_int *status)
     if (status)
         *status = result;
     return result;
+}
+
+static bool is_first(cl_device_id device)
+{
+    cl_platform_id platform = NULL;
+    cl_device_id first = NULL;
+    REAL(clGetDeviceInfo)(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    REAL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 1, &first, NULL);
+    return device == first;
 }
 
 /* The bodies of functions that return a status, and of those that return an object. */
@@ -126,6 +138,14 @@ cl_int clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *data
 cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool wait, size_t offset,
                            size_t bytes, void *to, EVENTS)
 {
+    cl_device_id device = NULL;
+    REAL(clGetCommandQueueInfo)(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
+    if (setting("FAULT_WRONG") && is_first(device)) {
+        cl_int status =
+            REAL(clEnqueueReadBuffer)(queue, buffer, CL_TRUE, offset, bytes, to, SAME_EVENTS);
+        *(char *)to ^= 1;
+        return status;
+    }
     FAIL_OR_DO(clEnqueueReadBuffer, queue, buffer, wait, offset, bytes, to, SAME_EVENTS);
 }
 
@@ -159,6 +179,12 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, vo
         status = REAL(clGetDeviceInfo)(device, what, size, answer, answer_size);
     if (what == CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE && answer && setting("FAULT_NO_DOUBLE"))
         memset(answer, 0, size);
+    if (status || !answer || !(setting("FAULT_OLD") || setting("FAULT_WRONG")) || !is_first(device))
+        return status;
+    if (what == CL_DEVICE_TYPE)
+        *(cl_device_type *)answer = CL_DEVICE_TYPE_GPU;
+    if (what == (setting("FAULT_OLD") ? CL_DEVICE_VERSION : CL_DRIVER_VERSION))
+        snprintf(answer, size, "OpenCL 1.1 Mesa");
     return status;
 }
 

@@ -1,0 +1,38 @@
+/* Holds an ELF object's headers against its length. */
+#include "base/elf.h"
+
+#include <link.h>
+#include <string.h>
+
+static bool holds(GBytes *file, uint64_t offset, uint64_t bytes)
+{
+    uint64_t size = g_bytes_get_size(file);
+    return offset <= size && bytes <= size - offset;
+}
+
+/* Copies entry `index` of a table that starts at `offset`. */
+static bool read_entry(GBytes *file, uint64_t offset, size_t index, void *into, size_t bytes)
+{
+    if (!holds(file, offset, (index + 1) * bytes))
+        return false;
+    memcpy(into, (const char *)g_bytes_get_data(file, NULL) + offset + index * bytes, bytes);
+    return true;
+}
+
+bool ht_elf_is_whole(GBytes *file)
+{
+    ElfW(Ehdr) header;
+    ElfW(Phdr) segment;
+    ElfW(Shdr) names;
+    if (!read_entry(file, 0, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof segment)
+        return false;
+    for (size_t i = 0; i < header.e_phnum; i++)
+        if (!read_entry(file, header.e_phoff, i, &segment, sizeof segment) ||
+            !holds(file, segment.p_offset, segment.p_filesz))
+            return false;
+    /* The table of sections comes last. It is zeros where a copy set the length first. */
+    return !header.e_shnum ||
+           (read_entry(file, header.e_shoff, header.e_shstrndx, &names, sizeof names) &&
+            names.sh_type == SHT_STRTAB);
+}

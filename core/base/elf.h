@@ -1,0 +1,12 @@
+/* The dynamic loader maps a shared object without looking at its length, so one that is cut short
+ * kills the process that loads it. */
+#ifndef HT_BASE_ELF_H
+#define HT_BASE_ELF_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Whether `file` is an ELF object of this machine's kind that has all of its parts. */
+bool ht_elf_is_whole(GBytes *file);
+
+#endif
