@@ -7,9 +7,9 @@ from scipy import ndimage
 
 from support import apply, apply_each, assert_close, assert_same, random_image
 from support.fiji import in_imagej
-from support.outputs import convert, tags
+from support.outputs import convert, gdal_open, tags
 from support.raw_tiff import gray_page, write_raw
-from support.reading import copy, info
+from support.reading import copy, info, refusal
 
 BYTES = np.arange(256, dtype="uint8").reshape(16, 16)
 WORDS = random_image((16, 16), "uint16")
@@ -67,6 +67,29 @@ def test_a_calibration_lasts_as_long_as_the_stored_samples(path):
     physical = convert(path, type="float32")
     assert_close(tifffile.imread(physical), np.polyval([0.01, -0.5, 2], BYTES))
     assert ("cf" in facts(physical), facts(physical)["vunit"]) == (False, "OD")
+
+
+@pytest.mark.parametrize(
+    ("lines", "values"),
+    [(SIGNED, BYTES - 32768.0), (QUADRATIC, np.polyval([0.01, -0.5, 2], BYTES))],
+    ids=["signed", "quadratic"],
+)
+def test_gdal_sees_the_calibrated_values_of_a_cog(path, lines, values):
+    dataset = gdal_open(convert(write_imagej(path, BYTES.astype("u2"), lines), pyramid="cog"))
+    band = dataset.GetRasterBand(1)
+    assert_close(band.ReadAsArray() * (band.GetScale() or 1.0) + (band.GetOffset() or 0), values)
+
+
+@pytest.mark.filters
+def test_channels_with_different_calibrations_are_stored_as_values(path):
+    other = write_imagej(path.with_name("other.tif"), WORDS, "cf=0\nc0=3\nc1=2\nvunit=K\n")
+    files = {"source": write_imagej(path, WORDS, SIGNED), "other": other}
+    result = apply("stack input=source,other", files)
+    assert_close(result, np.stack([WORDS - 32768.0, 2.0 * WORDS + 3]))
+
+
+def test_a_curve_on_signed_samples_is_refused(path):
+    assert "signed" in refusal(write_imagej(path, BYTES.astype("int16"), QUADRATIC), 2)
 
 
 def test_a_scale_from_the_pipeline_is_stated_for_imagej(path):

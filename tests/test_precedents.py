@@ -68,8 +68,9 @@ def test_each_file_comes_out_as_it_does_alone():
 def test_a_warning_of_a_filter_is_reported_for_every_file():
     for name in "abc":
         write_image(f"in/{name}.tif", random_image(SHAPE, "uint16"))
-    args = ["-e", "gaussian sigma=1 sigma_z=1", "in", "-o", "out", "--report", "r.json"]
-    halotile("run", *args, "--threads", 1, says="only one plane")
+    write_image("psf.tif", np.float32([[-1, 4, 1]]))
+    args = ["-e", "deconvolve psf=psf.tif iterations=1", "in", "-o", "out", "--report", "r.json"]
+    halotile("run", *args, "--threads", 1, says="negative samples")
     files = json.loads(Path("r.json").read_text())["files"]
     assert [len(file["warnings"]) for file in files] == [1, 1, 1]
 
@@ -104,7 +105,7 @@ def test_each_page_has_the_statistics_of_its_own_flat_field():
     for path, pages in (("in.tif", images), ("flat.tif", flats)):
         tifffile.imwrite(path, np.stack(pages), metadata=None, photometric="minisblack")
     Path("p.ini").write_text(FLAT.format("flat.tif"))
-    halotile("run", "p.ini", "in.tif", "-o", "out.tif")
+    halotile("run", "p.ini", "in.tif", "-o", "out.tif", "--set", "source.axes=none")
     for page, (image, flat) in enumerate(zip(images, flats, strict=True)):
         assert_corrected(tifffile.imread("out.tif", key=page), image, flat)
 

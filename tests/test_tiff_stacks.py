@@ -106,6 +106,12 @@ def test_a_truncated_array_follows_its_axes(path):
 def test_pages_reaches_into_a_stack(path):
     tifffile.imwrite(path, PAGES, metadata={"axes": "TYX"})
     assert_same(array_of(copy(path, pages="2-6, 9"), "TYX"), PAGES[[1, 2, 3, 4, 5, 8]])
+    assert_same(tifffile.imread(copy(path, pages=2)), PAGES[1])
+
+
+def test_pages_that_are_kept_apart_keep_their_description(path):
+    tifffile.imwrite(path, STACK, metadata={"axes": "TZCYX"})
+    assert_same(array_of(copy(path, axes="none")), STACK)
 
 
 def test_the_levels_of_a_described_stack_are_described_too(path):

@@ -126,7 +126,8 @@ def test_the_pages_and_axes_keys(path):
 
 
 @pytest.mark.slow
-def test_70000_pages(path):
+@pytest.mark.parametrize("axes", ["auto", "none"])
+def test_70000_pages(path, axes):
     count = 70_000
     record = np.dtype(
         [("count", "<u2"), ("entries", "<u4", (5, 3)), ("next", "<u4"), ("pixel", "<u4")]
@@ -142,7 +143,7 @@ def test_70000_pages(path):
     records["next"][:-1] = starts[1:]
     records["pixel"] = np.arange(count)
     path.write_bytes(b"II*\0\x08\0\0\0" + records.tobytes())
-    with tifffile.TiffFile(copy(path, "--set", "output.tile=strips")) as tiff:
+    with tifffile.TiffFile(copy(path, "--set", "output.tile=strips", axes=axes)) as tiff:
         assert len(tiff.pages) == count
         for number in [*range(0, count, 997), count - 1]:
             assert tiff.pages[number].asarray().item() == number

@@ -138,11 +138,12 @@ static int read_coefficients(const char *description, double *coefficients)
     return COEFFICIENTS;
 }
 
-void ht_tiff_find_calibration(ht_tiff_file *file, const ht_tiff_metadata *metadata, ht_image *image)
+bool ht_tiff_find_calibration(ht_tiff_file *file, const ht_tiff_metadata *metadata, ht_image *image,
+                              GError **error)
 {
     double shift = ht_tiff_imagej_shift(image->type), coefficients[COEFFICIENTS] = {0};
     if (!ht_tiff_is_imagej(metadata->description) || isnan(shift) || image->colour == HT_RGB)
-        return;
+        return true;
     g_autofree char *number = ht_tiff_imagej_value(metadata->description, "cf");
     g_autofree char *clip = ht_tiff_imagej_value(metadata->description, "zeroclip");
     int64_t function = number ? g_ascii_strtoll(number, NULL, 10) : LINE;
@@ -150,7 +151,7 @@ void ht_tiff_find_calibration(ht_tiff_file *file, const ht_tiff_metadata *metada
     bool is_density = function == OPTICAL_DENSITY && image->type == HT_UINT8;
     if (!is_density && (function < LINE || function > RECOVERY ||
                         read_coefficients(metadata->description, coefficients) < 2))
-        return;
+        return true;
 
     ht_units units = {.scale = 1, .integers_only = true};
     int count = 1 << 8 * ht_facts(image->type)->bytes;
@@ -158,6 +159,10 @@ void ht_tiff_find_calibration(ht_tiff_file *file, const ht_tiff_metadata *metada
     if (function == LINE && coefficients[1] != 0 && (!clips || lowest >= 0)) {
         units.scale = coefficients[1];
         units.offset = coefficients[0] + coefficients[1] * shift;
+    } else if (shift != 0) {
+        return ht_fail(error, HT_REFUSED,
+                       "a calibration curve cannot be applied to signed samples; save the file "
+                       "again in ImageJ, which makes them unsigned");
     } else {
         units.curve_count = count;
         units.curve =
@@ -168,4 +173,5 @@ void ht_tiff_find_calibration(ht_tiff_file *file, const ht_tiff_metadata *metada
     for (int band = 0; band < image->bands; band++)
         all[band] = units;
     image->units = all;
+    return true;
 }

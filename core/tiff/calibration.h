@@ -12,8 +12,8 @@ double ht_tiff_unit_metres(const char *unit);
 void ht_tiff_find_voxel(const ht_tiff_metadata *metadata, ht_image *image);
 
 /* Sets `units` if the description is ImageJ's and has a calibration. They belong to the file. */
-void ht_tiff_find_calibration(ht_tiff_file *file, const ht_tiff_metadata *metadata,
-                              ht_image *image);
+bool ht_tiff_find_calibration(ht_tiff_file *file, const ht_tiff_metadata *metadata, ht_image *image,
+                              GError **error);
 
 /* What ImageJ adds to a sample of this type before it calibrates it, or NaN if it never does. */
 double ht_tiff_imagej_shift(ht_type type);

@@ -158,10 +158,10 @@ static bool choose_pages(ht_tiff_contents *contents, const ht_source_options *op
     contents->disputed |= !is_row;
     if (!choose_images(contents, options, error))
         return false;
-    if (is_row) {
+    if (is_row)
         ht_tiff_series_at(contents, 0)->stack = whole.stack;
+    if (is_row && contents->series->len > 1)
         join_pages(contents, whole.frames > 1 ? 'T' : 'Z');
-    }
     return true;
 }
 

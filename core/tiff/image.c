@@ -457,13 +457,12 @@ bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
     ht_region whole = ht_region_of(&opened->image.image);
     if ((builder.colours && !make_palette(&builder, error)) || !make_ycbcr(&builder, error) ||
         !find_nodata(&builder, error) || !find_mask(&builder, error) ||
-        !convert_nodata(&builder, error))
+        !convert_nodata(&builder, error) ||
+        !ht_tiff_find_calibration(builder.file, &opened->metadata, &opened->image.image, error))
         return false;
     /* What a file says of a palette's indices is not about the colours that they became. */
-    if (!builder.colours) {
-        ht_tiff_find_calibration(builder.file, &opened->metadata, &opened->image.image);
+    if (!builder.colours)
         ht_tiff_find_values(builder.file, options, &opened->image);
-    }
     return ht_tiff_source_serve(&opened->source, builder.page, &whole, &opened->image.pixels,
                                 error);
 }

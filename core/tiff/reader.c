@@ -64,6 +64,11 @@ static bool follow(const ht_tiff_contents *main, const ht_tiff_contents *own,
         return own->series->len == 1 && ht_tiff_series_planes(model) == 1 &&
                ht_tiff_series_planes(ht_tiff_series_at(own, 0)) == main->series->len;
     }
+    if (count_unnamed_pages(main) > 1 && own->series->len == 1) {
+        options->axes = HT_PAGES_Z;
+        if (model->frames == 1 && ht_tiff_series_at(own, 0)->frames == model->depth)
+            return true;
+    }
     if (pages < 2 ||
         (pages != model->depth * model->frames && pages != ht_tiff_series_planes(model)))
         return false;

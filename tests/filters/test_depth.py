@@ -95,14 +95,13 @@ def test_one_threshold_serves_all_pages(path):
     assert all(page.any() for page in pages_of(apart))
 
 
-@pytest.mark.parametrize("main", ["deep", "bytes", "frames"])
-def test_a_second_input_is_read_as_the_first(tmp_path, main):
-    small = PLANES.astype("uint8")
-    files = [write_plain(tmp_path / "deep.tif", PLANES), write_plain(tmp_path / "8.tif", small)]
-    if main == "frames":
-        files[1] = write_image(tmp_path / "frames.tif", small, axes="TYX")
-    first, second = files if main == "deep" else files[::-1]
-    result = apply("expr expr=a+b input=source,other", {"source": first, "other": second})
+@pytest.mark.parametrize("way", ["pages", "frames"])
+@pytest.mark.parametrize("deep_first", [True, False])
+def test_a_second_input_is_read_as_the_first(tmp_path, way, deep_first):
+    small, path = PLANES.astype("uint8"), tmp_path / "bytes.tif"
+    other = write_plain(path, small) if way == "pages" else write_image(path, small, axes="TYX")
+    files = [write_plain(tmp_path / "deep.tif", PLANES), other][:: 1 if deep_first else -1]
+    result = apply("expr expr=a+b input=source,other", dict(zip(["source", "other"], files)))
     assert_close(result, PLANES + small.astype(float))
 
 
