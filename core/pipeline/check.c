@@ -333,6 +333,6 @@ ht_recipe *ht_script_check(ht_script *script, ht_registry *registry, const ht_lo
     }
     if (script->empty && !script->added)
         ht_say(log, HT_WARNING, "%s is empty, so no filter is applied", script->origin);
-    recipe->text = ht_ini_write(script->sections);
+    ht_script_record(script, recipe);
     return recipe;
 }

@@ -1,8 +1,8 @@
 #include "run/course.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
+#include "base/machine.h"
 #include "base/type.h"
 #include "plan/cut.h"
 #include "run/explain.h"
@@ -43,14 +43,14 @@ static void begin(ht_course *self)
 
 int64_t ht_course_ceiling(const ht_course *course)
 {
-    return course->memory ? course->memory : sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
+    return course->memory ? course->memory : ht_machine_allowance()->pixel_memory;
 }
 
 static ht_budget first_budget(const ht_course *self, const GArray *units)
 {
     const ht_context_options *options = ht_engine_options(self->engine);
     ht_budget budget = {.device = INT64_MAX,
-                        .workers = MAX(ht_processors(), (int)units->len),
+                        .workers = MAX(ht_machine_processors(), (int)units->len),
                         .tile = {options->tile_width, options->tile_height},
                         .recurs = self->recurs};
     for (guint i = 0; i < units->len; i++) {
@@ -66,9 +66,9 @@ static ht_budget first_budget(const ht_course *self, const GArray *units)
         budget.workers = self->threads;
     if (g_array_index(units, ht_unit, 0).style.profile->one_thread)
         budget.workers = 1;
-    budget.host = self->memory
-                      ? self->memory - self->reducer_bytes
-                      : MAX(DEFAULT_MEMORY, (int64_t)DEFAULT_MEMORY_PER_WORKER * budget.workers);
+    int64_t usual = MAX(DEFAULT_MEMORY, (int64_t)DEFAULT_MEMORY_PER_WORKER * budget.workers);
+    budget.host =
+        self->memory ? self->memory - self->reducer_bytes : MIN(usual, ht_course_ceiling(self));
     return budget;
 }
 
@@ -284,7 +284,7 @@ const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
 {
     begin(course);
     int threads = course->threads;
-    int64_t bytes = ht_reducer_bytes(reduce, threads ? threads : ht_processors());
+    int64_t bytes = ht_reducer_bytes(reduce, threads ? threads : ht_machine_processors());
     if (bytes > ht_course_ceiling(course) - course->reducer_bytes) {
         course->wanted_memory = MIN(bytes, INT64_MAX / 2) + course->reducer_bytes;
         ht_fail(error, HT_REFUSED, "its statistics need %" PRId64 "M; raise --memory",

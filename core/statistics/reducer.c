@@ -239,8 +239,11 @@ ht_reducer *ht_reducer_new(const ht_reduce *request)
         reducer->pointers[i] = &reducer->summaries[i];
         summarise(reducer, i);
     }
-    reducer->result =
-        (ht_statistics){it.planes, it.rows, it.columns, request->input->bands, reducer->pointers};
+    reducer->result = (ht_statistics){.planes = it.planes,
+                                      .rows = it.rows,
+                                      .columns = it.columns,
+                                      .bands = request->input->bands,
+                                      .summaries = reducer->pointers};
     return reducer;
 }
 

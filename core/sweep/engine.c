@@ -1,8 +1,7 @@
 #include "sweep/engine.h"
 
-#include <sched.h>
-
 #include "base/lock.h"
+#include "base/machine.h"
 
 /* A share has only `options`, `log`, `trace`, `lock` and `units` of its own. */
 struct ht_engine {
@@ -180,18 +179,10 @@ void ht_engine_blame(ht_engine *engine, const ht_unit *unit, const GError *cause
         engine->share->failed |= bit_of(index);
 }
 
-int ht_processors(void)
-{
-    cpu_set_t own;
-    /* It fails only with more processors than a mask holds. */
-    return sched_getaffinity(0, sizeof own, &own) == 0 ? CPU_COUNT(&own)
-                                                       : (int)g_get_num_processors();
-}
-
 int ht_engine_workers(ht_engine *engine)
 {
     ht_engine *whole = engine->whole;
-    int workers = ht_processors();
+    int workers = ht_machine_processors();
     HT_HOLD(&whole->lock);
     for (guint i = 0; whole->units && i < whole->units->len; i++) {
         const ht_profile *profile = g_array_index(whole->units, ht_unit, i).style.profile;

@@ -61,8 +61,6 @@ typedef struct ht_share {
 /* It uses the devices and slots of `whole`. Both arguments must outlive it. */
 ht_engine *ht_engine_share(ht_engine *whole, ht_share *share);
 
-/* Those that this thread may run on, which a scheduler or a container may have narrowed. */
-int ht_processors(void);
 /* How many workers keep the machine and the devices opened so far busy. */
 int ht_engine_workers(ht_engine *engine);
 /* The devices opened so far, as in ht_share.lost. */

@@ -1,7 +1,7 @@
 #include "sweep/piece.h"
 
 #include "base/type.h"
-#include "sweep/launch.h"
+#include "sweep/fault.h"
 #include "sweep/patches.h"
 #include "sweep/scan.h"
 
@@ -77,6 +77,8 @@ static bool compute(ht_worker *self, bool first, bool last, GError **error)
             .collect = last};
         self->device_failed = !ht_launch_tile(&launching, error);
         ht_meter_lap(&self->meter, HT_COMPUTING);
+        if (!self->device_failed && !ht_launch_check(&launching, error))
+            return false;
     }
     self->device_failed |= !build;
     return !self->device_failed;

@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 
+#include "base/machine.h"
 #include "pipeline/script.h"
 #include "run/buffer.h"
 
@@ -30,7 +31,7 @@ static void generate(const ht_buffer *buffer)
 bool ht_workload_init(ht_workload *workload, ht_registry *registry, ht_engine *engine,
                       const ht_profile *profile, GError **error)
 {
-    int64_t rows = profile->gpu ? MOST_ROWS : CPU_ROWS_PER_CORE * ht_processors();
+    int64_t rows = profile->gpu ? MOST_ROWS : CPU_ROWS_PER_CORE * ht_machine_processors();
     ht_buffer shape = {
         .size = sizeof shape, .type = HT_UINT16, .width = WIDTH, .height = MIN(rows, MOST_ROWS)};
     g_autoptr(ht_script) script = ht_script_parse(pipeline, NULL);
