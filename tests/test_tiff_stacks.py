@@ -225,6 +225,12 @@ def test_deep_pages_with_no_numbers_are_a_stack(path, dtype, tags, is_stack):
     assert_same(np.stack(pages_of(copy(path))), pages)
 
 
+@pytest.mark.parametrize(("dpi", "images"), [(100, 2), (300, 1)])
+def test_deep_scans_of_a4_sheets_stay_apart(path, dpi, images):
+    write_pages(path, np.zeros((2, 1169, 827), "uint16"), XResolution=dpi, YResolution=dpi)
+    assert len(shapes(path)) == images
+
+
 @pytest.mark.parametrize("tag", ["Orientation", "XResolution", "GDAL_NODATA"])
 def test_pages_that_disagree_stay_apart(path, tag):
     values = ["1", "3"] if tag == "GDAL_NODATA" else [1, 3]

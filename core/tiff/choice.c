@@ -1,6 +1,7 @@
 #include "tiff/choice.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static bool has_a_stack(const ht_tiff_contents *contents)
@@ -78,13 +79,34 @@ static bool continues_stack(ht_tiff_file *file, const ht_tiff_directory *first,
     return true;
 }
 
+/* Whether the page's resolution makes it an A3, A4, A5, letter or legal sheet, give or take the
+ * margin that a scanner adds. */
+static bool is_sheet_of_paper(ht_tiff_file *file, const ht_tiff_directory *directory,
+                              const ht_tiff_page *page)
+{
+    static const double sheets[][2] = {{11.7, 16.5}, {8.3, 11.7}, {5.8, 8.3}, {8.5, 11}, {8.5, 14}};
+    const double least_dpi = 100, margin = 0.3; /* inches */
+    ht_tiff_tag resolution;
+    if (!ht_tiff_directory_load(file, directory, TIFFTAG_XRESOLUTION, &resolution, NULL))
+        return false;
+    int64_t unit =
+        ht_tiff_directory_integer(file, directory, TIFFTAG_RESOLUTIONUNIT, 0, RESUNIT_INCH);
+    double dpi = ht_tiff_number(&resolution, 0, 0) * (unit == RESUNIT_CENTIMETER ? 2.54 : 1);
+    for (size_t i = 0; dpi >= least_dpi && i < G_N_ELEMENTS(sheets); i++)
+        if (fabs((double)MIN(page->width, page->height) / dpi - sheets[i][0]) < margin &&
+            fabs((double)MAX(page->width, page->height) / dpi - sheets[i][1]) < margin)
+            return true;
+    return false;
+}
+
 /* Instruments write deep pages with no numbers. At 8 bits or fewer, so do scanners of documents. */
 static bool can_only_be_a_stack(ht_tiff_contents *contents)
 {
     const ht_tiff_page *first = ht_tiff_series_at(contents, 0)->pages[0];
     g_auto(ht_tiff_directory) directory = {0};
     if (contents->disputed || first->bits <= 8 || first->numbered ||
-        !ht_tiff_directory_read(&contents->file, first->directory, &directory, NULL))
+        !ht_tiff_directory_read(&contents->file, first->directory, &directory, NULL) ||
+        is_sheet_of_paper(&contents->file, &directory, first))
         return false;
     for (guint i = 1; i < contents->series->len; i++) {
         const ht_tiff_page *page = ht_tiff_series_at(contents, i)->pages[0];
