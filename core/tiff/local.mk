@@ -59,7 +59,11 @@ core_libcore_la_SOURCES += \
 	core/tiff/values.h \
 	core/tiff/walk.c \
 	core/tiff/walk.h \
+	core/tiff/write_imagej_binary.c \
+	core/tiff/write_imagej_binary.h \
 	core/tiff/write_plane.c \
-	core/tiff/writer.h
+	core/tiff/writer.h \
+	core/tiff/xml.c \
+	core/tiff/xml.h
 
 include core/tiff/write.mk

@@ -1,0 +1,11 @@
+/* The part of ImageJ's metadata that is not in its description. */
+#ifndef HT_TIFF_WRITE_IMAGEJ_BINARY_H
+#define HT_TIFF_WRITE_IMAGEJ_BINARY_H
+
+#include "tiff/write_directory.h"
+#include "tiff/write_layout.h"
+
+/* Adds the binary tag, and the ColorMap that is the LUT of a lone channel. */
+void ht_write_imagej_binary(ht_write_directory *directory, const ht_write_image *image);
+
+#endif
