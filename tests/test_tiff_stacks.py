@@ -164,6 +164,14 @@ def test_imagej_sees_those_hyperstacks(tmp_path):
     assert seen[0].facts["unit"] == "micron"
 
 
+@pytest.mark.exhaustive
+def test_imagej_opens_plain_and_described_stacks(tmp_path):
+    tifffile.imwrite(tmp_path / "described.tif", PAGES, metadata={"axes": "ZYX"})
+    sources = [tmp_path / "described.tif", write_pages(tmp_path / "plain.tif", PAGES)]
+    for seen in in_imagej(*map(convert, sources)):
+        assert_same(seen.pixels, PAGES[None, :, None].astype(float))
+
+
 def test_the_positions_of_an_lsm_are_images(path):
     stack = random_image((2, 1, 5, 3, 9, 11))
     assert shapes(write_lsm(path, stack)) == [(1, 5, 3)] * 2
@@ -299,6 +307,12 @@ def test_axes_overrides_the_file(path, way, axes, keys, shape):
 def test_axes_that_do_not_fit_are_refused(path, keys, words):
     write_pages(path, PAGES)
     assert words in fails(2, "plan", "-e", f"source {keys}", "-e", "invert", path)
+
+
+@pytest.mark.parametrize(("axes", "shape"), [("QCYX", (1, 15, 2)), ("QQYX", (1, 30, 1))])
+def test_axes_keeps_only_channels_that_are_named(path, axes, shape):
+    tifffile.imwrite(path, PAGES.reshape(15, 2, 9, 11), metadata={"axes": axes})
+    assert_same(array_of(copy(path, axes="z")), PAGES.reshape(*shape, 9, 11))
 
 
 def test_channels_that_lie_between_the_planes_must_be_named(path):

@@ -90,10 +90,9 @@ int64_t ht_tiff_axes_size(const ht_tiff_axes *axes, ht_tiff_use use)
 bool ht_tiff_axes_are_named(const ht_tiff_axes *axes)
 {
     for (int i = 0; i < axes->count; i++)
-        if (axes->each[i].use <= HT_USE_T &&
-            axes->each[i].name != HT_TIFF_USE_LETTERS[axes->each[i].use])
-            return false;
-    return true;
+        if (axes->each[i].size > 1 && !is_one_of(&axes->each[i], "QI"))
+            return true;
+    return false;
 }
 
 void ht_tiff_axes_order(const ht_tiff_axes *axes, char order[4])

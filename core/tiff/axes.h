@@ -46,7 +46,7 @@ void ht_tiff_axes_assign(ht_tiff_axes *axes, bool one_image);
 
 int64_t ht_tiff_axes_size(const ht_tiff_axes *axes, ht_tiff_use use);
 
-/* Whether each axis that is in use as c, z or t is also named so. */
+/* Whether the file names any of them, so that their uses are not all a guess. */
 bool ht_tiff_axes_are_named(const ht_tiff_axes *axes);
 
 /* The three uses, fastest first, as "CZT". Those that no axis has come last. */
