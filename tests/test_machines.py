@@ -1,6 +1,8 @@
 """Machines that are not as they should be: limits, bad drivers, and damaged caches and plugins."""
 
+import functools
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -80,12 +82,21 @@ GROUPS = {
 }
 
 
+def plan(large, *args, **options):
+    args = "-e", "gaussian sigma=20", large, "--device", "pocl", *args
+    return halotile_json("plan", *args, **options)
+
+
+@functools.cache
+def confined_plan(large):
+    """For one processor and 64 MiB, of which pixels get a quarter."""
+    confined = plan(large, "--threads", 1, "--memory", "16M")
+    assert confined != plan(large, "--threads", 1)
+    return confined
+
+
 def assert_confined(large, **options):
-    """To one processor and to 64 MiB, of which pixels get a quarter."""
-    step = "-e", "gaussian sigma=20", large, "--device", "pocl"
-    confined = halotile_json("plan", *step, **options)
-    assert confined == halotile_json("plan", *step, "--threads", 1, "--memory", "16M")
-    assert confined != halotile_json("plan", *step, "--threads", 1)
+    assert plan(large, **options) == confined_plan(large)
     assert pocl_threads(**options) == 1
 
 
@@ -116,6 +127,15 @@ def test_limits_of_a_control_group(shims, large, name):
 )
 def test_limits_of_a_slurm_job(large, job):
     assert_confined(large, env={f"SLURM_{name}": value for name, value in job.items()})
+
+
+def test_a_batch_keeps_within_its_job():
+    add_images("in", *(f"{number}.tif" for number in range(4)), shape=(1100, 2900))
+    args = "run", "-v", "-e", "gaussian sigma=1", "in", "-o", "out", "--device", "pocl"
+    done = halotile(*args, says="4 done", env={"SLURM_MEM_PER_NODE": 16})
+    sizes = [int(size) for size in re.findall(r"in (\d+) bytes", done.stderr)]
+    assert len(sizes) == 4 and max(sizes) <= 4 * MIB
+    assert_blurred("out/3.tif", "in/3.tif")
 
 
 def test_pocl_starts_threads_only_for_the_processors_that_are_allowed():

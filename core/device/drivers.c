@@ -72,6 +72,7 @@ bool ht_drivers_fail(GError **error)
                        chosen ? "unset OCL_ICD_VENDORS, or " : "");
     return ht_fail(error, HT_FAILED,
                    "%s could load none of the OpenCL drivers that %s lists; take conda's or any "
-                   "other foreign libraries off LD_LIBRARY_PATH, or install the driver again",
+                   "other foreign libraries off LD_LIBRARY_PATH, or install pocl-opencl-icd to run "
+                   "on the CPU",
                    loader_path(), chosen ? chosen : SYSTEM_VENDORS);
 }
