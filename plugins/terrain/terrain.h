@@ -73,8 +73,8 @@ ht_image *ht_ground_pass(ht_step *step, const ht_ground *ground, double z, ht_pa
     "is up. Heights are in the unit that the file states, or else in the grid's, which is metres " \
     "for a grid in degrees. Unlike in gdaldem, each pixel has its size on the ground and its "     \
     "true north, unless the grid's scale is within 1% of true all over the image, as in UTM. A "   \
-    "polar grid always has true north. "                                                           \
-    "An image with only control points or RPCs needs pixel_size."
+    "polar grid always has true north. An image with only control points or RPCs needs "           \
+    "pixel_size."
 
 #define HT_EDGE_HELP                                                                               \
     "Heights are extrapolated at the image's edge, unless it wraps there, and the centre stands "  \

@@ -270,7 +270,7 @@ def test_heights_in_another_unit(tmp_path, system, transform, unit, step, factor
     [
         ({3072: 2263, 4096: 5703}, 1 / US_FOOT),
         ({3072: 32618, 4096: 32767, 4099: 9002}, 0.3048),
-        exhaustive({3072: 7407}, 1),
+        exhaustive({3072: 7407, 4099: 9001}, 1 / US_FOOT),
         exhaustive({3072: 32618, 4096: 5103}, 1),
     ],
 )
@@ -291,6 +291,17 @@ def test_every_filter_takes_the_unit(tmp_path):
     path = store(tmp_path / "in.tif", HEIGHTS, "EPSG:32633", UTM, "ft")
     steps = {name: step.replace(" z=", " exaggerate=") for name, step in STEPS.items()}
     check(apply_each(steps, path), Ground(HEIGHTS * 0.3048, UTM).expected(), 1e-4)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("recipe", ["relief", "microrelief", "landform"])
+def test_recipes_take_the_unit(tmp_path, recipe):
+    results = []
+    for unit, heights in [("m", HEIGHTS / 9), ("ft", HEIGHTS / 9 / 0.3048)]:
+        path = store(tmp_path / f"{unit}.tif", heights, "EPSG:32633", UTM, unit)
+        halotile("run", recipe, path, "-o", tmp_path / f"{unit}_out.tif")
+        results.append(gdal.Open(str(tmp_path / f"{unit}_out.tif")).ReadAsArray().astype(float))
+    np.testing.assert_allclose(*results, atol=1)
 
 
 def test_a_vertical_system_and_its_scale_stay_only_with_heights(tmp_path):
