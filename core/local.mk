@@ -23,6 +23,7 @@ include core/graph/local.mk
 include core/harness/local.mk
 include core/pipeline/local.mk
 include core/plan/local.mk
+include core/png/local.mk
 include core/preview/local.mk
 include core/registry/local.mk
 include core/run/local.mk

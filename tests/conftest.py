@@ -1,14 +1,12 @@
 """Fixtures for all tests. The helpers are in support/, whose docstring shows their use."""
 
 import os
-from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
-ROOT = Path(__file__).resolve().parent.parent
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "halotile-tests"
+from support.command import CACHE, ROOT  # noqa: E402
 
 # PoCL's cache lies outside the checkout, so that a fresh clone starts warm. halotile's own is off,
 # but for the tests that choose a folder: to fill it PoCL compiles each kernel a second time, which

@@ -1,5 +1,6 @@
 """What an output keeps of its source's metadata, as GDAL and tifffile read it."""
 
+import subprocess
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -8,10 +9,9 @@ import tifffile
 from osgeo import gdal, osr
 from PIL import Image, ImageCms
 
-from support import assert_same, fails, halotile, random_image, write_image
+from support import assert_same, fails, halotile, halotile_json, random_image, write_image
 from support.outputs import arguments, convert, gdal_open, gdal_write, tags
 
-PROVENANCE = 65260
 LUTS = [random_image((3, 256), seed=seed) for seed in range(3)]
 CHANNELS = ["DAPI", "GFP <µ>", "RFP"]
 
@@ -106,8 +106,20 @@ def test_provenance(path):
     pipeline, output = path.with_name("p.ini"), path.with_name("output.tif")
     pipeline.write_text(text)
     halotile("run", pipeline, write_image(path, random_image()), "-o", output)
-    with Image.open(output) as image:
-        assert text.strip() in image.tag_v2[PROVENANCE].encode("latin-1").decode()
+    assert text.strip() in tags(output)["TargetPrinter"]
+    assert halotile_json("info", output)["provenance"].startswith(text.strip())
+
+
+def test_no_reader_warns_of_the_pipeline(path):
+    output = convert(write_image(path, random_image()))
+    copy = path.with_name("copy.tif")
+    for command in [
+        ["tiffinfo", output],
+        ["tiffcp", output, copy],
+        ["gdalinfo", output],
+        ["vips", "copy", output, copy],
+    ]:
+        assert subprocess.run(command, check=True, capture_output=True).stderr == b""
 
 
 @pytest.mark.parametrize("keys", [{}, {"pyramid": "cog", "tile": 16}, {"bigtiff": "yes"}])

@@ -28,6 +28,10 @@ def path(tmp_path):
     return tmp_path / "source.tif"
 
 
+def place(dataset):
+    dataset.SetGeoTransform((5e5, 30, 0, 4e6, 0, -30))
+
+
 def smooth_photo(bands=3):
     y, x = np.mgrid[: SHAPE[0], : SHAPE[1]]
     waves = [np.sin(x / (17 + 5 * band)) * np.cos(y / (29 - 3 * band)) for band in range(bands)]
@@ -73,7 +77,8 @@ def test_every_type_keeps_its_bits(path, dtype, tile):
 @pytest.mark.parametrize("bands", [1, 3])
 def test_predictors(path, dtype, predictor, stored, bands):
     image = random_image((37, 53), dtype, bands=bands)
-    output = convert(write_image(path, image), compression="deflate", predictor=predictor)
+    gdal_write(path, image.astype("float32") if dtype == "float16" else image, edit=place)
+    output = convert(path, type=dtype, compression="deflate", predictor=predictor)
     assert tags(output).get("Predictor", 1) == stored
     np.testing.assert_array_equal(gdal_read(output), image)
 
@@ -111,8 +116,8 @@ def test_webp_at_100_is_lossless(path):
 @pytest.mark.parametrize(
     ("source", "expected"), [("NONE", 1), ("LZW", 5), ("ZSTD", 50000), ("JPEG", 8), ("WEBP", 8)]
 )
-def test_default_is_tiled_and_lossless(path, source, expected):
-    output = convert(gdal_write(path, smooth_photo(), f"COMPRESS={source}"))
+def test_a_map_is_tiled_and_lossless(path, source, expected):
+    output = convert(gdal_write(path, smooth_photo(), f"COMPRESS={source}", edit=place))
     assert (tags(output)["Compression"], tags(output)["TileWidth"]) == (expected, 256)
     assert_same(gdal_read(output), gdal_read(path))
 
@@ -166,10 +171,20 @@ def test_invalid_floats_as_integers(path, keys):
     assert_same(gdal_read(output, mask=True) == 0, np.isnan(image))
 
 
-def test_a_stack_warns_that_it_has_no_mask(path):
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+def test_a_stack_that_gains_invalid_samples_needs_nodata(path, kind):
     stack = random_image((3, 37, 53), "float32", invalid=0.2) * 100
-    output = convert(write_image(path, stack, axes="ZYX"), type="int16", says="set nodata")
-    assert read_image(output).shape == stack.shape
+    options = {"photometric": "minisblack", "metadata": {"axes": "ZYX"}, kind: True}
+    tifffile.imwrite(path, stack, **options)
+    output = path.with_name("output.tif")
+    assert "nodata" in fails(2, *arguments(path, output, type="uint16"))
+    assert not output.exists()
+    marked = convert(path, type="uint16", nodata=999)
+    assert_same(read_image(marked) == 999, np.isnan(stack))
+    assert tags(marked)["GDAL_NODATA"] == "999"
+    assert not read_image(convert(path, type="uint16", nodata="none"))[np.isnan(stack)].any()
+    tifffile.imwrite(path, np.nan_to_num(stack), **options)
+    assert read_image(convert(path, type="uint16")).shape == stack.shape
 
 
 def test_palette_stays_with_indices(path):
@@ -254,6 +269,89 @@ def test_cog_is_valid(path, compression, masked, bigtiff):
     output = convert(path, pyramid="cog", compression=compression, bigtiff=bigtiff)
     assert validate(str(output), full_check=True)[:2] == ([], [])
     assert gdal_open(output).GetMetadataItem("LAYOUT", "IMAGE_STRUCTURE") == "COG"
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_a_lerc_cog_has_its_float_bands_one_after_another(path, masked):
+    """GDAL's validator asks for this order since version 3.11."""
+    image = random_image((601, 523), "float32", bands=3, invalid=0.1)
+    mask = (random_image((601, 523)) > 80) * np.uint8(255) if masked else None
+    output = convert(gdal_write(path, image, mask=mask), pyramid="cog", compression="lerc")
+    assert validate(str(output), full_check=True)[:2] == ([], [])
+    with tifffile.TiffFile(output) as tiff:
+        for page in tiff.pages:
+            assert list(page.dataoffsets) == sorted(page.dataoffsets)
+    assert_same(gdal_read(output), image)
+    if masked:
+        assert_same(gdal_read(output, mask=True), mask)
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("keys", [{}, {"pyramid": "cog"}, {"tile": "strips"}])
+@pytest.mark.parametrize("compression", ["jpeg", "webp"])
+def test_nodata_under_a_lossy_codec_is_an_exact_mask(path, compression, keys):
+    valid = random_image(SHAPE) > 150
+    image = (smooth_photo() // 28 * valid[..., None]).astype("uint8")  # dark enough to ring to 0
+    write_image(path, image, rgb=True, nodata=0)
+    output = convert(path, "--tile", "112x80", compression=compression, **keys)
+    assert "GDAL_NODATA" not in tags(output)
+    assert_same(gdal_read(output, mask=True) > 0, valid)
+    if "pyramid" in keys:
+        assert_same(gdal_read(output, level=1, mask=True) > 0, halve(valid) > 0)
+        assert validate(str(output), full_check=True)[:2] == ([], [])
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("pyramid", ["none", "cog"])
+@pytest.mark.parametrize(("compression", "colours"), [("jpeg", 1), ("jpeg", 3), ("webp", 3)])
+def test_alpha_stays_exact_under_a_lossy_codec(path, compression, colours, pyramid):
+    alpha = random_image(SHAPE)
+    image = np.dstack([smooth_photo(colours), alpha])
+    write_image(path, image, rgb=colours == 3, alpha=True)
+    output = convert(path, compression=compression, pyramid=pyramid)
+    assert_same(gdal_read(output, mask=True), alpha)
+    errors = np.atleast_3d(gdal_read(output))[..., :colours] - image[..., :colours].astype(int)
+    assert np.abs(errors[alpha > 0]).mean() < 3
+    if pyramid == "cog":
+        assert np.abs(gdal_read(output, level=1, mask=True) - halve(alpha)).max() <= 0.5
+
+
+def test_jpeg_joins_alpha_and_a_mask(path):
+    image, valid = random_image(SHAPE, bands=4), random_image(SHAPE, seed=1) > 80
+    gdal_write(path, image, "PHOTOMETRIC=RGB", "ALPHA=YES", mask=valid * np.uint8(255))
+    output = convert(path, "--tile", "112x80", compression="jpeg")
+    assert_same(gdal_read(output, mask=True), image[..., 3] * valid)
+
+
+def test_jpeg_refuses_premultiplied_alpha(path):
+    write_image(path, random_image(bands=4), rgb=True, extrasamples=["assocalpha"])
+    assert "alpha" in fails(2, *arguments(path, path.with_name("o.tif"), compression="jpeg"))
+
+
+@pytest.mark.parametrize("shape", [(1, 1_500_000), (1_500_000, 1)])
+@pytest.mark.parametrize(("keys", "growth"), [({}, 1.01), ({"compression": "deflate"}, 1.3)])
+def test_a_thin_image_is_not_padded(path, shape, keys, growth):
+    image = random_image(shape)
+    output = convert(gdal_write(path, image, edit=place), **keys)
+    assert output.stat().st_size < growth * image.nbytes
+    assert_same(read_image(output).reshape(shape), image)
+
+
+def test_the_tiles_of_a_thin_pyramid_are_thin(path):
+    image = random_image((3, 5000))
+    output = convert(write_image(path, image), pyramid="cog")
+    assert (tags(output)["TileWidth"], tags(output)["TileLength"]) == (256, 16)
+    assert validate(str(output), full_check=True)[:2] == ([], [])
+    assert_same(gdal_read(output, level=1), np.rint(halve(image)).astype("uint8"))
+
+
+def test_overviews_of_a_thematic_band_hold_only_its_classes(path):
+    def edit(dataset):
+        dataset.GetRasterBand(1).SetMetadataItem("LAYER_TYPE", "thematic")
+
+    image = random_image(SHAPE) // 64 * 50
+    output = convert(gdal_write(path, image, edit=edit), pyramid="cog")
+    assert_same(gdal_read(output, level=1), image[::2, ::2])
 
 
 def test_pyramid_kernel_nearest(path):

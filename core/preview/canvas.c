@@ -1,11 +1,11 @@
 #include "preview/canvas.h"
 
 #include <fcntl.h>
-#include <png.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/tempfile.h"
+#include "png/encoder.h"
 #include "preview/font.h"
 
 #define SOFTWARE "halotile preview"
@@ -73,68 +73,22 @@ int ht_canvas_write(ht_canvas *canvas, int left, int top, int width, const char 
 
 /* ---- PNG ---- */
 
-typedef struct destination {
-    int fd;
-    int64_t offset;
-    GError *error;
-} destination;
-
-static void on_error(png_structp png, const char *message)
+static const void *row_of(void *user, int64_t y, GError **error G_GNUC_UNUSED)
 {
-    destination *to = png_get_error_ptr(png);
-    if (!to->error)
-        ht_fail(&to->error, HT_FAILED, "%s", message);
-    png_longjmp(png, 1);
-}
-
-static void on_warning(png_structp png G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
-{
-}
-
-static void on_flush(png_structp png G_GNUC_UNUSED)
-{
-}
-
-static void on_data(png_structp png, png_bytep data, size_t bytes)
-{
-    destination *to = png_get_io_ptr(png);
-    if (!ht_write_at(to->fd, data, (int64_t)bytes, to->offset, &to->error))
-        png_longjmp(png, 1);
-    to->offset += (int64_t)bytes;
-}
-
-static void encode(png_structp png, png_infop info, const ht_canvas *canvas, const char *legend)
-{
-    png_text texts[] = {
-        {.compression = PNG_TEXT_COMPRESSION_NONE, .key = "Software", .text = SOFTWARE},
-        {.compression = PNG_TEXT_COMPRESSION_zTXt, .key = "halotile", .text = (char *)legend}};
-    if (setjmp(png_jmpbuf(png)))
-        return;
-    png_set_IHDR(png, info, canvas->width, canvas->height, 8, PNG_COLOR_TYPE_RGB,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    png_set_text(png, info, texts, G_N_ELEMENTS(texts));
-    png_set_compression_level(png, QUICK_COMPRESSION);
-    png_write_info(png, info);
-    for (int64_t y = 0; y < canvas->height; y++)
-        png_write_row(png, (png_const_bytep)&canvas->pixels[y * canvas->width]);
-    png_write_end(png, NULL);
+    const ht_canvas *canvas = user;
+    return &canvas->pixels[y * canvas->width];
 }
 
 bool ht_canvas_save(const ht_canvas *canvas, const char *legend, int fd, GError **error)
 {
-    destination to = {.fd = fd};
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &to, on_error, on_warning);
-    png_infop info = png_create_info_struct(png);
-    if (info) {
-        png_set_write_fn(png, &to, on_data, on_flush);
-        encode(png, info, canvas, legend);
-    } else if (!to.error) {
-        ht_fail(&to.error, HT_FAILED, "libpng cannot start");
-    }
-    png_destroy_write_struct(&png, &info);
-    if (to.error)
-        g_propagate_error(error, to.error);
-    return !to.error;
+    const ht_png_header header = {
+        .width = canvas->width,
+        .height = canvas->height,
+        .bits = 8,
+        .colours = 3,
+        .level = QUICK_COMPRESSION,
+        .texts = {{"Software", SOFTWARE, false}, {"halotile", legend, true}}};
+    return ht_png_encode(&header, row_of, (void *)canvas, fd, error);
 }
 
 bool ht_canvas_made(const char *path)

@@ -5,6 +5,8 @@ core_libcore_la_SOURCES += \
 	core/run/buffer.h \
 	core/run/course.c \
 	core/run/course.h \
+	core/run/ending.c \
+	core/run/ending.h \
 	core/run/explain.c \
 	core/run/explain.h \
 	core/run/files.c \

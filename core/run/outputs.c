@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "base/type.h"
-#include "tiff/writer.h"
+#include "png/writer.h"
+#include "run/ending.h"
 
 #define SATURATION_WORTH_A_WARNING 0.01
 
@@ -14,7 +15,8 @@ typedef struct output {
     char *path;
     bool widened;
     ht_tiff_target *targets; /* by image */
-    ht_tiff_writer *writer;
+    ht_tiff_writer *tiff;    /* at most one of these two */
+    ht_png_writer *png;
     ht_sink counter;
     _Atomic int64_t samples, saturated;
 } output;
@@ -72,7 +74,8 @@ void ht_outputs_free(ht_outputs *outputs)
     if (!outputs)
         return;
     for (output *one = outputs->each; one < outputs->each + outputs->count; one++) {
-        g_clear_pointer(&one->writer, ht_tiff_writer_free);
+        g_clear_pointer(&one->tiff, ht_tiff_writer_free);
+        g_clear_pointer(&one->png, ht_png_writer_free);
         g_free(one->targets);
         g_free(one->path);
     }
@@ -113,7 +116,8 @@ void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *ma
             (ht_tiff_target){.image = made->image,
                              .masked = made->mask != NULL,
                              .origin = ht_files_image(outputs->files, made->result->origin, image),
-                             .lineage = made->result->lineage};
+                             .lineage = made->result->lineage,
+                             .orientation = made->result->orientation};
         ht_lineage *lineage = &target->lineage;
         lineage->same_values &= made->pixels->feed != NULL;
         bool rescaled = made->image.white != made->result->image.white;
@@ -140,14 +144,20 @@ bool ht_outputs_lay_out(ht_outputs *outputs, const ht_job *job, const char *tmp_
 {
     if (outputs->sink)
         return true;
+    /* A named output gets its ending from the main one, which may itself not be written. */
+    ht_ending ending;
+    if (!ht_ending_of(job->output, &ending, error))
+        return false;
     for (output *one = outputs->each; one < outputs->each + outputs->count; one++) {
-        if (one->path && !ht_files_spare(outputs->files, one->path, error))
+        if ((one->path && !ht_files_spare(outputs->files, one->path, error)) ||
+            !ht_ending_of(one->path, &ending, error))
             return false;
         ht_tiff_request request = {.path = one->path,
                                    .number = (int)(one - outputs->each),
                                    .options = &one->recipe->options,
                                    .targets = one->targets,
                                    .target_count = outputs->files->image_count,
+                                   .ome = ending == HT_ENDING_OME,
                                    .provenance =
                                        job->provenance ? job->provenance : job->recipe->text,
                                    .tmp_dir = tmp_dir,
@@ -155,7 +165,11 @@ bool ht_outputs_lay_out(ht_outputs *outputs, const ht_job *job, const char *tmp_
                                    .sync = job->options.sync,
                                    .log = log,
                                    .team = job->team};
-        if (!(one->writer = ht_tiff_writer_new(&request, error)))
+        if (ending == HT_ENDING_PNG)
+            one->png = ht_png_writer_new(&request, error);
+        else
+            one->tiff = ht_tiff_writer_new(&request, error);
+        if (!one->png && !one->tiff)
             return ht_fail_within(error, "%s", one->recipe->where);
     }
     return true;
@@ -175,7 +189,7 @@ json_t *ht_outputs_report(const ht_outputs *outputs)
             json_pack("{ss s[III] si ss}", "name", name_of(one), "size", (json_int_t)image->width,
                       (json_int_t)image->height, (json_int_t)image->depth, "bands", image->bands,
                       "type", ht_facts(image->type)->name);
-        json_object_update_new(entry, ht_tiff_writer_report(one->writer));
+        json_object_update_new(entry, ht_tiff_writer_report(one->tiff));
         json_array_append_new(report, entry);
     }
     return report;
@@ -184,7 +198,8 @@ json_t *ht_outputs_report(const ht_outputs *outputs)
 bool ht_outputs_open(ht_outputs *outputs, GError **error)
 {
     for (output *one = outputs->each; one < outputs->each + outputs->count; one++)
-        if (one->writer && !ht_tiff_writer_open(one->writer, error))
+        if ((one->tiff && !ht_tiff_writer_open(one->tiff, error)) ||
+            (one->png && !ht_png_writer_open(one->png, error)))
             return false;
     return true;
 }
@@ -204,6 +219,16 @@ static int first_alike(const ht_output *made, int index)
     return first;
 }
 
+static const ht_sink *pixel_sink(const output *one, int64_t image)
+{
+    return one->png ? ht_png_writer_pixels(one->png) : ht_tiff_writer_pixels(one->tiff, image);
+}
+
+static const ht_sink *mask_sink(const output *one, int64_t image)
+{
+    return one->png ? ht_png_writer_mask(one->png) : ht_tiff_writer_mask(one->tiff, image);
+}
+
 static bool add_deliveries(output *one, const ht_sink *sink, int64_t image, const ht_output *made,
                            GArray *deliveries, GError **error)
 {
@@ -215,8 +240,8 @@ static bool add_deliveries(output *one, const ht_sink *sink, int64_t image, cons
                        one->recipe->where);
     const ht_node *mask = sink ? NULL : made->mask;
     const ht_delivery all[] = {
-        {made->pixels, made->image.type, sink ? sink : ht_tiff_writer_pixels(one->writer, image)},
-        {mask, HT_UINT8, mask ? ht_tiff_writer_mask(one->writer, image) : NULL},
+        {made->pixels, made->image.type, sink ? sink : pixel_sink(one, image)},
+        {mask, HT_UINT8, mask ? mask_sink(one, image) : NULL},
         {made->saturated, HT_UINT8, &one->counter}};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         if (all[i].node)
@@ -277,13 +302,15 @@ bool ht_outputs_publish(ht_outputs *outputs, ht_team *team, const ht_log *log, G
 {
     const output *end = outputs->each + outputs->count;
     for (output *one = outputs->each; one < end; one++)
-        if ((one->writer && !ht_tiff_writer_finish(one->writer, error)) ||
+        if ((one->tiff && !ht_tiff_writer_finish(one->tiff, error)) ||
+            (one->png && !ht_png_writer_finish(one->png, error)) ||
             !merge_saturation(one, team, error))
             return false;
     if (!ht_files_unchanged(outputs->files, error) || !ht_team_meet(team, "complete", 0, error))
         return false;
     for (output *one = outputs->each; one < end && ht_team_leads(team); one++) {
-        if (one->writer && !ht_tiff_writer_publish(one->writer, error))
+        if ((one->tiff && !ht_tiff_writer_publish(one->tiff, error)) ||
+            (one->png && !ht_png_writer_publish(one->png, error)))
             return false;
         warn_of_saturation(one, log);
     }

@@ -1,4 +1,4 @@
-/* The TIFFs that a job writes. */
+/* The files that a job writes. */
 #ifndef HT_RUN_OUTPUTS_H
 #define HT_RUN_OUTPUTS_H
 

@@ -21,8 +21,7 @@ enum {
     HT_TAG_IMAGEJ_COUNTS = 50838,
     HT_TAG_IMAGEJ_METADATA = 50839,
     HT_TAG_RPC = 50844,
-    HT_TAG_HAMAMATSU_NDPI = 65420,
-    HT_TAG_PROVENANCE = 65260 /* the pipeline's text, in the first directory */
+    HT_TAG_HAMAMATSU_NDPI = 65420
 };
 
 /* A directory entry. `data` is `count` values of `type` in host order, aligned and followed by a

@@ -2,6 +2,8 @@ core_libcore_la_SOURCES += \
 	core/tiff/provenance.c \
 	core/tiff/provenance.h \
 	core/tiff/write_aperio.c \
+	core/tiff/write_blocks.c \
+	core/tiff/write_blocks.h \
 	core/tiff/write_codec.c \
 	core/tiff/write_codec.h \
 	core/tiff/write_directory.c \
@@ -19,11 +21,17 @@ core_libcore_la_SOURCES += \
 	core/tiff/write_lerc.h \
 	core/tiff/write_lineage.c \
 	core/tiff/write_lineage.h \
+	core/tiff/write_mask.c \
+	core/tiff/write_mask.h \
 	core/tiff/write_metadata.c \
 	core/tiff/write_metadata.h \
 	core/tiff/write_ome.c \
+	core/tiff/write_ome_image.c \
+	core/tiff/write_ome_image.h \
 	core/tiff/write_pages.c \
 	core/tiff/write_pages.h \
+	core/tiff/write_pictures.c \
+	core/tiff/write_pictures.h \
 	core/tiff/write_rows.c \
 	core/tiff/write_rows.h \
 	core/tiff/write_shaped.c \

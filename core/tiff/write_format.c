@@ -3,22 +3,13 @@
 #include <tiffio.h>
 
 #include "base/type.h"
-
-enum {
-    DEFAULT_TILE = 256,
-    TILE_STEP = 16,            /* TIFF's rule for a tile's sides, and JPEG's for a strip's height */
-    STRIP_BYTES = 256 << 10,   /* enough for a codec, and still in cache */
-    SMALL_TILE_STEP = 32,      /* libtiff's RGBA reader needs raw tiles of whole kibibytes */
-    MANY_BANDS_BYTES = 64,     /* a larger pixel is stored band by band */
-    ALL_BANDS_BYTES = 8 << 20, /* the default tile shrinks until all its bands fit this */
-    MAX_BLOCK_BYTES = 1 << 30
-};
+#include "tiff/write_blocks.h"
 
 typedef struct codec {
     const char *name;
     int tag;
     int default_level, max_level, default_quality; /* 0: it has none */
-    bool predicts;
+    bool predicts, not_in_fiji;
     int64_t max_side;
     const char *needs; /* NULL: it stores anything */
 } codec;
@@ -27,14 +18,15 @@ static const codec codecs[] = {
     [HT_COMPRESSION_NONE] = {"none", COMPRESSION_NONE},
     [HT_COMPRESSION_LZW] = {"lzw", COMPRESSION_LZW, .predicts = true},
     [HT_COMPRESSION_DEFLATE] = {"deflate", COMPRESSION_ADOBE_DEFLATE, 6, 12, .predicts = true},
-    [HT_COMPRESSION_ZSTD] = {"zstd", COMPRESSION_ZSTD, 3, 22, .predicts = true},
+    [HT_COMPRESSION_ZSTD] = {"zstd", COMPRESSION_ZSTD, 3, 22, .predicts = true,
+                             .not_in_fiji = true},
     [HT_COMPRESSION_PACKBITS] = {"packbits", COMPRESSION_PACKBITS},
     [HT_COMPRESSION_JPEG] = {"jpeg", COMPRESSION_JPEG, .default_quality = 90, .max_side = 65500,
                              .needs = "type = uint8, at most 4 bands and no palette"},
     [HT_COMPRESSION_WEBP] = {"webp", COMPRESSION_WEBP, .default_quality = 90, .max_side = 16383,
                              .needs = "type = uint8 and 3 bands, or 3 and alpha"},
-    [HT_COMPRESSION_LZMA] = {"lzma", COMPRESSION_LZMA, 6, 9, .predicts = true},
-    [HT_COMPRESSION_LERC] = {"lerc", COMPRESSION_LERC,
+    [HT_COMPRESSION_LZMA] = {"lzma", COMPRESSION_LZMA, 6, 9, .predicts = true, .not_in_fiji = true},
+    [HT_COMPRESSION_LERC] = {"lerc", COMPRESSION_LERC, .not_in_fiji = true,
                              .needs = "integers of 8, 16 or 32 bits, float32 or float64"},
     [HT_COMPRESSION_G4] = {"g4", COMPRESSION_CCITTFAX4, .needs = "type = bit and one band"},
 };
@@ -56,6 +48,13 @@ const ht_tiff_metadata *ht_write_metadata_of(const ht_tiff_target *target)
 {
     static const ht_tiff_metadata none = {.compression = COMPRESSION_NONE, .samples = 1};
     return target->origin && target->origin->metadata ? target->origin->metadata : &none;
+}
+
+bool ht_write_is_slide(const ht_tiff_target *target)
+{
+    const ht_tiff_metadata *source = ht_write_metadata_of(target);
+    return source->kind == HT_TIFF_APERIO ||
+           (source->kind == HT_TIFF_PLAIN && source->samples == 3 && source->spacing[0] > 0);
 }
 
 const char *ht_write_compression_name(const ht_write_format *format)
@@ -132,13 +131,48 @@ int64_t ht_write_block_bound(const ht_write_format *format)
     }
 }
 
+static bool ome_has_type(ht_type type)
+{
+    return type != HT_FLOAT16 && type != HT_UINT64 && type != HT_INT64;
+}
+
+/* Whoever reads "Aperio" expects tiles of 8-bit RGB, and takes the second directory for a
+ * thumbnail. Any other slide becomes OME, which has levels and a pixel size too. */
+static ht_tiff_kind choose_slide_kind(const ht_output_options *options, const ht_image *image)
+{
+    if (image->colour == HT_RGB && image->bands == 3 && image->type == HT_UINT8 && !options->bit &&
+        !options->strips && !options->pyramid)
+        return HT_TIFF_APERIO;
+    return options->pyramid != HT_PYRAMID_COG && ome_has_type(image->type) && image->alpha < 0
+               ? HT_TIFF_OME
+               : HT_TIFF_PLAIN;
+}
+
 static ht_tiff_kind choose_kind(const ht_tiff_request *request, const ht_tiff_target *target)
 {
     ht_tiff_kind kind = ht_write_metadata_of(target)->kind;
     bool cog = request->options->pyramid == HT_PYRAMID_COG;
+    if (request->ome)
+        return HT_TIFF_OME;
+    if (kind == HT_TIFF_APERIO || (request->options->pyramid && ht_write_is_slide(target)))
+        return choose_slide_kind(request->options, &target->image);
     if (kind == HT_TIFF_IMAGEJ && (cog || request->target_count > 1))
         return HT_TIFF_PLAIN;
     return kind;
+}
+
+static bool check_kind(const ht_write_format *format, const ht_image *image, GError **error)
+{
+    if (format->kind == HT_TIFF_OME && !ome_has_type(format->type))
+        return ht_fail(error, HT_REFUSED, "OME-TIFF has no %s; use type = %s",
+                       ht_facts(format->type)->name,
+                       format->type == HT_FLOAT16 ? "float32" : "float64");
+    for (int band = 0; image->scaled && !image->stays_packed && band < image->bands; band++)
+        if (image->units[band].curve_count && format->kind != HT_TIFF_IMAGEJ)
+            return ht_fail(error, HT_REFUSED,
+                           "only an ImageJ file can state the source's calibration function; set "
+                           "unscale = yes in [source] to apply it");
+    return true;
 }
 
 /* A stack's channels are pages, unless they are the samples of a colour. */
@@ -148,7 +182,13 @@ static int choose_samples(const ht_write_format *format, const ht_tiff_request *
     const ht_image *image = &target->image;
     if (!ht_write_is_stack(format) || request->options->pyramid == HT_PYRAMID_COG)
         return image->bands;
-    int samples = ht_write_metadata_of(target)->samples;
+    const ht_tiff_metadata *source = ht_write_metadata_of(target);
+    int samples = source->samples;
+    /* OpenSlide reads only the first page. Other bands become channels, which have names. */
+    if (ht_write_is_slide(target) && !request->ome)
+        return image->bands;
+    if (source->kind == HT_TIFF_PLAIN || source->kind == HT_TIFF_APERIO)
+        return image->colour == HT_GRAY ? 1 : image->bands;
     /* ImageJ's RGB is of bytes. A source that had another kind shows that its readers take it. */
     if (format->kind == HT_TIFF_IMAGEJ && (format->type != HT_UINT8 || format->bits != 8) &&
         (samples == 1 || format->type != target->origin->image.type || request->options->bit))
@@ -198,14 +238,22 @@ static bool codec_fits(const codec *codec, const ht_write_format *format,
     }
 }
 
+/* The source's, if it is lossless and the output's readers have it. A large image keeps zstd for
+ * its speed, and a fax stays a fax. */
 static const codec *default_codec(const ht_write_format *format, const ht_tiff_target *target)
 {
     if (format->kind == HT_TIFF_IMAGEJ)
         return &codecs[HT_COMPRESSION_NONE];
-    const codec *source = codec_of(ht_write_metadata_of(target)->compression);
-    bool lossless = source && source->default_quality == 0;
-    return lossless && codec_fits(source, format, target) ? source
-                                                          : &codecs[HT_COMPRESSION_DEFLATE];
+    const codec *deflate = &codecs[HT_COMPRESSION_DEFLATE];
+    const codec *chosen = codec_of(ht_write_metadata_of(target)->compression);
+    if (!chosen || chosen->default_quality || !codec_fits(chosen, format, target))
+        chosen = deflate;
+    if (ht_write_is_placed(&target->image) || chosen->tag == COMPRESSION_CCITTFAX4)
+        return chosen;
+    bool small = ht_write_is_small(&target->image);
+    if (small && !ht_write_is_stack(format) && ht_write_imagej_misreads_compressed(format))
+        return &codecs[HT_COMPRESSION_NONE];
+    return chosen->not_in_fiji && (small || chosen->tag != COMPRESSION_ZSTD) ? deflate : chosen;
 }
 
 static bool choose_compression(ht_write_format *format, const ht_output_options *options,
@@ -242,6 +290,22 @@ static bool choose_compression(ht_write_format *format, const ht_output_options 
     return true;
 }
 
+/* JPEG would blur alpha, so it becomes a mask of 8 bits. WebP keeps alpha exact by itself. */
+static bool spare_alpha(ht_write_format *format, const ht_image *image, GError **error)
+{
+    if (format->compression != COMPRESSION_JPEG || image->alpha < 0 || format->samples == 1)
+        return true;
+    if (ht_write_is_stack(format) || image->premultiplied || image->alpha != image->bands - 1)
+        return ht_fail(error, HT_REFUSED,
+                       "compression = jpeg cannot keep %s exact; use webp or deflate",
+                       ht_write_is_stack(format) ? "alpha in an ImageJ or OME file"
+                       : image->premultiplied    ? "premultiplied alpha"
+                                                 : "alpha that is not the last band");
+    format->alpha_as_mask = true;
+    format->samples--;
+    return true;
+}
+
 static int default_predictor(const ht_write_format *format, const ht_output_options *options,
                              const ht_tiff_target *target)
 {
@@ -254,7 +318,9 @@ static int default_predictor(const ht_write_format *format, const ht_output_opti
         format->kind == HT_TIFF_IMAGEJ || target->image.colour == HT_PALETTE)
         return PREDICTOR_NONE;
     if (ht_facts(format->type)->is_float) /* Bio-Formats does not know this predictor */
-        return format->kind == HT_TIFF_OME ? PREDICTOR_NONE : PREDICTOR_FLOATINGPOINT;
+        return format->kind != HT_TIFF_OME && ht_write_is_placed(&target->image)
+                   ? PREDICTOR_FLOATINGPOINT
+                   : PREDICTOR_NONE;
     return format->bits == 64 ? PREDICTOR_NONE : PREDICTOR_HORIZONTAL;
 }
 
@@ -334,76 +400,13 @@ static int choose_photometric(const ht_write_format *format, const ht_output_opt
     return white_is_zero(format, options, target) ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
 }
 
-static void choose_strips(ht_write_format *format, const ht_image *image, int64_t pixel_bytes)
-{
-    int64_t rows = MAX(STRIP_BYTES / (image->width * pixel_bytes), 1);
-    if (format->bits == 1)
-        rows *= 8;
-    if (format->compression == COMPRESSION_JPEG || format->compression == COMPRESSION_WEBP)
-        rows = ht_round_up(MIN(rows, 4096), TILE_STEP);
-    format->block_width = image->width;
-    format->block_height = MIN(rows, image->height);
-}
-
-static bool choose_tiles(ht_write_format *format, const ht_output_options *options,
-                         const ht_image *image, int64_t pixel_bytes, GError **error)
-{
-    if (options->tile_width) {
-        format->block_width = options->tile_width;
-        format->block_height = options->tile_height ? options->tile_height : options->tile_width;
-        if (format->block_width % TILE_STEP || format->block_height % TILE_STEP)
-            return ht_fail(error, HT_REFUSED,
-                           "a TIFF's tile sides are multiples of 16; try tile = %" PRId64,
-                           ht_round_up(format->block_width, TILE_STEP));
-        return true;
-    }
-    int64_t side = DEFAULT_TILE;
-    while (side > TILE_STEP && side * side * pixel_bytes > ALL_BANDS_BYTES)
-        side /= 2;
-    /* Thousands of small pages would otherwise be mostly padding. */
-    int64_t whole = ht_round_up(MAX(image->width, image->height), SMALL_TILE_STEP);
-    format->block_width = format->block_height = MIN(side, whole);
-    return true;
-}
-
 static bool check_block_size(const ht_write_format *format, GError **error)
 {
     const codec *codec = codec_of(format->compression);
-    if (codec->max_side && MAX(format->block_width, format->block_height) > codec->max_side)
-        return ht_fail(error, HT_REFUSED,
-                       "%s stores at most %" PRId64 " pixels a side in one block; use tile = 256",
-                       codec->name, codec->max_side);
-    double pixels = (double)format->block_width * (double)format->block_height;
-    if (pixels * ht_write_block_bands(format) * ht_facts(format->type)->bytes > MAX_BLOCK_BYTES)
-        return ht_fail(error, HT_REFUSED,
-                       "a block of %" PRId64 " x %" PRId64
-                       " is past the limit of 1 GiB; use a smaller tile",
-                       format->block_width, format->block_height);
-    return true;
-}
-
-static bool choose_blocks(ht_write_format *format, const ht_output_options *options,
-                          const ht_image *image, GError **error)
-{
-    const ht_type_facts *facts = ht_facts(format->type);
-    if (options->strips && options->pyramid)
-        return ht_fail(error, HT_REFUSED, "a pyramid needs tiles; remove tile = strips");
-    bool prefers_strips =
-        format->kind == HT_TIFF_IMAGEJ || format->compression == COMPRESSION_CCITTFAX4;
-    format->tiled =
-        !options->strips && (options->tile_width || options->pyramid || !prefers_strips);
-    /* More programs read interleaved samples. libtiff's LERC takes NaN only a band at a time. */
-    bool many =
-        format->samples * facts->bytes > MANY_BANDS_BYTES && options->pyramid != HT_PYRAMID_COG;
-    format->planar = format->samples > 1 &&
-                     (many || (format->compression == COMPRESSION_LERC && facts->is_float));
-
-    int64_t pixel_bytes = (int64_t)image->bands * facts->bytes;
-    if (!format->tiled)
-        choose_strips(format, image, pixel_bytes);
-    else if (!choose_tiles(format, options, image, pixel_bytes, error))
-        return false;
-    return check_block_size(format, error);
+    return !codec->max_side || MAX(format->block_width, format->block_height) <= codec->max_side ||
+           ht_fail(error, HT_REFUSED,
+                   "%s stores at most %" PRId64 " pixels a side in one block; use tile = 256",
+                   codec->name, codec->max_side);
 }
 
 static bool choose_shrinking(ht_write_format *format, const ht_output_options *options,
@@ -414,7 +417,8 @@ static bool choose_shrinking(ht_write_format *format, const ht_output_options *o
         return ht_fail(error, HT_REFUSED,
                        "pyramid_kernel = area would average a palette's indices; use nearest, or "
                        "palette = rgb in [source]");
-    bool labels = image->categorical || image->colour == HT_PALETTE || format->bits == 1;
+    bool labels =
+        image->categorical || image->classes || image->colour == HT_PALETTE || format->bits == 1;
     format->nearest =
         options->pyramid_kernel ? options->pyramid_kernel == HT_SHRINK_NEAREST : labels;
     return true;
@@ -429,23 +433,21 @@ bool ht_write_format_choose(ht_write_format *format, const ht_tiff_request *requ
                                 .bits = choose_bits(options, target),
                                 .essential = options->metadata == HT_METADATA_ESSENTIAL};
     format->samples = choose_samples(format, request, target);
-    if (format->kind == HT_TIFF_OME &&
-        (format->type == HT_FLOAT16 || format->type == HT_UINT64 || format->type == HT_INT64))
-        return ht_fail(error, HT_REFUSED, "OME-TIFF has no %s; use type = %s",
-                       ht_facts(format->type)->name,
-                       format->type == HT_FLOAT16 ? "float32" : "float64");
-    if (!choose_compression(format, options, target, error) ||
+    if (!check_kind(format, &target->image, error) ||
+        !choose_compression(format, options, target, error) ||
+        !spare_alpha(format, &target->image, error) ||
         !choose_predictor(format, options, target, error))
         return false;
     format->photometric = choose_photometric(format, options, target);
-    return choose_blocks(format, options, &target->image, error) &&
+    return ht_write_choose_blocks(format, request, target, error) &&
+           check_block_size(format, error) &&
            choose_shrinking(format, options, &target->image, error);
 }
 
 ht_write_format ht_write_format_of_mask(const ht_write_format *format)
 {
     return (ht_write_format){.type = HT_UINT8,
-                             .bits = 1,
+                             .bits = format->alpha_as_mask ? 8 : 1,
                              .samples = 1,
                              .tiled = format->tiled,
                              .photometric = PHOTOMETRIC_MASK,

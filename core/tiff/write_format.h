@@ -12,6 +12,7 @@ typedef struct ht_write_format {
     int bits;     /* in the file */
     int samples;  /* in a pixel of one page */
     bool planar, tiled;
+    bool alpha_as_mask;                      /* the image's last band is not among the samples */
     int photometric, compression, predictor; /* as the tags' values */
     int level, quality;
     int64_t block_width, block_height;
@@ -44,6 +45,9 @@ int64_t ht_write_row_bytes(const ht_write_format *format);
 int64_t ht_write_block_bytes(const ht_write_format *format);
 /* The most that a block takes in the file. */
 int64_t ht_write_block_bound(const ht_write_format *format);
+
+/* Whether its source is a scanned slide: a colour picture whose maker states a pixel size. */
+bool ht_write_is_slide(const ht_tiff_target *target);
 
 /* That of the target's origin; if there is none, that of a plain page with no tags. */
 const ht_tiff_metadata *ht_write_metadata_of(const ht_tiff_target *target);

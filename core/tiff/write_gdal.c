@@ -110,11 +110,18 @@ static void add_role(xmlNode *root, const char *role, const char *text, int band
 }
 
 /* States the scale and offset of each packed band that the source's own items do not describe. */
-static void add_packing(xmlNode *root, const ht_tiff_target *target)
+static void add_packing(xmlNode *root, const ht_write_image *image)
 {
+    const ht_tiff_target *target = image->target;
+    /* GDAL applies a vertical scale only to a lone band, and never ImageJ's calibration. */
+    const ht_tiff_image *origin = target->origin;
+    bool ignored = target->image.bands > 1 &&
+                   ht_tiff_has_vertical_scale(&origin->metadata->tags, origin->image.bands);
     for (int band = 0; target->image.scaled && band < target->image.bands; band++) {
         const ht_units *units = &target->image.units[band];
-        bool is_own = !target->lineage.rescaled && ht_write_source_band(target, band) >= 0;
+        bool is_own = !ignored && !target->lineage.rescaled &&
+                      ht_write_source_band(target, band) >= 0 &&
+                      (!units->integers_only || image->format.kind == HT_TIFF_IMAGEJ);
         if (is_own || (units->scale == 1 && units->offset == 0))
             continue;
         char text[G_ASCII_DTOSTR_BUF_SIZE];
@@ -168,7 +175,7 @@ void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
     if (old)
         add_own(root, xmlDocGetRootElement(old), image);
     add_guests(root, image);
-    add_packing(root, target);
+    add_packing(root, image);
     if (root->children) {
         xmlNodeAddContent(root, BAD_CAST "\n");
         g_autofree char *text = ht_write_xml_text(document, false);

@@ -21,7 +21,10 @@ ht_region ht_write_layer_region(const ht_write_layer *layer)
 
 int ht_write_layer_channels(const ht_write_layer *layer)
 {
-    return layer->is_mask ? 1 : layer->image->target->image.bands / layer->format->samples;
+    const ht_write_format *format = layer->format;
+    return layer->is_mask || format->alpha_as_mask
+               ? 1
+               : layer->image->target->image.bands / format->samples;
 }
 
 int64_t ht_write_layer_pages(const ht_write_layer *layer)
@@ -79,10 +82,15 @@ int64_t ht_write_plain_bytes(const ht_write_layer *layer, int64_t block)
     return ht_write_plain_offset(layer, block + 1) - ht_write_plain_offset(layer, block);
 }
 
+bool ht_write_allows_masks(const ht_write_layout *layout)
+{
+    return !layout->first_stack || layout->page_count == 1;
+}
+
 bool ht_write_has_mask(const ht_write_layout *layout, const ht_write_image *image)
 {
     const ht_tiff_image *origin = image->target->origin;
-    if (!image->masks || (layout->first_stack && layout->page_count > 1))
+    if (!image->masks || !ht_write_allows_masks(layout))
         return false;
     return !layout->swept || image->has_invalid || (origin && origin->mask);
 }
@@ -136,7 +144,8 @@ static bool add_layer(ht_write_layout *layout, ht_write_image *image, int level,
     layout->least_bytes += plain ? bytes : 0;
     layout->most_bytes += bytes + (cog ? blocks * COG_BLOCK_FRAME : 0);
     ht_region region = ht_write_layer_region(layer);
-    layout->sample_count += level == 0 ? ht_region_samples(&region) : 0;
+    if (level == 0 && (!is_mask || image->target->masked))
+        layout->sample_count += ht_region_samples(&region);
     return true;
 }
 
@@ -161,7 +170,11 @@ static bool add_image(ht_write_layout *layout, ht_write_image *image, GError **e
     image->levels =
         layout->request->options->pyramid ? count_levels(&image->format, &target->image) : 1;
     image->pixels = g_new0(ht_write_layer, image->levels);
-    image->masks = target->masked ? g_new0(ht_write_layer, image->levels) : NULL;
+    image->derives_mask = image->format.alpha_as_mask ||
+                          (target->image.has_nodata && ht_write_is_lossy(&image->format));
+    image->has_invalid = image->format.alpha_as_mask;
+    image->masks =
+        target->masked || image->derives_mask ? g_new0(ht_write_layer, image->levels) : NULL;
     for (int level = 0; level < image->levels; level++)
         if (!add_layer(layout, image, level, false, error) ||
             (image->masks && !add_layer(layout, image, level, true, error)))

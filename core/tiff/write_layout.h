@@ -30,7 +30,9 @@ struct ht_write_image {
     const char *order; /* of its pages, fastest first, as "CZT" */
     int levels;
     ht_write_layer *pixels, *masks; /* one for each level; `masks` may be NULL */
-    atomic_bool has_invalid;        /* its mask has had a zero */
+    atomic_bool has_invalid;        /* its mask has had a zero, or is alpha */
+    /* The mask is made from the samples, whose nodata value or alpha a lossy codec would blur. */
+    bool derives_mask;
 };
 
 typedef struct ht_write_layout {
@@ -69,8 +71,10 @@ int64_t ht_write_block_at(const ht_write_layer *layer, const int64_t *position);
 int64_t ht_write_plain_bytes(const ht_write_layer *layer, int64_t block);
 int64_t ht_write_plain_offset(const ht_write_layer *layer, int64_t block);
 
-/* Whether the image's mask gets directories. A stack's readers would take those for planes, and
- * once all has come, a mask that hides nothing is left out unless the source had one. */
+/* A stack's readers would take the directories of masks for planes. */
+bool ht_write_allows_masks(const ht_write_layout *layout);
+/* Whether the image's mask gets directories. Once all has come, a mask that hides nothing is left
+ * out unless the source had one. */
 bool ht_write_has_mask(const ht_write_layout *layout, const ht_write_image *image);
 
 #endif

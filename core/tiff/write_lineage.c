@@ -92,12 +92,52 @@ bool ht_write_same_samples(const ht_tiff_target *target)
            same_nodata && ht_write_same_frame(target) && ht_write_same_planes(target);
 }
 
+bool ht_write_same_colours(const ht_tiff_target *target)
+{
+    const ht_image *now = &target->image, *then = &target->origin->image;
+    /* A step drops the profile if it converts the colours, or makes another quantity of them. */
+    if (now->colour != then->colour || now->linear || (then->profile && !now->profile))
+        return false;
+    int colours = now->colour == HT_CMYK                           ? 4
+                  : now->colour == HT_RGB || now->colour == HT_LAB ? 3
+                                                                   : 1;
+    for (int band = 0; band < MIN(colours, now->bands); band++) {
+        int source = ht_write_source_band(target, band);
+        if (source >= 0 && source != band)
+            return false;
+    }
+    return true;
+}
+
 void ht_write_respace(const ht_tiff_target *target, double *x, double *y)
 {
     ht_write_map map = ht_write_to_source(target);
     double old_x = *x;
     *x = hypot(map.of[1] * old_x, map.of[4] * *y);
     *y = hypot(map.of[2] * old_x, map.of[5] * *y);
+}
+
+bool ht_write_pixel_metres(const ht_tiff_target *target, double size[2])
+{
+    const ht_tiff_image *origin = target->origin;
+    const ht_tiff_tags *tags = &origin->metadata->tags;
+    if (origin->image.voxel[0] > 0 && origin->image.voxel[1] > 0) {
+        /* A voxel is that of the level that was read. */
+        size[0] = origin->image.voxel[0] * (double)origin->image.width /
+                  (double)origin->metadata->full_width;
+        size[1] = origin->image.voxel[1] * (double)origin->image.height /
+                  (double)origin->metadata->full_height;
+    } else {
+        double unit = ht_tiff_number(ht_tiff_find(tags, TIFFTAG_RESOLUTIONUNIT), 0, RESUNIT_INCH);
+        double metres = unit == RESUNIT_INCH ? 0.0254 : unit == RESUNIT_CENTIMETER ? 0.01 : 0;
+        double across = ht_tiff_number(ht_tiff_find(tags, TIFFTAG_XRESOLUTION), 0, 0);
+        size[0] = metres / across;
+        size[1] = metres / ht_tiff_number(ht_tiff_find(tags, TIFFTAG_YRESOLUTION), 0, across);
+    }
+    if (!(isnormal(size[0]) && isnormal(size[1]) && size[0] > 0 && size[1] > 0))
+        return false;
+    ht_write_respace(target, &size[0], &size[1]);
+    return true;
 }
 
 bool ht_write_is_swapped(const ht_tiff_metadata *source)

@@ -28,6 +28,9 @@ bool ht_write_same_bands(const ht_tiff_target *target);
 /* Each band has just the samples of the one that it carries: statistics hold. */
 bool ht_write_same_samples(const ht_tiff_target *target);
 
+/* Whether the samples are still in the colour space that the source's profile describes. */
+bool ht_write_same_colours(const ht_tiff_target *target);
+
 /* The source's band that `band` carries, or -1. */
 int ht_write_source_band(const ht_tiff_target *target, int band);
 /* The same for the pages of a stack's plane. */
@@ -36,6 +39,10 @@ int ht_write_source_channel(const ht_tiff_target *target, const ht_write_format 
 
 /* From the width and height of the source's pixel to those of the target's. */
 void ht_write_respace(const ht_tiff_target *target, double *x, double *y);
+
+/* The width and height of the target's pixel in metres, by a microscope's voxel or else by the
+ * resolution tags. False if the source states neither. */
+bool ht_write_pixel_metres(const ht_tiff_target *target, double size[2]);
 
 /* Whether the source's byte order is not the output's. */
 bool ht_write_is_swapped(const ht_tiff_metadata *source);

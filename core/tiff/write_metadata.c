@@ -3,35 +3,70 @@
 #include <math.h>
 #include <string.h>
 
+#include "tiff/provenance.h"
 #include "tiff/stack.h"
 #include "tiff/write_lineage.h"
+#include "tiff/write_pictures.h"
 
-/* Whether the samples are still in the colour space that the source's profile describes. */
-static bool same_colours(const ht_write_image *image)
+/* What it takes to show the image, and to place it on paper or on the ground. */
+static bool is_essential(int tag)
 {
-    const ht_tiff_target *target = image->target;
-    if (target->image.colour != target->origin->image.colour ||
-        (target->image.colour == HT_PALETTE && image->format.photometric != PHOTOMETRIC_PALETTE))
-        return false;
-    for (int band = 0; band < ht_write_colour_samples(&image->format); band++) {
-        int source = ht_write_source_band(target, band);
-        if (source >= 0 && source != band)
-            return false;
+    switch (tag) {
+    case TIFFTAG_ORIENTATION:
+    case TIFFTAG_XRESOLUTION:
+    case TIFFTAG_YRESOLUTION:
+    case TIFFTAG_RESOLUTIONUNIT:
+    case TIFFTAG_XPOSITION:
+    case TIFFTAG_YPOSITION:
+    case TIFFTAG_PAGENUMBER:
+    case TIFFTAG_WHITEPOINT:
+    case TIFFTAG_PRIMARYCHROMATICITIES:
+    case TIFFTAG_ICCPROFILE:
+    case HT_TAG_PIXEL_SCALE:
+    case HT_TAG_TIEPOINTS:
+    case HT_TAG_TRANSFORMATION:
+    case HT_TAG_GEO_KEYS:
+    case HT_TAG_GEO_DOUBLES:
+    case HT_TAG_GEO_TEXT:
+    case HT_TAG_RPC: return true;
+    default: return false;
     }
-    return true;
+}
+
+/* Readers know these makers' files by their Software tag, and then expect the maker's pages. */
+static bool claims_a_format(const char *software)
+{
+    static const char *const makers[] = {"PerkinElmer-QPI", "Philips", "MedScan", "SI.", "Faas"};
+    for (size_t i = 0; i < G_N_ELEMENTS(makers); i++)
+        if (g_str_has_prefix(software, makers[i]))
+            return true;
+    return false;
+}
+
+/* Whether the source's thumbnails are still pictures of the output. */
+static bool looks_the_same(const ht_tiff_target *target)
+{
+    return ht_write_same_samples(target) && ht_write_same_bands(target);
 }
 
 static bool tag_holds(const ht_tiff_tag *tag, const ht_write_layout *layout,
                       const ht_write_image *image)
 {
+    if (image->format.essential && !is_essential(tag->tag))
+        return false;
     switch (tag->tag) {
+    case TIFFTAG_SOFTWARE: return !claims_a_format(tag->data);
     case TIFFTAG_ICCPROFILE:
     case TIFFTAG_WHITEPOINT:
-    case TIFFTAG_PRIMARYCHROMATICITIES: return same_colours(image);
+    case TIFFTAG_PRIMARYCHROMATICITIES:
+        return ht_write_same_colours(image->target) &&
+               (image->target->image.colour != HT_PALETTE ||
+                image->format.photometric == PHOTOMETRIC_PALETTE);
     case TIFFTAG_XPOSITION:
     case TIFFTAG_YPOSITION: return ht_write_same_grid(image->target);
     case TIFFTAG_PAGENUMBER: return ht_tiff_number(tag, 1, 0) == (double)layout->image_count;
     case TIFFTAG_ORIENTATION: return !image->target->lineage.oriented;
+    case TIFFTAG_XMLPACKET:
     case TIFFTAG_COLORMAP:
     case HT_TAG_IMAGEJ_COUNTS:
     case HT_TAG_IMAGEJ_METADATA: return false; /* they are made anew, if they hold */
@@ -53,27 +88,39 @@ static void set_xmp_number(GString *packet, const char *name, int64_t value)
     g_string_insert(g_string_erase(packet, start, end - start), start, digits);
 }
 
-static void update_xmp(ht_write_directory *directory, const ht_tiff_target *target)
+/* For a tag that may hold a picture. */
+static void carry_tag(ht_write_directory *directory, const ht_tiff_tag *tag,
+                      const ht_tiff_target *target)
 {
-    const ht_tiff_tag *xmp = ht_tiff_find(&target->origin->metadata->tags, TIFFTAG_XMLPACKET);
-    if (!xmp || !xmp->count || ht_tiff_type_bytes(xmp->type) != 1 ||
-        (ht_write_same_frame(target) && !target->lineage.oriented))
-        return;
-    g_autoptr(GString) packet = g_string_new_len(xmp->data, xmp->count);
-    set_xmp_number(packet, "tiff:ImageWidth", target->image.width);
-    set_xmp_number(packet, "tiff:ImageLength", target->image.height);
-    set_xmp_number(packet, "exif:PixelXDimension", target->image.width);
-    set_xmp_number(packet, "exif:PixelYDimension", target->image.height);
-    if (target->lineage.oriented)
-        set_xmp_number(packet, "tiff:Orientation", ORIENTATION_TOPLEFT);
-    ht_write_tag(directory, xmp->tag, TIFF_BYTE, (int64_t)packet->len, packet->str);
+    if (looks_the_same(target))
+        ht_write_tag_copy(directory, tag);
+    else
+        ht_write_tag_without_pictures(directory, tag);
 }
 
-static ht_write_directory *copy_all(const ht_tiff_tags *tags)
+static void carry_xmp(ht_write_directory *directory, const ht_tiff_target *target)
+{
+    const ht_tiff_tag *xmp = ht_tiff_find(&target->origin->metadata->tags, TIFFTAG_XMLPACKET);
+    if (!xmp || ht_tiff_type_bytes(xmp->type) != 1)
+        return;
+    g_autoptr(GString) packet = g_string_new_len(xmp->data, xmp->count);
+    if (!ht_write_same_frame(target)) {
+        set_xmp_number(packet, "tiff:ImageWidth", target->image.width);
+        set_xmp_number(packet, "tiff:ImageLength", target->image.height);
+        set_xmp_number(packet, "exif:PixelXDimension", target->image.width);
+        set_xmp_number(packet, "exif:PixelYDimension", target->image.height);
+    }
+    if (target->lineage.oriented)
+        set_xmp_number(packet, "tiff:Orientation", ORIENTATION_TOPLEFT);
+    carry_tag(directory, &(ht_tiff_tag){xmp->tag, xmp->type, (int64_t)packet->len, packet->str},
+              target);
+}
+
+static ht_write_directory *carry_all(const ht_tiff_tags *tags, const ht_tiff_target *target)
 {
     ht_write_directory *copy = ht_write_directory_new();
     for (int i = 0; i < tags->count; i++)
-        ht_write_tag_copy(copy, &tags->entries[i]);
+        carry_tag(copy, &tags->entries[i], target);
     return copy;
 }
 
@@ -81,10 +128,10 @@ static void carry_exif(ht_write_directory *directory, const ht_tiff_target *targ
 {
     const ht_tiff_metadata *source = target->origin->metadata;
     if (source->gps.count)
-        ht_write_tag_child(directory, TIFFTAG_GPSIFD, copy_all(&source->gps));
+        ht_write_tag_child(directory, TIFFTAG_GPSIFD, carry_all(&source->gps, target));
     if (!source->exif.count)
         return;
-    ht_write_directory *exif = copy_all(&source->exif);
+    ht_write_directory *exif = carry_all(&source->exif, target);
     if (ht_tiff_find(&source->exif, EXIFTAG_PIXELXDIMENSION) && !ht_write_same_frame(target)) {
         ht_write_tag_long(exif, EXIFTAG_PIXELXDIMENSION, target->image.width);
         ht_write_tag_long(exif, EXIFTAG_PIXELYDIMENSION, target->image.height);
@@ -108,11 +155,32 @@ static void update_resolution(ht_write_directory *directory, const ht_write_laye
     ht_write_tag_rational(directory, TIFFTAG_YRESOLUTION, 1 / y);
 }
 
+/* The description that stated the size of a pixel is gone, and not every reader knows OME's. */
+static void add_voxel_resolution(ht_write_directory *directory, const ht_write_layer *layer)
+{
+    const ht_tiff_target *target = layer->image->target;
+    double size[2];
+    if (!target->origin->image.voxel[0] || !ht_write_pixel_metres(target, size))
+        return;
+    ht_write_tag_rational(directory, TIFFTAG_XRESOLUTION, 0.01 / ldexp(size[0], layer->level));
+    ht_write_tag_rational(directory, TIFFTAG_YRESOLUTION, 0.01 / ldexp(size[1], layer->level));
+    ht_write_tag_shorts(directory, TIFFTAG_RESOLUTIONUNIT, 1, RESUNIT_CENTIMETER);
+}
+
 /* Later pages of a stack, and the levels of a pyramid, get only what it takes to show them. */
 static bool is_for_every_directory(int tag)
 {
     return tag == TIFFTAG_XRESOLUTION || tag == TIFFTAG_YRESOLUTION ||
            tag == TIFFTAG_RESOLUTIONUNIT || tag == TIFFTAG_ORIENTATION;
+}
+
+void ht_write_description(ht_write_directory *directory, const char *text,
+                          const ht_tiff_target *target)
+{
+    g_autofree char *kept =
+        looks_the_same(target) ? g_strdup(text) : ht_write_text_without_pictures(text);
+    if (kept)
+        ht_write_tag_text(directory, TIFFTAG_IMAGEDESCRIPTION, kept);
 }
 
 static void carry_description(ht_write_directory *directory, const ht_write_layout *layout,
@@ -121,12 +189,13 @@ static void carry_description(ht_write_directory *directory, const ht_write_layo
     const ht_tiff_metadata *source = image->target->origin->metadata;
     if (image->format.kind == HT_TIFF_IMAGEJ)
         ht_write_imagej(directory, image);
-    else if (image->format.kind == HT_TIFF_APERIO)
+    else if (source->kind == HT_TIFF_APERIO && image->format.kind != HT_TIFF_OME)
         ht_write_aperio(directory, image);
     else if (image->format.kind != HT_TIFF_OME &&
              !ht_write_shaped(directory, layout, image->pixels) && source->description &&
-             !ht_tiff_is_imagej(source->description) && !ht_tiff_is_ome(source->description))
-        ht_write_tag_text(directory, TIFFTAG_IMAGEDESCRIPTION, source->description);
+             !image->format.essential && !ht_tiff_is_imagej(source->description) &&
+             !ht_tiff_is_ome(source->description))
+        ht_write_description(directory, source->description, image->target);
 }
 
 static void carry(ht_write_directory *directory, const ht_write_layout *layout,
@@ -136,15 +205,23 @@ static void carry(ht_write_directory *directory, const ht_write_layout *layout,
     const ht_tiff_metadata *source = image->target->origin->metadata;
     for (int i = 0; i < source->tags.count; i++) {
         const ht_tiff_tag *tag = &source->tags.entries[i];
-        if ((leads || is_for_every_directory(tag->tag)) && tag_holds(tag, layout, image))
+        if (!(leads || is_for_every_directory(tag->tag)) || !tag_holds(tag, layout, image))
+            continue;
+        if (tag->tag == TIFFTAG_PHOTOSHOP || tag->tag == TIFFTAG_RICHTIFFIPTC)
+            carry_tag(directory, tag, image->target);
+        else
             ht_write_tag_copy(directory, tag);
     }
     update_resolution(directory, layer);
+    if (source->kind != image->format.kind)
+        add_voxel_resolution(directory, layer);
     if (!leads)
         return;
 
-    update_xmp(directory, image->target);
-    carry_exif(directory, image->target);
+    if (!image->format.essential) {
+        carry_xmp(directory, image->target);
+        carry_exif(directory, image->target);
+    }
     ht_write_geo(directory, image->target);
     ht_write_gdal(directory, image);
     carry_description(directory, layout, image);
@@ -165,5 +242,5 @@ void ht_write_metadata(ht_write_directory *directory, const ht_write_layout *lay
         ht_write_ome(directory, layout);
     const char *provenance = layout->request->provenance;
     if (provenance && *provenance)
-        ht_write_tag_text(directory, HT_TAG_PROVENANCE, provenance);
+        ht_tiff_store_provenance(directory, provenance);
 }

@@ -27,6 +27,12 @@ bool ht_write_shaped(ht_write_directory *directory, const ht_write_layout *layou
 void ht_write_plane(ht_write_directory *directory, const ht_write_layout *layout,
                     const ht_write_layer *layer, int64_t page);
 
+/* Stores a description, less any pictures in it if the pixels have changed. */
+void ht_write_description(ht_write_directory *directory, const char *text,
+                          const ht_tiff_target *target);
+/* What still holds of an Aperio description, as "|Key = value" for each fact. */
+char *ht_write_aperio_facts(const ht_write_image *image);
+
 /* Whether the source has RPCs that cannot follow the target's geometry. */
 bool ht_write_loses_rpcs(const ht_tiff_target *target);
 

@@ -5,7 +5,7 @@
 #include "tiff/write_guest.h"
 #include "tiff/write_lineage.h"
 #include "tiff/write_metadata.h"
-#include "tiff/write_xml.h"
+#include "tiff/write_ome_image.h"
 
 static const char *pixel_type(const ht_write_format *format)
 {
@@ -21,6 +21,16 @@ static void remove_children(xmlNode *parent, const char *name)
     g_autoptr(GPtrArray) children = ht_write_xml_children(parent, name);
     for (guint i = 0; i < children->len; i++)
         ht_write_xml_remove(children->pdata[i]);
+}
+
+/* Removes all child elements but those of one name, or with NULL, all. */
+static void keep_children(xmlNode *parent, const char *name)
+{
+    for (xmlNode *child = parent->children, *next; child; child = next) {
+        next = child->next;
+        if (!name || !ht_tiff_is_element(child, name))
+            ht_write_xml_remove(child);
+    }
 }
 
 static void update_spacing(xmlNode *pixels, const ht_tiff_target *target)
@@ -86,11 +96,15 @@ static void describe_guest(xmlNode *channel, ht_write_guests *guests, int band)
 /* The position of the old Channel element that a channel carries, or -1. */
 static int64_t old_channel(const ht_write_image *image, int channel)
 {
+    const ht_tiff_metadata *metadata = image->target->origin->metadata;
+    if (metadata->kind != HT_TIFF_OME) /* the elements were made for its bands */
+        return ht_write_source_band(image->target, channel);
     int source = ht_write_source_channel(image->target, &image->format, channel);
-    return source < 0 ? -1 : source + image->target->origin->metadata->first_channel;
+    return source < 0 ? -1 : source + metadata->first_channel;
 }
 
-static void add_channels(xmlNode *pixels, const GPtrArray *old, const ht_write_image *image)
+static void add_channels(xmlNode *pixels, const GPtrArray *old, const ht_write_image *image,
+                         int64_t first_page)
 {
     const ht_tiff_target *target = image->target;
     g_autoptr(ht_write_guests) guests = ht_write_guests_new(target);
@@ -103,8 +117,7 @@ static void add_channels(xmlNode *pixels, const GPtrArray *old, const ht_write_i
             ht_write_xml_set(channel, "Name", NULL);
         if (image->format.samples == 1)
             describe_guest(channel, guests, index);
-        g_autofree char *id =
-            g_strdup_printf("Channel:%" PRId64 ":%d", target->origin->metadata->series, index);
+        g_autofree char *id = g_strdup_printf("Channel:%" PRId64 ":%d", first_page, index);
         ht_write_xml_set(channel, "ID", id);
         ht_write_xml_set_number(channel, "SamplesPerPixel", image->format.samples);
     }
@@ -133,7 +146,7 @@ static void update_pixels(xmlNode *pixels, const ht_write_image *image, int64_t 
     const xmlNode *last_old = pixels->last;
 
     update_attributes(pixels, image);
-    add_channels(pixels, channels, image);
+    add_channels(pixels, channels, image, first_page);
     xmlNode *pages = xmlNewChild(pixels, NULL, BAD_CAST "TiffData", NULL);
     ht_write_xml_set_number(pages, "IFD", (double)first_page);
     ht_write_xml_set_number(pages, "PlaneCount", (double)ht_write_layer_pages(image->pixels));
@@ -176,13 +189,17 @@ static void update_document(xmlNode *root, const ht_write_layout *layout)
 {
     g_autoptr(GPtrArray) unused = ht_write_xml_children(root, "Image");
     g_autoptr(GHashTable) kept = g_hash_table_new(g_str_hash, g_str_equal);
+    xmlNode *last = unused->len ? unused->pdata[unused->len - 1] : NULL;
     bool moved = false;
     int64_t first_page = 0;
     for (int64_t i = 0; i < layout->image_count; i++) {
         const ht_write_image *image = &layout->images[i];
         int64_t series = ht_write_metadata_of(image->target)->series;
-        if (image->format.kind == HT_TIFF_OME && series < unused->len && unused->pdata[series]) {
-            xmlNode *element = g_steal_pointer(&unused->pdata[series]);
+        if (image->format.kind == HT_TIFF_OME) {
+            bool described = ht_write_metadata_of(image->target)->kind == HT_TIFF_OME &&
+                             series < unused->len && unused->pdata[series];
+            xmlNode *element = described ? g_steal_pointer(&unused->pdata[series])
+                                         : ht_write_ome_add_image(root, &last, image, i);
             update_image(element, image, first_page);
             g_hash_table_add(kept, (char *)ht_write_xml_get(element, "ID"));
             moved |= !ht_write_same_grid(image->target);
@@ -198,14 +215,32 @@ static void update_document(xmlNode *root, const ht_write_layout *layout)
     ht_write_xml_set(root, "UUID", NULL);
 }
 
+/* Leaves the images' pixels, channels and planes, and nothing of people, instruments or dates. */
+static void keep_essentials(xmlNode *root)
+{
+    keep_children(root, "Image");
+    ht_write_xml_set(root, "Creator", NULL);
+    for (xmlNode *image = root->children; image; image = image->next) {
+        keep_children(image, "Pixels");
+        ht_write_xml_set(image, "Name", NULL);
+        for (xmlNode *pixels = image->children; pixels; pixels = pixels->next)
+            for (xmlNode *part = pixels->children; part; part = part->next)
+                keep_children(part, NULL);
+    }
+}
+
 void ht_write_ome(ht_write_directory *directory, const ht_write_layout *layout)
 {
+    const ht_write_image *first = layout->first_stack;
+    const ht_tiff_metadata *source = first->target->origin->metadata;
     xmlDoc *document =
-        ht_write_xml_open(layout->first_stack->target->origin->metadata->description);
+        ht_write_xml_open(source->kind == HT_TIFF_OME ? source->description : HT_EMPTY_OME);
     if (!document)
         return;
     update_document(xmlDocGetRootElement(document), layout);
+    if (first->format.essential)
+        keep_essentials(xmlDocGetRootElement(document));
     g_autofree char *text = ht_write_xml_text(document, true);
-    ht_write_tag_text(directory, TIFFTAG_IMAGEDESCRIPTION, text);
+    ht_write_description(directory, text, first->target);
     xmlFreeDoc(document);
 }

@@ -128,7 +128,7 @@ static ht_write_directory *describe(const chain *chain, const ht_write_layer *la
     add_extra_samples(directory, layer->image);
     if (layer->format->photometric == PHOTOMETRIC_PALETTE)
         add_palette(directory, layer->image);
-    if (layer->image->target->image.has_nodata)
+    if (layer->image->target->image.has_nodata && !layer->image->derives_mask)
         add_nodata(directory, layer->image);
     ht_write_metadata(directory, chain->layout, layer, page);
     return directory;
@@ -164,6 +164,14 @@ static void append(chain *chain, ht_write_directory *directory)
         flush_chain(chain);
 }
 
+/* OpenSlide reads no SubIFDs, so a slide's levels get a second set of directories, which share the
+ * blocks of the first. */
+static bool has_levels_in_chain(const ht_write_layout *layout, const ht_write_image *image)
+{
+    return layout->request->options->pyramid == HT_PYRAMID_COG ||
+           (ht_write_is_slide(image->target) && layout->page_count == 1);
+}
+
 static void append_page(chain *chain, const ht_write_image *image, int64_t page)
 {
     bool cog = chain->layout->request->options->pyramid == HT_PYRAMID_COG;
@@ -174,7 +182,7 @@ static void append_page(chain *chain, const ht_write_image *image, int64_t page)
     append(chain, full);
     if (masked)
         append(chain, describe(chain, image->masks, page));
-    for (int level = 1; cog && level < image->levels; level++)
+    for (int level = 1; has_levels_in_chain(chain->layout, image) && level < image->levels; level++)
         append(chain, describe(chain, &image->pixels[level], page));
     for (int level = 1; masked && level < image->levels; level++)
         append(chain, describe(chain, &image->masks[level], page));

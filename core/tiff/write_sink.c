@@ -10,7 +10,10 @@
 #include <string.h>
 
 #include "base/type.h"
-#include "tiff/write_shrink.h"
+#include "tiff/write_mask.h"
+
+/* A longer row of an uncompressed strip is written in pieces, so that no buffer holds all of it. */
+enum { ROW_PIECE_BYTES = 1 << 20 };
 
 typedef struct layer_sink {
     ht_sink sink;
@@ -44,10 +47,15 @@ typedef struct worker {
     GError **error;
 } worker;
 
-/* A pyramid weighs pixels by their mask, so a cell then waits for both. */
+/* A pyramid weighs pixels by their mask, and a derived mask builds on it: a cell waits for both. */
 static bool joins_mask(const ht_write_image *image)
 {
-    return image->masks && image->levels > 1;
+    return image->target->masked && (image->levels > 1 || image->derives_mask);
+}
+
+static bool fail_for_memory(GError **error)
+{
+    return ht_fail(error, HT_FAILED, "out of memory; try a smaller tile in [output]");
 }
 
 static bool is_direct(const ht_write_layer *layer)
@@ -77,7 +85,7 @@ static ht_view block_part(const ht_write_layer *layer, const ht_view *view, int6
 
 static bool store_cell(worker *worker, const ht_write_layer *layer, const ht_view *cell)
 {
-    for (int64_t band = 0; band < cell->region.end[HT_BAND];
+    for (int64_t band = 0; band < cell->region.end[HT_BAND] - layer->format->alpha_as_mask;
          band += ht_write_block_bands(layer->format)) {
         ht_view block = block_part(layer, cell, band);
         ht_write_bytes bytes;
@@ -112,6 +120,21 @@ static bool store_rows(worker *worker, const ht_write_layer *layer, ht_view part
         if (!ht_write_space_put(store->space, (const char *)part.data + y * part.stride[HT_Y],
                                 bytes, offset + y * row_bytes, worker->error))
             return false;
+    return true;
+}
+
+static bool store_directly(worker *worker, const ht_write_layer *layer, const ht_view *part)
+{
+    const ht_write_format *format = layer->format;
+    int64_t most = ROW_PIECE_BYTES / (ht_write_row_bytes(format) / format->block_width);
+    ht_region span = part->region;
+    for (; span.start[HT_X] < part->region.end[HT_X]; span.start[HT_X] += most) {
+        span.end[HT_X] = span.start[HT_X] + most;
+        ht_view piece = ht_view_part(part, &span);
+        for (int64_t band = 0; band < span.end[HT_BAND]; band += ht_write_block_bands(format))
+            if (!store_rows(worker, layer, block_part(layer, &piece, band)))
+                return false;
+    }
     return true;
 }
 
@@ -154,7 +177,7 @@ static waiting_cell *find_cell(worker *worker, const ht_write_layer *layer, cons
     }
     g_mutex_unlock(&sinks->lock);
     if (!cell)
-        ht_fail(worker->error, HT_FAILED, "out of memory; try a smaller tile in [output]");
+        fail_for_memory(worker->error);
     return cell;
 }
 
@@ -192,14 +215,44 @@ static bool pass_down(worker *worker, const ht_write_layer *coarser, const ht_wr
     return true;
 }
 
+/* Fails if the mask hides a pixel and the file cannot hold it. */
+static bool note_invalid(worker *worker, ht_write_image *image, const ht_view *mask)
+{
+    if (!image->has_invalid && ht_write_mask_hides(mask))
+        image->has_invalid = true;
+    if (!image->has_invalid || ht_write_allows_masks(worker->sinks->layout))
+        return true;
+    return ht_fail(worker->error, HT_REFUSED,
+                   "the result has invalid samples, and a stack of this kind has no mask to mark "
+                   "them; %s",
+                   ht_write_is_lossy(&image->format)
+                       ? "use compression = deflate, with a value for nodata in [output]"
+                       : "give nodata in [output] a value, or `none` to store them as 0");
+}
+
+static bool store_mask(worker *worker, const ht_write_layer *layer, const ht_write_patch *patch)
+{
+    ht_write_image *image = layer->image;
+    if (!image->derives_mask)
+        return !patch->mask.data || store_cell(worker, &image->masks[layer->level], &patch->mask);
+    ht_region flat = patch->pixels.region;
+    flat.end[HT_BAND] = 1;
+    g_autofree uint8_t *samples = g_try_malloc(ht_region_samples(&flat));
+    if (!samples)
+        return fail_for_memory(worker->error);
+    ht_view mask = ht_view_dense(samples, HT_UINT8, &flat, true);
+    ht_write_mask_derive(&mask, patch, &image->target->image, image->format.alpha_as_mask);
+    return note_invalid(worker, image, &mask) &&
+           store_cell(worker, &image->masks[layer->level], &mask);
+}
+
 /* Stores a whole cell, and those of the coarser levels that it completes. */
 static bool finish_cell(worker *worker, const ht_write_layer *layer, const ht_write_patch *patch)
 {
     const ht_write_image *image = layer->image;
     g_autofree waiting_cell *held = NULL;
     for (;; layer++) {
-        if (!store_cell(worker, layer, &patch->pixels) ||
-            (patch->mask.data && !store_cell(worker, &image->masks[layer->level], &patch->mask)))
+        if (!store_cell(worker, layer, &patch->pixels) || !store_mask(worker, layer, patch))
             return false;
         waiting_cell *completed = NULL;
         if (layer->level + 1 < image->levels && !pass_down(worker, layer + 1, patch, &completed))
@@ -215,13 +268,8 @@ static bool finish_cell(worker *worker, const ht_write_layer *layer, const ht_wr
 /* `part` lies in one cell, and may be all of it. */
 static bool put_part(worker *worker, const ht_write_layer *layer, const ht_view *part, bool whole)
 {
-    if (is_direct(layer)) {
-        for (int64_t band = 0; band < part->region.end[HT_BAND];
-             band += ht_write_block_bands(layer->format))
-            if (!store_rows(worker, layer, block_part(layer, part, band)))
-                return false;
-        return true;
-    }
+    if (is_direct(layer))
+        return store_directly(worker, layer, part);
     bool joined = joins_mask(layer->image);
     if (whole && !joined)
         return finish_cell(worker, layer, &(ht_write_patch){.pixels = *part});
@@ -234,19 +282,6 @@ static bool put_part(worker *worker, const ht_write_layer *layer, const ht_view 
     g_autofree waiting_cell *completed =
         count_in(worker->sinks, cell, ht_region_samples(&part->region));
     return !completed || finish_cell(worker, owner, &completed->patch);
-}
-
-static void note_invalid(ht_write_image *image, const ht_view *mask)
-{
-    int64_t width = ht_extent(&mask->region, HT_X), step = mask->stride[HT_X];
-    for (int64_t y = 0; y < ht_extent(&mask->region, HT_Y) && !image->has_invalid; y++) {
-        const uint8_t *row = (const uint8_t *)mask->data + y * mask->stride[HT_Y];
-        bool found = step == 1 && memchr(row, 0, width);
-        for (int64_t x = 0; step != 1 && x < width; x++)
-            found |= row[x * step] == 0;
-        if (found)
-            image->has_invalid = true;
-    }
 }
 
 /* Moves `position` to the next cell that `region` touches. Returns false after the last. */
@@ -272,8 +307,8 @@ static bool put_cells(worker *worker, const ht_write_layer *layer, const ht_view
     do {
         cell = cell_at(layer, position);
         ht_view part = ht_view_part(view, &cell);
-        if (layer->is_mask)
-            note_invalid(layer->image, &part);
+        if (layer->is_mask && !note_invalid(worker, layer->image, &part))
+            return false;
         bool is_whole = ht_region_samples(&part.region) == ht_region_samples(&cell);
         if (!put_part(worker, layer, &part, is_whole))
             return false;
@@ -308,14 +343,17 @@ static void init_sink(layer_sink *self, ht_write_sinks *owner, const ht_write_la
     int coarser = layer->image->levels - 1;
     /* A row of cells waits at each coarser level: half the width, a quarter, and so on. A thread
      * also holds the cell that it is encoding and the one that this completes. */
-    int64_t held_cells = coarser ? 2 : 0;
+    int64_t held_cells = (coarser ? 2 : 0) + layer->image->derives_mask;
+    int64_t encoder_bytes = ht_write_encoder_bytes(format);
+    if (is_direct(layer))
+        encoder_bytes = MIN(encoder_bytes, 3L * ROW_PIECE_BYTES);
     *self = (layer_sink){
         .sink = {.blocking = {.width = format->block_width,
                               .height = format->block_height,
                               .planar = bands > 1 && ht_write_block_bands(format) == 1,
                               .access = is_direct(layer) ? HT_ACCESS_DIRECT : HT_ACCESS_DECODED,
-                              .thread_bytes = ht_write_encoder_bytes(format) +
-                                              held_cells * cell_column * format->block_width},
+                              .thread_bytes =
+                                  encoder_bytes + held_cells * cell_column * format->block_width},
                  .column_bytes = coarser ? cell_column : 0,
                  .put = put,
                  .state = self},
@@ -336,7 +374,7 @@ ht_write_sinks *ht_write_sinks_new(const ht_write_layout *layout, ht_write_store
     sinks->masks = g_new0(layer_sink, layout->image_count);
     for (int64_t i = 0; i < layout->image_count; i++) {
         init_sink(&sinks->pixels[i], sinks, layout->images[i].pixels);
-        if (layout->images[i].masks)
+        if (layout->images[i].target->masked)
             init_sink(&sinks->masks[i], sinks, layout->images[i].masks);
     }
     return sinks;

@@ -131,7 +131,8 @@ static bool copy_block(copier *copier, int64_t block, GError **error)
     return copier->waiting->len < COPY_BYTES || flush_copies(copier, error);
 }
 
-/* Smallest level first, and each tile's mask after it. */
+/* Smallest level first, and band after band if they are apart. Each tile's mask follows it, or if
+ * the bands are apart, the same tile of the last band. */
 static bool copy_as_cog(copier *copier, GError **error)
 {
     const ht_write_image *image = copier->store->layout->images;
@@ -139,14 +140,13 @@ static bool copy_as_cog(copier *copier, GError **error)
     copier->frame = FRAME_BYTES;
     for (int level = image->levels - 1; level >= 0; level--) {
         const ht_write_layer *layer = &image->pixels[level];
-        int64_t tiles = layer->rows * layer->columns;
-        for (int64_t tile = 0; tile < tiles; tile++) {
-            for (int64_t block = tile; block < ht_write_page_blocks(layer); block += tiles)
-                if (!copy_block(copier, layer->first_block + block, error))
-                    return false;
-            if (with_masks && !copy_block(copier, image->masks[level].first_block + tile, error))
+        int64_t blocks = ht_write_page_blocks(layer);
+        int64_t last_band = blocks - layer->rows * layer->columns;
+        for (int64_t block = 0; block < blocks; block++)
+            if (!copy_block(copier, layer->first_block + block, error) ||
+                (with_masks && block >= last_band &&
+                 !copy_block(copier, image->masks[level].first_block + block - last_band, error)))
                 return false;
-        }
     }
     return true;
 }

@@ -161,28 +161,14 @@ static bool open_files(ht_tiff_writer *writer, GError **error)
            ht_write_store_open(&writer->store, layout, fd, writer->spill, error);
 }
 
-/* Each warning is given once, for the first image that earns it. */
-static void warn_of_losses(const ht_tiff_writer *writer)
+static void warn_of_lost_rpcs(const ht_tiff_request *request)
 {
-    const ht_tiff_request *request = &writer->request;
-    bool lost_mask = false, blurred_nodata = false, lost_rpcs = false;
-    for (int64_t i = 0; i < writer->layout.image_count; i++) {
-        const ht_write_image *image = &writer->layout.images[i];
-        lost_mask |= image->has_invalid && !ht_write_has_mask(&writer->layout, image);
-        lost_rpcs |= ht_write_loses_rpcs(image->target);
-        blurred_nodata |= image->target->image.has_nodata && ht_write_is_lossy(&image->format);
-    }
-    if (lost_mask)
-        ht_say(request->log, HT_WARNING,
-               "%s: a stack has no mask, so invalid samples are not marked; set nodata in [output]",
-               request->path);
-    if (lost_rpcs)
+    bool lost = false;
+    for (int64_t i = 0; i < request->target_count; i++)
+        lost |= ht_write_loses_rpcs(&request->targets[i]);
+    if (lost)
         ht_say(request->log, HT_WARNING,
                "%s: RPCs cannot follow this rotation and were left out; orthorectify first",
-               request->path);
-    if (blurred_nodata)
-        ht_say(request->log, HT_WARNING,
-               "%s: lossy compression blurs the edge of nodata; use compression = deflate",
                request->path);
 }
 
@@ -214,7 +200,7 @@ static bool complete_file(ht_tiff_writer *writer, GError **error)
         !ht_draft_settle(writer->draft, sync, error))
         return false;
     if (ht_team_leads(team))
-        warn_of_losses(writer);
+        warn_of_lost_rpcs(&writer->request);
     return true;
 }
 

@@ -24,6 +24,7 @@ typedef struct ht_tiff_target {
     bool masked;                 /* it has a mask, like ht_tiff_image.mask, with its own sink */
     const ht_tiff_image *origin; /* whose metadata it carries; it outlives the writer */
     ht_lineage lineage;
+    int orientation;             /* 0, or the source's, from 2 to 8, if it is still to be applied */
     const ht_tiff_guest *guests; /* NULL, or one for each band, in place of the lineage's */
 } ht_tiff_target;
 
@@ -34,6 +35,7 @@ typedef struct ht_tiff_request {
         *options; /* `type`, `rescale` and `nodata` are already in the targets */
     const ht_tiff_target *targets;
     int64_t target_count;
+    bool ome;               /* its name promises OME-TIFF, whatever the source is */
     const char *provenance; /* the pipeline's text */
     const char *tmp_dir;    /* NULL: beside the output */
     bool overwrite, sync;

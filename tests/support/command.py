@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPUS = Path(os.environ.get("HALOTILE_CORPUS", ROOT.parent / "shared" / "corpus"))
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "halotile-tests"
 
 # A driver's compiler writes this to standard error by itself.
 COMPILER_COUNT = re.compile(r"\d+ errors? generated\.")

@@ -10,7 +10,6 @@ Each call starts Java, which takes seconds, so give it all of a test's files and
 Readers.java shows which facts there are.
 """
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -20,13 +19,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from .command import ROOT
+from .command import CACHE
 
 IMAGEJ = Path("/usr/share/java/ij.jar")
-BIOFORMATS = Path(
-    os.environ.get("HALOTILE_BIOFORMATS")
-    or ROOT / "build-cache" / "bioformats" / "bioformats_jar" / "bioformats_package.jar"
-)
+BIOFORMATS = CACHE / "bioformats" / "bioformats_jar" / "bioformats_package.jar"
 
 
 @dataclass

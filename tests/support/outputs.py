@@ -21,9 +21,9 @@ def arguments(source, output, *args, steps=(), **keys):
     return ["run", *pipeline, source, "-o", output, *sets, *args]
 
 
-def convert(source, *args, says=None, **options):
+def convert(source, *args, says=None, ending=".tif", **options):
     """Returns the path of a new output beside `source`. The rest is as for `arguments`."""
-    output = source.parent / f"output{len(list(source.parent.iterdir()))}.tif"
+    output = source.parent / f"output{len(list(source.parent.iterdir()))}{ending}"
     halotile(*arguments(source, output, *args, **options), says=says)
     return output
 

@@ -222,7 +222,8 @@ static void test_many_pages(fixture *f, const void *data G_GNUC_UNUSED)
             fill(ht_tiff_writer_pixels(writer, i), region, HT_UINT16, &(uint16_t){i / 2}, NULL));
     publish(writer);
 
-    g_autoptr(ht_tiff_reader) reader = ht_tiff_reader_open(f->path, &(ht_source_options){0}, NULL);
+    g_autoptr(ht_tiff_reader) reader =
+        ht_tiff_reader_open(f->path, &(ht_source_options){.axes = HT_PAGES_APART}, NULL);
     g_assert_cmpint(ht_tiff_reader_count(reader), ==, PAGES);
     uint16_t last[] = {PAGES / 2 - 1, PAGES / 2 - 1, PAGES / 2 - 1};
     ht_view expected = ht_view_dense(last, HT_UINT16, &region, true);
