@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageCms
 from scipy import ndimage
-from skimage import color
 
 from support import fails, halotile, random_image, write_image
+from support.outputs import gdal_write
 
 IMAGE = random_image((411, 523), "uint16")
 PLAIN = ["-e", "output"]
@@ -113,6 +113,37 @@ def test_panels_are_those_of_a_whole_run_and_only_their_blocks_are_read(x, y):
     for panel, values in zip(panels, [IMAGE, blurred, dilated, dilated.round()], strict=True):
         panel.assert_shows(values[y : y + 90, x : x + 140])
         assert panel.ranges == panels[0].ranges
+
+
+@pytest.mark.parametrize("steps", [PLAIN, SMOOTH])
+def test_a_turned_image_is_shown_upright_and_the_region_is_too(steps):
+    write_image("in.tif", np.rot90(IMAGE), extratags=[(274, "H", 1, 6)])
+    notes, panels = preview(*steps, "--region", "400,30,100,60")
+    assert notes.startswith("in.tif: region 400,30,100,60 of 523 x 411")
+    panels[0].assert_shows(IMAGE[30:90, 400:500])
+    result = IMAGE if steps is PLAIN else smoothed(IMAGE)[1].round()
+    panels[-1].assert_shows(result[30:90, 400:500], tolerance=0.6)
+
+
+def test_a_packed_image_is_shown_in_physical_values():
+    gdal_write("in.tif", IMAGE, edit=lambda dataset: dataset.GetRasterBand(1).SetScale(-0.001))
+    for panel in preview(*PLAIN, "--region", "0,0,100,60")[1]:
+        assert "uint16 scaled" in panel.text
+        panel.assert_shows(-0.001 * IMAGE[:60, :100])
+
+
+def test_a_widened_result_is_shown_whole():
+    image = random_image()
+    write_image("in.tif", image)
+    for panel in preview("-e", "linear gain=1.2 offset=-50")[1][1:]:
+        assert "float32" in panel.text
+        assert panel.ranges[0][0] < -45
+        panel.assert_shows(1.2 * image - 50)
+
+
+def test_an_output_of_run_is_not_taken_for_a_sheet():
+    halotile("run", *PLAIN, "in.tif", "-o", "sheet.png")
+    assert "--overwrite" in fails(1, "preview", *PLAIN, "in.tif", "-o", "sheet.png")
 
 
 def test_a_damaged_block_in_the_region_leaves_the_last_sheet():
@@ -272,7 +303,9 @@ def test_each_band_has_its_own_range():
 
 def test_lab_and_cmyk_show_their_colours():
     rgb = random_image((60, 70), bands=3) // 2 + 64
-    lab = (color.rgb2lab(rgb) * [2.55, 1, 1]).round().astype(int).astype("uint8")
+    spaces = ImageCms.createProfile("sRGB"), ImageCms.createProfile("LAB")
+    transform = ImageCms.buildTransform(*spaces, "RGB", "LAB")
+    lab = np.asarray(transform.apply(Image.fromarray(rgb)))
     assert np.abs(shown(lab, photometric="cielab", extrasamples=None).pixels - rgb).max() <= 4
     inks = np.dstack([255 - rgb, np.zeros((60, 70), "uint8")])
     np.testing.assert_array_equal(

@@ -30,6 +30,11 @@ static bool is_composite(const ht_panel *panel)
     return panel->image.colour == HT_GRAY && panel->shown > 1;
 }
 
+static bool has_integers(const ht_panel *panel)
+{
+    return !ht_facts(panel->image.type)->is_float && !panel->unpacked;
+}
+
 static double opacity(const ht_panel *panel, const double *pixel)
 {
     return panel->channels > panel->shown ? pixel[panel->shown] / panel->image.white : 1;
@@ -87,7 +92,7 @@ static bool needs_no_stretch(const ht_panel *panel)
     if (image->colour != HT_GRAY && image->colour != HT_RGB)
         return true;
     const ht_range range = panel->ranges[0];
-    bool is_narrow = !ht_facts(image->type)->is_float && image->white <= UINT8_MAX;
+    bool is_narrow = has_integers(panel) && image->white <= UINT8_MAX;
     if (is_composite(panel) || !(is_narrow || image->colour == HT_RGB))
         return false;
     bool is_dim = range.high <= image->white / (is_narrow ? 8 : 4) && range.high > range.low;
@@ -171,7 +176,7 @@ void ht_display_choose(const GPtrArray *panels)
     /* From the end, so that a leader's own turn comes after those of its followers. */
     for (guint i = panels->len; i-- > 0;) {
         ht_panel *panel = panels->pdata[i], *leader = leader_of(leaders, panel);
-        bool integers = !ht_facts(leader->image.type)->is_float;
+        bool integers = has_integers(leader);
         for (int band = 0; band < tones_of(panel); band++)
             panel->ranges[band] = g_hash_table_contains(plain, leader)
                                       ? (ht_range){0, panel->image.white}
@@ -200,10 +205,12 @@ char *ht_display_describe(const ht_panel *panel)
                                          [HT_CMYK] = " CMYK",
                                          [HT_LAB] = " Lab"};
     const ht_image *image = &panel->image;
-    bool is_bit = image->type == HT_UINT8 && image->white == 1;
+    bool is_bit = image->type == HT_UINT8 && image->white == 1 && !panel->unpacked;
     GString *text = g_string_new(is_bit ? "bit" : ht_facts(image->type)->name);
     g_string_append_printf(text, "%s%s", models[image->colour],
                            panel->channels > panel->shown ? " with alpha" : "");
+    if (panel->unpacked)
+        g_string_append(text, " scaled");
     if (is_composite(panel))
         g_string_append(text, panel->shown == 2 ? ", 2 bands as orange and blue" : ", bands 1-3");
     if (panel->channels < image->bands)
@@ -241,7 +248,7 @@ static double tone(ht_range range, double value)
 static void from_lab(const ht_image *image, const double *pixel, double rgb[3])
 {
     static const double linear_from_xyz[3][3] = {
-        {3.0800, -1.5372, -0.5428}, {-0.9212, 1.8760, 0.0452}, {0.0529, -0.2040, 1.1511}};
+        {3.022, -1.6172, -0.4048}, {-0.9437, 1.9161, 0.0276}, {0.0694, -0.229, 1.1596}};
     const ht_type_facts *facts = ht_facts(image->type);
     double unit = ldexp(1, 8 * facts->bytes - 8), chroma[2], xyz[3];
     for (int i = 0; i < 2; i++)

@@ -1,11 +1,15 @@
 #include "preview/panel.h"
 
+#include <math.h>
+
 #include "base/type.h"
 
 ht_panel *ht_panel_new(const char *name, const ht_image *image, const ht_region *region)
 {
     ht_panel *panel = g_new(ht_panel, 1);
     *panel = (ht_panel){.name = g_strdup(name), .image = *image, .region = *region};
+    if (image->widened && !ht_facts(image->type)->is_float)
+        panel->image.type = ht_type_needs_double(image->type) ? HT_FLOAT64 : HT_FLOAT32;
     bool has_alpha = image->alpha >= 0 && image->bands > 1;
     int most = image->colour == HT_CMYK ? 4 : image->colour == HT_PALETTE ? 1 : HT_MOST_TONES;
     panel->shown = MIN(image->bands - has_alpha, most);
@@ -61,4 +65,25 @@ const ht_sink *ht_panel_open(ht_panel *panel)
     panel->samples = g_new0(double, ht_panel_pixels(panel) * panel->channels);
     panel->sink = (ht_sink){.blocking = {.width = 1, .height = 1}, .put = put, .state = panel};
     return &panel->sink;
+}
+
+static double physical_value(const ht_units *units, double sample)
+{
+    if (!units->curve || isnan(sample))
+        return sample * units->scale + units->offset;
+    return units->curve[(int)CLAMP(rint(sample), 0, units->curve_count - 1)];
+}
+
+void ht_panel_unpack(ht_panel *panel, const ht_image *image)
+{
+    if (!image->scaled || image->stays_packed || panel->image.colour == HT_PALETTE)
+        return;
+    for (int channel = 0; channel < panel->shown; channel++)
+        for (int64_t i = 0; i < ht_panel_pixels(panel); i++) {
+            double *sample = &panel->samples[i * panel->channels + channel];
+            *sample = physical_value(&image->units[band_of(panel, channel)], *sample);
+        }
+    panel->unpacked = true;
+    if (image->alpha < 0) /* which keeps its units */
+        panel->image.white = 1;
 }

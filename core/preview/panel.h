@@ -24,6 +24,7 @@ struct ht_panel {
     /* Each pixel has the first `shown` bands, alpha aside, and then any alpha. NaN is invalid. */
     int shown, channels;
     double *samples;
+    bool unpacked; /* they are physical values, and `image.type` is what stores them */
     ht_sink sink;
 
     ht_range ranges[HT_MOST_TONES]; /* for each band that is shown */
@@ -36,5 +37,8 @@ int64_t ht_panel_pixels(const ht_panel *panel);
 
 /* Makes room for the samples, and returns what takes them: any view that overlaps the region. */
 const ht_sink *ht_panel_open(ht_panel *panel);
+
+/* Turns the samples into physical values, if `image`, which they are of, is packed. */
+void ht_panel_unpack(ht_panel *panel, const ht_image *image);
 
 #endif

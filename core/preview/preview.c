@@ -67,9 +67,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(previewing, stop)
 static ht_region default_region(const ht_take *take)
 {
     const ht_recipe *recipe = take->variation->recipe;
-    ht_region region = ht_region_of(&take->results[0]->image);
+    ht_region region = ht_region_of(&take->shown[0]->image);
     double middle[2];
-    ht_follow_middle(recipe, take->results, recipe->outputs[0].input, middle);
+    ht_follow_middle(recipe, take->shown, recipe->outputs[0].input, middle);
     for (int axis = HT_X; axis <= HT_Y; axis++) {
         int64_t side = MIN(DEFAULT_SIDE, region.end[axis]);
         double start = middle[axis] - (double)side / 2, last = (double)(region.end[axis] - side);
@@ -83,7 +83,7 @@ static bool choose_region(previewing *self, GError **error)
 {
     const ht_preview_options *what = &self->preview->what;
     const ht_take *first = self->takes->pdata[0];
-    const ht_image *image = &first->results[0]->image;
+    const ht_image *image = &first->shown[0]->image;
     self->region = default_region(first);
     if (!what->width)
         return true;

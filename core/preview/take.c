@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "graph/shown.h"
 #include "preview/follow.h"
 #include "preview/window.h"
 #include "statistics/reducer.h"
@@ -74,6 +75,17 @@ static void drop_graph(ht_take *self)
     g_ptr_array_set_size(self->reducers, 0);
 }
 
+/* Panels show an image as a viewer would, though a run may leave it as it is stored. */
+static void turn_upright(ht_take *self)
+{
+    const ht_recipe *recipe = self->variation->recipe;
+    for (int i = 0; i < recipe->step_count; i++)
+        self->shown[i] = ht_graph_upright(self->graph, self->results[i]);
+    for (int i = 0; i < recipe->output_count; i++)
+        self->shown[recipe->step_count + i] =
+            ht_graph_upright(self->graph, self->outputs[i].pixels);
+}
+
 static bool build(ht_take *self, bool in_earnest, GError **error)
 {
     const ht_recipe *recipe = self->variation->recipe;
@@ -89,6 +101,8 @@ static bool build(ht_take *self, bool in_earnest, GError **error)
                           .user = self,
                           .results = self->results};
     self->graph = ht_graph_build(&builder, self->outputs, error);
+    if (self->graph)
+        turn_upright(self);
     return self->graph != NULL;
 }
 
@@ -101,6 +115,7 @@ ht_take *ht_take_new(const ht_variation *variation, const char *input, const ht_
                       .panels = g_ptr_array_new_with_free_func((GDestroyNotify)ht_panel_free),
                       .settings = *settings,
                       .results = g_new(const ht_node *, recipe->step_count),
+                      .shown = g_new(const ht_node *, recipe->step_count + recipe->output_count),
                       .outputs = g_new(ht_output, recipe->output_count),
                       .last_gatherer = -1,
                       .reducers = g_ptr_array_new_with_free_func((GDestroyNotify)ht_reducer_free)};
@@ -118,6 +133,7 @@ void ht_take_free(ht_take *take)
     g_ptr_array_unref(take->reducers);
     g_free(take->sampled);
     g_free(take->results);
+    g_free(take->shown);
     g_free(take->outputs);
     g_free(take);
 }
@@ -192,8 +208,11 @@ static void frame_outputs(ht_take *self)
         int input = recipe->outputs[i].input;
         const ht_panel *from = self->panels->pdata[input];
         g_autofree char *title = ht_output_title(&recipe->outputs[i]);
-        ht_panel *panel =
-            add_panel(self, title, &self->outputs[i].image, self->results[input], &from->region);
+        ht_image image = self->outputs[i].image;
+        image.width = from->image.width;
+        image.height = from->image.height;
+        image.widened = false; /* its type is settled */
+        ht_panel *panel = add_panel(self, title, &image, self->results[input], &from->region);
         panel->after = from;
         bool follows = (guint)input == self->panels->len - 2;
         panel->keys = follows ? g_strdup("") : g_strconcat("from ", from->name, NULL);
@@ -203,16 +222,16 @@ static void frame_outputs(ht_take *self)
 void ht_take_frame(ht_take *take, const ht_region *region)
 {
     const ht_recipe *recipe = take->variation->recipe;
-    g_autofree ht_region *boxes = ht_follow_region(recipe, take->results, region);
+    g_autofree ht_region *boxes = ht_follow_region(recipe, take->shown, region);
     g_autofree ht_region *windows = g_new0(ht_region, take->graph->nodes->len);
     for (int i = 0; i < recipe->step_count; i++) {
         const ht_recipe_step *step = &recipe->steps[i];
-        const ht_node *node = take->results[i];
+        const ht_node *node = take->shown[i];
         limit_size(&boxes[i], region);
         windows[node->index] = boxes[i];
         ht_panel *panel = add_panel(take, step->name, &node->image, node, &boxes[i]);
         panel->keys = describe_step(take, i);
-        if (step->input_count && keeps_unit(node, take->results[step->inputs[0]]))
+        if (step->input_count && keeps_unit(take->results[i], take->results[step->inputs[0]]))
             panel->after = take->panels->pdata[step->inputs[0]];
     }
     frame_outputs(take);
@@ -228,12 +247,6 @@ void ht_take_frame(ht_take *take, const ht_region *region)
 }
 
 /* ---- Exposing ---- */
-
-static const ht_node *node_of(const ht_take *self, guint panel)
-{
-    guint steps = self->variation->recipe->step_count;
-    return panel < steps ? self->results[panel] : self->outputs[panel - steps].pixels;
-}
 
 static bool share_a_sweep(const ht_panel *a, const ht_panel *b)
 {
@@ -253,7 +266,7 @@ static bool expose_grid(ht_take *self, guint first, GError **error)
     int count = 0;
     for (guint i = first; i < self->panels->len; i++) {
         ht_panel *panel = self->panels->pdata[i];
-        const ht_node *node = node_of(self, i);
+        const ht_node *node = self->shown[i];
         ht_region planned = ht_region_of(&panel->image), made = ht_region_of(&node->image);
         if (memcmp(&planned, &made, sizeof made) != 0)
             return ht_fail(error, HT_REFUSED,
@@ -288,6 +301,10 @@ bool ht_take_expose(ht_take *take, GError **error)
     }
     for (int i = 0; i < recipe->output_count; i++)
         mark_invalid(take->panels->pdata[recipe->step_count + i], &take->outputs[i]);
+    for (int i = 0; i < recipe->step_count + recipe->output_count; i++)
+        ht_panel_unpack(take->panels->pdata[i], i < recipe->step_count
+                                                    ? &take->results[i]->image
+                                                    : &take->outputs[i - recipe->step_count].image);
     drop_graph(take);
     return ht_files_unchanged(&take->files, error);
 }

@@ -16,6 +16,7 @@ typedef struct ht_take {
     ht_course settings, whole;
     ht_graph *graph;
     const ht_node **results;
+    const ht_node **shown; /* for each panel, its image turned upright */
     ht_output *outputs;
     int last_gatherer; /* a step, or -1 */
     ht_region wanted;  /* of that step's result */

@@ -21,6 +21,7 @@ ht_script *ht_script_copy(const ht_script *script)
     g_free(copy->origin);
     copy->origin = g_strdup(script->origin);
     copy->folder = g_strdup(script->folder);
+    copy->path = g_strdup(script->path);
     for (guint i = 0; i < script->sections->len; i++) {
         const ht_section *from = script->sections->pdata[i];
         ht_section *to = ht_section_new(from->title, from->where, NULL);

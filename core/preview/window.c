@@ -41,6 +41,11 @@ static ht_region region_read(const ht_node *node, const ht_image *input, const h
     for (int axis = HT_X; axis <= HT_T; axis++) {
         read.start[axis] -= halo[axis];
         read.end[axis] += halo[axis];
+        /* What lies beyond an edge that wraps comes from the other side. */
+        if (node->wraps >> axis & 1 && (read.start[axis] < 0 || read.end[axis] > whole.end[axis])) {
+            read.start[axis] = 0;
+            read.end[axis] = whole.end[axis];
+        }
         fold_inside(&read, axis, whole.end[axis]);
     }
     read.end[HT_BAND] = input->bands;
