@@ -84,6 +84,17 @@ def test_an_input_that_is_edited_in_a_renamed_folder_is_made_again():
     assert_same(read_image("out/x.tif"), read_image("tuesday/y.tif"))
 
 
+def test_a_png_resumes_too():
+    args = "run", "-e", "output", "-e", "output more", "-o", "o.png", "--resume"
+    halotile(*args, "monday/x.tif")
+    halotile(*args, "monday/x.tif", says="1 skipped")
+    assert "another input" in fails(1, *args, "tuesday/x.tif")
+    whole = Path("o.more.png").read_bytes()
+    Path("o.more.png").write_bytes(whole[:-100])
+    halotile(*args, "monday/x.tif")
+    assert Path("o.more.png").read_bytes() == whole
+
+
 def test_an_output_of_the_first_release_may_be_anyones():
     os.mkdir("out")
     shutil.copy(FIRST / "stored.tif", "out/x.tif")

@@ -6,6 +6,7 @@
 
 #include "base/unflushed.h"
 #include "batch/origin.h"
+#include "png/provenance.h"
 #include "tiff/provenance.h"
 
 /* The stored pipeline ends with these two lines. The first release wrote only the second. */
@@ -205,13 +206,21 @@ static ht_standing check_tiff(ht_tiff_file *file, const char *provenance)
     return standing == HT_OUTPUT_CURRENT && !is_whole(file) ? HT_OUTPUT_STALE : standing;
 }
 
+static ht_standing check_png(const char *path, const char *provenance)
+{
+    bool whole = false;
+    g_autofree char *text = ht_png_load_provenance(path, &whole);
+    ht_standing standing = compare(text, provenance);
+    return standing == HT_OUTPUT_CURRENT && !whole ? HT_OUTPUT_STALE : standing;
+}
+
 ht_standing ht_fingerprint_check(const char *output, const char *provenance)
 {
     if (access(output, F_OK) != 0)
         return HT_OUTPUT_ABSENT;
     ht_tiff_file file = {0};
-    ht_standing standing =
-        ht_tiff_file_open(&file, output, NULL) ? check_tiff(&file, provenance) : HT_OUTPUT_FOREIGN;
+    ht_standing standing = ht_tiff_file_open(&file, output, NULL) ? check_tiff(&file, provenance)
+                                                                  : check_png(output, provenance);
     ht_tiff_file_close(&file);
     return standing == HT_OUTPUT_CURRENT && !ht_unflushed_secure(output) ? HT_OUTPUT_STALE
                                                                          : standing;
