@@ -5,13 +5,17 @@
 
 #include "base/type.h"
 
+/* Passes can make NaN of a sample this large, as infinity less infinity, and only the general build
+ * keeps that from spreading. It is also below all that ht_nodata_magnitudes gives. */
+#define WILD 1e18
+
 /* An inner loop of a fixed length is one that compilers vectorise at -O2. */
 #define RUN 64
 #define DEFINE_SCAN(name, type, flag_type, is_invalid)                                             \
     static bool name(const void *row, int64_t count, const void *nodata)                           \
     {                                                                                              \
-        const type *at = row, *end = at + count, *marker = nodata;                                 \
-        const type low = marker[0], high G_GNUC_UNUSED = marker[1];                                \
+        const type *at = row, *end = at + count;                                                   \
+        const type marker = *(const type *)nodata;                                                 \
         flag_type found = 0;                                                                       \
         for (; end - at >= RUN; at += RUN)                                                         \
             for (int i = 0; i < RUN; i++)                                                          \
@@ -20,12 +24,11 @@
             found |= is_invalid(*at);                                                              \
         return found;                                                                              \
     }
-#define IS_MARKER(v) ((v) == low)
-#define IS_MARKER_OR_NAN(v) (((v) == low) | ((v) != (v)))
+#define IS_MARKER(v) ((v) == marker)
 /* A comparison with NaN is false. */
-#define IS_HUGE_FLOAT_OR_NAN(v) (!((fabsf(v) < low) | (fabsf(v) > high)))
-#define IS_HUGE_DOUBLE_OR_NAN(v) (!((fabs(v) < low) | (fabs(v) > high)))
-#define IS_HALF_MARKER_OR_NAN(v) (((v) == low) | (((v)&0x7fff) > 0x7c00) | !(((v) | low) & 0x7fff))
+#define IS_ODD_FLOAT(v) (((v) == marker) | !(fabsf(v) < (float)WILD))
+#define IS_ODD_DOUBLE(v) (((v) == marker) | !(fabs(v) < WILD))
+#define IS_ODD_HALF(v) (((v) == marker) | (((v)&0x7c00) == 0x7c00) | !(((v) | marker) & 0x7fff))
 
 static bool scan_8(const void *row, int64_t count, const void *nodata)
 {
@@ -34,11 +37,9 @@ static bool scan_8(const void *row, int64_t count, const void *nodata)
 
 DEFINE_SCAN(scan_16, uint16_t, uint16_t, IS_MARKER)
 DEFINE_SCAN(scan_32, uint32_t, uint32_t, IS_MARKER)
-DEFINE_SCAN(scan_half, uint16_t, uint16_t, IS_HALF_MARKER_OR_NAN)
-DEFINE_SCAN(scan_float, float, uint32_t, IS_MARKER_OR_NAN)
-DEFINE_SCAN(scan_double, double, uint64_t, IS_MARKER_OR_NAN)
-DEFINE_SCAN(scan_huge_float, float, uint32_t, IS_HUGE_FLOAT_OR_NAN)
-DEFINE_SCAN(scan_huge_double, double, uint64_t, IS_HUGE_DOUBLE_OR_NAN)
+DEFINE_SCAN(scan_half, uint16_t, uint16_t, IS_ODD_HALF)
+DEFINE_SCAN(scan_float, float, uint32_t, IS_ODD_FLOAT)
+DEFINE_SCAN(scan_double, double, uint64_t, IS_ODD_DOUBLE)
 
 typedef bool scanner(const void *row, int64_t count, const void *nodata);
 
@@ -48,18 +49,14 @@ bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view)
         [HT_UINT8] = scan_8,      [HT_INT8] = scan_8,        [HT_UINT16] = scan_16,
         [HT_INT16] = scan_16,     [HT_UINT32] = scan_32,     [HT_INT32] = scan_32,
         [HT_FLOAT16] = scan_half, [HT_FLOAT32] = scan_float, [HT_FLOAT64] = scan_double};
-    if (!ht_feed_is_suspect(feed))
+    if (!ht_feed_is_suspect(feed) && !ht_facts(view->type)->is_float)
         return false;
     /* 64-bit integers are too rare to deserve a faster build. */
     if (!scans[view->type])
         return true;
-    double range[2] = {feed->has_nodata ? feed->nodata : NAN};
     scanner *scan = scans[view->type];
-    if (ht_nodata_magnitudes(view->type, range[0], range))
-        scan = view->type == HT_FLOAT32 ? scan_huge_float : scan_huge_double;
-    g_autofree char *nodata = g_malloc(sizeof range);
-    ht_sample_set(view->type, nodata, range[0]);
-    ht_sample_set(view->type, nodata + ht_facts(view->type)->bytes, range[1]);
+    g_autofree char *nodata = g_malloc(sizeof(double));
+    ht_sample_set(view->type, nodata, feed->has_nodata ? feed->nodata : NAN);
     const ht_region *region = &view->region;
     int64_t together = view->stride[HT_X] / ht_facts(view->type)->bytes;
     for (int64_t z = 0; z < ht_extent(region, HT_Z); z++)
@@ -70,6 +67,16 @@ bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view)
                          ht_extent(region, HT_X) * together, nodata))
                     return true;
     return false;
+}
+
+static bool is_invalid(const ht_feed *feed, ht_type type, double sample)
+{
+    double range[2];
+    if (isnan(sample) || !feed->has_nodata)
+        return isnan(sample);
+    if (ht_nodata_magnitudes(type, feed->nodata, range))
+        return fabs(sample) >= range[0] && fabs(sample) <= range[1];
+    return sample == ht_sample_round(type, feed->nodata);
 }
 
 bool ht_scan_is_void(const ht_feed *feed, const ht_view *view)
@@ -89,5 +96,6 @@ bool ht_scan_is_void(const ht_feed *feed, const ht_view *view)
                                y * view->stride[HT_Y],
                            row_bytes) != 0)
                     return false;
-    return !ht_feed_is_suspect(feed) || ht_scan_for_invalid(feed, view);
+    return !ht_feed_is_suspect(feed) ||
+           is_invalid(feed, view->type, ht_sample_get(view->type, first));
 }

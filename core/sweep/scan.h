@@ -4,7 +4,8 @@
 
 #include "graph/graph.h"
 
-/* For both, the view holds the feed's samples, with no gaps in a row. */
+/* For both, the view holds the feed's samples, with no gaps in a row. Infinite and huge samples
+ * count here, since passes may make invalid ones of them. */
 bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view);
 
 /* Whether all its samples are alike, and invalid if the feed is suspect. */

@@ -22,9 +22,10 @@ real best[ACROSS];
 EACH_REAL
     best[k] = in(k * LANES, 0) * in(k * LANES, 0);
 for (int start = 1; start <= RADIUS; start += 8) {
+    /* Past the tile a block may hold NaN, which `greater` need not pass over. */
     real worst = 0;
     EACH_REAL
-        worst = greater(worst, best[k]);
+        worst = best[k] > worst ? best[k] : worst;
     if (!any_lane(worst > (scalar)(start * start)))
         break;
     for (int i = start; i < start + 8 && i <= RADIUS; i++)
