@@ -55,9 +55,10 @@ static int64_t crop_length(ht_step *step, const char *start_name, const char *le
 
 static const ht_image *build_crop(ht_step *step)
 {
-    step->declare(step, HT_ANY_SCALE);
+    bool has_margin = step->arg(step, "margin")->given;
+    step->declare(step, HT_ANY_SCALE | (has_margin ? HT_ANY_ORIENTATION : 0));
     const ht_image *input = step->inputs[0];
-    if (step->arg(step, "margin")->given)
+    if (has_margin)
         return crop_margin(step, pixels_or(step, "margin", 0));
     int64_t width = crop_length(step, "x", "width", input->width);
     int64_t height = crop_length(step, "y", "height", input->height);
@@ -92,7 +93,9 @@ const ht_filter ht_crop_filter = {
 
 static const ht_image *build_pad(ht_step *step)
 {
-    step->declare(step, HT_ANY_SCALE);
+    bool has_sides = step->arg(step, "left")->given || step->arg(step, "right")->given ||
+                     step->arg(step, "top")->given || step->arg(step, "bottom")->given;
+    step->declare(step, HT_ANY_SCALE | (has_sides ? 0 : HT_ANY_ORIENTATION));
     const ht_image *input = step->inputs[0];
     int64_t usual = pixels_or(step, "margin", 0);
     int64_t left = pixels_or(step, "left", usual), top = pixels_or(step, "top", usual);

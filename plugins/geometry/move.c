@@ -33,9 +33,9 @@ enum { HORIZONTAL, VERTICAL, BOTH };
 
 static const ht_image *build_flip(ht_step *step)
 {
-    step->declare(step, HT_ANY_SCALE);
-    const ht_image *input = step->inputs[0];
     int direction = (int)step->arg(step, "direction")->number;
+    step->declare(step, HT_ANY_SCALE | (direction == BOTH ? HT_ANY_ORIENTATION : 0));
+    const ht_image *input = step->inputs[0];
     ht_grid grid = {input->width, input->height, {0, 1, 0, 0, 0, 1}};
     if (direction != VERTICAL) {
         grid.map[0] = (double)input->width;
