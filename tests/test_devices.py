@@ -203,10 +203,12 @@ def test_failed_call_gives_an_error_or_the_right_result(blur, faults, function, 
         assert blur.left_nothing()
 
 
-def test_without_float64_the_work_is_in_float32(shims):
+def test_without_float64_the_work_is_in_float32_only_if_asked(shims, tmp_path):
     image = (random_image((19, 23), "float64", bands=2) - 0.5) * 1e6
     image[0, :4, 0] = 0, 1e-30, np.inf, np.nan
     env = {"LD_PRELOAD": shims / "opencl.so", "FAULT_NO_DOUBLE": 1}
-    result = apply("linear gain=2", image, env=env, says="warning: .* has no float64")
+    job = ["-e", "linear gain=2", write_image(tmp_path / "in.tif", image), "-o", tmp_path / "o.tif"]
+    assert "precision = single" in fails(2, "run", *job, env=env)
+    result = apply("linear gain=2", image, "--set", "pipeline.precision=single", env=env)
     assert result.dtype == np.float64
     np.testing.assert_array_equal(result, 2 * image.astype("float32"))

@@ -142,6 +142,7 @@ static void define_shape(ht_scope *scope, const ht_stage *stage, int group_limit
     ht_define_number(scope, "HT_STRIP", choose_strip(stage));
     ht_define_number(scope, "HT_RECORD_SIZE", ht_stage_record_length(stage));
     ht_define_number(scope, "HT_BLOCK_SCRATCH", ht_block_scratch(stage));
+    ht_define_number(scope, "HT_WRAPS", stage->head ? stage->head->node->wraps : 0);
     ht_define_number(scope, "HT_HEADED", stage->head != NULL);
     ht_define_number(scope, "HT_RETURNS", stage->head && stage->head->node->body.returns);
     ht_define_text(scope, "HT_CARRIED", "HT_VECTOR(%s)",

@@ -55,7 +55,7 @@ static bool is_block(ht_size size)
 static bool check_ranges(const ht_pass *pass, GError **error)
 {
     if (!within(pass->kind, HT_WINDOW, HT_RAW) || !within(pass->policy, HT_CENTRE, HT_OWN) ||
-        !within(pass->border, HT_BORDER_STEP, HT_BORDER_INVALID) ||
+        !within(pass->border, HT_BORDER_STEP, HT_BORDER_WRAP) ||
         !within(pass->type, 0, HT_FLOAT64) || !within(pass->holds, 0, HT_FLOAT64))
         return faulty(error, "a pass has an unknown kind, policy, border or type");
     if (!within(pass->halo.x, 0, MAX_HALO) || !within(pass->halo.y, 0, MAX_HALO) ||
@@ -92,13 +92,24 @@ static bool check_resample(const ht_pass *pass, GError **error)
     return true;
 }
 
+static bool may_read_table(const ht_pass *pass, int input)
+{
+    return input > 0 && (input == HT_MAX_INPUTS - 1 || !pass->inputs[input + 1]) &&
+           pass->kind == HT_WINDOW && !pass->halo.x && !pass->halo.y && !pass->halo.z &&
+           !(pass->flags & HT_PARTIAL);
+}
+
 static bool check_inputs(const ht_pass *pass, GError **error)
 {
     int bands = 1;
     for (int i = 0; i < HT_MAX_INPUTS && pass->inputs[i]; i++) {
         const ht_image *input = pass->inputs[i];
         const ht_pass *before = &ht_node_of(input)->pass;
-        if (input->width != pass->inputs[0]->width || input->height != pass->inputs[0]->height)
+        bool is_table = ht_node_of(input)->feed && ht_node_of(input)->feed->entries;
+        if (is_table && !may_read_table(pass, i))
+            return faulty(error, "a table is the last input of a window pass with no halo");
+        if (!is_table &&
+            (input->width != pass->inputs[0]->width || input->height != pass->inputs[0]->height))
             return faulty(error, "the inputs of a pass differ in size");
         if (before->flags & HT_PARTIAL &&
             (before->policy != pass->policy ||

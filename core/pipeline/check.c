@@ -11,14 +11,16 @@
 enum { MAX_STEPS = 1024, MAX_OUTPUTS = 64 };
 
 static const ht_param border_key = {
-    .name = "border", .kind = HT_CHOICE, .choices = "reflect, mirror, nearest, constant"};
+    .name = "border", .kind = HT_CHOICE, .choices = "reflect, mirror, nearest, constant, wrap"};
+static const ht_border borders[] = {HT_BORDER_REFLECT, HT_BORDER_MIRROR, HT_BORDER_NEAREST,
+                                    HT_BORDER_CONSTANT, HT_BORDER_WRAP};
 
 typedef struct checker {
     ht_script *script;
     ht_registry *registry;
     ht_recipe *recipe;
     GPtrArray *names; /* of the steps, by index */
-    double border;    /* the pipeline's, as a choice */
+    double border;    /* the pipeline's, as a choice, or -1 */
     int above;        /* the latest filter step, or 0 */
     int next_step;
     int file_count;
@@ -149,7 +151,7 @@ static bool check_filter_step(const checker *self, const ht_section *section, ht
     if (!ht_section_check_keys(section, params, "filter, input, border", error) ||
         !ht_section_number(section, &border_key, &border, error))
         return false;
-    step->border = (ht_border)(HT_BORDER_REFLECT + (int)border);
+    step->border = border < 0 ? HT_BORDER_STEP : borders[(int)border];
     step->args = g_new0(ht_recipe_arg, step->entry->param_count);
     for (int i = 0; i < step->entry->param_count; i++)
         if (!check_arg(self, section, &params[i], &step->args[i], error))
@@ -223,6 +225,7 @@ static bool check_settings(checker *self, GError **error)
     const ht_key *description = section ? ht_section_find(section, "description") : NULL;
     self->recipe->description = g_strdup(description ? description->value : "");
     double precision = 0;
+    self->border = -1;
     if (section &&
         (!check_reserved(section, HT_ROLE_PIPELINE, error) ||
          !ht_section_check_keys(section, NULL, "description, border, precision", error) ||

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "plan/periodic.h"
+#include "plan/policy.h"
+
 enum { UNUSED = 0, OWN_GRID = -1, SEVERAL_GRIDS = -2 };
 
 /* For each node, the grid on which the sweep needs it: one of the above, or the index of the
@@ -25,6 +28,19 @@ static int *find_grids(const ht_sweep *sweep)
     return grids;
 }
 
+/* The last one, since what only it needs to repeat then no longer must. */
+static const ht_node *find_unrepeated(const ht_sweep *sweep)
+{
+    g_autofree unsigned *needs = ht_periodic_needs(sweep);
+    for (int index = (int)sweep->graph->nodes->len - 1; index >= 0; index--) {
+        const ht_node *node = sweep->graph->nodes->pdata[index];
+        if (needs[index] && !ht_sweep_feed(sweep, node) && !(node->pass.flags & HT_PARTIAL) &&
+            needs[index] & ~ht_axes_repeated(node))
+            return node;
+    }
+    return NULL;
+}
+
 const ht_node *ht_cut_required(const ht_sweep *sweep)
 {
     g_autofree int *grids = find_grids(sweep);
@@ -38,10 +54,51 @@ const ht_node *ht_cut_required(const ht_sweep *sweep)
             !(node->pass.flags & HT_PARTIAL))
             return node;
     }
-    return NULL;
+    return find_unrepeated(sweep);
 }
 
-const ht_node *ht_cut_halving(const ht_sweep *sweep)
+static unsigned axes_so_far(const ht_node *partial)
+{
+    unsigned axes = ht_axes_reached(partial);
+    for (int i = 0; i < partial->input_count; i++)
+        if (ht_node_input(partial, i)->pass.flags & HT_PARTIAL)
+            axes |= axes_so_far(ht_node_input(partial, i));
+    return axes;
+}
+
+/* The axes along which the later passes of its chain read a partial result. */
+static unsigned axes_to_come(const ht_graph *graph, const ht_node *partial)
+{
+    g_autofree bool *chained = g_new0(bool, graph->nodes->len);
+    unsigned axes = 0;
+    chained[partial->index] = true;
+    for (guint index = partial->index + 1; index < graph->nodes->len; index++) {
+        const ht_node *node = graph->nodes->pdata[index];
+        for (int i = 0; i < node->input_count; i++)
+            if (chained[ht_node_input(node, i)->index]) {
+                axes |= ht_axes_reached(node);
+                chained[index] = node->pass.flags & HT_PARTIAL;
+            }
+    }
+    return axes;
+}
+
+/* A spill ends at the image's edge. A partial result, which is computed beyond it, can be stored if
+ * its border rule gives the same there: that is, between the axes of a separable filter. */
+static bool lies_between_axes(const ht_graph *graph, const ht_node *partial)
+{
+    return ht_node_goes_beyond(partial) && ht_partial_extends(partial) &&
+           !(axes_to_come(graph, partial) & (axes_so_far(partial) | ~ht_axes_repeated(partial)));
+}
+
+/* The sweep that goes on from a partial result must find the input of its chain stored too. */
+static const ht_node *first_to_store(const ht_sweep *sweep, const ht_node *cut)
+{
+    const ht_node *origin = cut && cut->pass.flags & HT_PARTIAL ? ht_partial_origin(cut) : NULL;
+    return origin && !ht_sweep_feed(sweep, origin) ? origin : cut;
+}
+
+const ht_node *ht_cut_halving(const ht_sweep *sweep, bool between_axes)
 {
     GPtrArray *nodes = sweep->graph->nodes;
     g_autofree int *grids = find_grids(sweep);
@@ -66,12 +123,14 @@ const ht_node *ht_cut_halving(const ht_sweep *sweep)
     double best = 0.1;
     for (const ht_node *node = last; node; node = before[node->index]) {
         double share = halos[node->index] / fmax(halos[last->index], 1);
-        if (fmin(share, 1 - share) >= best && !(node->pass.flags & HT_PARTIAL)) {
+        if (fmin(share, 1 - share) >= best &&
+            (!(node->pass.flags & HT_PARTIAL) ||
+             (between_axes && lies_between_axes(sweep->graph, node)))) {
             best = fmin(share, 1 - share);
             cut = node;
         }
     }
-    return cut;
+    return first_to_store(sweep, cut);
 }
 
 const ht_node *ht_cut_at_source(const ht_sweep *sweep, const ht_source *source)

@@ -4,12 +4,14 @@
 
 #include "plan/sweep.h"
 
-/* A node that the sweep cannot compute on its way: a fold, or a resample pass that is needed on
- * several grids, which could multiply the work without bound. NULL if there is none. */
+/* A node that the sweep cannot compute on its way: a fold; a resample pass that is needed on
+ * several grids, which could multiply the work without bound; or a pass that must repeat beyond the
+ * image's edge and cannot be computed there. NULL if there is none. */
 const ht_node *ht_cut_required(const ht_sweep *sweep);
 
-/* The node that best halves the sweep's longest chain of halos. NULL if it has only one. */
-const ht_node *ht_cut_halving(const ht_sweep *sweep);
+/* The node that best halves the sweep's longest chain of halos. NULL if it has only one. With
+ * `between_axes`, a separable filter counts as one halo for each axis. */
+const ht_node *ht_cut_halving(const ht_sweep *sweep, bool between_axes);
 
 /* The node that the sweep reads from `source`. */
 const ht_node *ht_cut_at_source(const ht_sweep *sweep, const ht_source *source);

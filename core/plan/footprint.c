@@ -35,7 +35,8 @@ static void settle(const ht_value *value, ht_footprint *footprint, const ht_stag
     footprint->held.end[HT_BAND] = whole.end[HT_BAND];
     *made = footprint->held;
     for (int axis = HT_X; axis <= HT_Z && value->border; axis++)
-        pull_inside(made, axis, whole.end[axis], value->border);
+        if (!(value->wraps >> axis & 1))
+            pull_inside(made, axis, whole.end[axis], value->border);
     if (maker && ht_stage_pass(maker)->flags & HT_ALIGNED) {
         made->start[HT_X] = ht_floor_div(made->start[HT_X], maker->block.x) * maker->block.x;
         made->start[HT_Y] = ht_floor_div(made->start[HT_Y], maker->block.y) * maker->block.y;
@@ -43,8 +44,9 @@ static void settle(const ht_value *value, ht_footprint *footprint, const ht_stag
     footprint->held = ht_region_hull(&footprint->held, made);
 }
 
-static void map_region(const ht_pass *pass, ht_region *region)
+static void map_region(const ht_node *head, ht_region *region)
 {
+    const ht_pass *pass = &head->pass;
     const ht_region from = *region, whole = ht_region_of(pass->inputs[0]);
     const int halo[2] = {pass->halo.x, pass->halo.y};
     for (size_t axis = 0; axis < 2; axis++) {
@@ -52,7 +54,22 @@ static void map_region(const ht_pass *pass, ht_region *region)
         ht_map_span(pass->map, &from, axis, span);
         region->start[axis] = (int64_t)floor(span[0]) - halo[axis];
         region->end[axis] = MAX((int64_t)ceil(span[1]) + halo[axis], region->start[axis] + 1);
-        pull_inside(region, axis, whole.end[axis], pass->border);
+        if (!(head->wraps >> axis & 1))
+            pull_inside(region, axis, whole.end[axis], pass->border);
+    }
+}
+
+/* From pixels to the entries of their cells, and of the cells around those. */
+static void map_to_table(const ht_node *table, ht_region *region)
+{
+    const ht_feed *feed = table->feed;
+    const int64_t cell[2] = {feed->cell.x, feed->cell.y}, entries[2] = {feed->entries, 1};
+    for (int axis = HT_X; axis <= HT_Y; axis++) {
+        int64_t cells = ht_region_of(&table->image).end[axis] / entries[axis];
+        int64_t first = ht_floor_div(region->start[axis], cell[axis]) - 1;
+        int64_t end = ht_ceil_div(region->end[axis], cell[axis]) + 1;
+        region->start[axis] = CLAMP(first, 0, cells - 1) * entries[axis];
+        region->end[axis] = CLAMP(end, 1, cells) * entries[axis];
     }
 }
 
@@ -60,8 +77,10 @@ static ht_region region_read(const ht_stage *stage, const ht_operand *operand, h
 {
     const ht_pass *pass = ht_stage_pass(stage);
     const int halo[3] = {pass->halo.x, pass->halo.y, pass->halo.z};
-    if (ht_stage_maps(stage, operand))
-        map_region(pass, &region);
+    if (ht_node_is_table(operand->value->node))
+        map_to_table(operand->value->node, &region);
+    else if (ht_stage_maps(stage, operand))
+        map_region(stage->head->node, &region);
     else
         for (int axis = HT_X; axis <= HT_Z && operand->by_head; axis++) {
             region.start[axis] -= halo[axis];

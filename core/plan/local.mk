@@ -1,4 +1,6 @@
 core_libcore_la_SOURCES += \
+	core/plan/bound.c \
+	core/plan/bound.h \
 	core/plan/cut.c \
 	core/plan/cut.h \
 	core/plan/footprint.c \
@@ -7,6 +9,8 @@ core_libcore_la_SOURCES += \
 	core/plan/layout.h \
 	core/plan/lower.c \
 	core/plan/lower.h \
+	core/plan/periodic.c \
+	core/plan/periodic.h \
 	core/plan/policy.c \
 	core/plan/policy.h \
 	core/plan/reach.c \

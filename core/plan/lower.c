@@ -1,6 +1,7 @@
 #include "plan/lower.h"
 
 #include "base/type.h"
+#include "plan/periodic.h"
 #include "plan/policy.h"
 
 #define READS_WORTH_CONVERTING 6
@@ -13,6 +14,7 @@ typedef struct lowering {
     ht_policies *policies;
     GHashTable *borders; /* the rule that extends a node */
     GHashTable *copies;  /* the next copy of a node, for readers that cannot use the node itself */
+    const unsigned *needs; /* as ht_periodic_needs gives them */
 } lowering;
 
 bool ht_leaf_is_interleaved(const ht_node *leaf)
@@ -75,12 +77,23 @@ static void prepare_inputs(void *user, ht_node *node)
             node->pass.inputs[i] = &extended(user, ht_node_input(node, i), node)->image;
 }
 
-static const ht_node *add_leaf(lowering *self, const ht_node *node, const ht_feed *feed)
+static ht_node *add_leaf(lowering *self, const ht_node *node, const ht_feed *feed)
 {
     ht_node *leaf = ht_graph_add(
         self->graph, &(ht_node){.image = node->image, .step = node->step, .feed = feed});
     leaf->image.may_be_invalid &= !self->clean;
     return leaf;
+}
+
+static const ht_node *add_stored(lowering *self, const ht_node *node, const ht_feed *feed)
+{
+    ht_node *leaf = add_leaf(self, node, feed);
+    if (!(node->pass.flags & HT_PARTIAL))
+        return leaf;
+    const ht_node *origin = ht_partial_origin(node);
+    return ht_policies_resume(self->policies, node, leaf,
+                              origin ? add_leaf(self, origin, ht_sweep_feed(self->sweep, origin))
+                                     : NULL);
 }
 
 /* Not inlined, to keep its large draft off the stack of lower_frame's recursion. */
@@ -89,9 +102,20 @@ static const ht_node *add_pass(lowering *self, const ht_node *node, const ht_nod
                                const ht_node *resampled)
 {
     ht_node draft = *node;
-    for (int i = 0; i < node->input_count; i++)
-        draft.pass.inputs[i] =
-            &(resampled ? resampled : lowered[ht_node_input(node, i)->index])->image;
+    draft.wraps = ht_periodic_inputs(node, self->needs);
+    for (int i = 0; i < node->input_count; i++) {
+        const ht_node *original = ht_node_input(node, i);
+        const ht_node *input = resampled ? resampled : lowered[original->index];
+        /* An image that repeats for another reader has no room for this one's border. */
+        if (ht_node_reads_beyond(node) && !ht_node_goes_beyond(original) &&
+            self->needs[original->index] != draft.wraps)
+            input = add_copy(self, input, NULL, input->image.holds);
+        draft.pass.inputs[i] = &input->image;
+    }
+    /* No scan finds the NaN that later passes make of its infinities, so both variants expect it.
+     */
+    if (node->pass.flags & HT_MAKES_INFINITE && node->image.may_be_invalid)
+        draft.pass.flags |= HT_MAKES_INVALID;
     if (!node->marks || !self->clean)
         return ht_policies_add(self->policies, &draft);
     /* A mask is still read, since that is how a tile is found to be clean. */
@@ -127,7 +151,7 @@ static void lower_frame(lowering *self, const ht_node **ends, int end_count)
             resampled = ht_node_input(node, 0);
             lower_frame(self, &resampled, 1);
         }
-        nodes[index] = feed ? add_leaf(self, node, feed) : add_pass(self, node, nodes, resampled);
+        nodes[index] = feed ? add_stored(self, node, feed) : add_pass(self, node, nodes, resampled);
     }
     for (int i = 0; i < end_count; i++)
         ends[i] = nodes[ends[i]->index];
@@ -138,7 +162,9 @@ ht_graph *ht_lower(const ht_sweep *sweep, const ht_style *style, bool clean,
 {
     g_autoptr(GHashTable) borders = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) copies = g_hash_table_new(NULL, NULL);
-    lowering self = {sweep, style, clean, ht_graph_new(sweep->graph->wide), NULL, borders, copies};
+    g_autofree unsigned *needs = ht_periodic_needs(sweep);
+    lowering self = {sweep, style,   clean,  ht_graph_new(sweep->graph->wide),
+                     NULL,  borders, copies, needs};
     self.policies = ht_policies_new(self.graph, prepare_inputs, &self);
 
     for (int i = 0; i < sweep->delivery_count; i++)

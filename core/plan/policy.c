@@ -1,9 +1,12 @@
 #include "plan/policy.h"
 
+#include "plan/bound.h"
+
 /* A run of partial passes and the pass that ends it, all under one policy. */
 typedef struct chain {
     const ht_node *origin; /* the first input of its first pass */
     bool invalid, weighted_by_alpha;
+    ht_resampling resampling;
 } chain;
 
 struct ht_policies {
@@ -83,6 +86,17 @@ static const ht_node *merge(ht_policies *self, const ht_node *pass, const ht_nod
                               .defines = {{"RESAMPLED", resampled}}});
 }
 
+static chain begin_chain(const ht_node *pass)
+{
+    const ht_image *first = pass->pass.inputs[0];
+    return (chain){.origin = ht_node_of(first),
+                   .invalid = pass->pass.kind == HT_RESAMPLE ? first->may_be_invalid
+                                                             : ht_node_reads_invalid(pass),
+                   .weighted_by_alpha = pass->pass.policy == HT_AVERAGE && first->alpha >= 0 &&
+                                        !first->premultiplied,
+                   .resampling = HT_NO_RESAMPLING};
+}
+
 static chain find_chain(const ht_policies *self, const ht_node *pass)
 {
     for (int i = 0; i < pass->input_count; i++) {
@@ -90,12 +104,7 @@ static chain find_chain(const ht_policies *self, const ht_node *pass)
         if (begun)
             return *begun;
     }
-    const ht_image *first = pass->pass.inputs[0];
-    return (chain){.origin = ht_node_of(first),
-                   .invalid = pass->pass.kind == HT_RESAMPLE ? first->may_be_invalid
-                                                             : ht_node_reads_invalid(pass),
-                   .weighted_by_alpha = pass->pass.policy == HT_AVERAGE && first->alpha >= 0 &&
-                                        !first->premultiplied};
+    return begin_chain(pass);
 }
 
 static void enter_linear(ht_policies *self, ht_node *draft, const chain *of)
@@ -123,10 +132,15 @@ static const ht_node *leave_chain(ht_policies *self, const ht_node *pass, const 
                                   .inputs = {&result->image, &of->origin->image},
                                   .bands = pass->image.bands,
                                   .holds = pass->image.holds});
+    const ht_node *sums = result;
     if (pass->pass.policy != HT_SKIP && of->invalid)
         result = merge(self, pass, result, of);
     if (of->weighted_by_alpha)
         result = scale_by_alpha(self, pass, "unpremultiply", result, of->origin->image.alpha);
+    if (pass->pass.kind == HT_RESAMPLE && pass->pass.flags & HT_OVERSHOOTS &&
+        (of->invalid || of->origin->image.alpha >= 0))
+        result = ht_bound_add(self->graph, &of->resampling, of->origin, result,
+                              of->invalid ? sums : NULL);
     return result;
 }
 
@@ -136,6 +150,8 @@ const ht_node *ht_policies_add(ht_policies *policies, const ht_node *pass)
         return add(policies, pass);
 
     chain of = find_chain(policies, pass);
+    if (pass->pass.kind == HT_RESAMPLE)
+        ht_resampling_append(&of.resampling, pass);
     ht_node draft = *pass;
     if (pass->pass.policy != HT_SKIP)
         enter_linear(policies, &draft, &of);
@@ -149,4 +165,66 @@ const ht_node *ht_policies_add(ht_policies *policies, const ht_node *pass)
     last->image.alpha = pass->image.alpha;
     last->image.premultiplied = pass->image.premultiplied;
     return last;
+}
+
+/* ---- Stored partial results ---- */
+
+static bool is_linear(const ht_node *pass)
+{
+    return pass->pass.policy == HT_AVERAGE || pass->pass.policy == HT_DIFFERENCE;
+}
+
+static const ht_node *first_pass(const ht_node *partial)
+{
+    for (int i = 0; i < partial->input_count; i++)
+        if (ht_node_input(partial, i)->pass.flags & HT_PARTIAL)
+            return first_pass(ht_node_input(partial, i));
+    return partial;
+}
+
+int ht_partial_bands(const ht_node *partial)
+{
+    bool is_split = is_linear(partial) && begin_chain(first_pass(partial)).invalid;
+    return partial->image.bands * (is_split ? group_count(partial) : 1);
+}
+
+const ht_node *ht_partial_origin(const ht_node *partial)
+{
+    chain of = begin_chain(first_pass(partial));
+    return of.invalid && (is_linear(partial) || partial->pass.policy == HT_SKIP) ? of.origin : NULL;
+}
+
+bool ht_partial_extends(const ht_node *partial)
+{
+    ht_border border = partial->pass.border;
+    for (int i = 0; i < partial->input_count; i++) {
+        const ht_node *input = ht_node_input(partial, i);
+        if (input->pass.flags & HT_PARTIAL &&
+            (input->pass.border != border || !ht_partial_extends(input)))
+            return false;
+    }
+    /* A sum of zeros is zero, but their weight is not. */
+    if (border == HT_BORDER_CONSTANT)
+        return is_linear(partial) && !ht_partial_origin(partial);
+    return border != HT_BORDER_EXTRAPOLATE && border != HT_BORDER_INVALID;
+}
+
+const ht_node *ht_policies_resume(ht_policies *policies, const ht_node *partial, ht_node *leaf,
+                                  const ht_node *origin)
+{
+    leaf->image.bands = ht_partial_bands(partial);
+    leaf->image.may_be_invalid = partial->image.may_be_invalid && !is_linear(partial);
+    ht_node draft = {.step = partial->step,
+                     .pass = {.name = "copy",
+                              .flags = HT_PARTIAL,
+                              .inputs = {&leaf->image},
+                              .border = partial->pass.border,
+                              .holds = partial->image.holds},
+                     .input_count = 1};
+    policies->prepare(policies->user, &draft);
+    const ht_node *result = add_core(policies, partial, draft.pass);
+    chain of = begin_chain(first_pass(partial));
+    of.origin = origin ? origin : of.origin;
+    g_hash_table_insert(policies->chains, (void *)result, g_memdup2(&of, sizeof of));
+    return result;
 }

@@ -22,6 +22,8 @@ static void settle(const ht_value *value, ht_reach *reach, const ht_stage *maker
         int64_t span = reach->core[axis] + 2 * reach->margin[axis];
         int64_t box = MIN(span, whole.end[axis] + 2 * reach->outside[axis]);
         reach->made[axis] = beyond ? box : MIN(span, whole.end[axis]);
+        if (value->wraps >> axis & 1)
+            reach->made[axis] = box = span;
         reach->held[axis] = box + MAX(reach->held[axis], block[axis] - 1);
     }
 }
@@ -44,16 +46,27 @@ static void read_window(const ht_stage *stage, const ht_operand *operand, const 
     }
 }
 
-static void read_mapped(const ht_pass *pass, const ht_reach *result, ht_reach *reach)
+static void read_mapped(const ht_node *head, const ht_reach *result, ht_reach *reach)
 {
+    const ht_pass *pass = &head->pass;
     const int halo[2] = {pass->halo.x, pass->halo.y};
     ht_region whole = ht_region_of(pass->inputs[0]);
     for (size_t axis = 0; axis < 2; axis++) {
         double span = fabs(pass->map[3 * axis + 1]) * (double)result->made[HT_X] +
                       fabs(pass->map[3 * axis + 2]) * (double)result->made[HT_Y];
-        widen(&reach->core[axis],
-              (int64_t)fmin(ceil(span) + 2.0 * halo[axis] + 2, (double)whole.end[axis]));
+        double most = head->wraps >> axis & 1 ? 0x1p40 : (double)whole.end[axis];
+        widen(&reach->core[axis], (int64_t)fmin(ceil(span) + 2.0 * halo[axis] + 2, most));
     }
+}
+
+/* The cells that a region touches, and one more on each side. */
+static void read_table(const ht_node *table, const ht_reach *result, ht_reach *reach)
+{
+    const ht_feed *feed = table->feed;
+    int64_t columns = ht_ceil_div(result->made[HT_X], feed->cell.x) + 3;
+    int64_t rows = ht_ceil_div(result->made[HT_Y], feed->cell.y) + 3;
+    widen(&reach->core[HT_X], MIN(ht_product(columns, feed->entries), table->image.width));
+    widen(&reach->core[HT_Y], MIN(rows, table->image.height));
 }
 
 static void read_operands(const ht_stage *stage, ht_reach *reaches)
@@ -62,8 +75,10 @@ static void read_operands(const ht_stage *stage, ht_reach *reaches)
     for (guint i = 0; i < stage->operands->len; i++) {
         const ht_operand *operand = ht_stage_operand(stage, i);
         ht_reach *reach = &reaches[operand->value->node->index];
-        if (ht_stage_maps(stage, operand))
-            read_mapped(ht_stage_pass(stage), result, reach);
+        if (ht_node_is_table(operand->value->node))
+            read_table(operand->value->node, result, reach);
+        else if (ht_stage_maps(stage, operand))
+            read_mapped(stage->head->node, result, reach);
         read_window(stage, operand, result, reach);
         widen(&reach->held[HT_X], stage->block.x - 1);
         widen(&reach->held[HT_Y], stage->block.y - 1);

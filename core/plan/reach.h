@@ -22,7 +22,8 @@ void ht_image_extent(const ht_value *value, const ht_reach *reach, int64_t size[
 /* Whether the stage reads the operand on another grid than its result's. */
 static inline bool ht_stage_maps(const ht_stage *stage, const ht_operand *operand)
 {
-    return operand->by_head && ht_stage_pass(stage)->kind == HT_RESAMPLE;
+    return operand->by_head &&
+           (ht_stage_pass(stage)->kind == HT_RESAMPLE || ht_node_is_table(operand->value->node));
 }
 
 /* Whether the stage repeats the operand's one plane along z. */

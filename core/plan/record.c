@@ -57,6 +57,7 @@ static void add_side(writing *self, const ht_value *value, const ht_region *side
     record[HT_RECORD_AXIS] = axis;
     record[HT_RECORD_BORDER] = value->border;
     record[HT_RECORD_BANDS] = image->bands;
+    record[HT_RECORD_WRAPS] = (int32_t)value->wraps;
     write_place(self->plan, value, false, record + HT_RECORD_PLACES);
 }
 

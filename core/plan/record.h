@@ -12,7 +12,7 @@
 #define HT_RECORD_FIELDS(F)                                                                        \
     F(CODE) F(LENGTH) F(X) F(Y) F(Z) F(T) F(COLUMNS) F(ROWS) F(PLANES) F(WIDTH) F(HEIGHT) F(DEPTH) \
     F(SCRATCH) F(FIRST) F(IN_WIDTH) F(IN_HEIGHT) F(IN_LAST_X) F(IN_LAST_Y) F(AXIS) F(BORDER)       \
-    F(BANDS) F(PLACES)
+    F(BANDS) F(WRAPS) F(PLACES)
 // clang-format on
 
 /* At PLACES follow the places of the result and of each operand. BASE is in bytes; X, Y and Z are

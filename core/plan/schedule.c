@@ -32,7 +32,8 @@ const ht_pass *ht_stage_pass(const ht_stage *stage)
 static bool is_point(const ht_node *node)
 {
     return node->pass.kind == HT_WINDOW && !ht_node_has_halo(node) && node->body.returns &&
-           !node->pass.scratch && !(node->pass.flags & (HT_ALL_BANDS | HT_ALIGNED));
+           !node->pass.scratch && !(node->pass.flags & (HT_ALL_BANDS | HT_ALIGNED)) &&
+           !ht_node_is_table(ht_node_input(node, node->input_count - 1));
 }
 
 static ht_type float_type(const ht_schedule *self, const ht_node *node)
@@ -50,6 +51,16 @@ static void note_reads(ht_schedule *self, tree *trees, const ht_node *node)
         read->wanted_as_is |= node->pass.flags & HT_SELECTS && ht_node_has_halo(node);
         if (ht_node_reads_beyond(node) && !ht_node_goes_beyond(input))
             self->values[input->index].border = node->pass.border;
+    }
+}
+
+static void spread_wraps(ht_schedule *self)
+{
+    for (int index = self->value_count - 1; index >= 0; index--) {
+        const ht_value *value = &self->values[index];
+        for (int i = 0; i < value->node->input_count; i++)
+            self->values[ht_node_input(value->node, i)->index].wraps |=
+                value->wraps | value->node->wraps;
     }
 }
 
@@ -139,7 +150,7 @@ static void collect(const ht_schedule *self, ht_stage *stage, const ht_value *va
     for (int i = 0; i < value->node->input_count; i++) {
         const ht_value *input = ht_value_input(self, value, i);
         if (input->stored)
-            add_operand(stage, input, head);
+            add_operand(stage, input, head && (i == 0 || value->node->pass.kind != HT_RESAMPLE));
         else
             collect(self, stage, input);
     }
@@ -240,6 +251,7 @@ ht_schedule *ht_schedule_new(const ht_sweep *sweep, const ht_style *style, bool 
         self->values[i].node = graph->nodes->pdata[i];
         note_reads(self, trees, self->values[i].node);
     }
+    spread_wraps(self);
     for (int i = 0; i < count; i++)
         describe_value(self, &self->values[i], &trees[i]);
     mark_deliveries(self, sweep, delivered);

@@ -16,6 +16,7 @@ typedef struct ht_value {
     bool on_image;    /* in an OpenCL image; else in the arena, a buffer */
     bool delivered;
     ht_border border; /* the rule that extends it, or 0 */
+    unsigned wraps;   /* the axes along which it repeats instead: see periodic.h */
 } ht_value;
 
 typedef struct ht_operand {
@@ -49,6 +50,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_schedule, ht_schedule_free)
 
 /* Whether the core puts the centre in place of the invalid samples that this pass reads. */
 bool ht_pass_is_mended(const ht_node *node);
+
+/* Whether it is an ht_statistics.table. */
+static inline bool ht_node_is_table(const ht_node *node)
+{
+    return node->feed && node->feed->entries;
+}
 
 static inline const ht_value *ht_value_input(const ht_schedule *schedule, const ht_value *value,
                                              int input)

@@ -257,5 +257,7 @@ bool ht_tiling_choose(const ht_sweep *sweep, ht_schedule *const schedules[HT_VAR
     if (!self.best.workers || self.best.awkward || self.best.workers < budget->workers / 2)
         try_tiles(&self, 1);
     *tiling = self.best.workers ? self.best : self.least;
+    for (int i = 0; i < self.usual->value_count; i++)
+        tiling->wraps |= self.usual->values[i].wraps != 0;
     return self.best.workers > 0;
 }

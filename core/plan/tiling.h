@@ -30,6 +30,7 @@ typedef struct ht_tiling {
     int64_t host_bytes, device_bytes; /* in all */
 
     double overhead; /* the work, as a multiple of what it would be with no halos */
+    bool wraps;      /* so that halos add up however small the image is */
     /* A source that cannot be read in this order in this memory, and should be spilled first. */
     const ht_source *awkward;
     double cost;

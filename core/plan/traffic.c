@@ -23,7 +23,8 @@ static double touched_bytes(const ht_value *leaf, const ht_reach *reach)
 {
     const ht_source *source = leaf->node->feed->source;
     const int64_t block[2] = {source->blocking.width, source->blocking.height};
-    double bytes = pixel_bytes(leaf->node, source->type) * (double)reach->made[HT_Z];
+    double bytes = pixel_bytes(leaf->node, source->type) *
+                   (double)MIN(reach->made[HT_Z], source->whole.end[HT_Z]);
     for (int axis = HT_X; axis <= HT_Y; axis++) {
         int64_t size = block[axis], blocks = ht_ceil_div(reach->made[axis] - 1, size) + 1;
         if (reach->core[axis] % size == 0)
@@ -47,7 +48,8 @@ static bool keeps_rows_in_order(const ht_schedule *schedule)
 static bool streams_well(const ht_schedule *schedule, const ht_value *leaf, const ht_reach *reach)
 {
     int bands = leaf->node->feed->source->blocking.planar ? leaf->node->image.bands : 1;
-    return reach->made[HT_Z] * bands <= OPEN_STREAMS && keeps_rows_in_order(schedule);
+    return reach->made[HT_Z] * bands <= OPEN_STREAMS && !(leaf->wraps >> HT_Y & 1) &&
+           keeps_rows_in_order(schedule);
 }
 
 static bool splits_blocks(const ht_delivery *delivery, const ht_region *domain,

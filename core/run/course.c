@@ -5,8 +5,9 @@
 #include "base/machine.h"
 #include "base/type.h"
 #include "plan/cut.h"
+#include "plan/policy.h"
 #include "run/explain.h"
-#include "statistics/reducer.h"
+#include "statistics/parts.h"
 #include "sweep/share.h"
 #include "sweep/spill.h"
 
@@ -17,18 +18,30 @@
 #define OVERHEAD_WORTH_A_CUT 2
 #define OVERHEAD_WORTH_MEMORY 4
 #define FEW_TILES 16
+/* Where passes wrap, few tiles can be much work. This is about a second, in the planner's unit. */
+#define MUCH_WORK 3e9
+/* Statistics that can be gathered in parts keep to this, or to this share of the ceiling. */
+#define STATISTICS_MEMORY (64 << 20)
+#define STATISTICS_SHARE 4
+/* A table in memory is copied to the graph, and for the device by each variant. */
+#define TABLE_COPIES 3
+/* A table that dwarfs its image would fill the disk, so it has to fit in memory. */
+#define MOST_ENTRIES_PER_PIXEL 256
 
 void ht_course_clear(ht_course *course)
 {
     g_clear_pointer(&course->stored, g_hash_table_unref);
     g_clear_pointer(&course->spills, g_ptr_array_unref);
     g_clear_pointer(&course->reducers, g_ptr_array_unref);
+    g_clear_pointer(&course->parts, g_ptr_array_unref);
 }
 
 void ht_course_drop_statistics(ht_course *course)
 {
-    if (course->reducers)
+    if (course->reducers) {
         g_ptr_array_set_size(course->reducers, 0);
+        g_ptr_array_set_size(course->parts, 0);
+    }
     course->reducer_bytes = 0;
 }
 
@@ -39,6 +52,7 @@ static void begin(ht_course *self)
     self->stored = g_hash_table_new(NULL, NULL);
     self->spills = g_ptr_array_new_with_free_func((GDestroyNotify)ht_spill_free);
     self->reducers = g_ptr_array_new_with_free_func((GDestroyNotify)ht_reducer_free);
+    self->parts = g_ptr_array_new_with_free_func((GDestroyNotify)ht_parts_free);
 }
 
 int64_t ht_course_ceiling(const ht_course *course)
@@ -87,8 +101,11 @@ static bool carry_out(ht_course *self, const ht_sweep *sweep, const char *purpos
 static bool store(ht_course *self, const ht_graph *graph, const ht_node *node, GError **error)
 {
     ht_type type = lossless_type(node);
+    ht_image image = node->image;
+    if (node->pass.flags & HT_PARTIAL)
+        image.bands = ht_partial_bands(node);
     ht_spill *spill =
-        ht_spill_new(&node->image, type, !node->feed || node->feed->source->blocking.planar);
+        ht_spill_new(&image, type, !node->feed || node->feed->source->blocking.planar);
     g_ptr_array_add(self->spills, spill);
     self->spill_bytes += spill->bytes;
     self->sweeps++;
@@ -110,7 +127,8 @@ static bool is_wasteful(const ht_sweep *sweep, const ht_budget *budget, const ht
                         double overhead)
 {
     return tiling->overhead > overhead && !budget->tile[HT_X] &&
-           ht_crew_tile_count(sweep, tiling) > FEW_TILES;
+           (ht_crew_tile_count(sweep, tiling) > FEW_TILES ||
+            (tiling->wraps && tiling->cost > MUCH_WORK));
 }
 
 /* What to store first, if the tiling is a poor one or does not fit. */
@@ -121,7 +139,9 @@ static const ht_node *choose_cut(const ht_sweep *sweep, const ht_budget *budget,
         return ht_cut_at_source(sweep, tiling->awkward);
     if (fits && !is_wasteful(sweep, budget, tiling, OVERHEAD_WORTH_A_CUT))
         return NULL;
-    const ht_node *cut = ht_cut_halving(sweep), *first = sweep->deliveries[0].node;
+    const ht_node *cut = ht_cut_halving(sweep, false), *first = sweep->deliveries[0].node;
+    if (!cut && (!fits || is_wasteful(sweep, budget, tiling, OVERHEAD_WORTH_MEMORY)))
+        cut = ht_cut_halving(sweep, true);
     /* Compressed strips of a wide image leave room for thin tiles only. */
     if (!cut && tiling->sink_bytes > budget->host / 4 && !ht_sweep_feed(sweep, first))
         cut = first;
@@ -185,8 +205,10 @@ static bool run(ht_course *self, ht_crew *crew, const GArray *units, const char 
         if (i > 0)
             g_ptr_array_add(crew->kits, take_kit(self, crew->sweep, unit));
         if (crew->sweep->graph->wide && !unit->style.profile->has_double)
-            ht_say(self->log, HT_WARNING, "%s has no float64, so the work is done in float32",
-                   unit->style.profile->name);
+            return ht_fail(error, HT_REFUSED,
+                           "the work needs float64, which %s lacks; use another --device, or set "
+                           "precision = single in [pipeline] to work in float32",
+                           unit->style.profile->name);
     }
     if (self->report) {
         json_t *explanation = ht_explain_sweep(crew, purpose, error);
@@ -198,9 +220,14 @@ static bool run(ht_course *self, ht_crew *crew, const GArray *units, const char 
            "%s: tiles of %" PRId64 "x%" PRId64 ", %d at a time, in %" PRId64 " bytes", purpose,
            tiling->tile[HT_X], tiling->tile[HT_Y], tiling->workers, tiling->host_bytes);
     double share = self->share / MAX(self->sweeps, 1);
+    ht_region part = ht_share_of(crew->sweep, self->team), domain = ht_sweep_domain(crew->sweep);
+    if (self->part && !crew->sweep->stores) {
+        part = ht_region_intersect(&part, self->part);
+        share *= (double)ht_region_samples(self->part) / (double)ht_region_samples(&domain);
+    } else {
+        self->sweeps--;
+    }
     self->share -= share;
-    self->sweeps--;
-    ht_region part = ht_share_of(crew->sweep, self->team);
     if (self->windows)
         part = ht_region_intersect(&part, &self->windows[crew->sweep->deliveries[0].node->index]);
     /* Ranks end together, for on NFS a spill lasts only while rank 0 has it open. */
@@ -279,31 +306,126 @@ bool ht_course_deliver(ht_course *course, const ht_graph *graph, const char *pur
                      error);
 }
 
+/* ---- Statistics ---- */
+
+/* Counts `bytes` against the ceiling. */
+static bool reserve(ht_course *self, int64_t bytes, GError **error)
+{
+    if (bytes <= ht_course_ceiling(self) - self->reducer_bytes) {
+        self->reducer_bytes += bytes;
+        return true;
+    }
+    self->wanted_memory = MIN(bytes, INT64_MAX / 2) + self->reducer_bytes;
+    return ht_fail(error, HT_REFUSED, "its statistics need %" PRId64 "M; raise --memory",
+                   ht_ceil_div(self->wanted_memory, 1 << 20));
+}
+
+static bool measure(ht_course *self, const ht_graph *graph, const ht_node *node,
+                    ht_reducer *reducer, GError **error)
+{
+    ht_delivery delivery = {node, lossless_type(node), ht_reducer_sink(reducer)};
+    g_autofree char *purpose = g_strdup_printf("statistics of %s", node->step);
+    for (bool again = true; again; self->sweeps += again && !self->part) {
+        if (!ht_course_deliver(self, graph, purpose, &delivery, 1, error) ||
+            !ht_reducer_merge(reducer, self->team, error))
+            return false;
+        again = self->progress && ht_reducer_end_sweep(reducer);
+    }
+    return true;
+}
+
+/* Adds the leaf for the entries of a digest. Each rank has all of them, in a spill of its own. */
+static ht_spill *add_table(ht_course *self, ht_graph *graph, const ht_reduce *reduce,
+                           ht_parts *parts, GError **error)
+{
+    ht_image image = ht_parts_table(parts);
+    if (image.width > INT32_MAX) {
+        ht_fail(error, HT_REFUSED,
+                "a row of its cells has too many entries; use larger cells or fewer bins");
+        return NULL;
+    }
+    ht_spill *spill = ht_spill_new_table(&image);
+    g_ptr_array_add(self->spills, spill);
+    self->spill_bytes += spill->bytes;
+    spill->feed.valid = true;
+    spill->feed.entries = reduce->entries;
+    spill->feed.cell = (ht_size){reduce->cell.x > 0 ? reduce->cell.x : (int)reduce->input->width,
+                                 reduce->cell.y > 0 ? reduce->cell.y : (int)reduce->input->height};
+    ht_node *leaf = ht_graph_add(
+        graph,
+        &(ht_node){.image = image, .step = ht_node_of(reduce->input)->step, .feed = &spill->feed});
+    ht_graph_set_units(graph, &leaf->image, NULL);
+    ht_parts_result(parts)->table = &leaf->image;
+    return spill;
+}
+
+/* A plan has the first part stand for all. */
+static bool measure_parts(ht_course *self, const ht_graph *graph, const ht_node *node,
+                          ht_parts *parts, ht_spill *table, GError **error)
+{
+    if (table && self->progress && !ht_spill_open(table, NULL, self->tmp_dir, error))
+        return false;
+    ht_region region;
+    bool fine = true;
+    self->part = &region;
+    for (ht_reducer *reducer; fine && (reducer = ht_parts_next(parts, &region));) {
+        fine = measure(self, graph, node, reducer, error);
+        if (!self->progress)
+            break;
+        fine = fine && ht_parts_digest(parts, table ? &table->sink : NULL, error);
+    }
+    self->part = NULL;
+    self->sweeps--;
+    return fine;
+}
+
+static const ht_statistics *gather_in_parts(ht_course *self, const ht_graph *graph,
+                                            const ht_reduce *reduce, ht_parts *parts, bool sweep,
+                                            GError **error)
+{
+    g_ptr_array_add(self->parts, parts);
+    int64_t working = ht_parts_working_bytes(parts);
+    ht_spill *table = NULL;
+    if (!reserve(self, ht_parts_lasting_bytes(parts), error) || !reserve(self, working, error) ||
+        (reduce->entries && !(table = add_table(self, (ht_graph *)graph, reduce, parts, error))) ||
+        (sweep && !measure_parts(self, graph, ht_node_of(reduce->input), parts, table, error)))
+        return NULL;
+    self->reducer_bytes -= working;
+    return ht_parts_result(parts);
+}
+
+static bool suits_parts(const ht_reduce *reduce, int threads, int64_t room)
+{
+    int64_t cell = (int64_t)reduce->cell.x * reduce->cell.y;
+    if (!reduce->digest || (cell > 0 && reduce->entries / cell > MOST_ENTRIES_PER_PIXEL))
+        return false;
+    ht_reduce with_copies = *reduce;
+    with_copies.entries *= 1 + TABLE_COPIES;
+    return ht_reducer_bytes(&with_copies, threads) > room;
+}
+
 const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
                                       const ht_reduce *reduce, bool sweep, GError **error)
 {
     begin(course);
-    int threads = course->threads;
-    int64_t bytes = ht_reducer_bytes(reduce, threads ? threads : ht_machine_processors());
-    if (bytes > ht_course_ceiling(course) - course->reducer_bytes) {
-        course->wanted_memory = MIN(bytes, INT64_MAX / 2) + course->reducer_bytes;
-        ht_fail(error, HT_REFUSED, "its statistics need %" PRId64 "M; raise --memory",
-                ht_ceil_div(course->wanted_memory, 1 << 20));
+    int threads = course->threads ? course->threads : ht_machine_processors();
+    int allowance = (int)MIN(ht_course_ceiling(course) / STATISTICS_SHARE, STATISTICS_MEMORY);
+    /* Ranks must make the same parts, so they go by the most threads and the least memory. */
+    int shared[] = {threads, -allowance};
+    if (reduce->digest &&
+        !ht_team_merge(course->team, shared, 2, sizeof *shared, keep_largest, error))
         return NULL;
-    }
-    course->reducer_bytes += bytes;
+    threads = shared[0];
+    allowance = -shared[1];
+
+    if (suits_parts(reduce, threads, allowance - course->reducer_bytes))
+        return gather_in_parts(course, graph, reduce, ht_parts_new(reduce, threads, allowance),
+                               sweep, error);
+    if (!reserve(course, ht_reducer_bytes(reduce, threads), error))
+        return NULL;
     ht_reducer *reducer = ht_reducer_new(reduce);
     g_ptr_array_add(course->reducers, reducer);
-
-    const ht_node *node = ht_node_of(reduce->input);
-    ht_delivery delivery = {node, lossless_type(node), ht_reducer_sink(reducer)};
-    g_autofree char *purpose = g_strdup_printf("statistics of %s", node->step);
-    while (sweep) {
-        if (!ht_course_deliver(course, graph, purpose, &delivery, 1, error) ||
-            !ht_reducer_merge(reducer, course->team, error))
-            return NULL;
-        sweep = course->progress && ht_reducer_end_sweep(reducer);
-        course->sweeps += sweep;
-    }
+    if (sweep && !measure(course, graph, ht_node_of(reduce->input), reducer, error))
+        return NULL;
     return ht_reducer_result(reducer);
 }

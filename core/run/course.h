@@ -29,7 +29,8 @@ typedef struct ht_course {
     int64_t spill_bytes;
     int most_workers; /* that its last sweep was allowed */
     GHashTable *stored;
-    GPtrArray *spills, *reducers;
+    GPtrArray *spills, *reducers, *parts;
+    const ht_region *part; /* NULL, or all that the statistics being gathered need */
     int64_t reducer_bytes;
 } ht_course;
 
@@ -41,7 +42,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_course, ht_course_clear)
 bool ht_course_deliver(ht_course *course, const ht_graph *graph, const char *purpose,
                        const ht_delivery *deliveries, int count, GError **error);
 
-/* The result belongs to the course. Without `sweep`, all its counts are 0. */
+/* The result belongs to the course. Without `sweep`, all its counts are 0. If it has a table,
+ * that is a new leaf of the graph, which must then not outlive the course. */
 const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
                                       const ht_reduce *reduce, bool sweep, GError **error);
 /* Frees all those results, so that later sweeps may have their memory. */

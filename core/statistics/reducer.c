@@ -18,8 +18,9 @@ enum {
 struct ht_reducer {
     ht_sink sink;
     layout layout;
-    int64_t depth;
-    bool per_plane, second_sweep;
+    ht_reduce request; /* without its input */
+    ht_region region;
+    bool second_sweep;
     GMutex locks[LOCKS];
     GAsyncQueue *idle_tallies;
 
@@ -28,6 +29,7 @@ struct ht_reducer {
     uint64_t *sums, *histograms;
     ht_summary *summaries;
     const ht_summary **pointers;
+    float *entries;
     ht_statistics result;
 };
 
@@ -68,7 +70,8 @@ int64_t ht_reducer_bytes(const ht_reduce *request, int threads)
 {
     layout it = lay_out(request);
     int64_t each = sizeof(extremes) + sizeof(ht_summary) + sizeof(ht_summary *) +
-                   (3 * it.limbs + (int64_t)it.bins) * sizeof(uint64_t);
+                   (3 * it.limbs + (int64_t)it.bins) * sizeof(uint64_t) +
+                   request->entries * sizeof(float);
     int64_t bytes = sizeof(ht_reducer) + threads * tally_bytes(&it);
     return __builtin_add_overflow(bytes, ht_product(it.summaries, each), &bytes) ? INT64_MAX
                                                                                  : bytes;
@@ -165,7 +168,7 @@ static void put_plane(ht_reducer *reducer, tally *tally, const ht_view *view, in
 {
     const layout *layout = &reducer->layout;
     const ht_region *region = &view->region;
-    int64_t plane = reducer->per_plane ? t * reducer->depth + z : 0;
+    int64_t plane = reducer->request.per_plane ? t * ht_extent(&reducer->region, HT_Z) + z : 0;
     int64_t width = layout->cell_width, height = layout->cell_height;
     for (int64_t y = region->start[HT_Y] / height * height; y < region->end[HT_Y]; y += height)
         for (int64_t x = region->start[HT_X] / width * width; x < region->end[HT_X]; x += width) {
@@ -186,9 +189,14 @@ static bool put(const ht_sink *sink, const ht_view *view, G_GNUC_UNUSED GError *
     if (!tally)
         tally = g_malloc0(tally_bytes(&reducer->layout));
     restart(tally);
-    for (int64_t t = view->region.start[HT_T]; t < view->region.end[HT_T]; t++)
-        for (int64_t z = view->region.start[HT_Z]; z < view->region.end[HT_Z]; z++)
-            put_plane(reducer, tally, view, z, t);
+    ht_view own = ht_view_part(view, &reducer->region);
+    for (int axis = 0; axis < HT_AXES; axis++) {
+        own.region.start[axis] -= reducer->region.start[axis];
+        own.region.end[axis] -= reducer->region.start[axis];
+    }
+    for (int64_t t = own.region.start[HT_T]; t < own.region.end[HT_T]; t++)
+        for (int64_t z = own.region.start[HT_Z]; z < own.region.end[HT_Z]; z++)
+            put_plane(reducer, tally, &own, z, t);
     g_async_queue_push_front(reducer->idle_tallies, tally);
     return true;
 }
@@ -224,8 +232,9 @@ ht_reducer *ht_reducer_new(const ht_reduce *request)
                               .put = put,
                               .state = reducer};
     reducer->layout = it;
-    reducer->depth = request->input->depth;
-    reducer->per_plane = request->per_plane;
+    reducer->request = *request;
+    reducer->request.input = NULL;
+    reducer->region = ht_region_of(request->input);
     for (int i = 0; i < LOCKS; i++)
         g_mutex_init(&reducer->locks[i]);
     reducer->idle_tallies = g_async_queue_new_full(g_free);
@@ -234,6 +243,7 @@ ht_reducer *ht_reducer_new(const ht_reduce *request)
     reducer->histograms = g_new0(uint64_t, ht_product(it.summaries, it.bins));
     reducer->summaries = g_new(ht_summary, it.summaries);
     reducer->pointers = g_new(const ht_summary *, it.summaries);
+    reducer->entries = g_new0(float, ht_product(it.summaries, request->entries));
     for (int64_t i = 0; i < it.summaries; i++) {
         reducer->seen[i] = nothing_seen;
         reducer->pointers[i] = &reducer->summaries[i];
@@ -243,7 +253,8 @@ ht_reducer *ht_reducer_new(const ht_reduce *request)
                                       .rows = it.rows,
                                       .columns = it.columns,
                                       .bands = request->input->bands,
-                                      .summaries = reducer->pointers};
+                                      .summaries = reducer->pointers,
+                                      .entries = reducer->entries};
     return reducer;
 }
 
@@ -259,7 +270,13 @@ void ht_reducer_free(ht_reducer *reducer)
     g_free(reducer->histograms);
     g_free(reducer->summaries);
     g_free(reducer->pointers);
+    g_free(reducer->entries);
     g_free(reducer);
+}
+
+void ht_reducer_move(ht_reducer *reducer, const ht_region *region)
+{
+    reducer->region = *region;
 }
 
 const ht_sink *ht_reducer_sink(const ht_reducer *reducer)
@@ -305,6 +322,10 @@ bool ht_reducer_end_sweep(ht_reducer *reducer)
     }
     for (int64_t i = 0; i < reducer->layout.summaries; i++)
         summarise(reducer, i);
+    const ht_reduce *request = &reducer->request;
+    for (int64_t i = 0; request->digest && i < reducer->layout.summaries; i++)
+        request->digest(request->user, &reducer->result, i, i,
+                        request->entries ? reducer->entries + i * request->entries : NULL);
     return false;
 }
 

@@ -15,12 +15,16 @@ int64_t ht_reducer_bytes(const ht_reduce *request, int threads);
 ht_reducer *ht_reducer_new(const ht_reduce *request);
 void ht_reducer_free(ht_reducer *reducer);
 
+/* Makes its input stand for this region of a larger image, whose samples the sink then takes. */
+void ht_reducer_move(ht_reducer *reducer, const ht_region *region);
+
 const ht_sink *ht_reducer_sink(const ht_reducer *reducer);
 
 /* Where ranks have shared a sweep, adds in what the others found. Call before ending the sweep. */
 bool ht_reducer_merge(ht_reducer *reducer, ht_team *team, GError **error);
 
-/* Call after each sweep of the whole input. Returns whether another is needed. */
+/* Call after each sweep of the whole input. Returns whether another is needed. After the last, it
+ * calls the request's digest. */
 bool ht_reducer_end_sweep(ht_reducer *reducer);
 
 /* It belongs to the reducer. Until the last sweep has ended it has its full shape, histograms

@@ -6,8 +6,11 @@
 #include "base/lock.h"
 #include "codegen/stage.h"
 
-static bool can_be_clean(const ht_schedule *schedule)
+static bool can_be_clean(const ht_sweep *sweep, const ht_schedule *schedule)
 {
+    /* A partial result is stored with its weights, which only the general variant makes. */
+    if (sweep->deliveries[0].node->pass.flags & HT_PARTIAL)
+        return false;
     for (guint i = 0; i < schedule->leaves->len && schedule->stage_count; i++)
         if (ht_feed_is_suspect(((const ht_value *)schedule->leaves->pdata[i])->node->feed))
             return true;
@@ -32,7 +35,7 @@ ht_kit *ht_kit_new(const ht_sweep *sweep, const ht_unit *unit)
     kit->unit = *unit;
     kit->likeness = likeness_of(sweep);
     kit->schedules[HT_GENERAL] = ht_schedule_new(sweep, &unit->style, false);
-    if (can_be_clean(kit->schedules[HT_GENERAL]))
+    if (can_be_clean(sweep, kit->schedules[HT_GENERAL]))
         kit->schedules[HT_CLEAN] = ht_schedule_new(sweep, &unit->style, true);
     for (int variant = 0; variant < HT_VARIANTS; variant++)
         g_mutex_init(&kit->locks[variant]);

@@ -16,6 +16,8 @@ core_libcore_la_SOURCES += \
 	core/sweep/piece.c \
 	core/sweep/piece.h \
 	core/sweep/progress.h \
+	core/sweep/repeat.c \
+	core/sweep/repeat.h \
 	core/sweep/scan.c \
 	core/sweep/scan.h \
 	core/sweep/share.c \

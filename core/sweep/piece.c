@@ -3,6 +3,7 @@
 #include "base/type.h"
 #include "sweep/fault.h"
 #include "sweep/patches.h"
+#include "sweep/repeat.h"
 #include "sweep/scan.h"
 
 /* The host's view of what the current piece has made of a leaf or a delivery. */
@@ -32,7 +33,8 @@ static bool load_into(ht_worker *self, const ht_region *piece, ht_variant varian
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
         self->leaves[i] = view_of(self, leaf);
-        if (!ht_cache_fetch(self->crew->cache, leaf->node->feed->source, &self->leaves[i], error))
+        if (!ht_fetch_repeating(self->crew->cache, leaf->node, leaf->wraps, &self->leaves[i],
+                                error))
             return false;
     }
     ht_meter_lap(&self->meter, HT_DECODING);

@@ -6,6 +6,7 @@
 #include "base/type.h"
 
 #define BLOCK_SIDE 256
+#define TABLE_BLOCK_WIDTH 4096
 #define MOST_BLOCK_BYTES (1 << 20)
 
 static bool failed(const ht_spill *spill, GError **error)
@@ -84,15 +85,15 @@ static bool put(const ht_sink *sink, const ht_view *view, GError **error)
     return write_parts(sink->state, view, view->region, HT_AXES - 1, buffer, error);
 }
 
-ht_spill *ht_spill_new(const ht_image *image, ht_type type, bool planar)
+static ht_spill *new_spill(const ht_image *image, ht_type type, bool planar, ht_size block)
 {
     ht_spill *spill = g_new0(ht_spill, 1);
     ht_source *source = &spill->source;
     ht_blocking *blocking = &source->blocking;
     *source = (ht_source){.whole = ht_region_of(image),
                           .type = type,
-                          .blocking = {.width = MIN(BLOCK_SIDE, image->width),
-                                       .height = MIN(BLOCK_SIDE, image->height),
+                          .blocking = {.width = MIN(block.x, image->width),
+                                       .height = MIN(block.y, image->height),
                                        .planar = planar},
                           .read = read_block,
                           .state = spill};
@@ -108,6 +109,16 @@ ht_spill *ht_spill_new(const ht_image *image, ht_type type, bool planar)
     spill->feed.source = source;
     spill->fd = -1;
     return spill;
+}
+
+ht_spill *ht_spill_new(const ht_image *image, ht_type type, bool planar)
+{
+    return new_spill(image, type, planar, (ht_size){BLOCK_SIDE, BLOCK_SIDE});
+}
+
+ht_spill *ht_spill_new_table(const ht_image *image)
+{
+    return new_spill(image, image->type, true, (ht_size){TABLE_BLOCK_WIDTH, 1});
 }
 
 bool ht_spill_open(ht_spill *spill, ht_team *team, const char *folder, GError **error)

@@ -17,6 +17,8 @@ typedef struct ht_spill {
 
 /* It has no file until it is opened. */
 ht_spill *ht_spill_new(const ht_image *image, ht_type type, bool planar);
+/* One for an ht_statistics.table, of which a tile reads a few rows. */
+ht_spill *ht_spill_new_table(const ht_image *image);
 /* With a team, it is one file for all ranks. */
 bool ht_spill_open(ht_spill *spill, ht_team *team, const char *folder, GError **error);
 /* Call between writing and reading. */

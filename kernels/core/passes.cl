@@ -46,3 +46,52 @@ return is_valid(centre) ? (missing == 0 ? sum : fma(centre, missing, sum)) : INV
 
 //! [pass restore]
 return is_valid(in_from(1, 0, 0)) ? in(0, 0) : INVALID;
+
+/* ---- Resampling beside invalid or transparent samples ---- */
+
+/* Limits input 1, the result, to the range of the visible samples in its window of input 0. It goes
+ * outwards ring by ring, and most lanes are settled by the first few. `wanted` is the result in the
+ * units of those samples, and invalid in a lane that is settled. See plan/bound.h. */
+//! [pass bound]
+#define WINDOW_END(axis, end)                                                                      \
+    HT_CONVERT(int, (HT_CONVERT(long, xs) * windows[5 * (axis) + 2] +                              \
+                     (y * windows[5 * (axis) + 3] + windows[5 * (axis) + (end)])) >>               \
+                        FRACTION_BITS)
+const real result = in_from(1, 0, 0);
+const int is_colour = ALPHA >= 0 && band != ALPHA;
+const real opacity = is_colour ? in_any(1, 0, 0, 0, ALPHA) / white : splat(1);
+const real scale = PREMULTIPLIED ? lesser(opacity, splat(1)) : splat(1);
+real wanted = fabs(opacity - 1) > 1e-4f ? result : INVALID;
+#if RENORMALISED
+wanted = in_any(2, 0, 0, 0, BANDS + band) != 0 ? result : wanted;
+#endif
+wanted = opacity > 0 ? wanted / scale : INVALID;
+if (!any_lane(is_valid(wanted)))
+    return result;
+
+const whole left = WINDOW_END(0, 0), right = WINDOW_END(0, 1);
+const whole top = WINDOW_END(1, 0), bottom = WINDOW_END(1, 1);
+const int reach_x = (int)windows[4], reach_y = (int)windows[9];
+const real rounding = fabs(wanted) * 1e-5f;
+real low = INFINITY, high = -INFINITY;
+for (int ring = 0; ring <= max(reach_x, reach_y) && any_lane(is_valid(wanted)); ring++) {
+    for (int dy = -min(ring, reach_y); dy <= min(ring, reach_y); dy++) {
+        const int across = dy == ring || dy == -ring, most = min(ring, reach_x);
+        for (int dx = -most; dx <= most && (across || ring <= reach_x);
+             dx += across ? 1 : 2 * ring) {
+            whole column = left + ((right - left) >> 1) + dx,
+                  row = top + ((bottom - top) >> 1) + dy;
+            column = HT_CLAMP(column, left, right);
+            row = HT_CLAMP(row, top, bottom);
+            real sample = in_pixel(column, row);
+            if (is_colour) {
+                real alpha = HT_PASS(pixel)(HT_ARGUMENTS, column, row, z, ALPHA);
+                sample = alpha > 0 ? (PREMULTIPLIED ? sample * white / alpha : sample) : INVALID;
+            }
+            low = sample < low ? sample : low;
+            high = sample > high ? sample : high;
+        }
+    }
+    wanted = wanted + rounding >= low && wanted - rounding <= high ? INVALID : wanted;
+}
+return low > high ? result : wanted<low ? low * scale : wanted> high ? high *scale : result;

@@ -1,4 +1,5 @@
-/* Extending a value beyond the image's edge. Each side has a record. */
+/* Extending a value beyond the image's edge. Each side has a record. Along an axis that wraps
+ * there is nothing to extend, since the value is read or computed out there. */
 
 /* The position inside an axis of `size` that the border rule takes position `at` from. */
 HT_INLINE int ht_border_source(int at, int size, int border)
@@ -69,6 +70,7 @@ HT_INLINE int2 ht_border_steps(int at, int size, int border)
     type samples[8];                                                                               \
     HT_EACH(axis, 3) {                                                                             \
         steps[axis] = ht_border_steps(at[axis], ht_record[HT_RECORD_WIDTH + axis], border);        \
+        steps[axis].x = HT_FIELD(WRAPS) >> axis & 1 ? 0 : steps[axis].x;                           \
         steps[axis].y = steps[axis].x ? steps[axis].y : 0;                                         \
     }                                                                                              \
     HT_EACH(i, 8)                                                                                  \

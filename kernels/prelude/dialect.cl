@@ -37,6 +37,10 @@
 
 #define in_pixel(xs, ys) HT_PASS(pixel)(HT_ARGUMENTS, (whole)(xs), (whole)(ys), ht_z, ht_band)
 #define in_row(x, y) HT_PASS(row)(HT_ARGUMENTS, x, y, ht_z, ht_band)
+#define in_table(columns, row)                                                                     \
+    to_real(HT_STAGE(gather1)(                                                                     \
+        HT_ARGUMENTS, HT_CLAMP((whole)(columns), HT_PLACE(1, X), HT_FIELD(IN_LAST_X)),             \
+        (whole)(clamp(row, HT_PLACE(1, Y), HT_FIELD(IN_LAST_Y))), ht_z, ht_band))
 
 #define put(dx, dy, v) HT_PUT(dx, dy, ht_band, v)
 #define put_band(b, v) HT_PUT(0, 0, b, v)

@@ -43,7 +43,10 @@ HT_INLINE real HT_PASS(mark)(real result, real *flaw)
 HT_INLINE real HT_PASS(pixel)(HT_PARAMETERS, whole x, whole y, int z, int band)
 {
     int width = HT_FIELD(IN_WIDTH), height = HT_FIELD(IN_HEIGHT);
-    whole outside = x < 0 || x >= width || y < 0 || y >= height;
+    /* Along an axis that wraps, every position is in memory. */
+    whole column_inside = HT_WRAPS & 1 ? (whole)(0) : x, row_inside = HT_WRAPS & 2 ? (whole)(0) : y;
+    whole outside =
+        column_inside < 0 || column_inside >= width || row_inside < 0 || row_inside >= height;
 #if HT_RESAMPLE_BORDER == HT_BORDER_REFLECT || HT_RESAMPLE_BORDER == HT_BORDER_MIRROR
     if (any_lane(outside)) {
         HT_LANES_OF(int) column = {x}, row = {y};
@@ -51,8 +54,8 @@ HT_INLINE real HT_PASS(pixel)(HT_PARAMETERS, whole x, whole y, int z, int band)
             column.lane[i] = ht_border_source(column.lane[i], width, HT_RESAMPLE_BORDER);
             row.lane[i] = ht_border_source(row.lane[i], height, HT_RESAMPLE_BORDER);
         }
-        x = column.all;
-        y = row.all;
+        x = HT_WRAPS & 1 ? x : column.all;
+        y = HT_WRAPS & 2 ? y : row.all;
     }
 #endif
     x = HT_CLAMP(x, HT_PLACE(1, X), HT_FIELD(IN_LAST_X));

@@ -107,9 +107,23 @@ real sample = in(0, 0), between = (sample - low) * (scalar)255 / (high - low);
 return sample <= low ? splat(0) : sample >= high ? splat(255) : between;
 
 //! [pass equalize]
+#if PAGED
+#define ENTRY(at) in_table(at, 0)
+#else
+#define ENTRY(at) lookup(entries, (at) + SUMMARY * (SLOTS ? 2 * SLOTS : BINS))
+#endif
 real sample = in(0, 0);
 real bin = position(sample, scales[2 * SUMMARY], scales[2 * SUMMARY + 1], BINS - 1);
-return AS_VALID(sample, lookup(levels, to_whole(bin) + SUMMARY * BINS));
+#if SLOTS
+real slot = 0;
+for (int stride = 1 << (31 - clz(SLOTS - 1)); stride; stride >>= 1) {
+    real next = lesser(slot + splat(stride), splat(SLOTS - 1));
+    slot = ENTRY(to_whole(next)) <= bin ? next : slot;
+}
+return AS_VALID(sample, ENTRY(to_whole(slot) + SLOTS));
+#else
+return AS_VALID(sample, ENTRY(to_whole(bin)));
+#endif
 
 //! [pass threshold]
 real sample = in(0, 0);
@@ -128,19 +142,21 @@ const int past_centre = y % cell * 2 - cell; /* in half pixels */
 const int row = y / cell - (past_centre < 0);
 const real down =
     splat((scalar)(past_centre < 0 ? past_centre + 2 * cell : past_centre) / (scalar)(2 * cell));
+const int top = clamp(row, 0, last_row), bottom = clamp(row + 1, 0, last_row);
+#if PAGED
+#define CURVE(row, at) in_table(at, row)
+#else
 const int plane = t * strides[3] + z * strides[4] + band * strides[5];
-const int top = (plane + clamp(row, 0, last_row) * strides[8]) * size;
-const int bottom = (plane + clamp(row + 1, 0, last_row) * strides[8]) * size;
+#define CURVE(row, at) lookup(entries, (plane + (row)*strides[8]) * size + (at))
+#endif
 
 real sample = in(0, 0), across = lanes_at(shares, x);
 real place = position(sample, scales[2 * SUMMARY], scales[2 * SUMMARY + 1], bins);
 whole bin = to_whole(place < bins - 1 ? place : splat(bins - 1));
 whole left = wholes_at(lefts, x) + bin, right = wholes_at(rights, x) + bin;
 #define LEVEL(edge)                                                                                \
-    blend(blend(lookup(curves, top + left + edge), lookup(curves, top + right + edge), across),    \
-          blend(lookup(curves, bottom + left + edge), lookup(curves, bottom + right + edge),       \
-                across),                                                                           \
-          down)
+    blend(blend(CURVE(top, left + edge), CURVE(top, right + edge), across),                        \
+          blend(CURVE(bottom, left + edge), CURVE(bottom, right + edge), across), down)
 #if STEPPED
 return AS_VALID(sample, LEVEL(1));
 #else

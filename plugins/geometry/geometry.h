@@ -36,6 +36,11 @@ ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *g
 
 typedef enum ht_kernel { HT_NEAREST, HT_LINEAR, HT_CUBIC, HT_LANCZOS, HT_AREA } ht_kernel;
 
+static inline unsigned ht_kernel_flags(ht_kernel kernel)
+{
+    return kernel == HT_CUBIC || kernel == HT_LANCZOS ? HT_OVERSHOOTS : 0;
+}
+
 /* The step's `kernel`, whose choices are in the order above. False after a refusal. */
 bool ht_choose_kernel(ht_step *step, ht_kernel *kernel);
 
@@ -43,11 +48,12 @@ bool ht_choose_kernel(ht_step *step, ht_kernel *kernel);
 typedef struct ht_sampling {
     int64_t from, to;
     double origin, ratio;
+    bool wraps; /* the samples go on beyond both ends */
 } ht_sampling;
 
 static inline ht_sampling ht_whole_sampling(int64_t from, int64_t to)
 {
-    return (ht_sampling){from, to, 0, (double)from / (double)to};
+    return (ht_sampling){.from = from, .to = to, .ratio = (double)from / (double)to};
 }
 
 static inline bool ht_is_whole_sampling(ht_sampling axis)

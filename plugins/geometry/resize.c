@@ -139,7 +139,9 @@ static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, ht
     ht_pass pass =
         down ? scaling("down", input, kept, along) : scaling("across", input, along, kept);
     pass.policy = HT_AVERAGE;
-    pass.flags |= flags;
+    pass.flags |= flags | ht_kernel_flags(kernel);
+    if (along.wraps)
+        pass.border = HT_BORDER_WRAP;
     *(down ? &pass.halo.y : &pass.halo.x) = axis.halo;
     pass.cpu_block = down ? block_down(axis.taps, pass.map[5]) : (ht_size){1, 8};
     pass.gpu_block = down ? (ht_size){1, 1} : (ht_size){1, 2};
@@ -160,9 +162,17 @@ static bool is_unchanged(ht_sampling axis)
     return axis.from == axis.to && ht_is_whole_sampling(axis);
 }
 
+/* Nearest has one, since it takes the left or the upper of two samples that are as near. */
+static bool has_direction(ht_step *step)
+{
+    const ht_arg *kernel = step->arg(step, "kernel");
+    bool picks = kernel->given ? kernel->number == HT_NEAREST : step->inputs[0]->categorical;
+    return picks || !step->arg(step, "scale")->given;
+}
+
 static const ht_image *build(ht_step *step)
 {
-    step->declare(step, HT_ANY_SCALE);
+    step->declare(step, HT_ANY_SCALE | (has_direction(step) ? 0 : HT_ANY_ORIENTATION));
     double size[2] = {0};
     ht_kernel kernel;
     const ht_image *input = choose_size(step, size);
@@ -173,6 +183,8 @@ static const ht_image *build(ht_step *step)
     const ht_arg *like = step->arg(step, "like");
     if (like->given && !follow_ground(step, like, axes))
         return NULL;
+    for (int axis = 0; axis < 2; axis++)
+        axes[axis].wraps = step->periods[axis] > 0;
     bool keeps_x = is_unchanged(axes[0]), keeps_y = is_unchanged(axes[1]);
     if (keeps_x && keeps_y)
         return input;
@@ -221,9 +233,10 @@ const ht_filter ht_resize_filter = {
     .summary = "Scale the image up or down",
     .help =
         "As Pillow's resize on floats: a kernel widens when it shrinks the image, and stops at "
-        "the edge, whatever `border` says. `area` weighs each pixel by exactly how much of it is "
+        "the edge, unless the image wraps. `area` weighs each pixel by exactly how much of it is "
         "covered. A side of n pixels becomes floor(n scale + 0.5), and at least 1. A result is "
-        "valid if valid samples have half of its weight or more. Georeferencing follows.",
+        "valid if valid samples have half of its weight or more. Beside invalid or transparent "
+        "samples it stays within the range of the others. Georeferencing follows.",
     .params = params,
     .build = build,
 };

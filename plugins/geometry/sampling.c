@@ -50,15 +50,17 @@ static double centre_of(ht_sampling along, int64_t i)
     return fmin(fmax(along.origin + ((double)i + 0.5) * along.ratio, 0), (double)along.from);
 }
 
-/* The window stops at the image's edge. Its slack leaves out samples that only rounding lets in. */
+/* The window stops at the image's edge, unless that wraps. Its slack leaves out samples that only
+ * rounding lets in. */
 static void find_windows(ht_axis_weights *axis, ht_sampling along, double support)
 {
     double reach = support - 1e-9 * fmin(along.ratio, 1);
     for (int64_t i = 0; i < axis->size; i++) {
         double centre = centre_of(along, i) - 0.5;
-        axis->starts[i] = (int32_t)fmax(ceil(centre - reach), 0);
+        double start = ceil(centre - reach), end = floor(centre + reach) + 1;
+        axis->starts[i] = (int32_t)(along.wraps ? start : fmax(start, 0));
         axis->counts[i] =
-            (int32_t)fmin(floor(centre + reach) + 1, (double)along.from) - axis->starts[i];
+            (int32_t)((along.wraps ? end : fmin(end, (double)along.from)) - axis->starts[i]);
         if (axis->counts[i] > axis->taps)
             axis->taps = axis->counts[i];
     }
@@ -70,7 +72,7 @@ bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_sampling along, ht_axis_w
     double ratio = along.ratio, support = support_of(kernel, ratio);
     double halo = ceil(support - ratio / 2) + !ht_is_whole_sampling(along);
     *axis = (ht_axis_weights){.size = to,
-                              .halo = (int)fmin(halo, (double)along.from),
+                              .halo = (int)fmin(halo, along.wraps ? INT32_MAX : (double)along.from),
                               .starts = step->allocate(step, to, sizeof *axis->starts),
                               .counts = step->allocate(step, to, sizeof *axis->counts)};
     if (!axis->starts || !axis->counts)

@@ -68,37 +68,53 @@ static void draw_curve(const ht_summary *cell, double clip, double white, bool r
     }
 }
 
+typedef struct drawing {
+    double clip, white;
+    bool rounded;
+    float *lent; /* room for one curve */
+} drawing;
+
 /* Valid samples nearby blend an empty cell's curve in, so it gets the mean of its neighbours'. */
-static void borrow_curve(const ht_measures *cells, int64_t index, int64_t size, float *curves)
+static void borrow_curve(const drawing *by, const ht_statistics *grid, int64_t at, float *curve)
 {
-    const ht_statistics *grid = cells->statistics;
-    int64_t column = index / grid->bands % grid->columns;
-    int64_t row = index / grid->bands / grid->columns % grid->rows;
-    float *curve = curves + index * size, lenders = 0;
+    int64_t column = at / grid->bands % grid->columns;
+    int64_t row = at / grid->bands / grid->columns % grid->rows;
+    float lenders = 0;
     for (int64_t dy = -(row > 0); dy <= (row + 1 < grid->rows); dy++)
         for (int64_t dx = -(column > 0); dx <= (column + 1 < grid->columns); dx++) {
-            int64_t other = index + (dy * grid->columns + dx) * grid->bands;
-            if (!cells->summaries[other]->count)
+            const ht_summary *other = grid->summaries[at + (dy * grid->columns + dx) * grid->bands];
+            if (!other->count)
                 continue;
             lenders++;
-            for (int64_t i = 0; i < size; i++)
-                curve[i] += (curves[other * size + i] - curve[i]) / lenders;
+            draw_curve(other, by->clip, by->white, by->rounded, by->lent);
+            for (int i = 0; i <= other->bins; i++)
+                curve[i] += (by->lent[i] - curve[i]) / lenders;
         }
 }
 
-static float *draw_curves(ht_step *step, const binning *by, const ht_measures *cells)
+static void digest_cell(void *user, const ht_statistics *part, int64_t at, int64_t index,
+                        float *curve)
 {
-    int64_t size = by->bins + 1;
-    double clip = step->arg(step, "clip")->number;
-    float *curves = ht_measures_table(step, cells, size, sizeof *curves);
-    for (int64_t i = 0; curves && i < cells->count; i++)
-        if (cells->summaries[i]->count)
-            draw_curve(cells->summaries[i], clip, step->inputs[0]->white, by->eight_bits,
-                       curves + i * size);
-    for (int64_t i = 0; curves && i < cells->count; i++)
-        if (!cells->summaries[i]->count)
-            borrow_curve(cells, i, size, curves);
-    return curves;
+    (void)index;
+    const drawing *by = user;
+    if (part->summaries[at]->count)
+        draw_curve(part->summaries[at], by->clip, by->white, by->rounded, curve);
+    else
+        borrow_curve(by, part, at, curve);
+}
+
+static bool draw_curves(ht_step *step, const binning *by, int cell, ht_measures *cells)
+{
+    drawing style = {step->arg(step, "clip")->number, step->inputs[0]->white, by->eight_bits,
+                     step->allocate(step, by->bins + 1, sizeof *style.lent)};
+    ht_reduce reduce = {.input = binned(step, by),
+                        .histogram = true,
+                        .bins = by->bins,
+                        .cell = {cell, cell},
+                        .digest = digest_cell,
+                        .user = &style,
+                        .entries = by->bins + 1};
+    return style.lent && reduce.input && ht_measure(step, reduce, cells);
 }
 
 /* For each column of pixels: where the curves of the cells to its left and right start, and how
@@ -131,11 +147,8 @@ static const ht_image *build(ht_step *step)
     int cell = (int)step->arg(step, "cell")->number;
     binning by;
     ht_measures cells;
-    const ht_image *bins = choose_binning(step, &by) ? binned(step, &by) : NULL;
-    ht_reduce reduce = {.input = bins, .histogram = true, .bins = by.bins, .cell = {cell, cell}};
-    if (!bins || !ht_measure(step, reduce, &cells))
+    if (!choose_binning(step, &by) || !draw_curves(step, &by, cell, &cells))
         return NULL;
-    const float *curves = draw_curves(step, &by, &cells);
     const int32_t size = by.bins + 1, *ranges = by.ranges.strides, *grid = cells.strides;
     const int32_t strides[] = {ranges[0],
                                ranges[1],
@@ -150,12 +163,12 @@ static const ht_image *build(ht_step *step)
                     .flags = HT_NEW_MEANING,
                     .defines = {{"STEPPED", by.eight_bits && by.bins >= 256}},
                     .constants = {{"bins", by.bins}},
-                    .tables = {{"strides", HT_INT32, 9, strides},
-                               scales_table(&by),
-                               {"curves", HT_FLOAT32, cells.count * size, curves}}};
-    if (!curves || !lay_columns(step, cell, (int64_t)image->bands * size, &pass.tables[3]))
-        return NULL;
-    return ht_tone_fitted_pass(step, pass);
+                    .tables = {{"strides", HT_INT32, 9, strides}, scales_table(&by)}};
+    /* In a table on disk each band has its own curves. */
+    int64_t stride = (int64_t)size * (cells.statistics->table ? 1 : image->bands);
+    return lay_columns(step, cell, stride, &pass.tables[2])
+               ? ht_digest_pass(step, pass, &cells, size)
+               : NULL;
 }
 
 static const ht_param params[] = {

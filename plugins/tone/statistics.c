@@ -34,7 +34,7 @@ bool ht_measure(ht_step *step, ht_reduce reduce, ht_measures *measures)
     const ht_statistics *all = image ? step->gather(step, &reduce) : NULL;
     if (!all)
         return false;
-    if (image == step->inputs[0])
+    if (image == step->inputs[0] && all->summaries)
         ht_warn_of_unmarked_nodata(step, all);
     int64_t plane = all->rows * all->columns * all->bands;
     *measures =
@@ -44,6 +44,28 @@ bool ht_measure(ht_step *step, ht_reduce reduce, ht_measures *measures)
                       {reduce.per_plane && image->frames > 1 ? (int32_t)(image->depth * plane) : 0,
                        reduce.per_plane && image->depth > 1 ? (int32_t)plane : 0, all->bands > 1}};
     return true;
+}
+
+int64_t ht_count_summaries(ht_step *step, const ht_image *image)
+{
+    return image->bands * (step->arg(step, "scope")->number ? image->depth * image->frames : 1);
+}
+
+ht_image *ht_digest_pass(ht_step *step, ht_pass pass, const ht_measures *measures, int each)
+{
+    const ht_statistics *all = measures->statistics;
+    ht_named *define = pass.defines;
+    ht_table *table = pass.tables;
+    while (define->name)
+        define++;
+    while (table->name)
+        table++;
+    *define = (ht_named){"PAGED", all->table != NULL};
+    pass.inputs[0] = step->inputs[0];
+    pass.inputs[1] = all->table;
+    if (!all->table)
+        *table = (ht_table){"entries", HT_FLOAT32, measures->count * each, all->entries};
+    return ht_tone_fitted_pass(step, pass);
 }
 
 void *ht_measures_table(ht_step *step, const ht_measures *measures, int64_t each, size_t size)

@@ -20,6 +20,13 @@ const ht_image *ht_straight_input(ht_step *step);
 /* Gathers by the step's `scope`, by default of ht_straight_input. Returns false after a refusal. */
 bool ht_measure(ht_step *step, ht_reduce reduce, ht_measures *measures);
 
+/* How many summaries ht_measure gives for the image, without cells. */
+int64_t ht_count_summaries(ht_step *step, const ht_image *image);
+
+/* Adds a tone pass that reads the entries of a digest, `each` for a summary: from the table
+ * `entries`, or if PAGED with in_table. */
+ht_image *ht_digest_pass(ht_step *step, ht_pass pass, const ht_measures *measures, int each);
+
 /* Zeroed memory for a table of `each` entries for each summary, or NULL after a refusal. */
 void *ht_measures_table(ht_step *step, const ht_measures *measures, int64_t each, size_t size);
 

@@ -54,25 +54,39 @@ static void settle_ties(const ht_measures *measures, double *limits)
             limits[2 * i] = limits[2 * i + 1] += 2 * measures->summaries[i]->step;
 }
 
+/* What one round of histograms finds. */
+typedef struct finding {
+    ht_step *step;
+    double *limits;
+    bool crowded, coarse;
+} finding;
+
+static void digest(void *user, const ht_statistics *part, int64_t at, int64_t index, float *entries)
+{
+    (void)entries;
+    finding *found = user;
+    const ht_image *image = found->step->inputs[0];
+    const ht_summary *summary = part->summaries[at];
+    if (find_limits(found->step, summary, &found->limits[2 * index]) &&
+        index % image->bands != image->alpha) {
+        found->crowded = true;
+        found->coarse |= summary->step >= 1;
+    }
+}
+
 static double *measure_limits(ht_step *step, ht_measures *measures)
 {
     const ht_image *image = ht_straight_input(step);
+    double *limits =
+        step->allocate(step, 2 * ht_count_summaries(step, step->inputs[0]), sizeof *limits);
     for (int round = 1, fine_rounds = 0;; round++) {
-        if (!image || !ht_measure(step, (ht_reduce){.input = image, .histogram = true}, measures))
+        finding found = {.step = step, .limits = limits};
+        ht_reduce reduce = {.input = image, .histogram = true, .digest = digest, .user = &found};
+        if (!image || !limits || !ht_measure(step, reduce, measures))
             return NULL;
-        double *limits = ht_measures_table(step, measures, 2, sizeof *limits);
-        if (!limits)
-            return NULL;
-        bool crowded = false, coarse = false;
-        for (int64_t i = 0; i < measures->count; i++)
-            if (find_limits(step, measures->summaries[i], &limits[2 * i]) &&
-                i % image->bands != image->alpha) {
-                crowded = true;
-                coarse |= measures->summaries[i]->step >= 1;
-            }
-        if (!crowded || ht_has_exact_histogram(image))
+        if (!found.crowded || ht_has_exact_histogram(image))
             return limits;
-        if ((!coarse && ++fine_rounds == FINE_ROUNDS) || round == MAX_ROUNDS) {
+        if ((!found.coarse && ++fine_rounds == FINE_ROUNDS) || round == MAX_ROUNDS) {
             settle_ties(measures, limits);
             return limits;
         }

@@ -115,15 +115,26 @@ static double *given_levels(ht_step *step, ht_measures *measures)
     return ht_band_numbers(step, "value");
 }
 
+typedef struct choosing {
+    int method;
+    bool exact;
+    double *levels;
+} choosing;
+
+static void digest(void *user, const ht_statistics *part, int64_t at, int64_t index, float *entries)
+{
+    (void)entries;
+    const choosing *by = user;
+    by->levels[index] = choose_level(part->summaries[at], by->method, by->exact);
+}
+
 static double *measured_levels(ht_step *step, ht_measures *measures)
 {
-    if (!ht_measure(step, (ht_reduce){.histogram = true}, measures))
-        return NULL;
-    double *levels = ht_measures_table(step, measures, 1, sizeof *levels);
-    for (int64_t i = 0; levels && i < measures->count; i++)
-        levels[i] = choose_level(measures->summaries[i], (int)step->arg(step, "method")->number,
-                                 ht_has_exact_histogram(step->inputs[0]));
-    return levels;
+    const ht_image *image = step->inputs[0];
+    choosing by = {(int)step->arg(step, "method")->number, ht_has_exact_histogram(image),
+                   step->allocate(step, ht_count_summaries(step, image), sizeof *by.levels)};
+    ht_reduce reduce = {.histogram = true, .digest = digest, .user = &by};
+    return by.levels && ht_measure(step, reduce, measures) ? by.levels : NULL;
 }
 
 static const ht_image *build(ht_step *step)

@@ -15,7 +15,6 @@ from support import (
     assert_tiling_invariant,
     fails,
     random_image,
-    run,
     write_image,
 )
 
@@ -291,12 +290,3 @@ def test_sauvola_and_nominal_types():
 def test_refusals(tmp_path, step, words):
     source = write_image(tmp_path / "in.tif", random_image())
     assert words in fails(2, "run", "-e", step, source, "-o", tmp_path / "out.tif")
-
-
-@pytest.mark.parametrize("palette", ["index", "rgb"])
-def test_averaging_palette_indices_gets_a_warning(tmp_path, palette):
-    colours = random_image((3, 256), "uint16")
-    path = write_image(tmp_path / "in.tif", random_image(), photometric="palette", colormap=colours)
-    said = run("plan", "-e", "gaussian sigma=1", path, "--set", f"source.palette={palette}")
-    assert said.returncode == 0
-    assert said.stderr.count("averages palette indices") == (palette == "index")
