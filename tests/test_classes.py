@@ -39,6 +39,7 @@ def cover(tmp_path):
     "steps",
     [
         ["gaussian sigma=1"],
+        ["cast type=uint16", "linear gain=10", "unsharp sigma=1"],
         ["median radius=1", "crop margin=2", "bilateral sigma=1 range=9"],
         [
             "cast type=float32",

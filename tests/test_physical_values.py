@@ -133,6 +133,15 @@ def test_a_negative_scale_and_a_large_offset(tmp_path):
     np.testing.assert_allclose(result, counts * 0.001, atol=1e-5)
 
 
+@pytest.mark.parametrize(("scale", "offset"), [(0.0001, 0), (0.0001, -0.1), (0.01, 273.15)])
+def test_a_physical_value_is_the_number_that_a_user_types(tmp_path, scale, offset):
+    """Or a sample on the limit of a range would fall into the wrong class."""
+    counts = np.arange(10000, dtype="uint16").reshape(100, 100)
+    source = gdal_write(tmp_path / "in.tif", counts, edit=stating(scale, offset))
+    typed = np.float32(np.round(counts * scale + offset, 4))
+    assert_same(gdal_read(convert(source, steps=["expr expr=a"])), typed)
+
+
 def test_slope_of_heights_in_decimetres(tmp_path):
     heights = np.tile(np.arange(0, 3000, 100, dtype="int16"), (9, 1))
     source = gdal_write(tmp_path / "dem.tif", heights, edit=stating(0.1))
@@ -206,7 +215,8 @@ def test_a_nodata_value_for_each_band(tmp_path):
     for tile in ("16x16", "256x256"):
         result = convert(source, "--tile", tile, steps=["gaussian sigma=1"])
         np.testing.assert_allclose(shown(result), blurred(shown(source)), atol=0.501)
-    assert_same(shown(convert(source)), shown(source))
+    for pyramid in ("none", "cog"):
+        assert_same(shown(convert(source, pyramid=pyramid)), shown(source))
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,12 @@ static const ht_node *add_saturation(ht_graph *graph, const ht_node *result, ht_
                                              {"highest", facts->highest + slack}}});
 }
 
+static bool is_lossy(const ht_output_options *options)
+{
+    return options->compression == HT_COMPRESSION_JPEG ||
+           options->compression == HT_COMPRESSION_WEBP;
+}
+
 /* If nothing but marking lies between a file and the output, its samples go through untouched. */
 static bool pass_through(ht_output *output, const ht_output_options *options)
 {
@@ -109,9 +115,13 @@ static bool pass_through(ht_output *output, const ht_output_options *options)
     if (!node->lineage.same_values || options->bit || options->nodata_choice != HT_NODATA_AUTO ||
         output->image.type != node->image.type || output->image.white != node->image.white)
         return false;
-    for (; node->marks; node = ht_node_input(node, 0))
+    for (; node->marks; node = ht_node_input(node, 0)) {
+        /* Overviews and lossy codecs would blur a colour that means no data. It becomes a mask. */
+        if (g_str_equal(node->pass.name, "nodata_pixel") && (options->pyramid || is_lossy(options)))
+            return false;
         if (node->input_count > 1)
             mask = ht_node_input(node, 1);
+    }
     output->image = node->image;
     output->pixels = node;
     output->mask = mask;
@@ -124,8 +134,7 @@ static ht_type choose_type(const ht_image *result, const ht_output_options *opti
 {
     if (options->type)
         return options->type;
-    if (!result->widened || options->rescale || options->compression == HT_COMPRESSION_JPEG ||
-        options->compression == HT_COMPRESSION_WEBP)
+    if (!result->widened || options->rescale || is_lossy(options))
         return result->type;
     return ht_type_needs_double(result->type) ? HT_FLOAT64 : HT_FLOAT32;
 }

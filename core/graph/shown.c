@@ -42,27 +42,32 @@ const ht_node *ht_graph_upright(ht_graph *graph, const ht_node *node)
     return node->orientation ? node->upright : node;
 }
 
-/* A pass of `input` that has the scales and offsets of `packed` as tables. */
+static ht_type physical_type(const ht_graph *graph)
+{
+    return graph->wide ? HT_FLOAT64 : HT_FLOAT32;
+}
+
+/* A pass of `input` that has the scales and offsets of `packed` as tables: first as the precision
+ * of work has them, and then what that leaves over. */
 static ht_node *add_conversion(ht_graph *graph, const char *name, const ht_node *input,
                                const ht_image *packed)
 {
     int bands = packed->bands;
-    g_autofree double *scales = g_new(double, bands), *offsets = g_new(double, bands);
+    int64_t count = (int64_t)2 * bands;
+    g_autofree double *scales = g_new(double, count), *offsets = g_new(double, count);
     for (int band = 0; band < bands; band++) {
-        scales[band] = packed->units[band].scale;
-        offsets[band] = packed->units[band].offset;
+        const ht_units *units = &packed->units[band];
+        scales[band] = ht_sample_round(physical_type(graph), units->scale);
+        offsets[band] = ht_sample_round(physical_type(graph), units->offset);
+        scales[bands + band] = units->scale - scales[band];
+        offsets[bands + band] = units->offset - offsets[band];
     }
     return ht_graph_add_core(graph, input->step,
                              (ht_pass){.name = name,
                                        .policy = HT_OWN,
                                        .inputs = {&input->image},
-                                       .tables = {{"scales", HT_FLOAT64, bands, scales},
-                                                  {"offsets", HT_FLOAT64, bands, offsets}}});
-}
-
-static ht_type physical_type(const ht_graph *graph)
-{
-    return graph->wide ? HT_FLOAT64 : HT_FLOAT32;
+                                       .tables = {{"scales", HT_FLOAT64, count, scales},
+                                                  {"offsets", HT_FLOAT64, count, offsets}}});
 }
 
 /* Follows the linear conversion, which leaves a band that has a curve as it is. */

@@ -21,8 +21,16 @@ return result;
 //! [pass mask]
 return in_from(1, 0, 0) == 0 ? INVALID : in(0, 0);
 
+/* The scale and the offset each come in two parts, and every rounding error is carried along. So
+ * the count 3000 with a scale of 0.0001 is the very float that a user types as 0.3. */
 //! [pass unpack]
-return fma(in(0, 0), splat(scales[band]), splat(offsets[band]));
+real sample = in(0, 0), scale = scales[band], offset = offsets[band];
+real product = sample * scale, sum = product + offset, taken = sum - product;
+real errors = fma(sample, scale, -product) + ((product - (sum - taken)) + (offset - taken));
+real value =
+    sum + (errors + fma(sample, splat(scales[BANDS + band]), splat(offsets[BANDS + band])));
+value = fabs(value) < fabs(offset) * 1e-12f ? splat(0) : value;
+return fabs(sum) < INFINITY ? value : sum;
 
 /* An earlier step may have left fractions, so this interpolates between the curve's entries. */
 //! [pass unpack_curve]

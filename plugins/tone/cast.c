@@ -24,7 +24,7 @@ static const ht_image *build(ht_step *step)
     double white = span.integers ? span.high : 1;
     double gain = step->arg(step, "rescale")->number != 0 ? white / image->white : 1;
     int digits = type == HT_FLOAT16 ? 11 : type == HT_FLOAT32 ? 24 : 53;
-    return ht_tone_pass(
+    ht_image *result = ht_tone_pass(
         step,
         (ht_pass){.name = "cast",
                   .flags = gain == 1                              ? 0
@@ -34,6 +34,12 @@ static const ht_image *build(ht_step *step)
                   .holds = holder(type, image->holds, gain),
                   .defines = {{"INTEGER", span.integers}, {"DIGITS", digits}},
                   .constants = {{"gain", gain}, {"lowest", span.low}, {"highest", span.high}}});
+    /* A cast to floats is how a user says that classes are numbers. */
+    if (result && span.integers) {
+        result->categorical = image->categorical;
+        result->classes = image->classes;
+    }
+    return result;
 }
 
 static const ht_param params[] = {

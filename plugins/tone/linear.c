@@ -20,12 +20,17 @@ static ht_image *scale(ht_step *step, const double *gains, const double *offsets
 {
     const ht_image *image = step->inputs[0];
     ht_span held = scaled_span(image, ht_type_span(image->holds), gains, offsets);
-    return ht_tone_pass(step,
-                        (ht_pass){.name = "linear",
-                                  .flags = flags,
-                                  .holds = ht_span_holder(held),
-                                  .tables = {{"gains", HT_FLOAT64, image->bands, gains},
-                                             {"offsets", HT_FLOAT64, image->bands, offsets}}});
+    ht_image *result =
+        ht_tone_pass(step, (ht_pass){.name = "linear",
+                                     .flags = flags,
+                                     .holds = ht_span_holder(held),
+                                     .tables = {{"gains", HT_FLOAT64, image->bands, gains},
+                                                {"offsets", HT_FLOAT64, image->bands, offsets}}});
+    if (result) {
+        result->categorical = image->categorical;
+        result->classes = image->classes;
+    }
+    return result;
 }
 
 static const ht_image *build_linear(ht_step *step)
@@ -46,10 +51,8 @@ static const ht_image *build_linear(ht_step *step)
     bool new_units = stretches || (shifts && (image->scaled || image->classes));
     ht_image *result =
         scale(step, gains, offsets, (fits ? 0 : HT_WIDENS) | (new_units ? HT_NEW_UNITS : 0));
-    if (result) {
+    if (result)
         result->bits = 0;
-        result->categorical = image->categorical;
-    }
     return result;
 }
 
@@ -68,10 +71,8 @@ static const ht_image *build_invert(ht_step *step)
         offsets[band] = mirrors ? -1 : image->white;
     }
     ht_image *result = scale(step, gains, offsets, HT_NEW_UNITS);
-    if (result) {
+    if (result)
         result->bits = image->bits;
-        result->categorical = image->categorical;
-    }
     return result;
 }
 
