@@ -68,7 +68,7 @@ static ht_image *sample(ht_step *step, const ht_grid *grid, ht_kernel kernel)
                     .source = ht_affine_source,
                     .kind = HT_RESAMPLE,
                     .policy = selects ? HT_OWN : HT_AVERAGE,
-                    .flags = HT_LANES | (selects ? HT_SELECTS : 0),
+                    .flags = HT_LANES | (selects ? HT_SELECTS : ht_kernel_flags(kernel)),
                     .halo = {reaches[kernel], reaches[kernel]},
                     .border = HT_BORDER_NEAREST,
                     .defines = {[1] = {"TAPS", 2 * reaches[kernel]}},
