@@ -5,9 +5,10 @@ import os
 import numpy as np
 import pytest
 import tifffile
+from osgeo import gdal
 from PIL import Image, ImageCms, ImageOps
 
-from support import assert_same, fails, halotile, random_image, read_image, write_image
+from support import assert_same, fails, halotile, random_image, read_image, start, write_image
 from support.outputs import arguments, convert, gdal_read, gdal_write
 
 SHAPE = (67, 101)
@@ -135,6 +136,31 @@ def test_named_outputs_are_pngs_too(path):
     for output in outputs:
         with Image.open(output, formats=["PNG"]) as picture:
             assert_same(np.asarray(picture), image)
+
+
+@pytest.mark.exhaustive
+def test_memory_does_not_grow_with_the_height(path):
+    def peak_bytes(height):
+        gdal.GetDriverByName("GTiff").Create(str(path), 4000, height, options=["SPARSE_OK=YES"])
+        output = path.with_name(f"{height}.png")
+        with start(*arguments(path, output, "--memory", "16M", level=1)) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return usage.ru_maxrss * 1024
+
+    assert peak_bytes(50_000) - peak_bytes(2000) < 20e6
+
+
+def test_resume_knows_a_whole_png_from_a_cut_one(path):
+    output = path.with_name("out.png")
+    command = arguments(write_image(path, random_image()), output, "--resume", "-q")
+    halotile(*command)
+    whole, first = output.read_bytes(), output.stat().st_ino
+    halotile(*command)
+    assert output.stat().st_ino == first
+    output.write_bytes(whole[:-100])
+    halotile(*command)
+    assert output.read_bytes() == whole
 
 
 def write_scaled(path):

@@ -90,6 +90,18 @@ def test_fiji_shows_every_default_output(tmp_path):
     assert all(seen.pixels is not None for seen in in_imagej(*common))
 
 
+@pytest.mark.exhaustive
+def test_fiji_hands_to_bio_formats_what_imagej_would_misread(path):
+    stack = random_image((3, *SHAPE)) >> 1
+    tifffile.imwrite(path, stack, imagej=True, metadata={"axes": "ZYX"})
+    outputs = [convert(path, type="int8"), convert(path, compression="deflate", predictor=2)]
+    write_pages(path.with_name("pages.tif"))
+    *stacks, pages = in_fiji(*outputs, convert(path.with_name("pages.tif")))
+    for seen in stacks:
+        np.testing.assert_array_equal(seen.pixels[0, :, 0], stack)
+    assert pages.facts["series"] == "2"
+
+
 # ---- OME ----
 
 
@@ -101,7 +113,7 @@ def write_bands(path):
             dataset.GetRasterBand(number).SetDescription(name)
 
     image = random_image(SHAPE, "float32", bands=2)
-    gdal_write(path, image, "COMPRESS=DEFLATE", "PREDICTOR=3", edit=edit)
+    gdal_write(path, image, "COMPRESS=LERC", edit=edit)
     return planes(image)[None, None], {"PhysicalSizeX": 30e6, "PhysicalSizeY": 20e6}
 
 
@@ -131,7 +143,13 @@ def write_pages(path):
     return random_image(SHAPE)[None, None, None], {}
 
 
-SOURCES = [write_bands, write_photo, write_hyperstack, write_array, write_pages]
+def write_fax(path):
+    image = random_image(SHAPE) >> 7
+    gdal_write(path, image, "NBITS=1", "COMPRESS=CCITTFAX4")
+    return image[None, None, None].astype(bool), {}
+
+
+SOURCES = [write_bands, write_photo, write_hyperstack, write_array, write_pages, write_fax]
 
 
 @pytest.mark.sanitize

@@ -34,12 +34,18 @@ bool ht_write_imagej_misreads_compressed(const ht_write_format *format)
     return format->samples == 1 && (format->bits == 1 || format->bits == 12);
 }
 
-/* Bio-Formats misreads tiles of an odd depth unless the image's rows end on a byte. ImageJ declines
- * strips of all odd depths but two. */
+/* It expects the padding of the image's rows at the end of each tile's. */
+static bool bio_formats_misreads_tiles(const ht_write_format *format, const ht_image *image)
+{
+    return image->width * format->samples * format->bits % 8 != 0;
+}
+
+/* ImageJ declines strips of all odd depths but two, and so leaves them to Bio-Formats. */
 static bool odd_depth_needs_strips(const ht_write_format *format, const ht_image *image)
 {
     return format->compression == COMPRESSION_NONE ||
-           !ht_write_imagej_misreads_compressed(format) || image->width * format->bits % 8;
+           !ht_write_imagej_misreads_compressed(format) ||
+           bio_formats_misreads_tiles(format, image);
 }
 
 /* As tried with ImageJ 1.53, which takes int8 and 16-bit colours for unsigned, and loses a fourth
@@ -64,11 +70,16 @@ static bool imagej_undoes_predictor(const ht_write_format *format)
             (format->bits == 8 || (format->bits == 16 && format->samples == 1)));
 }
 
-/* ImageJ knows nothing of OME's axes or of slides, and stops at the mask of a first page. */
+/* ImageJ knows nothing of OME's axes or of slides. It drops all pages but the first if they differ,
+ * or have masks between them, unless it meets one that is tiled. */
 static bool is_for_imagej(const ht_write_format *format, const ht_tiff_request *request,
                           const ht_tiff_target *target)
 {
     const ht_image *image = &target->image;
+    const ht_image *first = &request->targets->image;
+    if (image->width != first->width || image->height != first->height ||
+        image->bands != first->bands || image->type != first->type)
+        return false;
     bool has_pages = request->target_count > 1 || image->depth * image->frames > 1;
     return !ht_write_is_placed(image) && format->kind != HT_TIFF_OME &&
            !ht_write_is_slide(target) && !(target->masked && has_pages) &&
@@ -103,7 +114,13 @@ static bool takes_strips(const ht_write_format *format, const ht_tiff_request *r
     const ht_output_options *options = request->options;
     if (options->strips || options->tile_width || options->pyramid)
         return options->strips;
-    return format->kind == HT_TIFF_IMAGEJ || format->compression == COMPRESSION_CCITTFAX4 ||
+    if (format->kind == HT_TIFF_IMAGEJ)
+        return format->type != HT_INT8 && format->type != HT_UINT32 &&
+               imagej_undoes_predictor(format);
+    if (format->kind == HT_TIFF_OME && row_bytes <= WIDE_ROW_BYTES &&
+        bio_formats_misreads_tiles(format, &target->image))
+        return true;
+    return format->compression == COMPRESSION_CCITTFAX4 ||
            is_thin(format, &target->image, row_bytes) ||
            (is_for_imagej(format, request, target) &&
             can_afford_strips(format, options, target, row_bytes));

@@ -28,7 +28,8 @@ static const codec codecs[] = {
     [HT_COMPRESSION_LZMA] = {"lzma", COMPRESSION_LZMA, 6, 9, .predicts = true, .not_in_fiji = true},
     [HT_COMPRESSION_LERC] = {"lerc", COMPRESSION_LERC, .not_in_fiji = true,
                              .needs = "integers of 8, 16 or 32 bits, float32 or float64"},
-    [HT_COMPRESSION_G4] = {"g4", COMPRESSION_CCITTFAX4, .needs = "type = bit and one band"},
+    [HT_COMPRESSION_G4] = {"g4", COMPRESSION_CCITTFAX4, .not_in_fiji = true,
+                           .needs = "type = bit and one band"},
 };
 
 /* NULL for one that is only read. */
@@ -239,7 +240,7 @@ static bool codec_fits(const codec *codec, const ht_write_format *format,
 }
 
 /* The source's, if it is lossless and the output's readers have it. A large image keeps zstd for
- * its speed, and a fax stays a fax. */
+ * its speed, and a fax stays a fax unless it is to be OME. */
 static const codec *default_codec(const ht_write_format *format, const ht_tiff_target *target)
 {
     if (format->kind == HT_TIFF_IMAGEJ)
@@ -248,7 +249,8 @@ static const codec *default_codec(const ht_write_format *format, const ht_tiff_t
     const codec *chosen = codec_of(ht_write_metadata_of(target)->compression);
     if (!chosen || chosen->default_quality || !codec_fits(chosen, format, target))
         chosen = deflate;
-    if (ht_write_is_placed(&target->image) || chosen->tag == COMPRESSION_CCITTFAX4)
+    if (format->kind != HT_TIFF_OME &&
+        (ht_write_is_placed(&target->image) || chosen->tag == COMPRESSION_CCITTFAX4))
         return chosen;
     bool small = ht_write_is_small(&target->image);
     if (small && !ht_write_is_stack(format) && ht_write_imagej_misreads_compressed(format))
