@@ -1,13 +1,24 @@
 /* Lays one image over another. */
 #include <string.h>
 
+#include "../common/span.h"
 #include "colour.h"
 
 static const char source[] = {
 #include "kernels/colour/blend.cl.inc"
 };
 
-enum { ADD = 8, SUBTRACT = 9, DIVIDE = 11 }; /* among the choices of `mode` */
+/* Among the choices of `mode`. */
+enum { NORMAL = 0, DARKEN = 6, LIGHTEN = 7, ADD = 8, SUBTRACT = 9, DIVIDE = 11 };
+
+/* The modes that stay within 0 to white do so only for samples that are not negative. */
+static bool may_leave_range(int mode, const ht_image *base, const ht_image *top)
+{
+    ht_span span = ht_type_span(base->type);
+    bool only_picks = mode == NORMAL || mode == DARKEN || mode == LIGHTEN;
+    return mode == ADD || mode == SUBTRACT || mode == DIVIDE || top->widened ||
+           (span.integers && span.low < 0 && !only_picks);
+}
 
 /* Whether the two can be blended as they are. Plain gray on top is a mask or a shading, which suits
  * any space. */
@@ -37,27 +48,27 @@ static const ht_image *build(ht_step *step)
                             "many, or one",
                             base_bands, top_bands);
     int mode = (int)step->arg(step, "mode")->number;
-    bool may_leave_range = mode == ADD || mode == SUBTRACT || mode == DIVIDE || top->widened;
+    unsigned widens = may_leave_range(mode, base, top) ? HT_WIDENS : 0;
     bool spreads = top_bands > base_bands;
     int alpha = spreads && base->alpha >= 0 ? top_bands : base->alpha;
-    ht_image *result = step->pass(
-        step, &(ht_pass){.name = "blend",
-                         .policy = HT_OWN,
-                         .flags = HT_LANES | HT_NEW_UNITS | (may_leave_range ? HT_WIDENS : 0),
-                         .inputs = {base, top},
-                         .bands = (spreads ? top_bands : base_bands) + (alpha >= 0),
-                         .defines = {{"MODE", mode},
-                                     {"ALPHA", alpha},
-                                     {"BASE_BANDS", base_bands},
-                                     {"BASE_ALPHA", base->alpha},
-                                     {"BASE_PREMULTIPLIED", base->premultiplied},
-                                     {"TOP_BANDS", top_bands},
-                                     {"TOP_ALPHA", top->alpha},
-                                     {"TOP_PREMULTIPLIED", top->premultiplied}},
-                         .constants = {{"opacity", step->arg(step, "opacity")->number},
-                                       {"white", base->white},
-                                       {"base_unit", 1 / base->white},
-                                       {"top_unit", 1 / top->white}}});
+    ht_image *result =
+        step->pass(step, &(ht_pass){.name = "blend",
+                                    .policy = HT_OWN,
+                                    .flags = HT_LANES | HT_NEW_UNITS | widens,
+                                    .inputs = {base, top},
+                                    .bands = (spreads ? top_bands : base_bands) + (alpha >= 0),
+                                    .defines = {{"MODE", mode},
+                                                {"ALPHA", alpha},
+                                                {"BASE_BANDS", base_bands},
+                                                {"BASE_ALPHA", base->alpha},
+                                                {"BASE_PREMULTIPLIED", base->premultiplied},
+                                                {"TOP_BANDS", top_bands},
+                                                {"TOP_ALPHA", top->alpha},
+                                                {"TOP_PREMULTIPLIED", top->premultiplied}},
+                                    .constants = {{"opacity", step->arg(step, "opacity")->number},
+                                                  {"white", base->white},
+                                                  {"base_unit", 1 / base->white},
+                                                  {"top_unit", 1 / top->white}}});
     if (result && spreads) {
         result->colour = top->colour;
         result->alpha = alpha;

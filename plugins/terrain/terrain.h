@@ -46,8 +46,9 @@ ht_image *ht_ground_pass(ht_step *step, const ht_ground *ground, double z, ht_pa
 /* clang-format off */
 #define HT_HEIGHT_PARAMS                                                                           \
     {.name = "z",                                                                                  \
-     .optional = true,                                                                             \
-     .help = "the factor from heights to the ground's unit; default: from the file's units, or 1"},\
+     .preset = "1",                                                                                \
+     .help = "the whole factor from heights to the ground's unit; if left out, the units that the "\
+             "file states decide"},                                                                \
     {.name = "exaggerate", .preset = "1", .help = "a further factor for heights"}
 
 #define HT_GROUND_PARAMS                                                                           \

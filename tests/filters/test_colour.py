@@ -212,6 +212,13 @@ def test_blend_modes():
         assert_close(got[mode], 0.3 * base + 0.7 * 65535 * blended)
 
 
+def test_a_difference_of_signed_samples_is_widened():
+    base, top = random_image(dtype="int16"), random_image(dtype="int16", seed=1)
+    result = apply("blend input=source,top mode=difference", {"source": base, "top": top})
+    assert_close(result, abs(base.astype(float) - top))
+    assert result.max() > 40000
+
+
 @pytest.mark.parametrize("kind", ["unassalpha", "assocalpha"])
 def test_alpha(tmp_path, kind):
     def store(name, colours, alpha):

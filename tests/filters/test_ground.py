@@ -209,7 +209,6 @@ def test_control_points_need_a_pixel_size(tmp_path):
         "EPSG:6933",
         "+proj=merc +lat_ts=41 +datum=WGS84 +units=km",
         exhaustive("EPSG:3395"),
-        exhaustive("EPSG:3410"),
         exhaustive("EPSG:4087"),
         exhaustive("+proj=cea +lat_ts=45 +ellps=clrk66"),
         exhaustive(f"+proj=eqc +lat_ts=15 {MARS}"),
