@@ -316,6 +316,14 @@ def test_alpha_stays_exact_under_a_lossy_codec(path, compression, colours, pyram
         assert np.abs(gdal_read(output, level=1, mask=True) - halve(alpha)).max() <= 0.5
 
 
+def test_a_nodata_colour_is_a_mask_under_jpeg_and_transparent_in_png(path):
+    image, valid = smooth_photo(), random_image(SHAPE) > 80
+    image[~valid] = 1, 2, 3
+    gdal_write(path, image, edit=lambda dataset: dataset.SetMetadataItem("NODATA_VALUES", "1 2 3"))
+    for output in [convert(path, compression="jpeg"), convert(path, ending=".png")]:
+        assert_same(gdal_read(output, mask=True) > 0, valid)
+
+
 def test_jpeg_joins_alpha_and_a_mask(path):
     image, valid = random_image(SHAPE, bands=4), random_image(SHAPE, seed=1) > 80
     gdal_write(path, image, "PHOTOMETRIC=RGB", "ALPHA=YES", mask=valid * np.uint8(255))

@@ -95,18 +95,16 @@ static void find_nodata(ht_png_form *form)
                               ? target->origin->nodata_pixel
                               : NULL;
     form->has_nodata = pixel || target->image.has_nodata;
+    double largest =
+        target->bits < 8 ? ldexp(1, target->bits) - 1 : ht_type_white(target->image.type);
     for (int i = 0; form->has_nodata && i < colours_of(&target->image); i++) {
         double value = pixel ? pixel[i] : target->image.nodata;
-        form->has_nodata =
-            value >= 0 &&
-            value <
-                ldexp(1, target->bits < 8 ? target->bits : 8 * ht_facts(target->image.type)->bytes);
+        form->has_nodata = value >= 0 && value <= largest;
         form->nodata[i] = form->has_nodata ? (uint16_t)value : 0;
     }
 }
 
-/* Entry `index` of the source's palette. A depth that has widened gets black for its new entries.
- */
+/* A depth that has widened gets black for its new entries. */
 static uint8_t palette_entry(const ht_tiff_target *target, int index, int colour)
 {
     int size = 1 << target->origin->bits;

@@ -34,7 +34,7 @@ bool ht_write_imagej_misreads_compressed(const ht_write_format *format)
     return format->samples == 1 && (format->bits == 1 || format->bits == 12);
 }
 
-/* It expects the padding of the image's rows at the end of each tile's. */
+/* With odd depths, it skips the padding of the image's rows inside each tile too. */
 static bool bio_formats_misreads_tiles(const ht_write_format *format, const ht_image *image)
 {
     return image->width * format->samples * format->bits % 8 != 0;
@@ -98,14 +98,15 @@ static bool can_afford_strips(const ht_write_format *format, const ht_output_opt
     return !ht_write_metadata_of(target)->tiled && imagej_undoes_predictor(format);
 }
 
-/* Tiles would be mostly padding. A long row suits a strip only if it need not wait in memory. */
+/* Tiles would be mostly padding. But a long row must wait in memory unless it is stored as it is.
+ */
 static bool is_thin(const ht_write_format *format, const ht_image *image, int64_t row_bytes)
 {
     if (image->width < SMALL_TILE_STEP)
         return image->height > DEFAULT_TILE;
     return image->height < SMALL_TILE_STEP && image->width > DEFAULT_TILE &&
-           format->compression == COMPRESSION_NONE && !ht_write_is_packed(format) &&
-           row_bytes <= MAX_BLOCK_BYTES;
+           format->compression == COMPRESSION_NONE &&
+           row_bytes <= (ht_write_is_packed(format) ? ALL_BANDS_BYTES : MAX_BLOCK_BYTES);
 }
 
 static bool takes_strips(const ht_write_format *format, const ht_tiff_request *request,

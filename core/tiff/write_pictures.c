@@ -88,8 +88,7 @@ static bool holds_jpeg(const void *data, int64_t bytes)
     return memmem(data, bytes, "\xff\xd8\xff", 3) != NULL;
 }
 
-/* A dataset is a marker, its record, its number and its length. Returns whether all of them stay.
- */
+/* Each dataset has a marker, a record, a number and a length. Returns whether all of them stay. */
 static bool keep_iptc(GByteArray *kept, const uint8_t *data, int64_t bytes)
 {
     enum { MARKER = 0x1c, HEAD = 5, LONG_FORM = 0x8000, FIRST_PREVIEW = 200, FIRST_OBJECT = 7 };
