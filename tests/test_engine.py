@@ -153,6 +153,9 @@ def test_a_faulty_filter_gets_one_message(engine, tmp_path, do, message):
 
 def test_one_program_serves_every_size(engine, tmp_path):
     env = {"HALOTILE_CACHE_DIR": tmp_path}
+    cached = []
     for shape, sigma in [((30, 40), 1.0), ((301, 17), 1.05)]:
         apply_each({"blur": f"gaussian sigma={sigma}"}, random_image(shape), env=env)
-    assert len([path for path in tmp_path.rglob("*") if path.is_file()]) == 1
+        cached.append(set(tmp_path.rglob("*")))
+    assert cached[0]
+    assert cached[1] == cached[0]

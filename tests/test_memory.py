@@ -81,7 +81,7 @@ def test_a_wide_window_is_cut_between_its_axes(tmp_path):
         "mean radius=600",
         "mean radius=600 border=wrap",
         "gaussian sigma=150 border=mirror",
-        "log sigma=150",
+        "log sigma=150 border=constant",
         "stddev radius=600 border=nearest",
     ],
 )

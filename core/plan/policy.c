@@ -203,9 +203,10 @@ bool ht_partial_extends(const ht_node *partial)
             (input->pass.border != border || !ht_partial_extends(input)))
             return false;
     }
-    /* A sum of zeros is zero, but their weight is not. */
+    /* A sum of zeros is zero, but the weight that an average keeps of them is not. */
     if (border == HT_BORDER_CONSTANT)
-        return is_linear(partial) && !ht_partial_origin(partial);
+        return partial->pass.policy == HT_DIFFERENCE ||
+               (partial->pass.policy == HT_AVERAGE && !ht_partial_origin(partial));
     return border != HT_BORDER_EXTRAPOLATE && border != HT_BORDER_INVALID;
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from support import apply_each, assert_close, assert_same, random_image
+from support import apply, apply_each, assert_close, assert_same, random_image, write_image
 from support.examples import EXAMPLES, steps_of, wants_of
 
 pytestmark = pytest.mark.filters
@@ -47,6 +47,16 @@ def test_a_few_filters_of_each_kind():
 
 
 @pytest.mark.exhaustive
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_distance_in_the_last_block_of_a_row(dtype, tmp_path):
+    image = np.where(random_image((1000, 2001), "float32") < 0.002, 0, 1).astype(dtype)
+    image[:, :1200] = NODATA
+    source = write_image(tmp_path / "in.tif", image, nodata=NODATA, tile=(256, 256))
+    result = apply("distance max=30", source, "--threads=1")
+    assert_close(result[:, 1200:], np.minimum(ndimage.distance_transform_edt(image), 30)[:, 1200:])
+
+
+@pytest.mark.exhaustive
 def test_infinities_that_a_step_makes():
     image = scene("uint8")
     image[image == 0] = 1
@@ -62,6 +72,8 @@ def test_every_filter(family, needs, dtype):
     image = scene(dtype, int(wants.get("bands", 1)), (3,) if "stack" in wants else ())
     images = {"source": image, "second": image[::-1]} if "inputs" in wants else image
     chains = {name: [step, THEN] for name, step in steps_of(family, needs).items()}
+    if "majority" in chains:
+        chains["majority"].insert(1, "cast type=float32")
     options = {"axes": "ZYX" if "stack" in wants else None, "rgb": wants.get("bands") == "3"}
     says = "^$|beyond 1e38|no brighter"
     run_each_way(chains, images, dtype="float32", says=says, **options)

@@ -74,7 +74,9 @@ def test_which_grids_go_round():
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize(("family", "needs"), EXAMPLES)
+@pytest.mark.parametrize(
+    ("family", "needs"), [group for group in EXAMPLES if set(wants_of(group[1])) <= {"bands"}]
+)
 def test_no_filter_has_a_seam_at_the_date_line(family, needs):
     """The middle one of three globes side by side has none. They lie 2 degrees to the pixel too."""
     wants = wants_of(needs)
@@ -82,8 +84,6 @@ def test_no_filter_has_a_seam_at_the_date_line(family, needs):
     # These measure the whole image, or have a frame of their own.
     for name in {"clahe", "crop", "pad", "rotate", "stretch"} & set(steps):
         del steps[name]
-    if set(wants) & {"stack", "inputs"}:
-        pytest.skip("it has no window")
     image = random_image((30, 180), "uint8", bands=int(wants.get("bands", 1)), nodata=255)
     image[10:14, -3:] = 255
     options = {"nodata": 255, "dtype": "float32", "rgb": wants.get("bands") == "3", **degrees(2)}
