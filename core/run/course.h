@@ -52,4 +52,15 @@ void ht_course_drop_statistics(ht_course *course);
 /* The most that pixels and tables may take. */
 int64_t ht_course_ceiling(const ht_course *course);
 
+/* ---- For gather.c ---- */
+
+/* Makes its lists, unless it has them. */
+void ht_course_begin(ht_course *course);
+
+/* The type in which a node leaves a sweep with nothing lost. */
+ht_type ht_lossless_type(const ht_node *node);
+
+/* Leaves each rank with the largest that any has of each number. */
+bool ht_agree_on_largest(ht_team *team, int *numbers, int count, GError **error);
+
 #endif

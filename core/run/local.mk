@@ -11,6 +11,7 @@ core_libcore_la_SOURCES += \
 	core/run/explain.h \
 	core/run/files.c \
 	core/run/files.h \
+	core/run/gather.c \
 	core/run/images.c \
 	core/run/images.h \
 	core/run/job.c \
