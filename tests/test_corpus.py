@@ -98,7 +98,7 @@ def test_an_empty_pipeline_changes_nothing(path, tmp_path):
 
 
 @each_file
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_blur_is_that_of_scipy(path, tmp_path):
     """The output has the same images, and the first page's top left corner is compared."""
     images, output = info(path)["images"], tmp_path / "blurred.tif"

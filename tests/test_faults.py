@@ -93,7 +93,7 @@ def fail_each_call(tools, pipeline, env, storage="buffers"):
     return functions, {message for each in runs.values() for _, message in each.values() if message}
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("storage", "status"),
     [
@@ -188,7 +188,7 @@ def test_each_reservation_of_room_fails_in_turn(tools, status):
         os.unlink("a.tif")
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_fifty_kills_each_followed_by_resume(tools):
     """Each comes at a seeded count of calls on the outputs. Half the files start as stale."""
     names = numbered_images(60)

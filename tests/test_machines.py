@@ -221,7 +221,7 @@ def test_a_half_copied_plugin_is_skipped(damage):
     assert_blurred("out.tif", "in.tif")
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "own_cache", [os.devnull, pytest.param("own", marks=pytest.mark.exhaustive)]
 )

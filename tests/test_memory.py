@@ -17,10 +17,11 @@ def sweeps_of(step, source, *args):
 
 @pytest.fixture(scope="module")
 def huge(tmp_path_factory):
-    """100,000 x 80,000 pixels, of which no tile is stored."""
+    """100,000 x 80,000 pixels, of which one tile is stored."""
     path = tmp_path_factory.mktemp("huge") / "huge.tif"
     options = {"shape": (80_000, 100_000), "dtype": "uint8", "tile": (512, 512), "metadata": None}
-    tifffile.imwrite(path, iter([None] * (157 * 196)), compression="zlib", **options)
+    tiles = [np.zeros((512, 512), "uint8")] + [None] * (157 * 196 - 1)
+    tifffile.imwrite(path, iter(tiles), compression="zlib", **options)
     return path
 
 
@@ -64,7 +65,6 @@ def test_cells_borrow_across_parts(storage):
     assert_same(result, apply("clahe cell=10", image, AMPLE, **options))
 
 
-@pytest.mark.filters
 def test_a_wide_window_is_cut_between_its_axes(tmp_path):
     image = random_image((90, 110), "uint16")
     source, step = write_image(tmp_path / "in.tif", image), "mean radius=600"

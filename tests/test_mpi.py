@@ -170,7 +170,7 @@ def test_small_pages_and_a_large_one():
 def test_ranks_with_other_tiles_and_memory_spill_together():
     image = random_image((600, 20000))
     write_image("in.tif", image, compression="zlib", rowsperstrip=600)
-    words = "-e", "flip", "in.tif", "-o", "out.tif", "-v"
+    words = "-e", "flip", "-e", "output tile=256", "in.tif", "-o", "out.tif", "-v"
     said = launch([*ranks(1, *words, "--tile", "100x70"), ":", *ranks(2, *words, "--memory", "9M")])
     assert sum("spill of source" in line for line in said) == 3
     assert_same(read_image("out.tif"), image[:, ::-1])
@@ -320,3 +320,10 @@ def test_a_report_and_a_trace_in_an_output_folder_that_is_new():
     assert sorted(os.listdir("out")) == ["in.tif", "r.json", "t.json"]
     assert json.loads(Path("out/r.json").read_text())["done"] == 1
     assert any(event["ph"] == "X" for event in json.loads(Path("out/t.json").read_text()))
+
+
+@pytest.mark.exhaustive
+def test_ranks_wrap_and_gather_in_parts():
+    source = write_image("in.tif", gradient((301, 403), "uint16", 60000))
+    pipeline = "[pipeline]\nborder=wrap\n[clahe]\ncell=8\n[gaussian]\nsigma=2\n"
+    compare(pipeline, source, "--memory=8M")

@@ -50,7 +50,7 @@ def test_new_cl_filter_runs(tmp_path):
     assert_close(result, ndimage.correlate(image.astype(float), weights))
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_new_plugin_builds_passes_and_installs(tmp_path):
     halotile("new", "my-mean", cwd=tmp_path)
     text = halotile("test", "my-mean", cwd=tmp_path).stdout
@@ -79,7 +79,7 @@ def test_new_never_overwrites(tmp_path, taken, args):
     assert (tmp_path / taken).read_text() == "precious"
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", ["stretch", "ndi"])
 def test_built_in_filter_passes(name):
     keys = ["-e", "bands=4,3"] if name == "ndi" else []
@@ -101,7 +101,7 @@ def test_understated_halo_fails(tmp_path):
     }
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_each_broken_promise_is_found(tmp_path):
     found = failures(build_plugin(ROOT / "tests/plugins/faulty.c", tmp_path))
     assert "writes byte 8 of its scratch, and its block has 8" in found["scratch"]["bounds"]
@@ -111,7 +111,7 @@ def test_each_broken_promise_is_found(tmp_path):
     assert list(found["shift"]) == ["tiles"]
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_builds_that_disagree_fail(tmp_path):
     if all(device["kind"] != "cpu" for device in halotile_json("devices")):
         pytest.skip("only a CPU device has a build with lanes")
@@ -122,7 +122,7 @@ def test_builds_that_disagree_fail(tmp_path):
     assert list(found["fickle"]) == ["invalid", "lanes", "storages"]
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_filter_is_held_to_what_it_declares(tmp_path):
     """The same programs, so that only the keys differ."""
     (tmp_path / "lean.cl").write_text(

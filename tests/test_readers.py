@@ -173,6 +173,17 @@ def test_band_names_become_channel_names(path):
     assert [channel.get("Name") for channel in channels] == ["green", "red & <near>"]
 
 
+def test_the_luts_of_a_composite_become_channel_colours(path):
+    luts = [np.outer(top, np.arange(256)).astype("uint8") for top in ([1, 0, 1], [0, 1, 0])]
+    metadata = {"axes": "CYX", "mode": "composite", "LUTs": luts}
+    tifffile.imwrite(path, random_image((2, 9, 11), "uint16"), imagej=True, metadata=metadata)
+    output = path.with_name("out.ome.tif")
+    halotile(*arguments(path, output))
+    channels = ET.fromstring(tags(output)["ImageDescription"]).findall(".//{*}Channel")
+    colours = [int(channel.get("Color")).to_bytes(4, "big", signed=True) for channel in channels]
+    assert colours == [b"\xff\x00\xff\xff", b"\x00\xff\x00\xff"]
+
+
 def test_ome_by_name_refuses_a_type_that_it_lacks(path):
     write_image(path, random_image(dtype="int64"))
     assert "int64" in fails(2, *arguments(path, path.with_name("out.ome.tif")))

@@ -162,7 +162,7 @@ def test_a_tag_over_the_limit(path):
     assert "limit of 256 MiB" in refusal(path)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_too_many_directories(path):
     records = np.zeros(2**20 + 1, [("count", "<u2"), ("next", "<u4")])
     records["next"][:-1] = 8 + 6 * np.arange(1, len(records))

@@ -125,7 +125,7 @@ def test_the_pages_and_axes_keys(path):
     assert_same(np.array(pages_of(copy(path, axes="t", pages="2-"))), stack[1:])
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("axes", ["auto", "none"])
 def test_70000_pages(path, axes):
     count = 70_000

@@ -25,7 +25,7 @@ def store(home, text):
     return path
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_tuning_tries_each_setting_and_stores_the_best(home):
     untuned = default_device(home)
     path = store(home, "tile_bytes = 77777")

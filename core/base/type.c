@@ -127,6 +127,8 @@ bool ht_nodata_magnitudes(ht_type type, double nodata, double range[2])
     if (!ht_facts(type)->is_float || !isfinite(size) || size < least)
         return false;
     range[0] = ht_sample_round(type, size * (1 - tolerance));
-    range[1] = ht_sample_round(type, fmin(size * (1 + tolerance), ht_facts(type)->highest));
+    /* The range stays finite in float32 if it can, for a device that has no float64. */
+    double highest = size <= FLT_MAX ? FLT_MAX : ht_facts(type)->highest;
+    range[1] = ht_sample_round(type, fmin(size * (1 + tolerance), highest));
     return true;
 }

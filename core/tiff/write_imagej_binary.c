@@ -113,8 +113,9 @@ static void list_kind(binary *binary, uint32_t kind, guint entries_before)
         g_array_append_vals(binary->header, listed, 2);
 }
 
-static void add_kind(binary *binary, uint32_t kind, const piece *entries, int64_t count)
+static void add_kind(void *user, uint32_t kind, const piece *entries, int64_t count)
 {
+    binary *binary = user;
     const ht_tiff_target *target = binary->image->target;
     bool is_text = kind == INFO || kind == PROPERTIES;
     bool same_stack =
@@ -173,11 +174,11 @@ static void add_info(binary *binary, const char *description)
     add_kind(binary, INFO, &(piece){(const uint8_t *)text, 2 * length}, length > 0);
 }
 
-static uint32_t word_at(const binary *binary, const uint8_t *at)
+static uint32_t word_at(const ht_tiff_metadata *source, const uint8_t *at)
 {
     uint32_t word;
     memcpy(&word, at, sizeof word);
-    return binary->swapped ? GUINT32_SWAP_LE_BE(word) : word;
+    return ht_write_is_swapped(source) ? GUINT32_SWAP_LE_BE(word) : word;
 }
 
 /* The header and the entries, or NULL if the two tags disagree. */
@@ -207,27 +208,47 @@ static void store_binary(binary *binary)
                  binary->body->data);
 }
 
+typedef void visitor(void *user, uint32_t kind, const piece *entries, int64_t count);
+
 /* It stops at the first kind of entry that is damaged. */
-static void carry_entries(binary *binary, const ht_tiff_tags *tags)
+static void visit_entries(const ht_tiff_metadata *source, visitor *visit, void *user)
 {
-    const ht_tiff_tag *sizes = ht_tiff_find(tags, HT_TAG_IMAGEJ_COUNTS);
-    const ht_tiff_tag *data = ht_tiff_find(tags, HT_TAG_IMAGEJ_METADATA);
+    const ht_tiff_tag *sizes = ht_tiff_find(&source->tags, HT_TAG_IMAGEJ_COUNTS);
+    const ht_tiff_tag *data = ht_tiff_find(&source->tags, HT_TAG_IMAGEJ_METADATA);
     g_autofree piece *pieces = sizes && data ? split(sizes, data) : NULL;
-    if (!pieces || pieces[0].bytes < 4 || word_at(binary, pieces[0].data) != MAGIC)
+    if (!pieces || pieces[0].bytes < 4 || word_at(source, pieces[0].data) != MAGIC)
         return;
     int64_t next = 1;
-    bool had_labels = false;
+    bool had_labels = false, had_luts = false;
     for (int64_t at = 4; at + 8 <= pieces[0].bytes; at += 8) {
-        uint32_t kind = word_at(binary, pieces[0].data + at);
-        int64_t count = word_at(binary, pieces[0].data + at + 4);
+        uint32_t kind = word_at(source, pieces[0].data + at);
+        int64_t count = word_at(source, pieces[0].data + at + 4);
         if (count > sizes->count - next || (kind == LABELS && had_labels) ||
-            (kind == LUTS && binary->has_luts))
+            (kind == LUTS && had_luts))
             return;
         had_labels |= kind == LABELS;
+        had_luts |= kind == LUTS;
         if (count)
-            add_kind(binary, kind, pieces + next, count);
+            visit(user, kind, pieces + next, count);
         next += count;
     }
+}
+
+static void note_colours(void *user, uint32_t kind, const piece *entries, int64_t count)
+{
+    for (int64_t i = 0; kind == LUTS && i < count && entries[i].bytes == HT_TIFF_LUT_VALUES; i++) {
+        uint32_t colour = 0;
+        for (int top = HT_TIFF_LUT_LEVELS - 1; top < HT_TIFF_LUT_VALUES; top += HT_TIFF_LUT_LEVELS)
+            colour = colour << 8 | entries[i].data[top];
+        g_array_append_val((GArray *)user, colour);
+    }
+}
+
+GArray *ht_write_imagej_colours(const ht_tiff_metadata *source)
+{
+    GArray *colours = g_array_new(false, false, sizeof(uint32_t));
+    visit_entries(source, note_colours, colours);
+    return colours;
 }
 
 static void write_binary(ht_write_directory *directory, const ht_write_image *image)
@@ -239,7 +260,7 @@ static void write_binary(ht_write_directory *directory, const ht_write_image *im
     binary binary = {directory, image, ht_write_is_swapped(source), header, sizes, body, false};
     g_array_append_vals(header, &(uint32_t){MAGIC}, 1);
     if (ht_tiff_is_imagej(source->description))
-        carry_entries(&binary, &source->tags);
+        visit_entries(source, add_kind, &binary);
     else if (source->description)
         add_info(&binary, source->description);
     if (source->luts && !binary.has_luts && image->format.photometric != PHOTOMETRIC_PALETTE)

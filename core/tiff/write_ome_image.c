@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "tiff/write_guest.h"
+#include "tiff/write_imagej_binary.h"
 #include "tiff/write_lineage.h"
 #include "tiff/write_metadata.h"
 
@@ -54,9 +55,16 @@ static void add_channels(xmlNode *pixels, const ht_tiff_image *origin, int sampl
     for (int band = 0; band < origin->image.bands; band++)
         bands[band] = (ht_tiff_guest){.origin = origin, .band = band};
     g_autoptr(ht_write_guests) guests = ht_write_guests_new(&(ht_tiff_target){.guests = bands});
+    g_autoptr(GArray) colours = ht_write_imagej_colours(origin->metadata);
     for (int band = 0; samples == 1 && band < origin->image.bands; band++) {
         g_autofree char *name = ht_write_guest_name(guests, band);
-        ht_write_xml_set(xmlNewChild(pixels, NULL, BAD_CAST "Channel", NULL), "Name", name);
+        xmlNode *channel = xmlNewChild(pixels, NULL, BAD_CAST "Channel", NULL);
+        ht_write_xml_set(channel, "Name", name);
+        /* OME packs red, green, blue and alpha into a signed number. */
+        if (band < (int)colours->len)
+            ht_write_xml_set_number(
+                channel, "Color",
+                (int32_t)(g_array_index(colours, uint32_t, band) << 8 | UINT8_MAX));
     }
 }
 

@@ -34,7 +34,11 @@ static void add_notes(ht_write_directory *directory, const ht_write_image *image
         json_auto_t *shape =
             note->tag == TIFFTAG_IMAGEDESCRIPTION ? ht_tiff_load_shaped(note->data) : NULL;
         bool is_stale = shape && !(ht_write_same_frame(target) && ht_write_same_bands(target));
-        if (!is_stale && !ht_tiff_is_imagej(note->data) && !ht_tiff_is_ome(note->data))
+        if (is_stale || ht_tiff_is_imagej(note->data) || ht_tiff_is_ome(note->data))
+            continue;
+        if (note->tag == TIFFTAG_IMAGEDESCRIPTION)
+            ht_write_description(directory, note->data, target);
+        else
             ht_write_tag_copy(directory, note);
     }
 }
