@@ -26,7 +26,7 @@ $(EMBEDDINGS): %.inc: % tools/embed
 # its own, and those of `make -j check install` would write the same objects at once.
 $(foreach list,$(filter %_OBJECTS,$(.VARIABLES)),$($(list))): | $(EMBEDDINGS)
 
-EXTRA_DIST += .ci/run .clang-format .clang-tidy .gitignore docs pytest.ini ruff.toml
+EXTRA_DIST += .ci/run .clang-format .clang-tidy .gitignore CHANGELOG.md docs pytest.ini ruff.toml
 EXTRA_DIST += $(addprefix debian/,changelog control copyright rules source/format halotile.docs \
 	halotile-mpi.links \
 	$(foreach package,halotile halotile-mpi,$(package).install $(package).lintian-overrides))

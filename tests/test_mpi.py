@@ -187,6 +187,7 @@ def test_ranks_on_a_host_take_different_devices():
     assert taken["0"] != taken["1"]
 
 
+@pytest.mark.exhaustive
 def test_a_wrong_command_is_told_once():
     (said,) = launch(ranks(3, "--no-such-option"), status=2)
     assert "--no-such-option" in said
@@ -218,6 +219,7 @@ def test_a_file_system_that_loses_one_hosts_writes_is_refused(shims):
     assert os.listdir() == ["in.tif"]
 
 
+@pytest.mark.exhaustive
 def test_ranks_that_see_different_files_say_so():
     write_image("a.tif", random_image((64, 64)))
     write_image("b.tif", random_image((64, 99)))
@@ -236,6 +238,7 @@ def has_draft(pid):
 
 
 @pytest.mark.parametrize(("victim", "number"), [(1, signal.SIGTERM), (0, signal.SIGKILL)])
+@pytest.mark.exhaustive
 def test_a_signal_to_one_rank_leaves_nothing(victim, number):
     tifffile.imwrite("in.tif", shape=(60000, 60000), dtype="uint8", rowsperstrip=64)
     words = ranks(2, "-e", "output compression=lzma", "in.tif", "-o", "out.tif", "--threads", 1)
@@ -257,6 +260,7 @@ def test_one_file_resumes():
     assert os.stat("out.tif").st_ino == before.st_ino
 
 
+@pytest.mark.exhaustive
 def test_a_rank_that_skips_a_file_leaves_no_other_waiting():
     words = *COPY, write_image("in.tif", random_image()), "-o", "out.tif"
     halotile("run", *words)
@@ -264,6 +268,7 @@ def test_a_rank_that_skips_a_file_leaves_no_other_waiting():
     assert "the ranks disagree" in said
 
 
+@pytest.mark.exhaustive
 def test_batch_with_a_bad_file():
     Path("in").mkdir()
     images = {f"{i:02}.tif": random_image((40 + i, 50), seed=i) for i in range(30)}
@@ -290,6 +295,7 @@ def test_batch_with_a_bad_file():
     assert (report["done"], report["skipped"], report["failed"]) == (2, 29, 0)
 
 
+@pytest.mark.exhaustive
 def test_few_files_are_each_split_and_a_bad_one_stops_no_other():
     Path("a.tif").write_text("not a TIFF")
     image = random_image()

@@ -73,6 +73,7 @@ def test_device_memory_is_a_ceiling(engine, large):
     assert sweep["memory"]["device_bytes"] <= 300 << 10
 
 
+@pytest.mark.exhaustive
 def test_a_job_that_cannot_fit_names_the_least_that_would_do(engine, tmp_path):
     image = random_image((1500, 1500))
     source = write_image(tmp_path / "in.tif", image, tile=(64, 64))

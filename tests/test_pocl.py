@@ -7,6 +7,7 @@ from support.pocl import VENDORS, quick_vendors
 
 
 @pytest.mark.skipif(not quick_vendors(), reason="this PoCL is used as it is")
+@pytest.mark.exhaustive
 def test_machine_code_is_that_of_plain_pocl(tmp_path):
     image = random_image((41, 67), "uint16")
     steps = ["expr expr=atan2(sin(a),log(a+2))+pow(a,0.3)", "gaussian sigma=1"]

@@ -37,6 +37,7 @@ def scaled(scale):
     return [(42112, "s", 0, f"<GDALMetadata>{item}</GDALMetadata>")]
 
 
+@pytest.mark.exhaustive
 def test_each_file_comes_out_as_it_does_alone():
     """Each follows two files that differ from it in one way, as one may still be finishing."""
     ways = [

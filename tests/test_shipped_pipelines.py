@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 import tifffile
 from PIL import Image
 from scipy import ndimage
@@ -149,6 +150,7 @@ def test_spots(tmp_path):
     assert np.argwhere(marks).tolist() == places
 
 
+@pytest.mark.exhaustive
 def test_vessels(tmp_path):
     thin, thick = abs(X - 30.5) < 1, abs(X - 70) < 5
     image = 200 + 2 * Y + 300 * (thin | thick) + noise(10)
@@ -198,6 +200,7 @@ def test_web(tmp_path):
     assert abs(small[4:-4, 4:-4] - 187.5).max() < 1, "half the light, not half the value"
 
 
+@pytest.mark.exhaustive
 def test_contrast(tmp_path):
     texture = np.sin(Y / 2)
     image = (np.where(X < 64, 5000, 50000) + 1500 * texture).astype("uint16")

@@ -45,6 +45,7 @@ def test_tuning_tries_each_setting_and_stores_the_best(home):
 
 
 @pytest.mark.filters
+@pytest.mark.exhaustive
 def test_settings_reach_the_plan_and_change_no_bit(home, tmp_path):
     image = random_image((67, 101), "uint16")
     steps = ["gaussian sigma=1", "mean radius=9", "gamma gamma=2.2", "resize scale=0.7", "sobel"]

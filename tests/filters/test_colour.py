@@ -73,6 +73,7 @@ def test_eight_bit_colour(storage):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.exhaustive
 def test_floats_with_invalid_samples(dtype):
     steps = {
         "bands": "bands select=2",
@@ -220,6 +221,7 @@ def test_a_difference_of_signed_samples_is_widened():
 
 
 @pytest.mark.parametrize("kind", ["unassalpha", "assocalpha"])
+@pytest.mark.exhaustive
 def test_alpha(tmp_path, kind):
     def store(name, colours, alpha):
         stored = np.dstack([colours * alpha if kind == "assocalpha" else colours, alpha])

@@ -9,6 +9,7 @@ import pytest
 import tifffile
 
 from support import apply, apply_each, assert_close, random_image, read_image, run, write_image
+from support.command import plan_refusal
 from support.examples import EXAMPLES, steps_of, wants_of
 from support.pipelines import chain
 
@@ -140,9 +141,7 @@ def test_no_filter_makes_classes_up(tmp_path, family, needs):
     ini, outputs, text = tmp_path / "steps.ini", {}, ""
     for name, step in (steps_of(family, needs) | HARDER.get((family, needs), {})).items():
         ini.write_text(files + chain("result", step))
-        planned = run("plan", ini, paths["source"])
-        assert planned.returncode in (0, 2), planned.stderr
-        if planned.returncode == 0:
+        if not plan_refusal(ini, paths["source"]):
             outputs[name] = tmp_path / f"out.{name}.tif"
             text += chain(f"step_{name}", step) + f"[output {name}]\n"
     ini.write_text(files + text + "[output]\ninput = source\n")

@@ -9,6 +9,7 @@ from scipy import ndimage, signal
 
 from support import apply, assert_close, assert_same, fails, halotile, random_image, write_image
 from support.makers import array_of, write_lsm
+from support.command import plan_refusal
 from support.outputs import convert
 from support.reading import info, pages_of
 
@@ -46,7 +47,7 @@ def test_a_z_parameter_on_a_time_series_is_refused(path, step):
     tifffile.imwrite(path, PLANES, imagej=True, metadata={"axes": "TYX"})
     message = fails(2, "plan", "-e", step, path)
     assert ("sigma_t" if "sigma" in step else "radius_t") in message
-    halotile("plan", "-e", follow_hint(message), "-e", step, path)
+    assert not plan_refusal("-e", follow_hint(message), "-e", step, path)
 
 
 @pytest.mark.parametrize("axes", ["TYX", "CYX", None])

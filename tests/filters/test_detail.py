@@ -121,22 +121,26 @@ def test_a_tiny_image():
     check(each_filter(), random_image((9, 11), bands=3))
 
 
+@pytest.mark.exhaustive
 def test_float64_keeps_its_precision():
     cases = [case for case in each_filter() if not case[0].startswith("ridges")]
     check(cases, random_image(dtype="int32") // 2 + 2**30, dtype="float64", tolerance=1e-12)
 
 
+@pytest.mark.exhaustive
 def test_invalid_samples_and_clean_tiles():
     image = random_image((67, 131), "float32")
     image[:30, :30] = random_image((30, 30), "float32", invalid=0.2)
     check(each_filter(), image, run=assert_tiling_invariant)
 
 
+@pytest.mark.exhaustive
 def test_borders():
     cases = [case for mode in ("mirror", "nearest", "constant") for case in each_filter(mode)]
     check(cases, random_image((23, 37), "uint16"))
 
 
+@pytest.mark.exhaustive
 def test_matrices_of_any_shape():
     generator = np.random.default_rng(2)
     shapes = [(1, 1), (1, 4), (6, 1), (2, 2), (7, 7), (12, 9)]
@@ -181,6 +185,7 @@ def test_rounding_thresholds_and_nominal_types():
 
 
 @pytest.mark.parametrize("kind", ["unassalpha", "assocalpha"])
+@pytest.mark.exhaustive
 def test_alpha(kind):
     image = random_image((23, 37), "uint16", bands=2) | 1024
     alpha = image[..., 1] / 65535
@@ -210,6 +215,7 @@ def test_alpha(kind):
         assert_close(results[name][..., 1], opacity * 65535)
 
 
+@pytest.mark.exhaustive
 def test_stacks(tmp_path):
     stack, psf = random_image((7, 23, 37), "uint16"), random_image((3, 4, 5), "uint8")
     steps = {

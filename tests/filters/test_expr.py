@@ -138,6 +138,7 @@ def test_planes():
     )
 
 
+@pytest.mark.exhaustive
 def test_the_longest_and_deepest_expressions_are_accepted(tmp_path):
     source = write_image(tmp_path / "in.tif", random_image((3, 3)))
     for text in "-a" + "+a" * 4999, "(" * 128 + "a" + ")" * 128:

@@ -195,6 +195,7 @@ def test_resize_in_both_storages(storage):
 
 
 @pytest.mark.parametrize("kernel", [*PILLOW, "area"])
+@pytest.mark.exhaustive
 def test_every_kernel(kernel):
     shapes = [(81, 81), (200, 23), (90, 131), (45, 45), (1, 1)]
     cases = [(shape, kernel) for shape in shapes]

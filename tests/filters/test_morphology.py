@@ -47,6 +47,7 @@ def test_each_filter_matches_scipy():
 
 
 @pytest.mark.parametrize("dtype", ["int16", "float32", "float64"])
+@pytest.mark.exhaustive
 def test_squares_of_many_sizes(dtype):
     image = random_image((307, 311), dtype)
     radii = {f"r{radius}": radius for radius in (0, 1, 4, 8, 15, 25, 230)}
@@ -56,11 +57,13 @@ def test_squares_of_many_sizes(dtype):
 
 
 @pytest.mark.parametrize("size", [(3, 9001), (9001, 2)])
+@pytest.mark.exhaustive
 def test_radius_4096(size):
     image = np.cumsum(random_image(size, "int8"), dtype="int32").reshape(size)
     assert_same(apply("dilate radius=4096", image), ndimage.maximum_filter(image, 8193))
 
 
+@pytest.mark.exhaustive
 def test_disks():
     image = random_image((101, 113), "uint16")
     radii = {f"r{radius}": radius for radius in (1, 3, 4, 13, 40)}
@@ -69,6 +72,7 @@ def test_disks():
         assert_same(result, extreme(image, np.fmax, radii[name], "disk"), name)
 
 
+@pytest.mark.exhaustive
 def test_a_point_dilates_to_the_largest_disk():
     image = np.zeros((521, 523), "uint8")
     image[260, 261] = 1
@@ -77,6 +81,7 @@ def test_a_point_dilates_to_the_largest_disk():
 
 
 @pytest.mark.parametrize("size", [(37, 41), (1, 1), (1, 37)])
+@pytest.mark.exhaustive
 def test_borders(size):
     image = random_image(size, "int8")
     cases = {f"{b}_{s}": (s, b) for b in PADDING for s in ("square", "disk")}
@@ -85,6 +90,7 @@ def test_borders(size):
         assert_same(result, extreme(image, np.fmin, 5, *cases[name]), name)
 
 
+@pytest.mark.exhaustive
 def test_invalid_samples_are_left_out(storage):
     image = random_image((67, 89), "float32")
     image[:20] = random_image((20, 89), "float32", invalid=0.4)

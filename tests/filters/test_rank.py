@@ -67,6 +67,7 @@ def test_median_matches_scipy():
         assert_same(result, expected, steps[name])
 
 
+@pytest.mark.exhaustive
 def test_the_largest_network():
     image = random_image((29, 37), "int8")
     assert_same(apply("median radius=7", image), ndimage.median_filter(image, 15))
@@ -91,6 +92,7 @@ def test_radius_255():
     assert_ranks(apply_each(rank_steps(cases), image), image, cases)
 
 
+@pytest.mark.exhaustive
 def test_floats_with_invalid_samples(storage):
     image = random_image((70, 83), "float32") - np.float32(0.5)
     image[:30] = random_image((30, 83), "float32", invalid=0.3)

@@ -155,6 +155,7 @@ def test_float64_keeps_its_precision():
     check(each_filter(1), random_image(dtype="float64"), dtype="float64", tolerance=1e-12)
 
 
+@pytest.mark.exhaustive
 def test_invalid_samples_are_left_out_and_clean_tiles_agree():
     image = random_image(dtype="int16", nodata=-9999)
     image[:30, :40] = random_image((30, 40), "int16", invalid=0.3, nodata=-9999)
@@ -162,6 +163,7 @@ def test_invalid_samples_are_left_out_and_clean_tiles_agree():
     check(each_filter(65535), image, run=assert_tiling_invariant, nodata=-9999)
 
 
+@pytest.mark.exhaustive
 def test_borders():
     cases = [
         (reference, {**params, "border": border})
@@ -171,6 +173,7 @@ def test_borders():
     check(cases, random_image((23, 37), "uint16"))
 
 
+@pytest.mark.exhaustive
 def test_long_windows():
     cases = [
         (gaussian, {"sigma": 12, "truncate": 3}),
@@ -184,6 +187,7 @@ def test_long_windows():
     check(cases, random_image((53, 71), "uint16"), run=assert_tiling_invariant)
 
 
+@pytest.mark.exhaustive
 def test_long_windows_with_invalid_samples():
     image = random_image((47, 131), "float32")
     image[:, :20] = random_image((47, 20), "float32", invalid=0.4)
@@ -213,6 +217,7 @@ def test_stacks():
     assert_close(results["disk"], ndimage.correlate(stack, cylinder / cylinder.sum()))
 
 
+@pytest.mark.exhaustive
 def test_extreme_samples():
     """Data where sums of squares would cancel, and running sums would never recover."""
     steps = {
@@ -243,6 +248,7 @@ def test_extreme_samples():
 
 
 @pytest.mark.parametrize("kind", ["unassalpha", "assocalpha"])
+@pytest.mark.exhaustive
 def test_alpha_weights_colours(kind):
     image = random_image((23, 37), "uint16", bands=2)
     image[::3, ::4, 1] = 0

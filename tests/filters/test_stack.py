@@ -38,6 +38,7 @@ def reference(method, stack, axis):
 
 
 @pytest.mark.parametrize("axis", ["z", "t"])
+@pytest.mark.exhaustive
 def test_hyperstack(axis):
     stack = random_image((3, 5, 2, 37, 53), "uint16")
     results = assert_tiling_invariant(projections(axis), stack, axes="TZCYX")
@@ -46,6 +47,7 @@ def test_hyperstack(axis):
         assert_close(result, reference(method, stack, "tz".index(axis)), 1e-6)
 
 
+@pytest.mark.exhaustive
 def test_invalid_samples_are_left_out(storage):
     stack = random_image((4, 37, 53), "float32")
     stack[:, :20] = random_image((4, 20, 53), "float32", invalid=0.6)
@@ -72,6 +74,7 @@ def write_pages(path, stack, **options):
     return path
 
 
+@pytest.mark.exhaustive
 def test_a_deep_stack_keeps_its_precision_within_a_small_memory():
     stack = 60000 + random_image((700, 64, 64), "uint16") % 3
     results = apply_each(projections("z", ["sum", "stddev"]), stack, "--memory", "4M", axes="ZYX")
@@ -79,6 +82,7 @@ def test_a_deep_stack_keeps_its_precision_within_a_small_memory():
     assert_close(results["stddev"], stack.std(0))
 
 
+@pytest.mark.exhaustive
 def test_filters_before_and_after_and_both_axes():
     stack = random_image((3, 6, 37, 53), "uint8")
     steps = ["gaussian sigma=1 sigma_z=1", "project", "project method=mean", "gaussian sigma=1"]

@@ -48,6 +48,7 @@ def test_in_both_storages(storage):
 
 @pytest.mark.oclgrind
 @pytest.mark.parametrize("shape", [(1, 1), (1, 29), (31, 1), (2, 2)])
+@pytest.mark.exhaustive
 def test_thin_images(shape):
     heights = random_image(shape, "uint16") // 4096
     check(apply_each(only("slope", "tri"), heights), Ground(heights).expected())
@@ -70,6 +71,7 @@ def test_in_double():
     ],
     ids=["oblong", "south up", "turned", "degrees", "turned degrees"],
 )
+@pytest.mark.exhaustive
 def test_the_ground_size_of_a_pixel(transform, degrees):
     heights = hills((37, 53), "uint16", relief=40_000 if degrees else 900)
     steps = only("slope", "aspect", "skyview")
@@ -178,6 +180,7 @@ def with_holes(shape, seed=0):
     return image
 
 
+@pytest.mark.exhaustive
 def test_fillnodata_in_both_storages(storage):
     image = np.dstack([with_holes((47, 101)), with_holes((47, 101), seed=1)])
     # PoCL is slow to build a large radius's many passes on images.

@@ -243,6 +243,7 @@ def test_scope():
             assert_close(planes[name][index], function(stack[index]))
 
 
+@pytest.mark.exhaustive
 def test_a_chain_of_statistics_on_an_image_larger_than_the_memory():
     image = cells((2003, 2503), "uint16")
     steps = ["stretch low=1 high=99.9", "cast type=uint8", "threshold"]

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -66,6 +67,15 @@ def halotile(*args, says=None, **options):
 def halotile_json(*args, **options):
     """Runs a command with --json and returns its report."""
     return json.loads(halotile(*args, "--json", **options).stdout)
+
+
+def plan_refusal(*args):
+    """The message with which `halotile plan` refuses, or None if it would not. It builds no kernel:
+    with no driver, a command that is right in all else stops when it looks for one."""
+    with tempfile.TemporaryDirectory() as no_drivers:
+        done = run("plan", *args, env={"OCL_ICD_VENDORS": no_drivers, "OCL_ICD_FILENAMES": None})
+    assert done.returncode == 2 or "no OpenCL driver" in done.stderr, done.stderr
+    return done.stderr if done.returncode == 2 else None
 
 
 def fails(status, *args, **options):
