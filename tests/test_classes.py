@@ -39,6 +39,7 @@ def cover(tmp_path):
     "steps",
     [
         ["gaussian sigma=1"],
+        ["expr expr=a==10?11:a", "gaussian sigma=1"],
         ["cast type=uint16", "linear gain=10", "unsharp sigma=1"],
         ["median radius=1", "crop margin=2", "bilateral sigma=1 range=9"],
         [
@@ -52,6 +53,19 @@ def cover(tmp_path):
 def test_mixing_classes_is_refused(cover, steps):
     message = fails(2, *arguments(cover, cover.with_name("out.tif"), steps=steps))
     assert "`majority`" in message or "use nearest" in message
+
+
+def test_a_later_run_knows_classes_that_have_lost_their_palette(cover):
+    wider = convert(cover, type="uint16")
+    assert set(np.unique(gdal_read(convert(wider, steps=["resize scale=0.7"])))) == set(CLASSES)
+    refused = arguments(wider, cover.with_name("out.tif"), type="uint8", compression="jpeg")
+    assert "classes that do not exist" in fails(2, *refused)
+
+
+def test_directions_are_not_averaged(tmp_path):
+    source = write_image(tmp_path / "dem.tif", random_image(dtype="float32"))
+    steps = ["aspect", "gaussian sigma=2"]
+    assert "directions" in fails(2, *arguments(source, tmp_path / "out.tif", steps=steps))
 
 
 def test_resize_takes_the_nearest_class(cover):

@@ -5,9 +5,9 @@ import pytest
 import tifffile
 from scipy import ndimage
 
-from support import apply, apply_each, assert_close, assert_same, random_image
+from support import apply, apply_each, assert_close, assert_same, fails, halotile, random_image
 from support.fiji import in_imagej
-from support.outputs import convert, gdal_open, tags
+from support.outputs import arguments, convert, gdal_open, tags
 from support.raw_tiff import gray_page, write_raw
 from support.reading import copy, info, refusal
 
@@ -177,3 +177,17 @@ def test_imagej_shows_the_luts(tmp_path):
     for each in seen[2:]:
         assert each.facts["inverted"] == "true"
         assert_close(each.pixels[0, 0, 0], WORDS, 0)
+
+
+def test_signed_samples_do_not_pass_for_unsigned_in_ome(path):
+    write_imagej(path, WORDS, SIGNED)
+    output = path.with_name("out.ome.tif")
+    assert "unscale = yes" in fails(2, *arguments(path, output))
+    halotile(*arguments(path, output, "--set", "source.unscale=yes"))
+    assert_same(tifffile.imread(output), np.float32(WORDS) - 32768)
+
+
+def test_a_micrograph_of_floats_is_rotated_onto_black(path):
+    planes = random_image((2, 19, 23), "float32")
+    tifffile.imwrite(path, planes, imagej=True, metadata={"axes": "ZYX"})
+    assert (tifffile.imread(convert(path, steps=["rotate degrees=30"]))[:, 0, 0] == 0).all()

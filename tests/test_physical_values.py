@@ -114,6 +114,19 @@ def test_the_same_quantity_is_packed_as_its_source_was(landsat):
     assert_same(gdal_read(paths["smooth"]), gdal_read(raw["smooth"]))
 
 
+def test_integers_that_hold_the_counts_keep_them_packed(landsat):
+    assert_same(shown(convert(landsat, steps=["cast type=uint32"])), shown(landsat))
+    result = shown(convert(landsat, steps=["tophat radius=1"], type="uint16"))
+    expected = ndimage.white_tophat(shown(landsat)[8:], (3, 3, 1))
+    np.testing.assert_allclose(result[10:], expected[2:], 0, LANDSAT[0])
+
+
+def test_georeferenced_rgb_of_16_bits_is_no_picture(tmp_path):
+    counts = random_image(dtype="uint16", bands=3)
+    source = gdal_write(tmp_path / "in.tif", counts, "PHOTOMETRIC=RGB", edit=stating())
+    assert_close(gdal_read(convert(source, steps=["linear gain=0.0001"])), counts * 0.0001)
+
+
 def test_unscale_chooses_counts_or_floats(landsat):
     counts = np.where(np.isnan(shown(landsat)), np.nan, gdal_read(landsat))
     raw = convert(landsat, "--set", "source.unscale=no", steps=["expr expr=a"])
@@ -131,6 +144,9 @@ def test_a_negative_scale_and_a_large_offset(tmp_path):
     pressure = gdal_write(tmp_path / "pressure.tif", counts, edit=stating(0.001, 101325))
     result = shown(convert(pressure, steps=["expr expr=a-101325"]))
     np.testing.assert_allclose(result, counts * 0.001, atol=1e-5)
+    # A blur needs no physical values, so it is neither slower nor rounded otherwise.
+    blur, plain = ["gaussian sigma=1"], write_image(tmp_path / "plain.tif", counts)
+    assert_same(gdal_read(convert(pressure, steps=blur)), gdal_read(convert(plain, steps=blur)))
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(0.0001, 0), (0.0001, -0.1), (0.01, 273.15)])
@@ -148,14 +164,28 @@ def test_slope_of_heights_in_decimetres(tmp_path):
     assert_close(shown(convert(source, steps=["slope"])), np.full(heights.shape, 45))
 
 
+def test_heights_are_still_in_feet_once_the_sea_is_masked(tmp_path):
+    heights = np.tile(np.arange(30, dtype="float32") * 10 / 0.3048, (9, 1))
+    source = gdal_write(tmp_path / "dem.tif", heights, edit=stating(unit="ft"))
+    result = shown(convert(source, steps=["expr expr=max(a,0)", "slope"]))
+    assert_close(result, np.full(heights.shape, 45))
+
+
 def test_a_unit_stays_only_while_it_is_true(tmp_path):
     source = gdal_write(
         tmp_path / "dem.tif", random_image(dtype="float32"), edit=stating(unit="ft")
     )
-    chains = {"shifted": "linear offset=3", "metres": "linear gain=0.3048"}
+    in_feet = [
+        "linear offset=3",
+        "expr expr=a>0?max(a,0.1):nodata",
+        "expr expr=(a+a)/2-1",
+        "reclassify ranges=-9,0,0",
+    ]
+    in_others = ["linear gain=0.3048", "expr expr=a*0.3048", "expr expr=a>0.5", "expr expr=a*a"]
+    chains = {f"step{i}": step for i, step in enumerate(in_feet + in_others)}
     datasets = {name: gdal_open(path) for name, path in each(source, chains).items()}
     units = {name: dataset.GetRasterBand(1).GetUnitType() for name, dataset in datasets.items()}
-    assert units == {"shifted": "ft", "metres": ""}
+    assert list(units.values()) == ["ft"] * len(in_feet) + [""] * len(in_others)
 
 
 @pytest.mark.parametrize(

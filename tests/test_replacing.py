@@ -38,6 +38,11 @@ def resume(folder, *args):
     return statuses("r.json")
 
 
+def need_times_of_birth():
+    if subprocess.check_output(["stat", "-c", "%W", "monday"]).strip() == b"0":
+        pytest.skip("this file system has no times of birth")
+
+
 def everything():
     return {name: Path(name).read_bytes() for name in names_in(".")}
 
@@ -67,6 +72,15 @@ def test_a_link_that_leads_elsewhere_is_another_input():
     assert resume("today")["x.tif"] == "failed"
 
 
+def test_a_new_folder_at_an_old_path_holds_other_inputs():
+    need_times_of_birth()
+    resume("monday")
+    os.rename("monday", "done")
+    os.rename("tuesday", "monday")
+    assert resume("monday")["x.tif"] == "failed"
+    assert_same(read_image("out/x.tif"), read_image("done/x.tif"))
+
+
 def test_a_moved_folder_resumes():
     resume("monday")
     shutil.copytree("monday", "archive/first")
@@ -75,8 +89,7 @@ def test_a_moved_folder_resumes():
 
 
 def test_an_input_that_is_edited_in_a_renamed_folder_is_made_again():
-    if subprocess.check_output(["stat", "-c", "%W", "monday"]).strip() == b"0":
-        pytest.skip("this file system has no times of birth")
+    need_times_of_birth()
     resume("monday")
     os.rename("monday", "first")
     shutil.copy("tuesday/y.tif", "first/x.tif")

@@ -26,6 +26,8 @@ bool ht_fail_within(GError **error, const char *format, ...)
 
 void ht_say(const ht_log *log, ht_level level, const char *format, ...)
 {
+    if (!log->emit)
+        return;
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);

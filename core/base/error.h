@@ -21,7 +21,7 @@ bool ht_fail_within(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3)
 
 /* Where warnings and details go. `emit` is never NULL, and is safe on any thread. */
 typedef struct ht_log {
-    void (*emit)(void *user, ht_level level, const char *text);
+    void (*emit)(void *user, ht_level level, const char *text); /* NULL: say nothing */
     void *user;
 } ht_log;
 

@@ -18,7 +18,7 @@ typedef struct ht_lineage {
     const ht_guest *guests; /* NULL, or one for each band */
     bool same_values;       /* no step has touched a sample */
     bool same_meaning;      /* samples are still the source's quantity */
-    bool new_units;         /* they are no longer in the source's unit */
+    bool new_units;         /* they are no longer in the source's unit, if it has one */
     bool rescaled;          /* the scale and offset that the source states no longer hold */
     bool oriented;          /* the source's orientation has been applied */
 } ht_lineage;

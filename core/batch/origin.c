@@ -57,7 +57,7 @@ char *ht_origin_of(const char *input)
     g_autofree char *real = realpath(input, NULL);
     g_autofree char *absolute = g_canonicalize_filename(real ? real : input, NULL);
     g_autofree char *contents = describe_contents(input), *folder = describe_folder(absolute);
-    const char *const facts[] = {contents, absolute, folder};
+    const char *const facts[] = {contents, folder};
     GString *origin = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
         g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, facts[i], -1);

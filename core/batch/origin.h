@@ -5,13 +5,14 @@
 
 #include <stdbool.h>
 
-/* An origin is three words, each of which tells an input in its own way:
+/* An origin is two words, each of which tells an input in its own way:
  *
  *   its name, size, time and a sample of its bytes   stay when it is moved
- *   its absolute path                                stays when it is edited
- *   its name and its folder's inode                  stay when it is edited in a renamed folder
- */
-enum { HT_ORIGIN_WORD = 16, HT_ORIGIN_LENGTH = 3 * HT_ORIGIN_WORD + 2 };
+ *   its name and the identity of its folder          stay when it is edited
+ *
+ * A folder that has taken the path of another is not that one. Only where the file system cannot
+ * tell them apart does the path stand for the folder. */
+enum { HT_ORIGIN_WORD = 16, HT_ORIGIN_LENGTH = 2 * HT_ORIGIN_WORD + 1 };
 
 /* Text of HT_ORIGIN_LENGTH characters, for the caller to free. */
 char *ht_origin_of(const char *input);

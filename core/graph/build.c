@@ -10,28 +10,6 @@
 /* Georeferencing that puts every corner this close, in pixels, counts as the same. */
 #define GRID_TOLERANCE 0.05
 
-/* Whether float32 would merge neighbouring samples, as they are stored or once they are scaled. */
-static bool needs_double(const ht_input *input, const ht_source_options *options)
-{
-    for (int band = 0; band < input->image->bands && options->unscale != HT_NEVER; band++) {
-        ht_units units = ht_input_units(input, options, band);
-        if (fabs(units.offset) > 0x1p21 * fabs(units.scale))
-            return true;
-    }
-    return ht_type_needs_double(input->image->type);
-}
-
-static bool works_in_double(const ht_builder *builder)
-{
-    const ht_recipe *recipe = builder->recipe;
-    if (recipe->precision != HT_PRECISION_AUTO)
-        return recipe->precision == HT_PRECISION_DOUBLE;
-    for (int i = 0; i < recipe->step_count; i++)
-        if (builder->inputs[i].image && needs_double(&builder->inputs[i], &recipe->steps[i].source))
-            return true;
-    return false;
-}
-
 static bool same_ground(const ht_image *a, const ht_image *b)
 {
     if (!a->georeferenced || !b->georeferenced)
@@ -115,17 +93,60 @@ static const ht_node *add_step(const ht_builder *builder, ht_graph *graph, int i
                : NULL;
 }
 
+static bool add_steps(const ht_builder *builder, ht_graph *graph, const ht_node **results,
+                      GError **error)
+{
+    for (int i = 0; i < builder->recipe->step_count; i++) {
+        results[i] = add_step(builder, graph, i, results, error);
+        if (!results[i])
+            return false;
+    }
+    return true;
+}
+
+static const ht_statistics *gather_nothing(const ht_builder *builder G_GNUC_UNUSED,
+                                           const ht_graph *graph G_GNUC_UNUSED,
+                                           const ht_reduce *reduce G_GNUC_UNUSED, GError **error)
+{
+    ht_fail(error, HT_FAILED, "no statistics are gathered on trial");
+    return NULL;
+}
+
+/* Builds the steps on trial. One that gathers statistics ends the trial, and the answer is yes. */
+static bool may_unpack(const ht_builder *builder)
+{
+    ht_builder trial = *builder;
+    trial.gather = gather_nothing;
+    trial.log = &(ht_log){0};
+    g_autoptr(ht_graph) graph = ht_graph_new(false);
+    g_autofree const ht_node **results = g_new0(const ht_node *, builder->recipe->step_count);
+    g_autoptr(GError) cause = NULL;
+    return !add_steps(&trial, graph, results, &cause) || graph->unpacks;
+}
+
+static bool works_in_double(const ht_builder *builder)
+{
+    const ht_recipe *recipe = builder->recipe;
+    if (recipe->precision != HT_PRECISION_AUTO)
+        return recipe->precision == HT_PRECISION_DOUBLE;
+    bool is_fine = false;
+    for (int i = 0; i < recipe->step_count; i++) {
+        const ht_input *input = &builder->inputs[i];
+        if (input->image && ht_type_needs_double(input->image->type))
+            return true;
+        is_fine |= input->image && ht_input_is_finely_packed(input, &recipe->steps[i].source);
+    }
+    return is_fine && may_unpack(builder);
+}
+
 ht_graph *ht_graph_build(const ht_builder *builder, ht_output *outputs, GError **error)
 {
     const ht_recipe *recipe = builder->recipe;
     g_autoptr(ht_graph) graph = ht_graph_new(works_in_double(builder));
     g_autofree const ht_node **own = g_new0(const ht_node *, recipe->step_count);
     const ht_node **results = builder->results ? builder->results : own;
-    for (int i = 0; i < recipe->step_count; i++) {
-        results[i] = add_step(builder, graph, i, results, error);
-        if (!results[i])
-            return NULL;
-    }
+    if (!add_steps(builder, graph, results, error))
+        return NULL;
     for (int i = 0; i < recipe->output_count; i++) {
         const ht_recipe_output *output = &recipe->outputs[i];
         if (!ht_graph_add_output(graph, results[output->input], &output->options, &outputs[i],

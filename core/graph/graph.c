@@ -16,8 +16,9 @@ static const char end_passes[] = {
 ht_graph *ht_graph_new(bool wide)
 {
     ht_graph *graph = g_new(ht_graph, 1);
-    *graph = (ht_graph){g_ptr_array_new_with_free_func(g_free),
-                        g_ptr_array_new_with_free_func(g_free), wide};
+    *graph = (ht_graph){.nodes = g_ptr_array_new_with_free_func(g_free),
+                        .memory = g_ptr_array_new_with_free_func(g_free),
+                        .wide = wide};
     return graph;
 }
 
@@ -304,6 +305,7 @@ static void describe_values(ht_graph *graph, ht_node *node)
     image->holds = pass->holds ? pass->holds : selects ? selected_type(node, work) : work;
     image->categorical &= selects;
     image->classes &= selects;
+    image->angles &= selects;
     image->widened = pass->flags & HT_WIDENS || (image->widened && !pass->type);
     node->lineage.same_values = false;
     if (new_type && image->colour == HT_LAB && !ht_lab_survives(image->type, pass->type))
@@ -321,12 +323,14 @@ static void describe_values(ht_graph *graph, ht_node *node)
         node->lineage.same_meaning = false;
         node->lineage.guests = NULL;
     }
-    if (pass->flags & (HT_NEW_MEANING | HT_NEW_UNITS))
+    bool new_units = new_meaning || pass->flags & HT_NEW_UNITS;
+    if (new_units && (!(pass->flags & HT_SAME_UNIT) || image->scaled))
         forget_units(graph, node);
-    if (pass->type || pass->flags & (HT_NEW_MEANING | HT_NEW_UNITS | HT_WIDENS)) {
-        image->bits = 0;
+    node->lineage.rescaled |= new_units;
+    if (pass->type || new_units)
         node->packed = NULL;
-    }
+    if (pass->type || new_units || pass->flags & HT_WIDENS)
+        image->bits = 0;
 }
 
 /* A profile is no longer true once the colours are taken apart, or gray is another quantity. */

@@ -57,6 +57,7 @@ typedef struct ht_graph {
     GPtrArray *nodes;
     GPtrArray *memory; /* freed with the graph */
     bool wide;
+    bool unpacks; /* a step reads the physical values of a packed image */
 } ht_graph;
 
 ht_graph *ht_graph_new(bool wide);

@@ -87,7 +87,8 @@ static double pick(const ht_band_list *list, int band, double otherwise)
                                 : otherwise;
 }
 
-ht_units ht_input_units(const ht_input *input, const ht_source_options *options, int band)
+/* The units of one band, after the keys of [source]. */
+static ht_units units_of(const ht_input *input, const ht_source_options *options, int band)
 {
     const ht_image *image = input->image;
     ht_units units = image->units ? image->units[band] : HT_PLAIN_UNITS;
@@ -96,6 +97,16 @@ ht_units ht_input_units(const ht_input *input, const ht_source_options *options,
     units.scale = pick(&options->scale, band, units.scale);
     units.offset = pick(&options->offset, band, units.offset);
     return units;
+}
+
+bool ht_input_is_finely_packed(const ht_input *input, const ht_source_options *options)
+{
+    for (int band = 0; band < input->image->bands && options->unscale != HT_NEVER; band++) {
+        ht_units units = units_of(input, options, band);
+        if (fabs(units.offset) > 0x1p21 * fabs(units.scale))
+            return true;
+    }
+    return false;
 }
 
 static bool check_list(const char *key, const ht_band_list *list, const ht_image *image,
@@ -116,7 +127,7 @@ static void describe_units(ht_graph *graph, ht_node *leaf, const ht_input *input
     g_autofree ht_units *units = g_new(ht_units, leaf->image.bands);
     for (int band = 0; band < leaf->image.bands; band++) {
         ht_units *own = &units[band];
-        *own = ht_input_units(input, options, band);
+        *own = units_of(input, options, band);
         /* A graph may outlive the file that it was built for. */
         if (own->curve && band > 0 && own->curve == input->image->units[band - 1].curve)
             own->curve = own[-1].curve;
@@ -170,6 +181,7 @@ const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
         node = ht_graph_upright(graph, node);
     if (options->unscale != HT_ALWAYS || !node->image.scaled)
         return node;
+    graph->unpacks = true;
     ht_node *physical = (ht_node *)ht_graph_unpack(graph, node);
     physical->packed = NULL; /* its results are not packed again */
     return physical;

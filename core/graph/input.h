@@ -13,8 +13,9 @@ typedef struct ht_input {
     int orientation;            /* as TIFF's tag, from 1 to 8 */
 } ht_input;
 
-/* The units of one band, after the keys of [source]. */
-ht_units ht_input_units(const ht_input *input, const ht_source_options *options, int band);
+/* Whether float32 could merge the physical values of neighbouring samples, as with an offset of
+ * 1,000 and a scale of 0.0001. */
+bool ht_input_is_finely_packed(const ht_input *input, const ht_source_options *options);
 
 /* `origin` is the index of the step. NULL if the keys do not fit the image. */
 const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,

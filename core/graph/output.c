@@ -155,9 +155,24 @@ static bool loses_calibration(const ht_image *result, const ht_output_options *o
             (first->curve && (type != result->type || options->pyramid == HT_PYRAMID_COG)));
 }
 
+/* Whether the user names the integers of a packed file for a widened result, such as its top-hat.
+ * Those are meant as counts: reflectances would round to 0 and 1. */
+static bool asks_for_counts(const ht_node *result, const ht_output_options *options)
+{
+    return result->packed && options->type && !options->rescale && !options->bit &&
+           !ht_facts(options->type)->is_float &&
+           ht_type_contains(options->type, result->packed->image.type);
+}
+
 bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output_options *options,
                          ht_output *output, GError **error)
 {
+    if (result->image.classes && is_lossy(options))
+        return ht_fail(error, HT_REFUSED,
+                       "a lossy compression would make classes that do not exist; use deflate, or "
+                       "colour the classes first");
+    if (asks_for_counts(result, options))
+        result = ht_graph_pack(graph, result);
     if (loses_calibration(&result->image, options))
         result = ht_graph_unpack(graph, result);
     *output = (ht_output){.image = result->image, .result = result};

@@ -122,6 +122,7 @@ static ht_node *add_unpacking(ht_graph *graph, const ht_node *node)
     image->bits = 0;
     image->categorical = node->image.categorical;
     image->classes = node->image.classes;
+    image->angles = node->image.angles;
     physical->lineage.rescaled = true;
     physical->packed = physical == linear ? node : NULL; /* a curve need have no inverse */
     return physical;
@@ -136,17 +137,9 @@ const ht_node *ht_graph_unpack(ht_graph *graph, const ht_node *node)
     return node->physical;
 }
 
-const ht_node *ht_graph_repack(ht_graph *graph, const ht_node *result)
+const ht_node *ht_graph_pack(ht_graph *graph, const ht_node *result)
 {
     const ht_node *packed = result->packed;
-    if (!packed)
-        return result;
-    if (result == packed->physical)
-        return packed;
-    if (result->image.widened || result->image.type != physical_type(graph)) {
-        ((ht_node *)result)->packed = NULL;
-        return result;
-    }
     const ht_image *was = &packed->image;
     ht_node *node = add_conversion(graph, "pack", result, was);
     ht_image *image = &node->image;
@@ -163,4 +156,13 @@ const ht_node *ht_graph_repack(ht_graph *graph, const ht_node *result)
     node->lineage.rescaled = packed->lineage.rescaled;
     node->packed = NULL;
     return node;
+}
+
+const ht_node *ht_graph_repack(ht_graph *graph, const ht_node *result)
+{
+    if (result->packed && result->image.type != physical_type(graph))
+        ((ht_node *)result)->packed = NULL;
+    if (!result->packed || result->image.widened)
+        return result;
+    return result == result->packed->physical ? result->packed : ht_graph_pack(graph, result);
 }

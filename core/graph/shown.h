@@ -11,7 +11,11 @@
 const ht_node *ht_graph_upright(ht_graph *graph, const ht_node *node);
 const ht_node *ht_graph_unpack(ht_graph *graph, const ht_node *node);
 
-/* Packs a step's result as its input was packed, if it is still that quantity, band for band. */
+/* Packs a step's result as its input was packed, if it is still that quantity, band for band,
+ * and has not been widened. */
 const ht_node *ht_graph_repack(ht_graph *graph, const ht_node *result);
+
+/* Packs a node that has `packed`, even if its values may not fit. */
+const ht_node *ht_graph_pack(ht_graph *graph, const ht_node *result);
 
 #endif

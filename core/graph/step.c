@@ -112,8 +112,18 @@ static void show_inputs(building *self, unsigned traits)
     }
 }
 
+static bool cannot_be_mixed(const ht_image *image)
+{
+    return image->classes || image->angles;
+}
+
 static void *refuse_classes(building *self)
 {
+    if (self->shown[0]->angles)
+        return refuse(&self->public, NULL,
+                      "%s holds directions, and the mean of 1 and 359 degrees is not 180; smooth "
+                      "the heights first, or put `cast type=float32` first to take them as numbers",
+                      self->public.input_names[0]);
     return refuse(&self->public, NULL,
                   "%s is a map of classes, and to mix them would make classes that do not exist; "
                   "use `majority`, or %s",
@@ -127,7 +137,7 @@ static void declare(ht_step *step, unsigned traits)
 {
     building *self = (building *)step;
     show_inputs(self, traits);
-    if (traits & HT_MIXES_VALUES && self->shown[0]->classes)
+    if (traits & HT_MIXES_VALUES && cannot_be_mixed(self->shown[0]))
         refuse_classes(self);
 }
 
@@ -204,7 +214,8 @@ static ht_image *add_pass(ht_step *step, const ht_pass *given)
         !ht_body_find(&body, pass.source, pass.name, self->entry->filter.name, self->graph->memory))
         return refuse(step, NULL, "its filter is faulty: there is no source for its pass %s",
                       pass.name ? pass.name : "");
-    if ((pass.policy == HT_AVERAGE || pass.policy == HT_DIFFERENCE) && pass.inputs[0]->classes)
+    if ((pass.policy == HT_AVERAGE || pass.policy == HT_DIFFERENCE) &&
+        cannot_be_mixed(pass.inputs[0]))
         return refuse_classes(self);
     if (!body.scratch)
         pass.scratch = 0;
@@ -263,17 +274,21 @@ static void resolve_args(building *self, const ht_node *const *results)
     }
 }
 
+/* Georeferenced bands of over 8 bits are measurements, whatever colours they are shown in. */
 static bool is_picture(const ht_image *image)
 {
     int colours = image->colour == HT_CMYK ? 4 : 3;
     return image->colour != HT_GRAY && image->colour != HT_PALETTE &&
-           image->bands == colours + (image->alpha >= 0);
+           image->bands == colours + (image->alpha >= 0) &&
+           (!image->georeferenced || image->type == HT_UINT8);
 }
 
 /* A colour picture that stays one keeps its type and clips, as in any photo editor. */
 static const ht_node *finish(building *self, const ht_image *result)
 {
     const ht_image *first = self->shown[0];
+    for (int i = 0; i < self->public.input_count; i++)
+        self->graph->unpacks |= self->stored[i]->image.scaled && !self->shown[i]->scaled;
     if (result->widened && is_picture(result) && is_picture(first) && !first->widened)
         ((ht_image *)result)->widened = false;
     return ht_graph_repack(self->graph, ht_node_of(result));

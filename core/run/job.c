@@ -5,11 +5,6 @@
 /* A job of up to this many pixels meets a refusal soon enough without being planned first. */
 #define BRIEF_PIXELS (1 << 24)
 
-static void emit_nothing(void *user G_GNUC_UNUSED, ht_level level G_GNUC_UNUSED,
-                         const char *text G_GNUC_UNUSED)
-{
-}
-
 /* Checks the pipeline against every image, before any pixel is read. */
 static ht_outputs *lay_out(ht_running *self, const char *path, uint64_t widened, GError **error)
 {
@@ -80,7 +75,7 @@ bool ht_job_describe(const ht_job *job, ht_image *image, GError **error)
     g_auto(ht_running) self;
     if (!ht_running_start(&self, job, error))
         return false;
-    self.log->emit = emit_nothing; /* the run will warn */
+    self.log->emit = NULL; /* the run will warn */
     g_auto(ht_attempt) dry = ht_attempt_dry(&self, false);
     if (!ht_attempt_build(&self, &dry, 0, error))
         return false;

@@ -123,6 +123,7 @@ void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *ma
         bool rescaled = made->image.white != made->result->image.white;
         lineage->same_meaning &= !rescaled;
         lineage->rescaled |= rescaled;
+        lineage->new_units |= rescaled;
         if (lineage->guests && !rescaled)
             target->guests = find_guests(outputs, image, made->result);
         if (made->image.colour == HT_LAB &&

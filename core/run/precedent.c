@@ -65,7 +65,7 @@ static void add_image(GArray *likeness, const ht_image *of)
                     (double)of->frames, of->bands, of->holds, of->may_be_invalid, of->scaled,
                     of->foreign_profile, of->georeferenced, of->unit_metres, of->unit_degrees,
                     of->type, of->white, of->colour, of->alpha, of->premultiplied, of->categorical,
-                    of->has_nodata, of->nodata, of->classes, of->widened, of->bits,
+                    of->has_nodata, of->nodata, of->classes, of->angles, of->widened, of->bits,
                     of->control_points, of->stays_packed, of->loose_page, of->linear, of->aspect,
                     of->ground_turn, of->units != NULL, (double)of->profile_bytes);
     g_array_append_vals(likeness, of->voxel, G_N_ELEMENTS(of->voxel));

@@ -169,9 +169,10 @@ static bool check_kind(const ht_write_format *format, const ht_image *image, GEr
                        ht_facts(format->type)->name,
                        format->type == HT_FLOAT16 ? "float32" : "float64");
     for (int band = 0; image->scaled && !image->stays_packed && band < image->bands; band++)
-        if (image->units[band].curve_count && format->kind != HT_TIFF_IMAGEJ)
+        if ((image->units[band].curve_count && format->kind != HT_TIFF_IMAGEJ) ||
+            (image->units[band].integers_only && format->kind == HT_TIFF_OME))
             return ht_fail(error, HT_REFUSED,
-                           "only an ImageJ file can state the source's calibration function; set "
+                           "only an ImageJ file can state the source's calibration or sign; set "
                            "unscale = yes in [source] to apply it");
     return true;
 }

@@ -39,24 +39,25 @@ static bool is_wanted(const xmlNode *item, const ht_write_format *format, int ba
 {
     if (format->compression == COMPRESSION_JPEG && band >= format->samples)
         return false;
-    return !format->essential || *ht_write_xml_get(item, "role") || ht_tiff_item_is_packing(item) ||
-           has(item, "name", "LAYER_TYPE");
+    return !format->essential || *ht_write_xml_get(item, "role") || ht_tiff_item_is_packing(item);
 }
 
 static bool holds_for_band(const xmlNode *item, const ht_tiff_target *target, int band)
 {
     const ht_image *image = &target->image, *source = &target->origin->image;
     bool was_indices = target->origin->metadata->colour_map && source->colour != HT_PALETTE;
-    if (!target->lineage.same_meaning || was_indices || has(item, "domain", "IMAGE_STRUCTURE"))
+    if (was_indices || has(item, "domain", "IMAGE_STRUCTURE"))
+        return false;
+    if (has(item, "role", "unittype"))
+        return !target->lineage.new_units;
+    if (has(item, "name", "LAYER_TYPE"))
+        return !image->classes && !source->classes && target->lineage.same_meaning;
+    if (!target->lineage.same_meaning)
         return false;
     if (is_statistic(item))
         return ht_write_same_samples(target);
     if (ht_tiff_item_is_packing(item))
         return !target->lineage.rescaled;
-    if (has(item, "role", "unittype"))
-        return !target->lineage.new_units;
-    if (has(item, "name", "LAYER_TYPE"))
-        return image->classes == source->classes;
     if (has(item, "role", "colorinterp"))
         return image->colour == source->colour && ht_write_same_bands(target) &&
                (band == image->alpha) == (band == source->alpha);
@@ -94,19 +95,24 @@ static bool holds_for_guest(const xmlNode *item, const ht_tiff_guest *guest)
     if (has(item, "role", "unittype"))
         return !guest->new_units;
     return !ht_tiff_item_is_packing(item) && !is_statistic(item) &&
-           !has(item, "role", "colorinterp") && !has(item, "role", "description") &&
-           !has(item, "domain", "IMAGE_STRUCTURE");
+           !has(item, "name", "LAYER_TYPE") && !has(item, "role", "colorinterp") &&
+           !has(item, "role", "description") && !has(item, "domain", "IMAGE_STRUCTURE");
 }
 
-static void add_role(xmlNode *root, const char *role, const char *text, int band)
+static xmlNode *add_text(xmlNode *root, const char *name, const char *text, int band)
 {
-    g_autofree char *name = g_ascii_strup(role, -1);
     g_autofree char *escaped = g_markup_escape_text(text, -1); /* GDAL unescapes twice */
     xmlNodeAddContent(root, BAD_CAST "\n  ");
     xmlNode *item = xmlNewTextChild(root, NULL, BAD_CAST "Item", BAD_CAST escaped);
     ht_write_xml_set(item, "name", name);
     ht_write_xml_set_number(item, "sample", band);
-    ht_write_xml_set(item, "role", role);
+    return item;
+}
+
+static void add_role(xmlNode *root, const char *role, const char *text, int band)
+{
+    g_autofree char *name = g_ascii_strup(role, -1);
+    ht_write_xml_set(add_text(root, name, text, band), "role", role);
 }
 
 /* States the scale and offset of each packed band that the source's own items do not describe. */
@@ -162,12 +168,21 @@ static void add_own(xmlNode *root, const xmlNode *old_root, const ht_write_image
         g_slist_free(of_band[band]);
 }
 
+/* Whether to say that the samples are classes, so that a later run knows. A palette says so itself,
+ * and the readers of other files than GeoTIFFs would warn of GDAL's tag. */
+static bool is_thematic(const ht_image *image, const ht_tiff_tag *source_items)
+{
+    return image->classes &&
+           (source_items || (image->georeferenced && image->colour != HT_PALETTE));
+}
+
 void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
 {
     const ht_tiff_target *target = image->target;
     const ht_tiff_tag *tag = ht_tiff_find(&target->origin->metadata->tags, HT_TAG_GDAL_METADATA);
     ht_write_tag_remove(directory, HT_TAG_GDAL_METADATA);
-    if (!tag && !target->guests && !target->image.scaled)
+    bool thematic = is_thematic(&target->image, tag);
+    if (!tag && !target->guests && !target->image.scaled && !thematic)
         return;
     xmlDoc *old = tag ? ht_write_xml_open(tag->data) : NULL, *document = xmlNewDoc(NULL);
     xmlNode *root = xmlNewDocNode(document, NULL, BAD_CAST "GDALMetadata", NULL);
@@ -176,6 +191,8 @@ void ht_write_gdal(ht_write_directory *directory, const ht_write_image *image)
         add_own(root, xmlDocGetRootElement(old), image);
     add_guests(root, image);
     add_packing(root, image);
+    for (int band = 0; thematic && band < image->format.samples; band++)
+        add_text(root, "LAYER_TYPE", "thematic", band);
     if (root->children) {
         xmlNodeAddContent(root, BAD_CAST "\n");
         g_autofree char *text = ht_write_xml_text(document, false);

@@ -34,7 +34,7 @@ static bool pixel_is_point(const ht_tiff_tags *tags)
 
 static bool keeps_vertical_system(const ht_tiff_target *target)
 {
-    return target->lineage.same_meaning && !target->lineage.new_units;
+    return !target->lineage.new_units;
 }
 
 /* Whether the source's vertical scale and offset would misstate the result's samples. GDAL applies

@@ -29,12 +29,15 @@ static int parse_values(const char *text, double *values, int room)
     return count;
 }
 
-/* Whether 0 would pass for a measurement, as a height does, and not for the dark of a picture. */
+/* Whether 0 would pass for a measurement, as a height does, and not for the dark of a picture. A
+ * microscope's images are pictures, whatever their type. */
 static bool has_no_black(const ht_image *image)
 {
-    return image->georeferenced || image->control_points || image->scaled || image->classes ||
-           image->units[0].metres > 0 ||
-           (image->colour == HT_GRAY && ht_type_span(image->type).low < 0);
+    if (image->georeferenced || image->control_points || image->classes || image->units->metres > 0)
+        return true;
+    if (image->voxel[0] > 0 || image->depth * image->frames > 1 || image->units->integers_only)
+        return false;
+    return image->scaled || (image->colour == HT_GRAY && ht_type_span(image->type).low < 0);
 }
 
 const double *ht_read_fill(ht_step *step)
@@ -59,7 +62,8 @@ const double *ht_read_fill(ht_step *step)
         const ht_units *units = &input->units[band];
         if (input->has_nodata && value == input->nodata)
             value = NAN;
-        values[band] = input->stays_packed ? value : (value - units->offset) / units->scale;
+        values[band] =
+            input->stays_packed || !fill->given ? value : (value - units->offset) / units->scale;
     }
     return values;
 }

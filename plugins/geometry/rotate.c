@@ -113,8 +113,8 @@ static const ht_param params[] = {
     {.name = "fill",
      .kind = HT_TEXT,
      .optional = true,
-     .help = HT_FILL_HELP
-     "; by default nodata, but 0 for a picture that has no nodata value or georeferencing"},
+     .help = HT_FILL_HELP "; by default nodata, but 0 for a photograph or micrograph that has no "
+                          "nodata value or georeferencing"},
     {.name = "kernel",
      .kind = HT_CHOICE,
      .preset = "linear",

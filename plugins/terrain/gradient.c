@@ -111,7 +111,7 @@ static const ht_image *build_aspect(ht_step *step)
     pass.flags |= HT_MAKES_INVALID;
     ht_image *result = add_gradient_pass(step, &ground, 1, &pass);
     if (result)
-        result->categorical = true; /* the mean of 1 and 359 degrees is no direction */
+        result->categorical = result->angles = true;
     return result;
 }
 

@@ -18,11 +18,15 @@ static ht_type holder(ht_type type, ht_type before, double gain)
 static const ht_image *build(ht_step *step)
 {
     ht_type type = types[(int)step->arg(step, "type")->number];
-    step->declare(step, HT_ANY_ORIENTATION);
-    const ht_image *image = step->inputs[0];
     ht_span span = ht_type_span(type);
+    bool rescales = step->arg(step, "rescale")->number != 0;
+    /* Packed samples stay packed in integers that hold them all. */
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
+    if (rescales || !span.integers || !ht_span_fits(ht_nominal_span(step->inputs[0]), type))
+        step->declare(step, HT_ANY_ORIENTATION);
+    const ht_image *image = step->inputs[0];
     double white = span.integers ? span.high : 1;
-    double gain = step->arg(step, "rescale")->number != 0 ? white / image->white : 1;
+    double gain = rescales ? white / image->white : 1;
     int digits = type == HT_FLOAT16 ? 11 : type == HT_FLOAT32 ? 24 : 53;
     ht_image *result = ht_tone_pass(
         step,
@@ -54,7 +58,9 @@ static const ht_param params[] = {
 const ht_filter ht_cast_filter = {
     .name = "cast",
     .summary = "Round and clip to a sample type",
-    .help = "Values round half to even, and saturate. Alpha follows the new type's white.",
+    .help = "Values round half to even, and saturate. Alpha follows the new type's white. Packed "
+            "samples stay packed if the type is an integer that holds them all; otherwise their "
+            "physical values are cast.",
     .params = params,
     .build = build,
 };

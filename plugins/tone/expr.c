@@ -65,14 +65,6 @@ static bool uses_position(const ht_expr *expr)
     return false;
 }
 
-static bool gives_labels(const ht_expr *expr)
-{
-    for (const ht_expr_node *node = expr->nodes; node < expr->nodes + expr->count; node++)
-        if (node->is_result && !node->is_label)
-            return false;
-    return true;
-}
-
 static const ht_image *build(ht_step *step)
 {
     ht_expr expr;
@@ -94,6 +86,8 @@ static const ht_image *build(ht_step *step)
                              (has_alpha && expr.results == 1 ? HT_KEEP_ALPHA : 0),
                     .bands = inputs_fit(step, bands) ? 0 : bands};
     describe(&pass, &expr, numbers);
+    ht_expr_meaning meaning = ht_expr_find_meaning(&expr, step);
+    pass.flags |= meaning.same_unit ? HT_SAME_UNIT : 0;
     ht_image *result = step->pass(step, &pass);
     if (!result)
         return NULL;
@@ -103,7 +97,8 @@ static const ht_image *build(ht_step *step)
         if (ht_float_type(step->inputs[i]->type) == HT_FLOAT64)
             result->type = HT_FLOAT64;
     result->widened = false;
-    result->categorical = gives_labels(&expr);
+    result->categorical = meaning.labels;
+    result->classes = meaning.classes;
     result->white = result->alpha >= 0 ? result->white : 1;
     return result;
 }

@@ -56,7 +56,14 @@ typedef struct ht_expr_node {
     /* From ht_expr_infer. */
     ht_span span;
     bool may_overflow, makes_invalid;
+
+    /* From ht_expr_find_meaning. */
     bool is_label; /* it takes a few set values, as a comparison does, which must not be averaged */
+    bool has_classes; /* it takes its values from a map of classes */
+    /* How many times it is a length in the first input's unit: 1 for `max(a, 0)` and `(a + b) / 2`,
+     * 0 for a number or a difference, and NaN for anything else. */
+    double lengths;
+    bool has_lengths;
 } ht_expr_node;
 
 typedef struct ht_expr {
@@ -72,6 +79,13 @@ bool ht_expr_parse(ht_expr *expr, ht_step *step, const char *text);
 
 /* Works out, for each node, what its values can be. */
 void ht_expr_infer(ht_expr *expr, const ht_step *step);
+
+typedef struct ht_expr_meaning {
+    bool labels, classes; /* as ht_image's `categorical` and `classes` */
+    bool same_unit;       /* the result is a length in the unit of the first input */
+} ht_expr_meaning;
+
+ht_expr_meaning ht_expr_find_meaning(ht_expr *expr, const ht_step *step);
 
 /* `prelude` and then the body of a pass. Number n of the tree is `numbers[n]` there. */
 const char *ht_expr_source(const ht_expr *expr, ht_step *step, const char *prelude);

@@ -134,20 +134,6 @@ static bool overflows(const ht_expr_node *node, const ht_expr_node *a, const ht_
     }
 }
 
-static bool is_label(const ht_expr *expr, const ht_expr_node *node, const ht_step *step)
-{
-    ht_expr_kind kind = node->operation->kind;
-    if (kind == HT_EXPR_SAMPLE)
-        return step->inputs[node->input]->categorical;
-    if (kind == HT_EXPR_TRUTH || kind == HT_EXPR_VALID || kind == HT_EXPR_SIGN)
-        return true;
-    /* A choice between labels is one, whatever the condition. */
-    for (int i = kind == HT_EXPR_CHOOSE; i < node->operation->operands; i++)
-        if (!expr->nodes[node->operands[i]].is_label)
-            return false;
-    return kind != HT_EXPR_POSITION;
-}
-
 void ht_expr_infer(ht_expr *expr, const ht_step *step)
 {
     for (ht_expr_node *node = expr->nodes; node < expr->nodes + expr->count; node++) {
@@ -156,7 +142,6 @@ void ht_expr_infer(ht_expr *expr, const ht_step *step)
         ht_expr_kind kind = node->operation->kind;
         node->span =
             widened(span_of(node, step, a->span, b->span, expr->nodes[node->operands[2]].span));
-        node->is_label = is_label(expr, node, step);
         node->makes_invalid = leaves_domain(kind, a, b);
         node->may_overflow = overflows(node, a, b);
         for (int i = 0; i < node->operation->operands && kind != HT_EXPR_VALID; i++) {

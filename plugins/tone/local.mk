@@ -8,6 +8,7 @@ plugins_tone_la_SOURCES = \
 	plugins/tone/expr.c \
 	plugins/tone/expr.h \
 	plugins/tone/expr_infer.c \
+	plugins/tone/expr_meaning.c \
 	plugins/tone/expr_operations.c \
 	plugins/tone/expr_parse.c \
 	plugins/tone/expr_source.c \

@@ -211,7 +211,7 @@ static const ht_image *build_reclassify(ht_step *step)
         type_for(keeps ? ht_span_union(classes, ht_nominal_span(image)) : classes, image->type);
     ht_pass pass = search_pass("reclassify", &all);
     pass.flags = HT_NEW_MEANING | (all.others == NODATA ? HT_MAKES_INVALID : 0) |
-                 (keeps && image->widened ? HT_WIDENS : 0);
+                 (keeps ? HT_SAME_UNIT : 0) | (keeps && image->widened ? HT_WIDENS : 0);
     pass.type = type == image->type ? 0 : type;
     pass.holds =
         ht_span_holder(keeps ? ht_span_union(classes, ht_type_span(image->holds)) : classes);

@@ -8,8 +8,8 @@ import tifffile
 from scipy import ndimage, signal
 
 from support import apply, assert_close, assert_same, fails, halotile, random_image, write_image
-from support.makers import array_of, write_lsm
 from support.command import plan_refusal
+from support.makers import array_of, write_lsm
 from support.outputs import convert
 from support.reading import info, pages_of
 

@@ -39,7 +39,7 @@ def test_a_scale_that_no_longer_holds_is_not_kept(tmp_path):
     for name in steps:
         with tifffile.TiffFile(next(tmp_path.glob(f"*{name}.tif"))) as tiff:
             found = tiff.pages[0].tags
-            assert ("SCALE" in found.valueof(42112, "")) == (name == "last"), name
-            assert found.valueof(42113) == {"rescaled": None, "whole": None, "last": "7"}.get(
+            assert ("SCALE" in found.valueof(42112, "")) == (name in ("whole", "last")), name
+            assert found.valueof(42113) == {"rescaled": None, "whole": "7", "last": "7"}.get(
                 name, "nan"
             ), name

@@ -152,8 +152,9 @@ typedef struct ht_image {
     bool has_nodata;    /* an output of the nominal type stores invalid samples as `nodata` */
     double nodata;
 
-    /* The rest is new in version 2. A filter may change the first three on its own results. */
+    /* The rest is new in version 2. A filter may change the first four on its own results. */
     bool classes; /* samples name classes, so that a filter which mixes them is refused */
+    bool angles;  /* samples are directions, which must not be mixed either */
     bool widened; /* values may not fit `type`, so an output stores floats unless told otherwise */
     int bits;     /* 0, or the depth of the file, such as 12, while samples are known to fit it */
 
@@ -281,7 +282,10 @@ enum {
      * transparent samples, the core keeps the result within the range of the others. */
     HT_OVERSHOOTS = 1 << 10,
     /* The result may be infinite where no input is, so that later passes may make NaN of it. */
-    HT_MAKES_INFINITE = 1 << 11
+    HT_MAKES_INFINITE = 1 << 11,
+    /* With HT_NEW_MEANING: the result is still in the unit of the first input, as heights in feet
+     * are once the sea is masked out. */
+    HT_SAME_UNIT = 1 << 12
 };
 
 typedef struct ht_size {
@@ -426,7 +430,7 @@ struct ht_step {
     /* Stops the job with a message, at the line of `param` if that is not NULL. Returns NULL. */
     ht_image *(*refuse)(ht_step *step, const char *param, const char *format, ...);
     void (*warn)(ht_step *step, const char *format, ...);
-    /* From version 2. Call it once, before anything else, because it may change `inputs`. */
+    /* From version 2. Call it before any pass is added. It may change `inputs`. */
     void (*declare)(ht_step *step, unsigned traits);
     /* For x and y of the upright input: the pixels after which it repeats, or 0 if it does not. */
     int64_t periods[2];
