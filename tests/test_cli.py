@@ -197,6 +197,7 @@ def test_the_bar_is_erased_and_quiet_has_none():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.exhaustive
 def test_a_signal_ends_the_run_as_itself_and_leaves_nothing(slow_run, number):
     def expose():
         signal.signal(number, signal.SIG_DFL)

@@ -83,6 +83,7 @@ def compare_validity(result, original):
 
 
 @each_file
+@pytest.mark.exhaustive
 def test_an_empty_pipeline_changes_nothing(path, tmp_path):
     original = open_gdal(path)
     large = original.RasterXSize * original.RasterYSize >= LARGE

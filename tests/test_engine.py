@@ -44,6 +44,7 @@ def skew_bands(image, **options):
 
 @pytest.mark.sanitize
 @pytest.mark.oclgrind
+@pytest.mark.exhaustive
 def test_each_step_has_its_own_border(engine, storage):
     chains = {name: [f"engine do=skew border={name}", "engine do=skew"] for name in PADDINGS}
     for shape in [(1, 1), (1, 19), (17, 1), (2, 3), (23, 37)]:
@@ -68,6 +69,7 @@ def test_each_step_has_its_own_border(engine, storage):
         ("float64", 2, {}),
     ],
 )
+@pytest.mark.exhaustive
 def test_types_and_bands(engine, storage, dtype, bands, layout):
     image = random_image((37, 53), dtype, bands=bands)
     result = assert_tiling_invariant("engine do=skew", image, *engine, storage=storage, **layout)
@@ -91,6 +93,7 @@ def test_z_halo_never_crosses_t(engine, storage):
 
 
 @pytest.mark.oclgrind
+@pytest.mark.exhaustive
 def test_scratch_aligned_blocks_and_raw_kernels(engine, storage):
     image = random_image((35, 37), "uint8", bands=2)
     chains = {"staged": "engine do=staged", "grouped": ["engine do=skew", "engine do=grouped"]}

@@ -218,6 +218,7 @@ def test_fifty_kills_each_followed_by_resume(tools):
 
 
 @pytest.mark.parametrize("stall", [0, 1])
+@pytest.mark.exhaustive
 def test_a_signal_leaves_whole_files_and_a_report(tools, stall):
     """With `stall` a write never returns, so the run cannot stop by itself."""
     numbered_images(300)

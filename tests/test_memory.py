@@ -65,6 +65,7 @@ def test_cells_borrow_across_parts(storage):
     assert_same(result, apply("clahe cell=10", image, AMPLE, **options))
 
 
+@pytest.mark.exhaustive
 def test_a_wide_window_is_cut_between_its_axes(tmp_path):
     image = random_image((90, 110), "uint16")
     source, step = write_image(tmp_path / "in.tif", image), "mean radius=600"

@@ -106,6 +106,7 @@ def test_stretch_and_compressed_output():
     assert (result.min(), result.max()) == (0, 255)
 
 
+@pytest.mark.exhaustive
 def test_statistics_of_floats_and_of_cells_and_saturation(tmp_path):
     image = gradient((301, 203), "float32", 900) - 50
     image[::7, ::5] = np.nan
@@ -136,6 +137,7 @@ def test_every_layout(count):
     assert_same(read_image(folder / "o.rows.tif")[:300], image[:300])
 
 
+@pytest.mark.exhaustive
 def test_a_mask_that_one_rank_needs_and_a_depth_that_one_rank_passes():
     image = random_image((200, 53), "uint16") >> 6
     image[image == 7] = 8
@@ -151,6 +153,7 @@ def test_a_mask_that_one_rank_needs_and_a_depth_that_one_rank_passes():
 
 
 @pytest.mark.parametrize("kind", ["imagej", "ome"])
+@pytest.mark.exhaustive
 def test_stacks_and_folds(kind):
     stack = random_image((2, 7, 2, 45, 37), "uint16")
     tifffile.imwrite("in.tif", stack, **{kind: True}, metadata={"axes": "TZCYX"})
@@ -167,6 +170,7 @@ def test_small_pages_and_a_large_one():
     compare("[output]\ncompression=packbits\npyramid=subifd\n", "in.tif")
 
 
+@pytest.mark.exhaustive
 def test_ranks_with_other_tiles_and_memory_spill_together():
     image = random_image((600, 20000))
     write_image("in.tif", image, compression="zlib", rowsperstrip=600)
@@ -207,6 +211,7 @@ def test_one_rank_fails_and_the_old_output_stays():
     assert Path("out.tif").read_text() == "old"
 
 
+@pytest.mark.exhaustive
 def test_a_file_system_that_loses_one_hosts_writes_is_refused(shims):
     lossy = fault(
         shims / "files.so", "pwrite", 1, again=1, silent=1, path=Path.cwd(), log=os.devnull
@@ -308,6 +313,7 @@ def test_few_files_are_each_split_and_a_bad_one_stops_no_other():
     assert_same(read_image("out/b.tif"), image)
 
 
+@pytest.mark.exhaustive
 def test_a_moved_installation_finds_its_own_plugins_and_pipelines():
     (plugins,) = prefix().glob("lib*/**/halotile/plugins")
     for folder in ("bin", plugins.relative_to(prefix()), "share/halotile/pipelines"):

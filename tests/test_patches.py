@@ -31,6 +31,7 @@ def count_launches(chains, image, trace, **options):
 
 
 @pytest.mark.sanitize
+@pytest.mark.exhaustive
 def test_a_void_is_computed_once_and_gaps_are_patched(tmp_path):
     """Only if its void is flat does patching this scene pay."""
     chains = {"smooth": "gaussian sigma=1", "filled": "expr expr='valid(a) ? a : 7'"}

@@ -87,6 +87,7 @@ def test_a_job_that_cannot_fit_names_the_least_that_would_do(engine, tmp_path):
 
 
 @pytest.mark.sanitize
+@pytest.mark.exhaustive
 def test_long_chains_are_cut_at_spills(engine, tmp_path):
     image = random_image((701, 997), "float32")
     image[5, 7] = np.nan

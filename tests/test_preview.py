@@ -97,6 +97,7 @@ def smoothed(image, sigma=2):
 
 @pytest.mark.sanitize
 @pytest.mark.parametrize(("x", "y"), [(0, 0), (203, 135), (383, 321)])
+@pytest.mark.exhaustive
 def test_panels_are_those_of_a_whole_run_and_only_their_blocks_are_read(x, y):
     halo = 8
     write_tiles(

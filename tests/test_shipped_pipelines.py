@@ -66,6 +66,7 @@ def test_landform(tmp_path):
         np.testing.assert_allclose(read_image(out(name))[1:-1, 1:-1], value, atol=1e-3)
 
 
+@pytest.mark.exhaustive
 def test_microrelief(tmp_path):
     ditches = (abs(X - 40) < 2) | (abs(Y - 60) < 2)
     heights = (100 - ditches + noise(0.01)).astype("float32")
@@ -121,6 +122,7 @@ def test_cells(tmp_path):
     assert result[:, :110][~disk(60, 50, 20)[:, :110]].max() < 60
 
 
+@pytest.mark.exhaustive
 def test_nuclei(tmp_path):
     flat = 1 - X / 256
     write_image(tmp_path / "flat.tif", (1000 * flat).astype("uint16"))
@@ -175,6 +177,7 @@ def test_stains(tmp_path):
     assert first[0, -1, 0] < 100
 
 
+@pytest.mark.exhaustive
 def test_scan(tmp_path):
     y, x = np.mgrid[:240, :400]
     ink = (abs(y - 120.5 + (x - 200) * np.tan(np.radians(3))) < 4) & (abs(x - 200) < 150)

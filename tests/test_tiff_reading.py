@@ -188,6 +188,7 @@ def test_a_last_strip_padded_to_full_height(path):
         "COMPRESS=LZW TILED=YES BLOCKXSIZE=3008 BLOCKYSIZE=3008",
     ],
 )
+@pytest.mark.exhaustive
 def test_giant_blocks_are_read_in_parts(path, options):
     image = textured((2903, 3011), bands=2 if "BAND" in options else 1)
     write_gdal(path, image, options if "TILED" in options else f"{options} BLOCKYSIZE=2903")

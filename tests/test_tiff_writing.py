@@ -164,6 +164,7 @@ def test_rescale_drops_the_scale(path):
 
 
 @pytest.mark.parametrize("keys", [{}, {"nodata": -7}])
+@pytest.mark.exhaustive
 def test_invalid_floats_as_integers(path, keys):
     image = random_image(SHAPE, "float32", invalid=0.2) * 100
     output = convert(write_image(path, image), type="int16", **keys)

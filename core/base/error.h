@@ -19,9 +19,9 @@ bool ht_fail(GError **error, int code, const char *format, ...) G_GNUC_PRINTF(3,
 /* Puts context in front of *error's message and returns false. */
 bool ht_fail_within(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Where warnings and details go. `emit` is never NULL, and is safe on any thread. */
+/* Where warnings and details go. `emit` is safe on any thread. */
 typedef struct ht_log {
-    void (*emit)(void *user, ht_level level, const char *text); /* NULL: say nothing */
+    void (*emit)(void *user, ht_level level, const char *text); /* NULL says nothing */
     void *user;
 } ht_log;
 

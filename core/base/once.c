@@ -14,7 +14,7 @@ static void emit(void *user, ht_level level, const char *text)
     once *self = user;
     HT_HOLD(&self->lock);
     if (level != HT_WARNING || g_hash_table_add(self->warnings, g_strdup(text)))
-        self->next->emit(self->next->user, level, text);
+        ht_say(self->next, level, "%s", text);
 }
 
 ht_log *ht_once_log_new(const ht_log *next)

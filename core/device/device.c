@@ -22,18 +22,12 @@ static void device_free(void *pointer)
     g_free(device);
 }
 
-static void say_nothing(void *user G_GNUC_UNUSED, ht_level level G_GNUC_UNUSED,
-                        const char *text G_GNUC_UNUSED)
-{
-}
-
 static ht_device *device_new(cl_platform_id platform, cl_device_id id, int number)
 {
     ht_device *device = g_new0(ht_device, 1);
     device->platform = platform;
     device->id = id;
     device->number = number;
-    device->log.emit = say_nothing;
     g_mutex_init(&device->lock);
     device->programs = g_hash_table_new_full(ht_hash_long_text, g_str_equal, g_free,
                                              (GDestroyNotify)ht_program_free);

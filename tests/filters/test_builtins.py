@@ -41,6 +41,7 @@ def mixed(generator, dtype, shape=(29, 131)):
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 1e-5), ("float64", 1e-13)])
+@pytest.mark.exhaustive
 def test_functions_beside_odd_samples(tmp_path, dtype, tolerance):
     source = tmp_path / "calls.cl"
     source.write_text(

@@ -113,6 +113,7 @@ def test_named_stains():
 
 
 @pytest.mark.parametrize(("dtype", "signed", "unit"), [("uint8", "i1", 1), ("uint16", "i2", 256)])
+@pytest.mark.exhaustive
 def test_lab_is_stored_as_tiff_says(tmp_path, dtype, signed, unit):
     image = random_image(dtype=dtype, bands=3)
     white = np.iinfo(dtype).max

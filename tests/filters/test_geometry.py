@@ -117,6 +117,7 @@ def test_moves_in_both_storages(storage):
 
 
 @pytest.mark.parametrize("dtype", ["int32", "float32"])
+@pytest.mark.exhaustive
 def test_moves_change_no_sample(dtype):
     image = random_image((37, 53), dtype, invalid=0.1 * (dtype == "float32"))
     check_exact(dict(list(MOVES.items())[2:]), image, tile="16x16")
@@ -241,6 +242,7 @@ def test_infinity_reaches_only_the_pixels_that_weigh_it():
         ("height=10", [15, 10]),
     ],
 )
+@pytest.mark.exhaustive
 def test_sizes(tmp_path, settings, size):
     path = write_image(tmp_path / "in.tif", random_image((67, 101)))
     plan = halotile_json("plan", "-e", f"resize {settings}", path)
@@ -296,6 +298,7 @@ AVERAGES = {
 AVERAGE_STEPS = {name: step for name, (step, _) in AVERAGES.items()}
 
 
+@pytest.mark.exhaustive
 def test_invalid_samples_are_left_out():
     image = random_image((67, 101), "int16", nodata=-99, invalid=0.2)
     image[40:60, 10:50] = -99
@@ -374,6 +377,7 @@ def write_map(path, image, pixel, west=1000.0):
         "resize width=131 height=90 kernel=linear",
     ],
 )
+@pytest.mark.exhaustive
 def test_pixels_keep_their_place_on_the_ground(tmp_path, step):
     gdal = pytest.importorskip("osgeo.gdal")
     gdal.UseExceptions()

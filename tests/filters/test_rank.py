@@ -74,6 +74,7 @@ def test_the_largest_network():
 
 
 @pytest.mark.parametrize("size", [(67, 71), (1, 1), (1, 37), (37, 1)])
+@pytest.mark.exhaustive
 def test_percentiles_and_borders(size):
     image = random_image(size, "int16")
     cases = [
@@ -104,6 +105,7 @@ def test_floats_with_invalid_samples(storage):
 
 
 @pytest.mark.parametrize("dtype", ["uint32", "float64"])
+@pytest.mark.exhaustive
 def test_wide_samples_stay_exact(dtype):
     image = random_image((41, 67), dtype)
     cases = [(1, "square", 50, "reflect"), (6, "square", 75, "reflect")]
@@ -128,6 +130,7 @@ def test_bands_and_outliers(storage):
         assert_same(results[name], np.where(where, median, image), name)
 
 
+@pytest.mark.exhaustive
 def test_stack():
     stack = random_image((5, 23, 29), "uint16") // 9000
     steps = {

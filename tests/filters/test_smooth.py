@@ -151,6 +151,7 @@ def test_a_tiny_image():
     check(each_filter(255), random_image((9, 11), bands=3))
 
 
+@pytest.mark.exhaustive
 def test_float64_keeps_its_precision():
     check(each_filter(1), random_image(dtype="float64"), dtype="float64", tolerance=1e-12)
 

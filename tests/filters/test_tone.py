@@ -220,6 +220,7 @@ def test_equal_percentiles_of_floats_stay_black(usual):
 
 
 @pytest.mark.parametrize("value", [3, np.nan])
+@pytest.mark.exhaustive
 def test_an_image_of_one_value_or_none(value):
     steps = {**MEASURING, "clahe": "clahe"}
     results = apply_each(steps, np.float32([[value]]), dtype="float32")
@@ -258,6 +259,7 @@ def test_statistics_after_a_window():
     assert_close(result, stretched(ndimage.gaussian_filter(image.astype(float), 2), 0, 100))
 
 
+@pytest.mark.exhaustive
 def test_flatfield_of_a_stack(tmp_path):
     stack = random_image((3, 2, 37, 53), "uint16")
     flat = random_image((37, 53), "uint8", bands=2, seed=1) + np.float32([300, 900])
@@ -303,6 +305,7 @@ def test_clahe_of_a_stack():
     assert_close(results["whole"], 255 * share_at_most(stack))
 
 
+@pytest.mark.exhaustive
 def test_clahe_with_partial_and_empty_cells():
     """Where all cells hold the same values, it equalises the image as a whole."""
     pattern = 1000 + 9 * np.random.default_rng(0).permutation(256).reshape(16, 16)
