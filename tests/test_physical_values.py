@@ -127,6 +127,14 @@ def test_georeferenced_rgb_of_16_bits_is_no_picture(tmp_path):
     assert_close(gdal_read(convert(source, steps=["linear gain=0.0001"])), counts * 0.0001)
 
 
+def test_packed_bands_sharpened_by_counts_are_not_packed_again(landsat):
+    counts = random_image(dtype="uint16") | 1
+    pan = gdal_write(landsat.with_name("pan.tif"), counts, edit=stating())
+    result = shown(convert(landsat, steps=[f"pan file={pan}", "pansharpen input=source,pan"]))
+    values = shown(landsat)
+    assert_close(result, values * (counts / values.mean(-1))[..., None])
+
+
 def test_unscale_chooses_counts_or_floats(landsat):
     counts = np.where(np.isnan(shown(landsat)), np.nan, gdal_read(landsat))
     raw = convert(landsat, "--set", "source.unscale=no", steps=["expr expr=a"])

@@ -221,8 +221,10 @@ static const ht_image *build_pansharpen(ht_step *step)
     const ht_image *estimate = estimate_pan(step, image);
     if (!estimate)
         return NULL;
-    /* The result is on the scale of the panchromatic band. */
-    bool fits = ht_span_fits(ht_type_span(pan->type), image->type) && !pan->widened;
+    /* The result is on the scale of the panchromatic band, and counts are no reflectances. */
+    ht_span scale = ht_type_span(pan->type);
+    bool fits = ht_span_fits(scale, image->type) && !pan->widened &&
+                scale.integers == ht_type_span(image->type).integers;
     return step->pass(step, &(ht_pass){.name = "brovey",
                                        .policy = HT_OWN,
                                        .flags = HT_LANES | HT_KEEP_ALPHA | (fits ? 0 : HT_WIDENS),
