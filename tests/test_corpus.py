@@ -108,7 +108,7 @@ def test_a_blur_is_that_of_scipy(path, tmp_path):
     if images[0]["colour"] == "palette":
         source["palette"] = "rgb"
     settings = [f"--set=source.{key}={value}" for key, value in source.items()]
-    blur = ["-e", "gaussian sigma=1", "--set=output.compression=none"]
+    blur = ["-e", "gaussian sigma=1 border=reflect", "--set=output.compression=none"]
     halotile("run", *blur, path, "-o", output, *settings)
     blurred = info(output)["images"]
     keys = ["depth", "frames"] + ([] if large else ["width", "height"])
@@ -126,6 +126,14 @@ def test_a_blur_is_that_of_scipy(path, tmp_path):
     seen = still_valid & (share > 0)
     tolerance = 2**-11 if images[0]["type"] == "float16" else 1e-5
     assert_close(result[seen], total[seen] / share[seen], tolerance)
+
+
+def test_a_map_of_the_world_has_no_seam(corpus, tmp_path):
+    source, output = corpus / "rasterio-world-byte.tif", tmp_path / "blurred.tif"
+    halotile("run", "-e", "gaussian sigma=1", source, "-o", output)
+    samples = open_gdal(source).ReadAsArray().astype(float)
+    expected = ndimage.gaussian_filter(samples, 1, mode=("reflect", "wrap"))
+    assert_close(open_gdal(output).ReadAsArray(), expected)
 
 
 def corner_of(path, side):

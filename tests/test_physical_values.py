@@ -68,6 +68,7 @@ def landsat(tmp_path):
     return gdal_write(tmp_path / "landsat.tif", counts, edit=stating(*LANDSAT, nodata=0))
 
 
+@pytest.mark.oclgrind
 def test_steps_see_reflectances(landsat):
     values = shown(landsat)
     red, infrared = values[..., 0], values[..., 1]
@@ -88,6 +89,7 @@ def test_steps_see_reflectances(landsat):
     assert_close(results["stretched"], 100 * values)
 
 
+@pytest.mark.oclgrind
 def test_the_same_quantity_is_packed_as_its_source_was(landsat):
     chains = {
         "smooth": "gaussian sigma=1",

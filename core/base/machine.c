@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -166,7 +167,9 @@ static void apply_ulimit(limits *self, int resource)
 
 /* ---- All of them ---- */
 
-static void *read_allowance(void *into)
+static ht_allowance allowance;
+
+static void read_allowance(void)
 {
     limits all = {INT_MAX, INFINITY};
     apply_control_groups(&all);
@@ -175,18 +178,17 @@ static void *read_allowance(void *into)
     apply_ulimit(&all, RLIMIT_DATA);
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     double memory = fmin(all.memory, installed);
-    *(ht_allowance *)into = (ht_allowance){
-        .processors = (int)ceil(all.processors),
-        .pixel_memory = (int64_t)CLAMP(memory - DRIVER_BYTES, memory / 4, memory / 2),
-        .limits_memory = all.memory < installed};
-    return into;
+    allowance = (ht_allowance){.processors = (int)ceil(all.processors),
+                               .pixel_memory =
+                                   (int64_t)CLAMP(memory - DRIVER_BYTES, memory / 4, memory / 2),
+                               .limits_memory = all.memory < installed};
 }
 
 const ht_allowance *ht_machine_allowance(void)
 {
-    static GOnce once = G_ONCE_INIT;
-    static ht_allowance allowance;
-    return g_once(&once, read_allowance, &allowance);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_allowance);
+    return &allowance;
 }
 
 int ht_machine_processors(void)

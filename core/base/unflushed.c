@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -11,21 +12,23 @@
 
 enum { BOOT_ID_BYTES = 36 };
 
-static void *read_boot_id(void *into)
+static char this_boot[BOOT_ID_BYTES];
+
+static void read_boot_id(void)
 {
     g_autofree char *text = NULL;
     gsize length = 0;
-    bool known = g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, &length, NULL) &&
-                 length >= BOOT_ID_BYTES;
-    return known ? memcpy(into, text, BOOT_ID_BYTES) : NULL;
+    if (g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, &length, NULL) &&
+        length >= BOOT_ID_BYTES)
+        memcpy(this_boot, text, BOOT_ID_BYTES);
 }
 
 /* NULL where there is no /proc. */
 static const char *boot_id(void)
 {
-    static GOnce once = G_ONCE_INIT;
-    static char id[BOOT_ID_BYTES];
-    return g_once(&once, read_boot_id, id);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_boot_id);
+    return *this_boot ? this_boot : NULL;
 }
 
 bool ht_unflushed_mark(int fd)
