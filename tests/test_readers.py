@@ -50,6 +50,7 @@ def test_the_layout_of_a_file_with_no_georeferencing(path, dtype, bands, source,
     [
         ((5000, 5000), [], "strips"),
         ((5000, 5000), ["TILED=YES"], "tiles"),
+        ((9000, 9000), [], "tiles"),
         ((70000, 99), [], "tiles"),
     ],
 )

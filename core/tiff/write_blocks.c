@@ -14,6 +14,7 @@ enum {
     ALL_BANDS_BYTES = 8 << 20, /* the default tile shrinks until all its bands fit this */
     MAX_BLOCK_BYTES = 1 << 30,
     SMALL_PIXELS = 1 << 24,
+    HUGE_PIXELS = 1 << 26,
     WIDE_ROW_BYTES = 64 << 10 /* a sweep holds some hundred rows of strips, but only a few tiles */
 };
 
@@ -87,11 +88,13 @@ static bool is_for_imagej(const ht_write_format *format, const ht_tiff_request *
                                        : imagej_reads_samples(format));
 }
 
-/* A large image that came in tiles goes on in tiles, and does not give up its predictor. */
+/* A large image that came in tiles goes on in tiles, and does not give up its predictor. A huge one
+ * takes tiles in any case, since strips cost it time and memory, above all when it is turned. */
 static bool can_afford_strips(const ht_write_format *format, const ht_output_options *options,
                               const ht_tiff_target *target, int64_t row_bytes)
 {
-    if (row_bytes > WIDE_ROW_BYTES)
+    if (row_bytes > WIDE_ROW_BYTES ||
+        ht_product(target->image.width, target->image.height) > HUGE_PIXELS)
         return false;
     if (ht_write_is_small(&target->image))
         return !options->predictor || imagej_undoes_predictor(format);
