@@ -5,6 +5,7 @@ core_libcore_la_SOURCES += \
 	core/base/error.c \
 	core/base/error.h \
 	core/base/hash.h \
+	core/base/image.h \
 	core/base/likeness.h \
 	core/base/lineage.h \
 	core/base/lock.h \

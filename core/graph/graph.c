@@ -1,8 +1,8 @@
 #include "graph/graph.h"
 
-#include <math.h>
 #include <string.h>
 
+#include "base/image.h"
 #include "base/type.h"
 
 static const char core_passes[] = {
@@ -132,14 +132,6 @@ void ht_map_span(const double map[6], const ht_region *region, ht_axis axis, dou
     }
 }
 
-/* The width and height of a resampled pixel, from those of the input's. */
-static void respace(const double map[6], double *width, double *height)
-{
-    double old_width = *width;
-    *width = hypot(map[1] * old_width, map[4] * *height);
-    *height = hypot(map[2] * old_width, map[5] * *height);
-}
-
 static void describe_size(ht_node *node)
 {
     ht_image *image = &node->image;
@@ -157,16 +149,11 @@ static void describe_size(ht_node *node)
         image->height = pass->height;
         ht_map_compose(image->ground, pass->map);
         ht_map_compose(node->lineage.map, pass->map);
-        respace(pass->map, &image->voxel[0], &image->voxel[1]);
+        ht_map_respace(pass->map, &image->voxel[0], &image->voxel[1]);
         double width = 1, height = image->aspect;
-        respace(pass->map, &width, &height);
+        ht_map_respace(pass->map, &width, &height);
         image->aspect = image->aspect > 0 ? height / width : 0;
     }
-}
-
-static int colour_bands(ht_colour colour)
-{
-    return colour == HT_CMYK ? 4 : colour == HT_RGB || colour == HT_LAB ? 3 : 1;
 }
 
 /* Takes an index that counts on through the bands of all the node's inputs. Returns the input that
@@ -224,10 +211,10 @@ static void follow_bands(ht_graph *graph, ht_node *node, const int *origins)
     ht_image *image = &node->image;
     int *lineage = ht_graph_keep(graph, origins, image->bands * sizeof *origins);
     image->alpha = -1;
-    if (image->bands < colour_bands(image->colour))
+    if (image->bands < ht_colour_bands(image->colour))
         image->colour = HT_GRAY;
     for (int band = 0; band < image->bands; band++) {
-        if (band < colour_bands(image->colour) && origins[band] != band)
+        if (band < ht_colour_bands(image->colour) && origins[band] != band)
             image->colour = HT_GRAY;
         if (origins[band] >= 0 && origins[band] == first->image.alpha && band > 0)
             image->alpha = band;

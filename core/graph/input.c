@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/image.h"
 #include "base/type.h"
 #include "graph/shown.h"
 
@@ -168,8 +169,8 @@ const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
     leaf->origin = origin;
     describe_units(graph, leaf, input, options);
     /* A GIS places the pixels of a GeoTIFF by its transform, and ignores the tag. */
-    bool is_placed = image->georeferenced || image->control_points;
-    if (options->orient == HT_ALWAYS || (options->orient == HT_WHEN_NEEDED && !is_placed))
+    if (options->orient == HT_ALWAYS ||
+        (options->orient == HT_WHEN_NEEDED && !ht_image_is_placed(image)))
         leaf->orientation = input->orientation > 1 ? input->orientation : 0;
 
     const ht_node *node = input->nodata_pixel ? mark_nodata_pixel(graph, leaf, input->nodata_pixel)

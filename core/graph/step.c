@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/image.h"
 #include "graph/check.h"
 #include "graph/shown.h"
 #include "graph/wrap.h"
@@ -277,9 +278,8 @@ static void resolve_args(building *self, const ht_node *const *results)
 /* Georeferenced bands of over 8 bits are measurements, whatever colours they are shown in. */
 static bool is_picture(const ht_image *image)
 {
-    int colours = image->colour == HT_CMYK ? 4 : 3;
-    return image->colour != HT_GRAY && image->colour != HT_PALETTE &&
-           image->bands == colours + (image->alpha >= 0) &&
+    int colours = ht_colour_bands(image->colour);
+    return colours > 1 && image->bands == colours + (image->alpha >= 0) &&
            (!image->georeferenced || image->type == HT_UINT8);
 }
 

@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include "base/image.h"
 #include "base/tempfile.h"
 #include "base/type.h"
 #include "png/form.h"
@@ -208,7 +209,7 @@ static bool encode(ht_png_writer *writer, GError **error)
     ht_png_form_choose(&writer->form, request, writer->hides);
     if (writer->form.converts)
         writer->converted = g_malloc_n(header->width, (header->colours + 1) * header->bits / 8);
-    if (ht_write_is_placed(&request->targets->image))
+    if (ht_image_is_placed(&request->targets->image))
         ht_say(request->log, HT_WARNING, "%s: a PNG has no georeferencing; a .tif would keep it",
                request->path);
     return ht_png_encode(header, next_row, writer, ht_draft_fd(writer->draft), error);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/image.h"
 #include "base/type.h"
 #include "tiff/calibration.h"
 #include "tiff/carried.h"
@@ -265,9 +266,7 @@ static ht_colour colour_of(const builder *builder)
 static void find_alpha(const builder *builder, ht_image *image)
 {
     const ht_tiff_metadata *metadata = &builder->opened->metadata;
-    int colours = image->colour == HT_CMYK                             ? 4
-                  : image->colour == HT_RGB || image->colour == HT_LAB ? 3
-                                                                       : 1;
+    int colours = ht_colour_bands(image->colour);
     image->alpha = -1;
     for (int i = 0; builder->opened->series->channels == 1 && i < metadata->extra_sample_count;
          i++) {

@@ -87,21 +87,17 @@ static double metres_of(const char *unit)
     return 0;
 }
 
-static bool has(const xmlNode *item, const char *attribute, const char *value)
-{
-    const char *text = ht_tiff_attribute(item, attribute);
-    return text && g_ascii_strcasecmp(text, value) == 0;
-}
-
 /* Sentinel-2 products since 2022 add 1,000 to each count, and say so only in these items. */
 static bool is_sentinel_offset(const xmlNode *item)
 {
-    return has(item, "name", "BOA_ADD_OFFSET") || has(item, "name", "RADIO_ADD_OFFSET");
+    return ht_tiff_has(item, "name", "BOA_ADD_OFFSET") ||
+           ht_tiff_has(item, "name", "RADIO_ADD_OFFSET");
 }
 
 bool ht_tiff_item_is_packing(const xmlNode *item)
 {
-    return has(item, "role", "scale") || has(item, "role", "offset") || is_sentinel_offset(item);
+    return ht_tiff_has(item, "role", "scale") || ht_tiff_has(item, "role", "offset") ||
+           is_sentinel_offset(item);
 }
 
 /* What the items say of one band, or of the whole file. A number is NaN until one is read. */
@@ -115,15 +111,15 @@ static void read_item(const xmlNode *item, stated *into)
 {
     const char *text = ht_tiff_element_text(item);
     double number;
-    if (has(item, "role", "unittype") && *text)
+    if (ht_tiff_has(item, "role", "unittype") && *text)
         into->unit = text;
-    if (has(item, "name", "LAYER_TYPE"))
+    if (ht_tiff_has(item, "name", "LAYER_TYPE"))
         into->thematic = g_ascii_strcasecmp(text, "thematic") == 0;
     if (!ht_tiff_item_is_packing(item) || !ht_tiff_parse_nodata(text, &number) || !isfinite(number))
         return;
     if (is_sentinel_offset(item))
         into->sentinel_offset = number;
-    else if (has(item, "role", "offset"))
+    else if (ht_tiff_has(item, "role", "offset"))
         into->offset = number;
     else if (number != 0)
         into->scale = number;
@@ -143,7 +139,7 @@ static stated *read_items(const xmlDoc *document, int bands, const char **nodata
         int64_t band = sample ? g_ascii_strtoll(sample, NULL, 10) : bands;
         if (!sample || (band >= 0 && band < bands))
             read_item(item, &all[band]);
-        if (!sample && has(item, "name", "NODATA_VALUES"))
+        if (!sample && ht_tiff_has(item, "name", "NODATA_VALUES"))
             *nodata_pixel = ht_tiff_element_text(item);
     }
     return all;

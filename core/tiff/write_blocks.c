@@ -3,6 +3,7 @@
  * are the default only where ImageJ is known to read them well, and tiles everywhere else. */
 #include "tiff/write_blocks.h"
 
+#include "base/image.h"
 #include "base/type.h"
 
 enum {
@@ -17,11 +18,6 @@ enum {
     HUGE_PIXELS = 1 << 26,
     WIDE_ROW_BYTES = 64 << 10 /* a sweep holds some hundred rows of strips, but only a few tiles */
 };
-
-bool ht_write_is_placed(const ht_image *image)
-{
-    return image->georeferenced || image->control_points;
-}
 
 bool ht_write_is_small(const ht_image *image)
 {
@@ -82,7 +78,7 @@ static bool is_for_imagej(const ht_write_format *format, const ht_tiff_request *
         image->bands != first->bands || image->type != first->type)
         return false;
     bool has_pages = request->target_count > 1 || image->depth * image->frames > 1;
-    return !ht_write_is_placed(image) && format->kind != HT_TIFF_OME &&
+    return !ht_image_is_placed(image) && format->kind != HT_TIFF_OME &&
            !ht_write_is_slide(target) && !(target->masked && has_pages) &&
            (ht_write_is_packed(format) ? odd_depth_needs_strips(format, image)
                                        : imagej_reads_samples(format));

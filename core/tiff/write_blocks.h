@@ -9,8 +9,6 @@
 bool ht_write_choose_blocks(ht_write_format *format, const ht_tiff_request *request,
                             const ht_tiff_target *target, GError **error);
 
-/* Whether the image is for a GIS. Any other should open in Fiji. */
-bool ht_write_is_placed(const ht_image *image);
 /* Whether a plane is so small that opening everywhere matters more than size and speed. */
 bool ht_write_is_small(const ht_image *image);
 /* Whether ImageJ reads strips of this depth only if they are uncompressed, and does not say so. */

@@ -2,6 +2,7 @@
 
 #include <tiffio.h>
 
+#include "base/image.h"
 #include "base/type.h"
 #include "tiff/write_blocks.h"
 
@@ -251,7 +252,7 @@ static const codec *default_codec(const ht_write_format *format, const ht_tiff_t
     if (!chosen || chosen->default_quality || !codec_fits(chosen, format, target))
         chosen = deflate;
     if (format->kind != HT_TIFF_OME &&
-        (ht_write_is_placed(&target->image) || chosen->tag == COMPRESSION_CCITTFAX4))
+        (ht_image_is_placed(&target->image) || chosen->tag == COMPRESSION_CCITTFAX4))
         return chosen;
     bool small = ht_write_is_small(&target->image);
     if (small && !ht_write_is_stack(format) && ht_write_imagej_misreads_compressed(format))
@@ -321,7 +322,7 @@ static int default_predictor(const ht_write_format *format, const ht_output_opti
         format->kind == HT_TIFF_IMAGEJ || target->image.colour == HT_PALETTE)
         return PREDICTOR_NONE;
     if (ht_facts(format->type)->is_float) /* Bio-Formats does not know this predictor */
-        return format->kind != HT_TIFF_OME && ht_write_is_placed(&target->image)
+        return format->kind != HT_TIFF_OME && ht_image_is_placed(&target->image)
                    ? PREDICTOR_FLOATINGPOINT
                    : PREDICTOR_NONE;
     return format->bits == 64 ? PREDICTOR_NONE : PREDICTOR_HORIZONTAL;

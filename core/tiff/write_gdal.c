@@ -5,11 +5,6 @@
 #include "tiff/write_metadata.h"
 #include "tiff/write_xml.h"
 
-static bool has(const xmlNode *item, const char *attribute, const char *value)
-{
-    return g_ascii_strcasecmp(ht_write_xml_get(item, attribute), value) == 0;
-}
-
 static bool is_statistic(const xmlNode *item)
 {
     return g_str_has_prefix(ht_write_xml_get(item, "name"), "STATISTICS_");
@@ -18,15 +13,17 @@ static bool is_statistic(const xmlNode *item)
 static bool holds_for_file(const xmlNode *item, const ht_write_image *image)
 {
     const ht_tiff_target *target = image->target;
-    if (has(item, "domain", "IMAGE_STRUCTURE") || has(item, "domain", "TILING_SCHEME"))
+    if (ht_tiff_has(item, "domain", "IMAGE_STRUCTURE") ||
+        ht_tiff_has(item, "domain", "TILING_SCHEME"))
         return false; /* they tell how the source was laid out */
-    if (has(item, "name", "OVR_RESAMPLING_ALG") || has(item, "name", "OVERVIEW_RESAMPLING"))
+    if (ht_tiff_has(item, "name", "OVR_RESAMPLING_ALG") ||
+        ht_tiff_has(item, "name", "OVERVIEW_RESAMPLING"))
         return image->levels == 1;
-    if (has(item, "domain", "GEOLOCATION") || has(item, "domain", "RPC"))
+    if (ht_tiff_has(item, "domain", "GEOLOCATION") || ht_tiff_has(item, "domain", "RPC"))
         return ht_write_same_grid(target);
     if (ht_tiff_item_is_packing(item))
         return !target->lineage.rescaled;
-    if (has(item, "name", "NODATA_VALUES"))
+    if (ht_tiff_has(item, "name", "NODATA_VALUES"))
         return ht_write_same_samples(target) && ht_write_same_bands(target) &&
                !ht_write_is_lossy(&image->format);
     if (image->format.essential)
@@ -46,11 +43,11 @@ static bool holds_for_band(const xmlNode *item, const ht_tiff_target *target, in
 {
     const ht_image *image = &target->image, *source = &target->origin->image;
     bool was_indices = target->origin->metadata->colour_map && source->colour != HT_PALETTE;
-    if (was_indices || has(item, "domain", "IMAGE_STRUCTURE"))
+    if (was_indices || ht_tiff_has(item, "domain", "IMAGE_STRUCTURE"))
         return false;
-    if (has(item, "role", "unittype"))
+    if (ht_tiff_has(item, "role", "unittype"))
         return !target->lineage.new_units;
-    if (has(item, "name", "LAYER_TYPE"))
+    if (ht_tiff_has(item, "name", "LAYER_TYPE"))
         return !image->classes && !source->classes && target->lineage.same_meaning;
     if (!target->lineage.same_meaning)
         return false;
@@ -58,7 +55,7 @@ static bool holds_for_band(const xmlNode *item, const ht_tiff_target *target, in
         return ht_write_same_samples(target);
     if (ht_tiff_item_is_packing(item))
         return !target->lineage.rescaled;
-    if (has(item, "role", "colorinterp"))
+    if (ht_tiff_has(item, "role", "colorinterp"))
         return image->colour == source->colour && ht_write_same_bands(target) &&
                (band == image->alpha) == (band == source->alpha);
     return true;
@@ -92,11 +89,12 @@ static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_writ
 
 static bool holds_for_guest(const xmlNode *item, const ht_tiff_guest *guest)
 {
-    if (has(item, "role", "unittype"))
+    if (ht_tiff_has(item, "role", "unittype"))
         return !guest->new_units;
     return !ht_tiff_item_is_packing(item) && !is_statistic(item) &&
-           !has(item, "name", "LAYER_TYPE") && !has(item, "role", "colorinterp") &&
-           !has(item, "role", "description") && !has(item, "domain", "IMAGE_STRUCTURE");
+           !ht_tiff_has(item, "name", "LAYER_TYPE") && !ht_tiff_has(item, "role", "colorinterp") &&
+           !ht_tiff_has(item, "role", "description") &&
+           !ht_tiff_has(item, "domain", "IMAGE_STRUCTURE");
 }
 
 static xmlNode *add_text(xmlNode *root, const char *name, const char *text, int band)

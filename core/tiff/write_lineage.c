@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/image.h"
+
 ht_write_map ht_write_compose(const double *outer, const double *inner)
 {
     ht_write_map both;
@@ -98,9 +100,7 @@ bool ht_write_same_colours(const ht_tiff_target *target)
     /* A step drops the profile if it converts the colours, or makes another quantity of them. */
     if (now->colour != then->colour || now->linear || (then->profile && !now->profile))
         return false;
-    int colours = now->colour == HT_CMYK                           ? 4
-                  : now->colour == HT_RGB || now->colour == HT_LAB ? 3
-                                                                   : 1;
+    int colours = ht_colour_bands(now->colour);
     for (int band = 0; band < MIN(colours, now->bands); band++) {
         int source = ht_write_source_band(target, band);
         if (source >= 0 && source != band)
@@ -112,9 +112,7 @@ bool ht_write_same_colours(const ht_tiff_target *target)
 void ht_write_respace(const ht_tiff_target *target, double *x, double *y)
 {
     ht_write_map map = ht_write_to_source(target);
-    double old_x = *x;
-    *x = hypot(map.of[1] * old_x, map.of[4] * *y);
-    *y = hypot(map.of[2] * old_x, map.of[5] * *y);
+    ht_map_respace(map.of, x, y);
 }
 
 bool ht_write_pixel_metres(const ht_tiff_target *target, double size[2])

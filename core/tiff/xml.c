@@ -78,3 +78,9 @@ const char *ht_tiff_element_text(const xmlNode *node)
 {
     return first_text(node->children);
 }
+
+bool ht_tiff_has(const xmlNode *node, const char *name, const char *value)
+{
+    const char *text = ht_tiff_attribute(node, name);
+    return text && g_ascii_strcasecmp(text, value) == 0;
+}

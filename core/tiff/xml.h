@@ -12,6 +12,8 @@ xmlDoc *ht_tiff_parse_xml(const char *text);
 bool ht_tiff_is_element(const xmlNode *node, const char *name);
 /* NULL, or the attribute's text, which belongs to the node. */
 const char *ht_tiff_attribute(const xmlNode *node, const char *name);
+/* Whether the attribute is there and has this value, in any letter case. */
+bool ht_tiff_has(const xmlNode *node, const char *name, const char *value);
 /* The attribute as a number from -1 to 2^31 - 1, or `otherwise` if it or the node is missing. */
 int64_t ht_tiff_integer(const xmlNode *node, const char *name, int64_t otherwise);
 /* NULL, or the first element of this name among `first` and the nodes that follow it. */
