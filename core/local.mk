@@ -15,20 +15,18 @@ libhalotile_la_LDFLAGS = -version-info 0:0:0
 pkginclude_HEADERS = core/include/halotile/halotile.h core/include/halotile/plugin.h
 
 include core/api/local.mk
+include core/apps/local.mk
 include core/base/local.mk
 include core/batch/local.mk
 include core/codegen/local.mk
 include core/device/local.mk
+include core/exec/local.mk
+include core/formats/local.mk
 include core/graph/local.mk
-include core/harness/local.mk
+include core/io/local.mk
+include core/job/local.mk
 include core/pipeline/local.mk
 include core/plan/local.mk
-include core/png/local.mk
-include core/preview/local.mk
 include core/registry/local.mk
-include core/run/local.mk
 include core/statistics/local.mk
-include core/sweep/local.mk
 include core/text/local.mk
-include core/tiff/local.mk
-include core/tune/local.mk

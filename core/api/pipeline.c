@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "api/api.h"
-#include "run/buffer.h"
+#include "job/buffer.h"
 
 static ht_pipeline *pipeline_new(ht_context *context, ht_script *script)
 {

@@ -1,7 +1,7 @@
-#include "preview/preview.h"
+#include "apps/preview/preview.h"
 
 #include "api/api.h"
-#include "preview/variant.h"
+#include "apps/preview/variant.h"
 
 bool ht_preview_file(ht_pipeline *pipeline, const char *input, const char *sheet,
                      const ht_preview_options *preview, const ht_run_options *options,

@@ -1,9 +1,9 @@
 #include "api/api.h"
+#include "apps/tester/tester.h"
+#include "apps/tune/tune.h"
 #include "device/device.h"
-#include "harness/harness.h"
-#include "run/explain.h"
-#include "tiff/reader.h"
-#include "tune/tune.h"
+#include "formats/formats.h"
+#include "job/explain.h"
 
 /* Takes over both `report` and `cause`. */
 static char *export_report(json_t *report, GError *cause, ht_error **error)
@@ -44,8 +44,10 @@ char *ht_report_file(ht_context *context, const char *path, bool statistics, ht_
 {
     GError *cause = NULL;
     const ht_source_options as_stored = {0};
-    g_autoptr(ht_tiff_reader) reader = ht_tiff_reader_open(path, &as_stored, &cause);
-    json_t *report = reader ? ht_tiff_reader_report(reader) : NULL;
+    const ht_format *format = ht_format_to_read(path);
+    g_autoptr(ht_reader) reader =
+        format->open(&(ht_location){.path = path}, &as_stored, NULL, &cause);
+    json_t *report = reader ? format->report(reader) : NULL;
     if (report && statistics)
         add_statistics(context, path, report, &cause);
     return export_report(report, cause, error);
@@ -68,7 +70,7 @@ char *ht_report_devices(ht_context *context, ht_error **error)
 char *ht_report_test(ht_context *context, const char *plugin, const char *keys, ht_error **error)
 {
     GError *cause = NULL;
-    json_t *report = ht_harness_report(context->registry, context->engine, plugin, keys, &cause);
+    json_t *report = ht_tester_report(context->registry, context->engine, plugin, keys, &cause);
     return export_report(report, cause, error);
 }
 

@@ -1,12 +1,13 @@
 core_libcore_la_SOURCES += \
+	core/base/cache_key.h \
 	core/base/checks.h \
+	core/base/dataset.h \
 	core/base/elf.c \
 	core/base/elf.h \
 	core/base/error.c \
 	core/base/error.h \
 	core/base/hash.h \
 	core/base/image.h \
-	core/base/likeness.h \
 	core/base/lineage.h \
 	core/base/lock.h \
 	core/base/machine.c \
@@ -20,15 +21,7 @@ core_libcore_la_SOURCES += \
 	core/base/raster.h \
 	core/base/region.c \
 	core/base/region.h \
-	core/base/replace.c \
-	core/base/replace.h \
-	core/base/team.c \
-	core/base/team.h \
-	core/base/tempfile.c \
-	core/base/tempfile.h \
 	core/base/trace.c \
 	core/base/trace.h \
 	core/base/type.c \
-	core/base/type.h \
-	core/base/unflushed.c \
-	core/base/unflushed.h
+	core/base/type.h

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/lock.h"
-#include "base/tempfile.h"
+#include "io/tempfile.h"
 
 #define FIRST_BYTES                                                                                \
     "[{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"host\"}}"
@@ -77,12 +77,12 @@ static FILE *create(const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     (void)g_mkdir_with_parents(folder, 0777); /* if it fails, so does the next call */
-    g_autoptr(ht_draft) draft = ht_draft_open(path, true, error);
-    if (!draft || !ht_draft_publish(draft, false, error)) {
+    g_autoptr(ht_atomic_file) draft = ht_atomic_file_open(path, true, error);
+    if (!draft || !ht_atomic_file_publish(draft, false, error)) {
         ht_fail_within(error, "cannot write the trace %s", path);
         return NULL;
     }
-    FILE *file = fdopen(fcntl(ht_draft_fd(draft), F_DUPFD_CLOEXEC, 0), "w");
+    FILE *file = fdopen(fcntl(ht_atomic_file_fd(draft), F_DUPFD_CLOEXEC, 0), "w");
     if (!file)
         failed(path, error);
     return file;

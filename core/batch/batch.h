@@ -2,7 +2,7 @@
 #ifndef HT_BATCH_BATCH_H
 #define HT_BATCH_BATCH_H
 
-#include "run/job.h"
+#include "job/job.h"
 
 typedef struct ht_batch_entry {
     char *input, *output;

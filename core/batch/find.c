@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "job/files.h"
 #include "registry/places.h"
-#include "run/files.h"
 
 /* An output may keep one of the first. The second promise a vendor's format, which it is not. */
 static const char *const plain_extensions[] = {".tif", ".tiff", ".btf",   ".tf2",     ".tf8",

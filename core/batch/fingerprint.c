@@ -1,19 +1,16 @@
 #include "batch/fingerprint.h"
 
 #include <string.h>
-#include <tiff.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/unflushed.h"
 #include "batch/origin.h"
-#include "png/provenance.h"
-#include "tiff/provenance.h"
+#include "formats/formats.h"
+#include "io/unflushed.h"
 
 /* The stored pipeline ends with these two lines. The first release wrote only the second. */
 #define ORIGIN_MARK "\n; input "
 #define MARK "\n; fingerprint "
-
-enum { BLOCKS_AT_ONCE = 512, MOST_DIRECTORIES = 1 << 22 };
 
 /* ---- Making one ---- */
 
@@ -127,49 +124,6 @@ char *ht_fingerprint_provenance(const GChecksum *begun, const ht_recipe *recipe,
 
 /* ---- Checking one ---- */
 
-static bool holds_blocks(const ht_tiff_file *file, const ht_tiff_directory *directory)
-{
-    bool tiled = ht_tiff_directory_find(directory, TIFFTAG_TILEOFFSETS).count > 0;
-    ht_tiff_entry offsets =
-        ht_tiff_directory_find(directory, tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
-    ht_tiff_entry sizes =
-        ht_tiff_directory_find(directory, tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS);
-    for (int64_t first = 0; first < offsets.count; first += BLOCKS_AT_ONCE) {
-        uint64_t offset[BLOCKS_AT_ONCE], size[BLOCKS_AT_ONCE];
-        int64_t count = MIN(BLOCKS_AT_ONCE, offsets.count - first);
-        if (!ht_tiff_file_integers(file, &offsets, first, count, offset, NULL) ||
-            !ht_tiff_file_integers(file, &sizes, first, count, size, NULL))
-            return false;
-        for (int64_t i = 0; i < count; i++)
-            if (!ht_tiff_file_holds(file, offset[i], size[i], NULL))
-                return false;
-    }
-    return true;
-}
-
-/* The fingerprint lies at the start, so it would outlive a copy that broke off. */
-static bool is_whole(ht_tiff_file *file)
-{
-    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_array_append_val(waiting, file->first_directory);
-    for (guint i = 0; i < waiting->len; i++) {
-        g_auto(ht_tiff_directory) directory = {0};
-        if (!ht_tiff_directory_read(file, g_array_index(waiting, uint64_t, i), &directory, NULL) ||
-            !holds_blocks(file, &directory))
-            return false;
-        int64_t levels = ht_tiff_directory_find(&directory, TIFFTAG_SUBIFD).count;
-        if (waiting->len + levels > MOST_DIRECTORIES)
-            return false;
-        for (int64_t level = 0; level < levels; level++) {
-            uint64_t offset = ht_tiff_directory_integer(file, &directory, TIFFTAG_SUBIFD, level, 0);
-            g_array_append_val(waiting, offset);
-        }
-        if (directory.next)
-            g_array_append_val(waiting, directory.next);
-    }
-    return true;
-}
-
 /* NULL if the line above the fingerprint at `mark` is no origin. */
 static const char *origin_above(const char *text, const char *mark)
 {
@@ -195,33 +149,14 @@ static ht_standing compare(const char *theirs, const char *ours)
                : HT_OUTPUT_STALE;
 }
 
-static ht_standing check_tiff(ht_tiff_file *file, const char *provenance)
-{
-    g_auto(ht_tiff_directory) first = {0};
-    const char *text = NULL;
-    if (!ht_tiff_directory_read(file, file->first_directory, &first, NULL) ||
-        !ht_tiff_load_provenance(file, &first, &text, NULL))
-        return HT_OUTPUT_FOREIGN;
-    ht_standing standing = compare(text, provenance);
-    return standing == HT_OUTPUT_CURRENT && !is_whole(file) ? HT_OUTPUT_STALE : standing;
-}
-
-static ht_standing check_png(const char *path, const char *provenance)
-{
-    bool whole = false;
-    g_autofree char *text = ht_png_load_provenance(path, &whole);
-    ht_standing standing = compare(text, provenance);
-    return standing == HT_OUTPUT_CURRENT && !whole ? HT_OUTPUT_STALE : standing;
-}
-
 ht_standing ht_fingerprint_check(const char *output, const char *provenance)
 {
     if (access(output, F_OK) != 0)
         return HT_OUTPUT_ABSENT;
-    ht_tiff_file file = {0};
-    ht_standing standing = ht_tiff_file_open(&file, output, NULL) ? check_tiff(&file, provenance)
-                                                                  : check_png(output, provenance);
-    ht_tiff_file_close(&file);
-    return standing == HT_OUTPUT_CURRENT && !ht_unflushed_secure(output) ? HT_OUTPUT_STALE
-                                                                         : standing;
+    bool whole = false;
+    g_autofree char *theirs = ht_formats_provenance(output, &whole);
+    ht_standing standing = compare(theirs, provenance);
+    return standing == HT_OUTPUT_CURRENT && !(whole && ht_unflushed_secure(output))
+               ? HT_OUTPUT_STALE
+               : standing;
 }

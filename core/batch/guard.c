@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/replace.h"
-#include "run/files.h"
+#include "io/replace.h"
+#include "job/files.h"
 
 static char *identify(const char *path);
 

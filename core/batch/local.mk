@@ -1,4 +1,6 @@
 core_libcore_la_SOURCES += \
+	core/batch/admission.c \
+	core/batch/admission.h \
 	core/batch/batch.c \
 	core/batch/batch.h \
 	core/batch/find.c \
@@ -9,6 +11,4 @@ core_libcore_la_SOURCES += \
 	core/batch/guard.h \
 	core/batch/origin.c \
 	core/batch/origin.h \
-	core/batch/run.c \
-	core/batch/seats.c \
-	core/batch/seats.h
+	core/batch/run.c

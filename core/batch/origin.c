@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/tempfile.h"
+#include "io/tempfile.h"
 
 enum { PIECES = 8, PIECE_BYTES = 4096 };
 

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/lock.h"
+#include "batch/admission.h"
 #include "batch/batch.h"
 #include "batch/fingerprint.h"
-#include "batch/seats.h"
-#include "run/precedent.h"
-#include "sweep/crew.h"
+#include "exec/dispatch.h"
+#include "job/plan_cache.h"
 
 /* A file that makes a sound device fail this often is itself at fault. */
 enum { MOST_TRIES = 3 };
@@ -18,8 +18,8 @@ typedef struct running {
     const ht_batch *batch;
     ht_dealer dealer;
     GChecksum *fingerprint;
-    ht_seats *seats;
-    ht_precedents *precedents;
+    ht_admission *seats;
+    ht_plan_cache *precedents;
     atomic_bool stopped, has_succeeded;
 
     GMutex dealing;
@@ -78,7 +78,7 @@ static bool follow_job(void *user, double share, int64_t pixels)
     running *run = self->run;
     /* All that is left is to finish its files, so the next one may start. */
     if (share >= 1 && run->has_succeeded)
-        ht_seats_give_back(run->seats, &self->seating);
+        ht_admission_give_back(run->seats, &self->seating);
     HT_HOLD(&run->lock);
     run->work_done += (share - self->share) * work_of(self->entry);
     run->pixels += pixels - self->pixels;
@@ -154,7 +154,7 @@ static bool run_seated(task *self, GError **error)
 {
     running *run = self->run;
     ht_log log = {pass_on, self};
-    self->seating = ht_seats_take(run->seats, &self->job, self->files_left);
+    self->seating = ht_admission_take(run->seats, &self->job, self->files_left);
     self->seating.share.log = &log;
     self->job.engine = ht_engine_share(run->batch->model.engine, &self->seating.share);
     bool done = run->stopped      ? ht_fail(error, HT_CANCELLED, "cancelled")
@@ -173,7 +173,7 @@ static bool stop_if_hopeless(task *self, bool done, GError **cause)
     running *run = self->run;
     const ht_share *share = &self->seating.share;
     HT_HOLD(&run->lock);
-    bool has_device = ht_seats_learn(run->seats, &self->seating, done) && !share->no_device;
+    bool has_device = ht_admission_learn(run->seats, &self->seating, done) && !share->no_device;
     bool is_hopeless = !done && run->batch->to_folder &&
                        ((!has_device && (share->failed || share->no_device)) ||
                         (share->refused && !run->has_succeeded));
@@ -193,7 +193,7 @@ static ht_file_state run_job(task *self, GError **error)
         bool is_hopeless = stop_if_hopeless(self, done, &cause);
         if (done)
             run->has_succeeded = true;
-        ht_seats_give_back(run->seats, &self->seating);
+        ht_admission_give_back(run->seats, &self->seating);
         if (done)
             return HT_FILE_DONE;
         if (is_hopeless || (run->stopped && cause->code == HT_CANCELLED))
@@ -289,7 +289,7 @@ static void run_entry(running *self, int64_t index, int64_t files_left)
 static bool take_next(running *self, int64_t *index, int64_t *files_left)
 {
     int64_t count = self->batch->entries->len;
-    ht_seats_await(self->seats);
+    ht_admission_await(self->seats);
     HT_HOLD(&self->dealing);
     if (self->stopped || self->exhausted)
         return false;
@@ -321,9 +321,10 @@ static void run_lanes(running *self)
 {
     while (!self->has_succeeded && run_next(self))
         continue;
-    int64_t more = self->exhausted || self->dealer.run
-                       ? 0
-                       : MIN(ht_seats_most(self->seats), (int64_t)self->batch->entries->len - 2);
+    int64_t more =
+        self->exhausted || self->dealer.run
+            ? 0
+            : MIN(ht_admission_most(self->seats), (int64_t)self->batch->entries->len - 2);
     ht_run_threads(1 + (int)MAX(more, 0), run_lane, self);
 }
 
@@ -333,11 +334,11 @@ bool ht_batch_run(const ht_batch *batch, const ht_dealer *dealer, GError **error
         ht_batch_announce(batch);
     g_autoptr(GChecksum) fingerprint = ht_fingerprint_begin(batch->model.recipe);
     g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(ht_precedents) precedents = ht_precedents_new();
+    g_autoptr(ht_plan_cache) precedents = ht_plan_cache_new();
     running self = {.batch = batch,
                     .dealer = dealer ? *dealer : (ht_dealer){0},
                     .fingerprint = fingerprint,
-                    .seats = ht_seats_new(batch->model.engine),
+                    .seats = ht_admission_new(batch->model.engine),
                     .precedents = precedents,
                     .warnings = warnings};
     g_mutex_init(&self.dealing);
@@ -348,7 +349,7 @@ bool ht_batch_run(const ht_batch *batch, const ht_dealer *dealer, GError **error
         run_lanes(&self);
     g_mutex_clear(&self.lock);
     g_mutex_clear(&self.dealing);
-    ht_seats_free(self.seats);
+    ht_admission_free(self.seats);
 
     if (self.cause) {
         g_propagate_error(error, self.cause);

@@ -131,7 +131,7 @@ static bool works_in_double(const ht_builder *builder)
         return recipe->precision == HT_PRECISION_DOUBLE;
     bool is_fine = false;
     for (int i = 0; i < recipe->step_count; i++) {
-        const ht_input *input = &builder->inputs[i];
+        const ht_graph_input *input = &builder->inputs[i];
         if (input->image && ht_type_needs_double(input->image->type))
             return true;
         is_fine |= input->image && ht_input_is_finely_packed(input, &recipe->steps[i].source);

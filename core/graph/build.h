@@ -10,8 +10,8 @@
 typedef struct ht_builder ht_builder;
 struct ht_builder {
     const ht_recipe *recipe;
-    const ht_input *inputs; /* by step; set for those that read a file */
-    int64_t memory;         /* the most that a filter may ask for */
+    const ht_graph_input *inputs; /* by step; set for those that read a file */
+    int64_t memory;               /* the most that a filter may ask for */
     const ht_log *log;
 
     /* The result lasts until the graph is built. */

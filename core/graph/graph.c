@@ -166,29 +166,29 @@ static int find_input(const ht_node *node, int *index)
     return input;
 }
 
-static ht_guest guest_at(const ht_node *node, int index)
+static ht_foreign_band guest_at(const ht_node *node, int index)
 {
-    const ht_guest none = {.band = -1};
+    const ht_foreign_band none = {.band = -1};
     if (index < 0)
         return none;
     int input = find_input(node, &index);
     const ht_node *from = ht_node_input(node, input);
     const ht_lineage *lineage = &from->lineage;
-    if (lineage->guests && lineage->guests[index].band >= 0)
-        return lineage->guests[index];
+    if (lineage->foreign && lineage->foreign[index].band >= 0)
+        return lineage->foreign[index];
     if (input == 0 || !lineage->same_meaning)
         return none;
-    return (ht_guest){from->origin, lineage->bands ? lineage->bands[index] : index,
-                      lineage->new_units};
+    return (ht_foreign_band){from->origin, lineage->bands ? lineage->bands[index] : index,
+                             lineage->new_units};
 }
 
 static void follow_guests(ht_graph *graph, ht_node *node, const int *origins)
 {
-    ht_guest *guests = g_new(ht_guest, node->image.bands);
+    ht_foreign_band *guests = g_new(ht_foreign_band, node->image.bands);
     g_ptr_array_add(graph->memory, guests);
     for (int band = 0; band < node->image.bands; band++)
         guests[band] = guest_at(node, origins[band]);
-    node->lineage.guests = guests;
+    node->lineage.foreign = guests;
 }
 
 static void follow_units(ht_graph *graph, ht_node *node, const int *origins)
@@ -274,12 +274,13 @@ static void forget_units(ht_graph *graph, ht_node *node)
     if (image->colour == HT_PALETTE && node->pass.inputs[0]->categorical)
         image->colour = HT_GRAY;
     node->lineage.new_units = node->lineage.rescaled = true;
-    if (!node->lineage.guests)
+    if (!node->lineage.foreign)
         return;
-    ht_guest *guests = ht_graph_keep(graph, node->lineage.guests, image->bands * sizeof *guests);
+    ht_foreign_band *guests =
+        ht_graph_keep(graph, node->lineage.foreign, image->bands * sizeof *guests);
     for (int band = 0; band < image->bands; band++)
         guests[band].new_units = true;
-    node->lineage.guests = guests;
+    node->lineage.foreign = guests;
 }
 
 static void describe_values(ht_graph *graph, ht_node *node)
@@ -308,7 +309,7 @@ static void describe_values(ht_graph *graph, ht_node *node)
     }
     if (new_meaning) {
         node->lineage.same_meaning = false;
-        node->lineage.guests = NULL;
+        node->lineage.foreign = NULL;
     }
     bool new_units = new_meaning || pass->flags & HT_NEW_UNITS;
     if (new_units && (!(pass->flags & HT_SAME_UNIT) || image->scaled))

@@ -89,7 +89,7 @@ static double pick(const ht_band_list *list, int band, double otherwise)
 }
 
 /* The units of one band, after the keys of [source]. */
-static ht_units units_of(const ht_input *input, const ht_source_options *options, int band)
+static ht_units units_of(const ht_graph_input *input, const ht_source_options *options, int band)
 {
     const ht_image *image = input->image;
     ht_units units = image->units ? image->units[band] : HT_PLAIN_UNITS;
@@ -100,7 +100,7 @@ static ht_units units_of(const ht_input *input, const ht_source_options *options
     return units;
 }
 
-bool ht_input_is_finely_packed(const ht_input *input, const ht_source_options *options)
+bool ht_input_is_finely_packed(const ht_graph_input *input, const ht_source_options *options)
 {
     for (int band = 0; band < input->image->bands && options->unscale != HT_NEVER; band++) {
         ht_units units = units_of(input, options, band);
@@ -122,7 +122,7 @@ static bool check_list(const char *key, const ht_band_list *list, const ht_image
                    key, list->count, wanted, wanted > 1 ? "s" : "");
 }
 
-static void describe_units(ht_graph *graph, ht_node *leaf, const ht_input *input,
+static void describe_units(ht_graph *graph, ht_node *leaf, const ht_graph_input *input,
                            const ht_source_options *options)
 {
     g_autofree ht_units *units = g_new(ht_units, leaf->image.bands);
@@ -141,7 +141,7 @@ static void describe_units(ht_graph *graph, ht_node *leaf, const ht_input *input
     leaf->physical_white = options->white;
 }
 
-static ht_feed describe_feed(const ht_input *input, const ht_source_options *options)
+static ht_feed describe_feed(const ht_graph_input *input, const ht_source_options *options)
 {
     const ht_image *image = input->image;
     /* A tile can hold a nodata pixel only if it holds the value of that pixel's first band. */
@@ -157,7 +157,7 @@ static ht_feed describe_feed(const ht_input *input, const ht_source_options *opt
 }
 
 const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
-                                  const ht_input *input, const ht_source_options *options,
+                                  const ht_graph_input *input, const ht_source_options *options,
                                   GError **error)
 {
     const ht_image *image = input->image;

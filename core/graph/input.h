@@ -2,24 +2,24 @@
 #ifndef HT_GRAPH_INPUT_H
 #define HT_GRAPH_INPUT_H
 
+#include "base/dataset.h"
 #include "base/options.h"
 #include "graph/graph.h"
 
-/* An image in a file. */
-typedef struct ht_input {
-    const ht_image *image; /* its `units` may be NULL */
+typedef struct ht_graph_input {
+    const ht_image *image;
     const ht_source *pixels, *mask;
-    const double *nodata_pixel; /* NULL, or a value for each band that together mean no data */
-    int orientation;            /* as TIFF's tag, from 1 to 8 */
-} ht_input;
+    const double *nodata_pixel;
+    int orientation;
+} ht_graph_input;
 
 /* Whether float32 could merge the physical values of neighbouring samples, as with an offset of
  * 1,000 and a scale of 0.0001. */
-bool ht_input_is_finely_packed(const ht_input *input, const ht_source_options *options);
+bool ht_input_is_finely_packed(const ht_graph_input *input, const ht_source_options *options);
 
 /* `origin` is the index of the step. NULL if the keys do not fit the image. */
 const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
-                                  const ht_input *input, const ht_source_options *options,
+                                  const ht_graph_input *input, const ht_source_options *options,
                                   GError **error);
 
 #endif

@@ -4,18 +4,6 @@
 
 #include "text/words.h"
 
-const char *ht_path_extension(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.');
-    if (!dot || dot == name)
-        return name + strlen(name);
-    const size_t ome = strlen(".ome");
-    return (size_t)(dot - name) > ome && !g_ascii_strncasecmp(dot - ome, ".ome", ome) ? dot - ome
-                                                                                      : dot;
-}
-
 static bool expand_field(GString *path, const char *field, const char *input, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(field, "/", -1);

@@ -3,6 +3,7 @@
 #define HT_PIPELINE_PATTERN_H
 
 #include "base/error.h"
+#include "io/path.h"
 
 /* NULL if the pattern is wrong, which does not depend on `main_input`. */
 char *ht_pattern_expand(const char *pattern, const char *main_input, GError **error);
@@ -15,8 +16,5 @@ const char *ht_pattern_file_name(const char *pattern);
 
 /* `path` as seen from `folder`, with a leading ~/ as the home folder. */
 char *ht_path_resolve(const char *folder, const char *path);
-
-/* Where the extension of `path` starts, or its end. ".ome.tif" is one extension. */
-const char *ht_path_extension(const char *path);
 
 #endif

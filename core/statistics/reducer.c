@@ -301,17 +301,17 @@ static void merge_sums(void *item, const void *other, size_t bytes)
         ht_exact_add(sum + limbs, 2 * limbs, more[limbs + i], 64 * i, false);
 }
 
-bool ht_reducer_merge(ht_reducer *reducer, ht_team *team, GError **error)
+bool ht_reducer_merge(ht_reducer *reducer, ht_comm *comm, GError **error)
 {
     const layout *layout = &reducer->layout;
     int64_t count = layout->summaries;
     size_t sum_bytes = 3 * sizeof(uint64_t) * layout->limbs;
     if (!reducer->second_sweep &&
-        !(ht_team_merge(team, reducer->seen, count, sizeof(extremes), merge_extremes, error) &&
-          ht_team_merge(team, reducer->sums, count, sum_bytes, merge_sums, error)))
+        !(ht_comm_merge(comm, reducer->seen, count, sizeof(extremes), merge_extremes, error) &&
+          ht_comm_merge(comm, reducer->sums, count, sum_bytes, merge_sums, error)))
         return false;
     return layout->ranged != reducer->second_sweep ||
-           ht_team_sum(team, (int64_t *)reducer->histograms, count * layout->bins, error);
+           ht_comm_sum(comm, (int64_t *)reducer->histograms, count * layout->bins, error);
 }
 
 bool ht_reducer_end_sweep(ht_reducer *reducer)

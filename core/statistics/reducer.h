@@ -3,7 +3,7 @@
 #define HT_STATISTICS_REDUCER_H
 
 #include "base/raster.h"
-#include "base/team.h"
+#include "io/comm.h"
 
 typedef struct ht_reducer ht_reducer;
 
@@ -21,7 +21,7 @@ void ht_reducer_move(ht_reducer *reducer, const ht_region *region);
 const ht_sink *ht_reducer_sink(const ht_reducer *reducer);
 
 /* Where ranks have shared a sweep, adds in what the others found. Call before ending the sweep. */
-bool ht_reducer_merge(ht_reducer *reducer, ht_team *team, GError **error);
+bool ht_reducer_merge(ht_reducer *reducer, ht_comm *comm, GError **error);
 
 /* Call after each sweep of the whole input. Returns whether another is needed. After the last, it
  * calls the request's digest. */

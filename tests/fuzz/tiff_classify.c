@@ -1,5 +1,5 @@
 /* Sources: core/tiff/classify.c */
-#include "tiff/classify.h"
+#include "formats/tiff/classify.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/type.h"
-#include "tiff/reader.h"
+#include "formats/tiff/reader.h"
 
 enum { MAX_BYTES = 16 << 20 };
 
@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     json_decref(ht_tiff_reader_report(reader));
     for (int64_t i = 0; i < MIN(ht_tiff_reader_count(reader), 4); i++) {
-        const ht_tiff_image *image = ht_tiff_reader_image(reader, i);
+        const ht_input *image = ht_tiff_reader_image(reader, i);
         read_some(&image->pixels);
         if (image->mask)
             read_some(image->mask);

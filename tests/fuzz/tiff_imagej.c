@@ -1,7 +1,7 @@
 /* Sources: core/tiff/stack.c */
 #include <math.h>
 
-#include "tiff/stack.h"
+#include "formats/tiff/stack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,5 +1,5 @@
 /* Sources: core/tiff/ome.c core/tiff/stack.c */
-#include "tiff/stack.h"
+#include "formats/tiff/stack.h"
 
 enum { PAGES = 24 };
 

@@ -3,8 +3,8 @@
 #include <tiffio.h>
 #include <unistd.h>
 
+#include "formats/tiff/reader.h"
 #include "threads.h"
-#include "tiff/reader.h"
 
 enum { WIDTH = 3001, HEIGHT = 5903, STRIP_ROWS = 2999, BANDS = 2, THREADS = 4 };
 

@@ -3,17 +3,17 @@
 #include <string.h>
 
 #include "base/type.h"
+#include "formats/tiff/metadata.h"
+#include "formats/tiff/writer.h"
 #include "threads.h"
-#include "tiff/metadata.h"
-#include "tiff/writer.h"
 
 enum { THREADS = 8 };
 
 typedef struct fixture {
     char *folder, *path;
     ht_output_options options;
-    ht_tiff_target target;
-    ht_tiff_request request;
+    ht_target target;
+    ht_write_request request;
 } fixture;
 
 static void forbid_messages(void *user G_GNUC_UNUSED, ht_level level G_GNUC_UNUSED,
@@ -28,20 +28,20 @@ static void set_up(fixture *f, const void *options)
     f->folder = g_dir_make_tmp("halotile-XXXXXX", NULL);
     f->path = g_build_filename(f->folder, "output.tif", NULL);
     f->options = options ? *(const ht_output_options *)options : (ht_output_options){0};
-    f->target = (ht_tiff_target){.image = {.width = 211,
-                                           .height = 167,
-                                           .depth = 1,
-                                           .frames = 1,
-                                           .bands = 3,
-                                           .type = HT_UINT16,
-                                           .alpha = -1},
-                                 .bits = 16,
-                                 .lineage.map = {0, 1, 0, 0, 0, 1}};
-    f->request = (ht_tiff_request){.path = f->path,
-                                   .options = &f->options,
-                                   .targets = &f->target,
-                                   .target_count = 1,
-                                   .log = &log};
+    f->target = (ht_target){.image = {.width = 211,
+                                      .height = 167,
+                                      .depth = 1,
+                                      .frames = 1,
+                                      .bands = 3,
+                                      .type = HT_UINT16,
+                                      .alpha = -1},
+                            .bits = 16,
+                            .lineage.map = {0, 1, 0, 0, 0, 1}};
+    f->request = (ht_write_request){.path = f->path,
+                                    .options = &f->options,
+                                    .targets = &f->target,
+                                    .target_count = 1,
+                                    .log = &log};
 }
 
 /* The folder can be removed only if the writer has left nothing else in it. */
@@ -210,7 +210,7 @@ static void test_many_pages(fixture *f, const void *data G_GNUC_UNUSED)
 {
     enum { PAGES = 70000 };
     f->target.image.width = f->target.image.height = 1;
-    g_autofree ht_tiff_target *targets = g_new(ht_tiff_target, PAGES);
+    g_autofree ht_target *targets = g_new(ht_target, PAGES);
     for (int i = 0; i < PAGES; i++)
         targets[i] = f->target;
     f->request.targets = targets;
@@ -265,7 +265,7 @@ static void test_imagej_is_never_bigtiff(fixture *f, const void *data G_GNUC_UNU
                                  .description = "ImageJ=1.53",
                                  .full_width = f->target.image.width,
                                  .full_height = f->target.image.height};
-    ht_tiff_image origin = {.image = f->target.image, .bits = 16, .metadata = &metadata};
+    ht_input origin = {.image = f->target.image, .bits = 16, .metadata = &metadata};
     f->target.origin = &origin;
     g_assert_false(plans_bigtiff(f));
 }

@@ -9,7 +9,7 @@
 typedef struct dealing {
     run_request *request;
     post *post;
-    ht_team *team;
+    ht_comm *comm;
     int64_t count; /* of files */
     bool splits;
 
@@ -31,7 +31,7 @@ static void follow_outcome(void *user, const ht_outcome *outcome)
     const ht_batch_options *own = &self->request->batch;
     self->left_pending |= self->has_begun && outcome->state == HT_FILE_PENDING;
     self->refused += outcome->error && outcome->error->status == HT_REFUSED;
-    if (ht_team_leads(self->team)) {
+    if (ht_comm_is_root(self->comm)) {
         own->outcome(own->user, outcome);
     } else if (!self->splits) {
         json_auto_t *row = ledger_row(outcome);
@@ -63,7 +63,7 @@ static bool deal(dealing *self, const ht_batch *batch, GError **error)
         (self->left_pending || cause->code == HT_CANCELLED))
         g_propagate_error(error, g_steal_pointer(&cause));
     post_drain(self->post);
-    if (!ht_team_sum(self->team, &self->refused, 1, error))
+    if (!ht_comm_sum(self->comm, &self->refused, 1, error))
         return false;
     int64_t failed = self->request->ledger.counts[HT_FILE_FAILED];
     return !failed || ht_fail(error, self->refused == self->count ? HT_REFUSED : HT_FAILED,
@@ -78,11 +78,11 @@ static bool agree_to_go_on(dealing *self, bool wants)
 {
     g_autoptr(GError) error = NULL;
     do {
-        g_clear_error(&self->team->error);
+        g_clear_error(&self->comm->error);
         g_clear_error(&error);
-    } while (!ht_team_meet(self->team, "between files", 0, &error));
+    } while (!ht_comm_meet(self->comm, "between files", 0, &error));
     int64_t objections = !wants;
-    return ht_team_sum(self->team, &objections, 1, &error) && !objections;
+    return ht_comm_sum(self->comm, &objections, 1, &error) && !objections;
 }
 
 static int64_t share_file(void *user)
@@ -96,7 +96,7 @@ static int64_t share_file(void *user)
 static bool split_file(void *user, const ht_job *job, GError **error)
 {
     ht_job shared = *job;
-    shared.team = ((dealing *)user)->team;
+    shared.comm = ((dealing *)user)->comm;
     return ht_job_run(&shared, error);
 }
 
@@ -121,7 +121,7 @@ static int64_t digest_of(const ht_batch *batch)
 
 bool dealing_run(run_request *request, voice *talk, GError **error)
 {
-    dealing self = {request, talk->post, .team = post_team(talk->post)};
+    dealing self = {request, talk->post, .comm = post_comm(talk->post)};
     ht_batch_options files = request->batch;
     ht_run_options options = request->options;
     files.outcome = follow_outcome;
@@ -132,17 +132,17 @@ bool dealing_run(run_request *request, voice *talk, GError **error)
                                     : ht_pipeline_batch(request->session->pipeline,
                                                         (const char *const *)request->inputs->pdata,
                                                         request->output, &files, &options, error);
-    if (batch && ht_team_leads(self.team)) {
+    if (batch && ht_comm_is_root(self.comm)) {
         voice_learn_inputs(talk, batch);
         post_handle(self.post, POST_OUTCOME, enter_outcome, &request->ledger);
         ht_batch_announce(batch);
         if (request->report_error)
             g_propagate_error(error, g_error_copy(request->report_error));
     }
-    if (!ht_team_meet(self.team, "start", batch ? digest_of(batch) : 0, error) || !batch)
+    if (!ht_comm_meet(self.comm, "start", batch ? digest_of(batch) : 0, error) || !batch)
         return false;
     self.count = batch->entries->len;
-    self.splits = 2 * self.count <= self.team->size;
+    self.splits = 2 * self.count <= self.comm->size;
     self.has_begun = true;
     return self.splits ? split(&self, batch, error) : deal(&self, batch, error);
 }

@@ -44,7 +44,7 @@ static int lead(rank *self, char **words)
                                     ? (const char *const *)self->request.inputs->pdata
                                     : (const char *[]){NULL};
     g_autoptr(GVariant) list = g_variant_ref_sink(g_variant_new_bytestring_array(inputs, -1));
-    g_bytes_unref(ht_team_broadcast(post_team(self->post), g_variant_get_data_as_bytes(list)));
+    g_bytes_unref(ht_comm_broadcast(post_comm(self->post), g_variant_get_data_as_bytes(list)));
     return status;
 }
 
@@ -62,7 +62,7 @@ static void take_list(rank *self, GBytes *told)
 
 static int follow(rank *self, char **words)
 {
-    g_autoptr(GBytes) told = ht_team_broadcast(post_team(self->post), NULL);
+    g_autoptr(GBytes) told = ht_comm_broadcast(post_comm(self->post), NULL);
     if (!g_bytes_get_size(told))
         return 0;
     int status = session_parse(&self->session, &run_command, words);
@@ -74,10 +74,10 @@ static int follow(rank *self, char **words)
         status = prepare(self);
     self->request.ledger.report = NULL;
     if (status != SESSION_GOES_ON) {
-        ht_team *team = post_team(self->post);
+        ht_comm *comm = post_comm(self->post);
         g_autoptr(GError) error = NULL;
         ht_fail(&error, HT_REFUSED, "its arguments are not those of rank 0");
-        ht_team_meet(team, "start", 0, &error);
+        ht_comm_meet(comm, "start", 0, &error);
     }
     return status;
 }
@@ -136,7 +136,7 @@ static int take_part(rank *self, char **words)
     self->host = host_survey();
     self->post = post_open(g_get_host_name());
     voice_init(&self->voice, self->post, &self->session.console);
-    bool leads = ht_team_leads(post_team(self->post));
+    bool leads = ht_comm_is_root(post_comm(self->post));
     int status = leads ? lead(self, words) : follow(self, words);
     g_autoptr(GError) error = NULL;
     if (status == SESSION_GOES_ON)

@@ -15,7 +15,7 @@ enum { ALARM = POST_TOPICS, STOP, NUMBER, DRAIN };
 enum { LONGEST_NAP = 500, LONGEST_IDLE_NAP = 10000, TRIES_BEFORE_NAPS = 20 };
 
 struct post {
-    ht_team team; /* first, since its callbacks hold the post by it */
+    ht_comm comm; /* first, since its callbacks hold the post by it */
     GMutex mpi;
     GThread *clerk;
     atomic_bool closing, told_of_signal;
@@ -100,23 +100,23 @@ static void take_alarm(post *self, int kind, const char *data)
 {
     int64_t number = 0;
     memcpy(&number, data, sizeof number);
-    if (kind == ALARM ? number <= self->team.alarm : self->signal != 0)
+    if (kind == ALARM ? number <= self->comm.alarm : self->signal != 0)
         return;
     if (kind == ALARM)
-        self->team.alarm = number;
+        self->comm.alarm = number;
     else
         self->signal = (int)number;
-    for (int rank = 1; ht_team_leads(&self->team) && rank < self->team.size; rank++)
+    for (int rank = 1; ht_comm_is_root(&self->comm) && rank < self->comm.size; rank++)
         send_notice(self, rank, kind, &number, sizeof number);
 }
 
 /* The reply is a notice too, so that it overtakes none. */
 static void count_drained(post *self)
 {
-    if (ht_team_leads(&self->team) && ++self->drained < self->team.size)
+    if (ht_comm_is_root(&self->comm) && ++self->drained < self->comm.size)
         return;
     self->drained = 0;
-    for (int rank = 1; ht_team_leads(&self->team) && rank < self->team.size; rank++)
+    for (int rank = 1; ht_comm_is_root(&self->comm) && rank < self->comm.size; rank++)
         send_notice(self, rank, DRAIN, "", 0);
     self->drains++;
 }
@@ -136,7 +136,7 @@ static void take_notice(post *self, int from, int kind, const char *data, size_t
 
 static void tell(post *self, int kind, const void *data, size_t bytes)
 {
-    if (ht_team_leads(&self->team))
+    if (ht_comm_is_root(&self->comm))
         take_notice(self, 0, kind, data, bytes);
     else
         send_notice(self, 0, kind, data, bytes);
@@ -164,7 +164,7 @@ void post_drain(post *self)
 
 int64_t post_take_number(post *self)
 {
-    if (ht_team_leads(&self->team))
+    if (ht_comm_is_root(&self->comm))
         return self->next_number++;
     tell(self, NUMBER, "", 0);
     g_autoptr(GBytes) reply = receive_tagged(self, 0, TAG_REPLY);
@@ -177,7 +177,7 @@ bool post_is_stopped(post *self)
     if (!number)
         return self->signal != 0;
     /* mpirun kills a second after it has asked, and does not wait for a tidy end. */
-    ht_team_remove_litter(&self->team);
+    ht_comm_remove_litter(&self->comm);
     if (!atomic_exchange(&self->told_of_signal, true))
         tell(self, STOP, &number, sizeof number);
     return true;
@@ -191,7 +191,7 @@ static void *take_notices(void *user)
         int from = MPI_ANY_SOURCE;
         g_autoptr(GBytes) notice = try_receive(self, &from, TAG_NOTICE);
         if (!notice) {
-            nap(&tries, ht_team_leads(&self->team) ? LONGEST_NAP : LONGEST_IDLE_NAP);
+            nap(&tries, ht_comm_is_root(&self->comm) ? LONGEST_NAP : LONGEST_IDLE_NAP);
             continue;
         }
         size_t bytes = 0;
@@ -202,32 +202,32 @@ static void *take_notices(void *user)
     return NULL;
 }
 
-/* ---- The team ---- */
+/* ---- The comm ---- */
 
-static void send_to_rank(ht_team *team, int to, const void *data, size_t bytes)
+static void send_to_rank(ht_comm *comm, int to, const void *data, size_t bytes)
 {
-    send_tagged((post *)team, to, TAG_TEAM, data, bytes);
+    send_tagged((post *)comm, to, TAG_TEAM, data, bytes);
 }
 
-static GBytes *receive_from_rank(ht_team *team, int from)
+static GBytes *receive_from_rank(ht_comm *comm, int from)
 {
-    return receive_tagged((post *)team, from, TAG_TEAM);
+    return receive_tagged((post *)comm, from, TAG_TEAM);
 }
 
-static void raise_alarm(ht_team *team, int64_t meeting)
+static void raise_alarm(ht_comm *comm, int64_t meeting)
 {
-    tell((post *)team, ALARM, &meeting, sizeof meeting);
+    tell((post *)comm, ALARM, &meeting, sizeof meeting);
 }
 
 post *post_open(const char *host)
 {
     post *self = g_new0(post, 1);
-    self->team.host = host;
-    self->team.send = send_to_rank;
-    self->team.receive = receive_from_rank;
-    self->team.raise_alarm = raise_alarm;
-    MPI_Comm_rank(MPI_COMM_WORLD, &self->team.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &self->team.size);
+    self->comm.host = host;
+    self->comm.send = send_to_rank;
+    self->comm.receive = receive_from_rank;
+    self->comm.raise_alarm = raise_alarm;
+    MPI_Comm_rank(MPI_COMM_WORLD, &self->comm.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &self->comm.size);
     self->clerk = g_thread_new("clerk", take_notices, self);
     return self;
 }
@@ -240,12 +240,12 @@ int post_close(post *self)
     self->closing = true;
     g_thread_join(self->clerk);
     int number = self->signal;
-    ht_team_clear(&self->team);
+    ht_comm_clear(&self->comm);
     g_free(self);
     return number;
 }
 
-ht_team *post_team(post *self)
+ht_comm *post_comm(post *self)
 {
-    return &self->team;
+    return &self->comm;
 }

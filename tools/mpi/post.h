@@ -6,7 +6,7 @@
 #ifndef HT_MPI_POST_H
 #define HT_MPI_POST_H
 
-#include "base/team.h"
+#include "io/comm.h"
 
 typedef struct post post;
 
@@ -21,7 +21,7 @@ post *post_open(const char *host);
 /* Waits for all ranks. Returns the signal that stopped one of them, or 0. */
 int post_close(post *self);
 
-ht_team *post_team(post *self);
+ht_comm *post_comm(post *self);
 
 /* Set a topic's handler on rank 0 before any rank can tell of it. */
 void post_handle(post *self, post_topic topic, post_handler *handler, void *user);

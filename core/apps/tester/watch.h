@@ -1,0 +1,21 @@
+/* A filter that stands in for another: it sees that one's passes, and can have them checked. */
+#ifndef HT_APPS_TESTER_WATCH_H
+#define HT_APPS_TESTER_WATCH_H
+
+#include "registry/registry.h"
+
+typedef struct ht_watch {
+    ht_entry entry; /* first, since `build` finds the watch by it; for one job at a time */
+    const ht_entry *watched;
+    bool checks; /* runs the checked build, with guards */
+
+    /* What the last build did. */
+    int passes;
+    bool has_lanes;      /* one of its passes does */
+    unsigned traits;     /* as it declared them */
+    ht_type stored_type; /* in which an output would store a result that is no colour picture */
+} ht_watch;
+
+void ht_watch_init(ht_watch *watch, const ht_entry *watched);
+
+#endif

@@ -1,0 +1,58 @@
+/* The images that a job reads and writes, described in a way that no file format owns. A reader
+ * fills in an ht_input for each image of its file, and a writer is told of each image that it will
+ * get by an ht_target. */
+#ifndef HT_BASE_DATASET_H
+#define HT_BASE_DATASET_H
+
+#include "base/lineage.h"
+#include "base/raster.h"
+
+/* One image of an open file or buffer. All that it points to belongs to its reader. */
+typedef struct ht_input {
+    /* The image as it is stored, with the `nodata`, `white` and `palette` keys applied, and with 0
+     * as black. `holds` is `type`, the least type that fits. A nodata value is rounded to that
+     * type, and dropped if the type cannot hold it. Floats may always be invalid. `units` may be
+     * NULL, and it is for the graph to apply them. */
+    ht_image image;
+    int bits; /* of a stored sample, such as 12 */
+    ht_source pixels;
+    const ht_source *mask; /* NULL, or one band of uint8: 0 where the pixel is invalid, else 255 */
+    const double *nodata_pixel; /* NULL, or a value for each band that together mean no data */
+    int orientation;            /* from 1 to 8, as EXIF counts; it is for the graph to apply it */
+    const uint16_t *palette;    /* NULL, or 2^bits reds, then greens, then blues, of 16 bits */
+    /* NULL, or all else that the file says of the image. Only the formats look inside. */
+    const struct ht_metadata *metadata;
+} ht_input;
+
+/* Where a foreign band came from: see ht_foreign_band. `origin` is NULL for any other band. */
+typedef struct ht_foreign_source {
+    const ht_input *origin;
+    int band;
+    bool new_units;
+} ht_foreign_source;
+
+/* One image to write. Its sink takes samples of `image.type`, with 0 as black. */
+typedef struct ht_target {
+    ht_image image; /* `has_nodata` and `nodata` are those that the file is to state */
+    /* The depth to store samples at, if the format can. It may be less than that of the type, and
+     * then a sample that does not fit fails the sink. */
+    int bits;
+    bool masked;            /* it has a mask, like ht_input.mask, with a sink of its own */
+    const ht_input *origin; /* the input whose metadata it carries; that outlives the writer */
+    ht_lineage lineage;     /* how it relates to `origin` */
+    int orientation;        /* 0, or that of the origin, from 2 to 8, if no step has applied it */
+    const ht_foreign_source *foreign; /* NULL, or one for each band, in place of the lineage's */
+} ht_target;
+
+/* What a destination asks of an output, over the keys of [output]. All zero asks nothing. */
+typedef struct ht_demand {
+    /* 0, or the type of a destination that exists already, such as a caller's buffer. The next two
+     * fields then give its nodata value. */
+    ht_type type;
+    bool has_nodata;
+    double nodata;
+    bool upright; /* it has no place for an orientation, so the samples must be turned */
+    bool raw;     /* it takes the step's samples as later steps would, with NaN for invalid ones */
+} ht_demand;
+
+#endif

@@ -1,0 +1,17 @@
+/* Serves any region of any source from a bounded store of decoded blocks. Safe on several threads;
+ * those that want the same blocks share the work of decoding them. */
+#ifndef HT_EXEC_CACHE_H
+#define HT_EXEC_CACHE_H
+
+#include "base/raster.h"
+
+typedef struct ht_cache ht_cache;
+
+/* Past `bytes` it holds only the blocks that threads are reading: one each. */
+ht_cache *ht_cache_new(int64_t bytes);
+void ht_cache_free(ht_cache *cache);
+
+/* Fills the view, whose region lies inside the source. */
+bool ht_cache_fetch(ht_cache *cache, const ht_source *source, const ht_view *view, GError **error);
+
+#endif

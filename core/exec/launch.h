@@ -1,0 +1,20 @@
+/* Takes a tile that is in a workspace's host memory through a device, and back. */
+#ifndef HT_EXEC_LAUNCH_H
+#define HT_EXEC_LAUNCH_H
+
+#include "exec/compiled.h"
+#include "plan/record.h"
+
+typedef struct ht_launching {
+    ht_workspace *workspace;
+    int first_image; /* the workspace's image that is the layout's first */
+    const ht_build *build;
+    ht_tile_plan plan;
+    GArray *tasks; /* room for ht_records_write */
+    bool collect;  /* bring the deliveries back; a fold does so only after its last plane */
+} ht_launching;
+
+/* Returns when the device is done. */
+bool ht_launch_tile(const ht_launching *launching, GError **error);
+
+#endif

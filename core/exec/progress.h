@@ -1,0 +1,29 @@
+/* How far a job has come, told to its caller. Safe on several threads at once. */
+#ifndef HT_EXEC_PROGRESS_H
+#define HT_EXEC_PROGRESS_H
+
+#include "base/lock.h"
+#include "io/comm.h"
+
+typedef struct ht_progress {
+    const ht_run_options *options;
+    const ht_comm *comm;
+    double pixels; /* of the whole job */
+    GMutex lock;
+    double share;
+} ht_progress;
+
+/* Adds to the share that is done. Fails if the caller wants to cancel, or another rank has failed.
+ */
+static inline bool ht_progress_add(ht_progress *progress, double share, GError **error)
+{
+    const ht_run_options *options = progress->options;
+    HT_HOLD(&progress->lock);
+    progress->share = MIN(progress->share + share, 1);
+    int64_t pixels = (int64_t)(progress->share * progress->pixels + 0.5);
+    bool wanted = !options->progress || options->progress(options->user, progress->share, pixels);
+    return (wanted && !ht_comm_is_alarmed(progress->comm)) ||
+           ht_fail(error, HT_CANCELLED, "cancelled");
+}
+
+#endif

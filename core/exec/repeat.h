@@ -1,0 +1,12 @@
+/* Fetches a region that runs past the edges along which a leaf wraps. */
+#ifndef HT_EXEC_REPEAT_H
+#define HT_EXEC_REPEAT_H
+
+#include "exec/cache.h"
+#include "graph/graph.h"
+
+/* As ht_cache_fetch, but the view may lie anywhere along the axes of `wraps`. */
+bool ht_fetch_repeating(ht_cache *cache, const ht_node *leaf, unsigned wraps, const ht_view *view,
+                        GError **error);
+
+#endif

@@ -1,0 +1,9 @@
+/* PNG, which halotile writes but does not read. */
+#ifndef HT_FORMATS_PNG_TABLE_H
+#define HT_FORMATS_PNG_TABLE_H
+
+#include "formats/format.h"
+
+extern const ht_format ht_png_format;
+
+#endif

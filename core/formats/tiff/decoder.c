@@ -1,0 +1,333 @@
+#include "formats/tiff/decoder.h"
+
+#include <inttypes.h>
+#include <tiffio.h>
+
+#include "formats/tiff/codec.h"
+#include "formats/tiff/library.h"
+#include "formats/tiff/samples.h"
+#include "formats/tiff/stream.h"
+
+typedef struct buffer {
+    uint8_t *data;
+    int64_t capacity;
+} buffer;
+
+/* Where a decoder can go on from. `page` is NULL unless it is in the middle of a chunk. */
+typedef struct bookmark {
+    const ht_tiff_page *page;
+    int64_t chunk, line;
+} bookmark;
+
+struct ht_tiff_decoder {
+    const ht_tiff_file *file;
+    ht_tiff_stream *stream;
+    ht_tiff_library *library;
+    const ht_tiff_page *library_page;
+    bool library_by_lines; /* libtiff cannot go from lines to whole chunks and back */
+    buffer stored, decoded, spare;
+    bookmark at;
+
+    /* Under the pool's lock. */
+    bool lent;
+    bookmark promised; /* where it is, or will be when it comes back */
+    uint64_t last_use;
+};
+
+struct ht_tiff_pool {
+    const ht_tiff_file *file;
+    GMutex lock;
+    GCond returned;
+    GPtrArray *decoders;
+    GPtrArray *waiting; /* the pieces of threads that wait for a decoder */
+    int64_t streams;
+    uint64_t clock;
+};
+
+static uint8_t *reserve(buffer *buffer, int64_t bytes)
+{
+    if (bytes > buffer->capacity) {
+        g_free(buffer->data);
+        buffer->capacity = ht_round_up(bytes, 4096);
+        buffer->data = g_malloc0(buffer->capacity);
+    }
+    return buffer->data;
+}
+
+static void drop_buffers(ht_tiff_decoder *decoder)
+{
+    g_free(decoder->stored.data);
+    g_free(decoder->decoded.data);
+    g_free(decoder->spare.data);
+    decoder->stored = decoder->decoded = decoder->spare = (buffer){0};
+}
+
+static void free_decoder(void *pointer)
+{
+    ht_tiff_decoder *decoder = pointer;
+    ht_tiff_stream_free(decoder->stream);
+    g_clear_pointer(&decoder->library, ht_tiff_library_free);
+    drop_buffers(decoder);
+    g_free(decoder);
+}
+
+ht_tiff_pool *ht_tiff_pool_new(const ht_tiff_file *file)
+{
+    ht_tiff_pool *pool = g_new0(ht_tiff_pool, 1);
+    pool->file = file;
+    pool->decoders = g_ptr_array_new_with_free_func(free_decoder);
+    pool->waiting = g_ptr_array_new();
+    pool->streams = 2;
+    g_mutex_init(&pool->lock);
+    g_cond_init(&pool->returned);
+    return pool;
+}
+
+void ht_tiff_pool_free(ht_tiff_pool *pool)
+{
+    g_ptr_array_unref(pool->decoders);
+    g_ptr_array_unref(pool->waiting);
+    g_mutex_clear(&pool->lock);
+    g_cond_clear(&pool->returned);
+    g_free(pool);
+}
+
+void ht_tiff_pool_allow_streams(ht_tiff_pool *pool, int64_t streams)
+{
+    pool->streams = MAX(pool->streams, streams);
+}
+
+static bool leads_to(const bookmark *mark, const ht_tiff_piece *piece)
+{
+    return mark->page == piece->page && mark->chunk == piece->chunk &&
+           mark->line <= piece->first_line;
+}
+
+static bookmark after(const ht_tiff_piece *piece)
+{
+    int64_t line = piece->first_line + piece->lines;
+    bool resumes = line <= piece->last_line && piece->page->compression != COMPRESSION_NONE &&
+                   ht_tiff_page_streams(piece->page);
+    return (bookmark){resumes ? piece->page : NULL, piece->chunk, line};
+}
+
+static ht_tiff_decoder *nearest_above(const ht_tiff_pool *pool, const ht_tiff_piece *piece)
+{
+    ht_tiff_decoder *best = NULL;
+    for (guint i = 0; piece->first_line > 0 && i < pool->decoders->len; i++) {
+        ht_tiff_decoder *decoder = pool->decoders->pdata[i];
+        if (leads_to(&decoder->promised, piece) &&
+            (!best || decoder->promised.line > best->promised.line ||
+             (decoder->promised.line == best->promised.line && best->lent)))
+            best = decoder;
+    }
+    return best;
+}
+
+/* The last one back that has nothing to lose, or the stalest stream if there are too many. */
+static ht_tiff_decoder *any_decoder(ht_tiff_pool *pool)
+{
+    ht_tiff_decoder *idle = NULL, *stalest = NULL;
+    int64_t streams = 0;
+    for (guint i = 0; i < pool->decoders->len; i++) {
+        ht_tiff_decoder *decoder = pool->decoders->pdata[i];
+        if (decoder->lent)
+            continue;
+        if (decoder->promised.page) {
+            streams++;
+            stalest = stalest && stalest->last_use < decoder->last_use ? stalest : decoder;
+        } else if (!idle || decoder->last_use > idle->last_use) {
+            idle = decoder;
+        }
+    }
+    if (idle || streams >= pool->streams)
+        return idle ? idle : stalest;
+    ht_tiff_decoder *decoder = g_new0(ht_tiff_decoder, 1);
+    decoder->file = pool->file;
+    decoder->stream = ht_tiff_stream_new(pool->file);
+    g_ptr_array_add(pool->decoders, decoder);
+    return decoder;
+}
+
+/* A stream goes first to whoever waits for the highest lines, who would otherwise start again. */
+static bool must_wait(const ht_tiff_pool *pool, const ht_tiff_decoder *decoder,
+                      const ht_tiff_piece *piece)
+{
+    for (guint i = 0; i < pool->waiting->len; i++) {
+        const ht_tiff_piece *other = pool->waiting->pdata[i];
+        if (leads_to(&decoder->promised, other) && other->first_line < piece->first_line)
+            return true;
+    }
+    return decoder->lent;
+}
+
+ht_tiff_decoder *ht_tiff_pool_take(ht_tiff_pool *pool, const ht_tiff_piece *piece)
+{
+    g_mutex_lock(&pool->lock);
+    ht_tiff_decoder *decoder;
+    while ((decoder = nearest_above(pool, piece)) && must_wait(pool, decoder, piece)) {
+        g_ptr_array_add(pool->waiting, (void *)piece);
+        g_cond_wait(&pool->returned, &pool->lock);
+        g_ptr_array_remove_fast(pool->waiting, (void *)piece);
+    }
+    if (!decoder)
+        decoder = any_decoder(pool);
+    decoder->lent = true;
+    decoder->promised = after(piece);
+    g_mutex_unlock(&pool->lock);
+    return decoder;
+}
+
+void ht_tiff_pool_return(ht_tiff_pool *pool, ht_tiff_decoder *decoder)
+{
+    /* Many streams may wait at once, so they keep no more than they must. */
+    if (decoder->at.page)
+        drop_buffers(decoder);
+    g_mutex_lock(&pool->lock);
+    decoder->lent = false;
+    decoder->promised = decoder->at;
+    decoder->last_use = ++pool->clock;
+    g_cond_broadcast(&pool->returned);
+    g_mutex_unlock(&pool->lock);
+}
+
+void *ht_tiff_decoder_spare(ht_tiff_decoder *decoder, int64_t bytes)
+{
+    return reserve(&decoder->spare, bytes);
+}
+
+static bool read_uncompressed(const ht_tiff_file *file, const ht_tiff_piece *piece, uint8_t *to,
+                              GError **error)
+{
+    int64_t line_bytes = ht_tiff_line_bytes(piece->page);
+    if ((uint64_t)(piece->first_line + piece->lines) > piece->extent.bytes / line_bytes)
+        return ht_fail(error, HT_FAILED,
+                       "the data is truncated or damaged: %" PRIu64 " bytes are too few",
+                       piece->extent.bytes);
+    uint64_t offset = piece->extent.offset + piece->first_line * line_bytes + piece->first_byte;
+    int64_t reads = piece->bytes == line_bytes ? 1 : piece->lines;
+    int64_t bytes = piece->lines / reads * piece->bytes;
+    for (int64_t i = 0; i < reads; i++)
+        if (!ht_tiff_file_read(file, offset + i * line_bytes, bytes, to + i * bytes, error))
+            return false;
+    if (piece->page->reversed_bits)
+        TIFFReverseBits(to, reads * bytes);
+    return true;
+}
+
+static bool open_library(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, bool by_lines,
+                         GError **error)
+{
+    if (piece->extent.bytes > HT_TIFF_MAX_WHOLE_BYTES &&
+        piece->page->compression != COMPRESSION_OJPEG)
+        return ht_fail(error, HT_FAILED,
+                       "%" PRIu64
+                       " bytes are over the limit of 1 GiB for what must be loaded whole",
+                       piece->extent.bytes);
+    if (decoder->library_page != piece->page || decoder->library_by_lines || by_lines)
+        g_clear_pointer(&decoder->library, ht_tiff_library_free);
+    if (!decoder->library)
+        decoder->library = ht_tiff_library_open(decoder->file, piece->page, error);
+    decoder->library_page = piece->page;
+    decoder->library_by_lines = by_lines;
+    return decoder->library != NULL;
+}
+
+static bool decode_whole(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, uint8_t *to,
+                         int64_t room, GError **error)
+{
+    if (!ht_tiff_page_needs_library(piece->page))
+        return ht_tiff_stream_start(decoder->stream, piece->page, piece->extent, error) &&
+               ht_tiff_stream_read_whole(decoder->stream, to, piece->lines * piece->bytes, room,
+                                         error);
+    if (!open_library(decoder, piece, false, error))
+        return false;
+    int64_t bytes =
+        piece->page->compression == COMPRESSION_OJPEG ? 0 : (int64_t)piece->extent.bytes;
+    uint8_t *stored = reserve(&decoder->stored, bytes);
+    return ht_tiff_file_read(decoder->file, piece->extent.offset, bytes, stored, error) &&
+           ht_tiff_library_chunk(decoder->library, piece->chunk, stored, bytes, to, error);
+}
+
+static bool next_lines(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, int64_t count,
+                       uint8_t *to, GError **error)
+{
+    int64_t first = decoder->at.line;
+    decoder->at.line += count;
+    if (!ht_tiff_page_needs_library(piece->page))
+        return ht_tiff_stream_read(decoder->stream, to, count * piece->bytes, error);
+    for (int64_t i = 0; i < count; i++)
+        if (!ht_tiff_library_line(decoder->library, piece->chunk, first + i, to + i * piece->bytes,
+                                  error))
+            return false;
+    return true;
+}
+
+static bool decode_part(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, uint8_t *to,
+                        GError **error)
+{
+    bool by_library = ht_tiff_page_needs_library(piece->page);
+    if (!leads_to(&decoder->at, piece)) {
+        decoder->at = (bookmark){piece->page, piece->chunk, 0};
+        if (by_library ? !open_library(decoder, piece, true, error)
+                       : !ht_tiff_stream_start(decoder->stream, piece->page, piece->extent, error))
+            return false;
+    }
+    while (decoder->at.line < piece->first_line)
+        if (!next_lines(decoder, piece, MIN(piece->lines, piece->first_line - decoder->at.line), to,
+                        error))
+            return false;
+    if (!next_lines(decoder, piece, piece->lines, to, error))
+        return false;
+    if (decoder->at.line <= piece->last_line)
+        return true;
+    g_clear_pointer(&decoder->library, ht_tiff_library_free);
+    return by_library || ht_tiff_stream_finish(decoder->stream, error);
+}
+
+/* A tile far taller than the image is streamed, although all that matters of it is wanted. */
+static bool is_decoded_whole(const ht_tiff_piece *piece)
+{
+    enum { SMALL_BYTES = 8 << 20 };
+    if (piece->page->compression == COMPRESSION_NONE)
+        return false;
+    int64_t lines = ht_tiff_chunk_lines(piece->page, piece->chunk);
+    return !ht_tiff_page_streams(piece->page) ||
+           (piece->first_line == 0 && piece->lines > piece->last_line &&
+            (lines == piece->lines || lines <= SMALL_BYTES / piece->bytes));
+}
+
+static bool decode_into(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, uint8_t *to,
+                        int64_t bytes, GError **error)
+{
+    if (piece->extent.offset == 0 && piece->page->compression != COMPRESSION_OJPEG)
+        return ht_fail(error, HT_FAILED, "the file is damaged: the data has no offset");
+    if (piece->page->compression == COMPRESSION_NONE)
+        return read_uncompressed(decoder->file, piece, to, error);
+    if (!ht_tiff_file_holds(decoder->file, piece->extent.offset, piece->extent.bytes, error))
+        return false;
+    return is_decoded_whole(piece) ? decode_whole(decoder, piece, to, bytes, error)
+                                   : decode_part(decoder, piece, to, error);
+}
+
+const uint8_t *ht_tiff_decode(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, uint8_t *place,
+                              int64_t room, GError **error)
+{
+    const ht_tiff_page *page = piece->page;
+    bool whole = is_decoded_whole(piece);
+    int64_t bytes = (whole ? ht_tiff_chunk_lines(page, piece->chunk) : piece->lines) * piece->bytes;
+    int64_t skipped = whole ? piece->first_line * piece->bytes : 0;
+    uint8_t *to = bytes <= room && skipped == 0 ? place : reserve(&decoder->decoded, bytes);
+    if (!decode_into(decoder, piece, to, bytes, error)) {
+        decoder->at.page = NULL;
+        g_clear_pointer(&decoder->library, ht_tiff_library_free);
+        return NULL;
+    }
+    decoder->at = after(piece);
+    if (!ht_tiff_page_needs_library(page)) {
+        int64_t spare = page->predictor == PREDICTOR_FLOATINGPOINT ? piece->bytes : 0;
+        ht_tiff_restore_lines(decoder->file, page, to, piece->lines, piece->bytes,
+                              reserve(&decoder->spare, spare));
+    }
+    return to + skipped;
+}

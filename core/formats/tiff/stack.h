@@ -1,0 +1,73 @@
+/* What a file says of its pages, and the descriptions in which ImageJ, OME and Aperio say it. */
+#ifndef HT_FORMATS_TIFF_STACK_H
+#define HT_FORMATS_TIFF_STACK_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "formats/tiff/metadata.h"
+#include "formats/tiff/xml.h"
+
+typedef struct ht_tiff_stack {
+    ht_tiff_kind kind; /* the convention that suits its outputs */
+    ht_tiff_axes axes;
+    /* The page of each plane, by channel, then z, then t; NULL if `axes` give their order. */
+    int64_t *pages;
+    double spacing[4];
+    char *units[4];
+    bool unit_of_resolution; /* the resolution tags hold the steps along x and y, in `units` */
+    const char *description; /* NULL, or tifffile's, which belongs to the file */
+    /* The maker's description lists directories or embeds the label, so no output may have it. */
+    bool tells_of_slide;
+
+    /* The rest is what ImageJ and OME say. */
+    bool indivisible;                /* it is theirs, so it counts as one page */
+    int64_t channels, depth, frames; /* a channel is one page, of however many samples */
+    char order[4];                   /* fastest first */
+    int64_t series;
+    int64_t first_channel; /* among the description's; those before it are in other files */
+    char *name;
+} ht_tiff_stack;
+
+/* A page, and its place along c, z and t. */
+typedef struct ht_tiff_plane {
+    int64_t at[3], page;
+} ht_tiff_plane;
+
+void ht_tiff_stack_clear(ht_tiff_stack *stack);
+
+/* Sets the step along x, y, z or t, if its size is a number above 0. `unit` may be NULL. */
+void ht_tiff_stack_step(ht_tiff_stack *stack, int axis, double step, const char *unit);
+
+/* Makes `axes` from the three sizes and `order`. */
+void ht_tiff_stack_follow_order(ht_tiff_stack *stack);
+
+/* Sets the sizes, axes and pages from a list of at least one plane. False unless those fill a box,
+ * as they do when a set has one file for each channel or time. */
+bool ht_tiff_stack_arrange(ht_tiff_stack *stack, const ht_tiff_plane *planes, int64_t count,
+                           const char *order);
+
+/* Whose a description is, which may be NULL. */
+bool ht_tiff_is_imagej(const char *description);
+bool ht_tiff_is_ome(const char *description);
+
+/* NULL, or a copy of the value in the first line "key=value" after the description's first. */
+char *ht_tiff_imagej_value(const char *description, const char *key);
+
+/* A GArray of ht_tiff_stack, which clears its elements. */
+GArray *ht_tiff_stacks_new(void);
+
+/* False unless the description is ImageJ's. The stack has at most 2^31 planes. Steps along x and y
+ * are left out, since the resolution tags hold them. */
+bool ht_tiff_parse_imagej(const char *description, ht_tiff_stack *stack);
+
+/* The stacks that lie in this file, whose name is `file_name` and whose main chain has `pages`
+ * directories, the first with `samples` samples. NULL unless the description is OME's and fits. */
+GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_t pages,
+                          int samples);
+
+/* False unless the description is Aperio's. Sets only the spacing. */
+bool ht_tiff_parse_aperio(const char *description, ht_tiff_stack *stack);
+
+#endif
