@@ -58,10 +58,11 @@ static GPtrArray *list_many(const ht_batch *self, const char *const *inputs, con
     if (count)
         ht_fail(error, HT_REFUSED, "each input is read with another, so none is left to run");
     else if (include && *include)
-        ht_fail(error, HT_REFUSED, "no file in %s matches --include %s", *inputs, *include);
+        ht_fail(error, HT_REFUSED, "no file in %s matches the `include` option %s", *inputs,
+                *include);
     else
-        ht_fail(error, HT_REFUSED, "%s holds no TIFF; --include takes files with other endings",
-                *inputs);
+        ht_fail(error, HT_REFUSED,
+                "%s holds no TIFF; the `include` option takes files with other endings", *inputs);
     return NULL;
 }
 

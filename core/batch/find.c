@@ -209,7 +209,8 @@ GPtrArray *ht_batch_find(const char *const *inputs, const char *output, const ch
         has_folder |= is_folder;
     }
     if (include && *include && !has_folder)
-        ht_say(log, HT_WARNING, "--include chooses among a folder's files, and no input is one");
+        ht_say(log, HT_WARNING,
+               "the `include` option chooses among a folder's files, and no input is one");
     GPtrArray *kept = without_repeats(all);
     for (guint i = 0; i < kept->len; i++) {
         ht_found *found = kept->pdata[i];

@@ -64,7 +64,7 @@ static void note_companions(companions *self, const ht_recipe *recipe, ht_batch_
     if (unmatched && !has_pair && !entry->problem)
         entry->problem = g_strdup_printf(
             "%s: step %s would pair it with itself, since its name does not fit %s; choose the "
-            "inputs with --include",
+            "inputs with the `include` option",
             entry->input, unmatched->name, unmatched->file);
 }
 

@@ -51,5 +51,6 @@ bool ht_device_check(const ht_device *device, cl_int status, const char *action,
     return ht_fail(error, shortage ? HT_NO_MEMORY : HT_FAILED,
                    "the device '%s' could not %s (%s); try %s", device->name ? device->name : "?",
                    action, name,
-                   shortage ? "a lower --memory or --device-memory" : "another --device");
+                   shortage ? "lowering the `memory` option or the `device_memory` option"
+                            : "another device with the `device` option");
 }

@@ -211,9 +211,10 @@ static bool check_reserved(const ht_section *section, ht_role role, GError **err
                          section->title);
     key = ht_section_find(section, "file");
     if (key && role != HT_ROLE_PIPELINE)
-        return ht_refuse(error, key->where, "[%s] takes no file: the command names it%s",
-                         section->title,
-                         role == HT_ROLE_SOURCE ? "; give a second input another name" : ", by -o");
+        return ht_refuse(error, key->where, "[%s] takes no file: %s", section->title,
+                         role == HT_ROLE_SOURCE
+                             ? "it is the main input; give a second input another name"
+                             : "the `output` option names it");
     return true;
 }
 

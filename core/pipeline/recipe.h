@@ -11,7 +11,7 @@ typedef enum ht_precision {
     HT_PRECISION_DOUBLE
 } ht_precision;
 
-/* Each `where` is a place for messages, as "cells.ini:12" or "-e 2". */
+/* Each `where` is a place for messages, as "cells.ini:12" or "added step #2". */
 typedef struct ht_recipe_arg {
     ht_arg value; /* HT_FILE: only `text`, the path to open. HT_STEP: no `image` yet */
     int step;     /* HT_STEP, if given: its index */

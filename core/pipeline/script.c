@@ -27,6 +27,27 @@ void ht_script_free(ht_script *script)
     g_free(script);
 }
 
+ht_script *ht_script_copy(const ht_script *script)
+{
+    ht_script *copy = g_memdup2(script, sizeof *script);
+    copy->origin = g_strdup(script->origin);
+    copy->folder = g_strdup(script->folder);
+    copy->path = g_strdup(script->path);
+    copy->sections = g_ptr_array_new_with_free_func((GDestroyNotify)ht_section_free);
+    for (guint i = 0; i < script->sections->len; i++) {
+        const ht_section *from = script->sections->pdata[i];
+        ht_section *to = ht_section_new(from->title, from->where, NULL);
+        g_ptr_array_add(copy->sections, to);
+        for (guint k = 0; k < from->keys->len; k++) {
+            const ht_key *key = from->keys->pdata[k];
+            ht_key *same = ht_section_add(to, key->name, key->value, key->where, NULL);
+            same->typed = key->typed;
+            same->comment = g_strdup(key->comment);
+        }
+    }
+    return copy;
+}
+
 /* ---- Files ---- */
 
 static bool check_length(const char *text, GError **error)
@@ -208,7 +229,7 @@ bool ht_script_add(ht_script *script, const char *step, GError **error)
 {
     if (!check_length(step, error))
         return false;
-    g_autofree char *where = g_strdup_printf("-e %d", script->added + 1);
+    g_autofree char *where = g_strdup_printf("added step #%d", script->added + 1);
     g_autofree char *text = g_strstrip(ht_text_clean(step));
     g_autoptr(ht_section) section = parse_step(text, where, error);
     if (!section)
@@ -227,7 +248,7 @@ bool ht_script_add(ht_script *script, const char *step, GError **error)
 
 /* ---- Overrides ---- */
 
-static bool refuse_target(const ht_script *script, const ht_section *target, GError **error)
+static void refuse_target(const ht_script *script, const ht_section *target, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < script->sections->len; i++)
@@ -237,36 +258,40 @@ static bool refuse_target(const ht_script *script, const ht_section *target, GEr
         if (!ht_ini_find(script->sections, implied[i]))
             g_ptr_array_add(names, (char *)implied[i]);
     g_autofree char *hint = ht_names_hint(target->name, names);
-    return ht_refuse(error, target->where, "unknown step '%s'; %s", target->title, hint);
+    ht_refuse(error, target->where, "unknown step '%s'; %s", target->title, hint);
 }
 
-/* `change` is a section with the one key to set. */
-static bool apply_change(ht_script *script, ht_section *change, GError **error)
+/* `change` is a section with the one key to set. Returns the section that now holds the key. */
+static ht_section *apply_change(ht_script *script, ht_section *change, GError **error)
 {
     ht_section *target = ht_ini_find(script->sections, change->name);
-    if (!target && (ht_section_role(change->name) == HT_ROLE_STEP || strchr(change->name, ' ')))
-        return refuse_target(script, change, error);
-
+    if (!target && (ht_section_role(change->name) == HT_ROLE_STEP || strchr(change->name, ' '))) {
+        refuse_target(script, change, error);
+        return NULL;
+    }
     if (!target) {
         target = ht_section_new(change->name, change->where, NULL);
         g_ptr_array_add(script->sections, target);
     }
     merge_keys(target, change);
-    return true;
+    return target;
 }
 
-bool ht_script_set(ht_script *script, const char *assignment, GError **error)
+const ht_section *ht_script_assign(ht_script *script, const char *assignment, const char *kind,
+                                   GError **error)
 {
     if (!check_length(assignment, error))
-        return false;
+        return NULL;
     g_autofree char *text = g_strstrip(ht_text_clean(assignment));
     char *value = text;
     char *step = g_strchomp(strsep(&value, "="));
     g_autofree char *shown = ht_text_excerpt(step);
-    g_autofree char *where = g_strconcat("--set ", shown, NULL);
+    g_autofree char *where = g_strdup_printf("%s `%s`", kind, shown);
     char *dot = strrchr(step, '.');
-    if (!value || !dot || dot == step || !dot[1])
-        return ht_refuse(error, where, "write STEP.KEY=VALUE, as in output.compression=zstd");
+    if (!value || !dot || dot == step || !dot[1]) {
+        ht_refuse(error, where, "write STEP.KEY=VALUE, as in output.compression=zstd");
+        return NULL;
+    }
     *dot = '\0';
     if (g_ascii_strncasecmp(step, "output.", strlen("output.")) == 0)
         step[strlen("output")] = ' ';
@@ -274,8 +299,13 @@ bool ht_script_set(ht_script *script, const char *assignment, GError **error)
     const char *rest = "";
     g_autofree char *quoted = ht_text_unquote(g_strstrip(value), &rest);
     g_autoptr(ht_section) change = ht_section_new(step, where, error);
-    return change &&
-           add_typed_key(change, dot + 1, quoted && !*rest ? g_strstrip(quoted) : value, where,
-                         error) &&
-           apply_change(script, change, error);
+    const char *unquoted = quoted && !*rest ? g_strstrip(quoted) : value;
+    if (!change || !add_typed_key(change, dot + 1, unquoted, where, error))
+        return NULL;
+    return apply_change(script, change, error);
+}
+
+bool ht_script_set(ht_script *script, const char *assignment, GError **error)
+{
+    return ht_script_assign(script, assignment, "override", error) != NULL;
 }

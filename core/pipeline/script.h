@@ -20,6 +20,12 @@ ht_script *ht_script_parse(const char *text, GError **error);
 bool ht_script_add(ht_script *script, const char *step, GError **error);
 bool ht_script_set(ht_script *script, const char *assignment, GError **error);
 
+/* ht_script_set, for a caller with its own word for the assignment. Messages give its place as
+ * "KIND `STEP.KEY`". Returns the section that was changed, whose last key is the new one. */
+const ht_section *ht_script_assign(ht_script *script, const char *assignment, const char *kind,
+                                   GError **error);
+
+ht_script *ht_script_copy(const ht_script *script);
 void ht_script_free(ht_script *script);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_script, ht_script_free)
 

@@ -17,11 +17,11 @@ static inline void ht_warn_of_unmarked_nodata(ht_step *step, const ht_statistics
     const double wild = 1e38;
     for (int64_t i = 0; i < all->planes * all->rows * all->columns * all->bands; i++)
         if (all->summaries[i]->min < -wild || all->summaries[i]->max > wild) {
-            step->warn(
-                step,
-                "%s has samples beyond 1e38 in size, which count as data; if they mark "
-                "holes, set nodata in [source] to the value that `halotile info --stats` shows",
-                step->input_names[0]);
+            step->warn(step,
+                       "%s has samples beyond 1e38 in size, which count as data; if they mark "
+                       "holes, set nodata in [source] to the value that `halotile info` shows with "
+                       "the `statistics` option",
+                       step->input_names[0]);
             return;
         }
 }

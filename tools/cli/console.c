@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "flags.h"
+
 enum { REDRAW_MICROSECONDS = 100000, WIDEST_BAR = 40, USUAL_COLUMNS = 80 };
 
 void console_init(console *self, bool quiet, bool verbose)
@@ -39,9 +41,10 @@ void console_message(void *user, ht_level level, const char *text)
 
 void console_say(console *self, const char *text)
 {
+    g_autofree char *line = flags_name(text);
     g_mutex_lock(&self->lock);
     erase_bar(self);
-    (void)fprintf(stderr, "halotile: %s\n", text);
+    (void)fprintf(stderr, "halotile: %s\n", line);
     g_mutex_unlock(&self->lock);
 }
 

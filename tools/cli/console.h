@@ -20,7 +20,7 @@ void console_init(console *self, bool quiet, bool verbose);
 /* For ht_context_options.message, with the console as `user`. */
 void console_message(void *user, ht_level level, const char *text);
 
-/* Prints a line whatever `quiet` says. */
+/* Prints a message whatever `quiet` says, with flags for the options that it names. */
 void console_say(console *self, const char *text);
 
 /* Sets the count of files that the bar shows. */

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "flags.h"
+
 static const char *const state_names[] = {[HT_FILE_PENDING] = "pending",
                                           [HT_FILE_DONE] = "done",
                                           [HT_FILE_SKIPPED] = "skipped",
@@ -37,6 +39,12 @@ static json_t *text_of(const char *bytes)
     return json_string(valid);
 }
 
+static json_t *message_of(const char *text)
+{
+    g_autofree char *named = flags_name(text);
+    return text_of(named);
+}
+
 /* JSON holds only UTF-8, and a file's name may be any bytes. */
 static void set_path(json_t *row, const char *key, const char *path)
 {
@@ -61,10 +69,10 @@ json_t *ledger_row(const ht_outcome *outcome)
     json_object_set_new(row, "status", json_string(state_names[outcome->state]));
     json_object_set_new(row, "seconds", seconds_of(outcome->seconds));
     json_object_set_new(row, "error",
-                        outcome->error ? text_of(outcome->error->message) : json_null());
+                        outcome->error ? message_of(outcome->error->message) : json_null());
     json_t *warnings = json_array();
     for (const char *const *warning = outcome->warnings; *warning; warning++)
-        json_array_append_new(warnings, text_of(*warning));
+        json_array_append_new(warnings, message_of(*warning));
     json_object_set_new(row, "warnings", warnings);
     return row;
 }
@@ -113,7 +121,7 @@ static GString *compose_report(const ledger *self, const char *stopped)
 {
     json_auto_t *head =
         json_pack("{ss so so}", "version", ht_version(), "seconds", seconds_of(elapsed(self)),
-                  "stopped", stopped ? text_of(stopped) : json_null());
+                  "stopped", stopped ? message_of(stopped) : json_null());
     for (size_t i = 0; i < G_N_ELEMENTS(shown_order); i++)
         json_object_set_new(head, state_names[shown_order[i]],
                             json_integer(self->counts[shown_order[i]]));

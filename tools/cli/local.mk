@@ -5,6 +5,8 @@ halotile_SOURCES = \
 	tools/cli/commands.h \
 	tools/cli/console.c \
 	tools/cli/console.h \
+	tools/cli/flags.c \
+	tools/cli/flags.h \
 	tools/cli/ledger.c \
 	tools/cli/ledger.h \
 	tools/cli/list_file.c \

@@ -1,5 +1,6 @@
 /* The commands for a plugin's author: new and test. */
 #include "commands.h"
+#include "flags.h"
 #include "render.h"
 #include "scaffold.h"
 
@@ -23,7 +24,7 @@ static int test(session *self)
         return status;
     g_autofree char *path = g_strconcat(plugin, builds ? "/" : "", NULL);
     g_autofree char *keys = self->arguments.steps ? g_strjoinv(" ", self->arguments.steps) : NULL;
-    char *report = ht_report_test(self->context, path, keys, &self->error);
+    char *report = flags_name_in_report(ht_report_test(self->context, path, keys, &self->error));
     json_auto_t *parsed = report ? json_loads(report, 0, NULL) : NULL;
     status = session_show(self, report, render_test);
     return status || json_is_true(json_object_get(parsed, "passed")) ? status : HT_FAILED;

@@ -1,5 +1,6 @@
 /* The commands that only describe: plan, info, filters and devices. */
 #include "commands.h"
+#include "flags.h"
 #include "render.h"
 
 static int plan(session *self)
@@ -26,7 +27,8 @@ static int filters(session *self)
 
 static int devices(session *self)
 {
-    return session_show(self, ht_report_devices(self->context, &self->error), render_report);
+    char *report = flags_name_in_report(ht_report_devices(self->context, &self->error));
+    return session_show(self, report, render_report);
 }
 
 const command plan_command = {{"plan", "PIPELINE INPUT",

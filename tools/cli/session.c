@@ -19,8 +19,8 @@ int session_fail(session *self)
 {
     console_erase_bar(&self->console);
     signals_obey();
-    return complain(self->error->status == HT_REFUSED ? HT_REFUSED : HT_FAILED, "%s",
-                    self->error->message);
+    console_say(&self->console, self->error->message);
+    return self->error->status == HT_REFUSED ? HT_REFUSED : HT_FAILED;
 }
 
 int session_show(session *self, char *report, void (*render)(GString *text, json_t *report))

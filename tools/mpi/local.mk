@@ -5,6 +5,7 @@ endif
 halotile_mpi_SOURCES = \
 	tools/cli/arguments.c \
 	tools/cli/console.c \
+	tools/cli/flags.c \
 	tools/cli/ledger.c \
 	tools/cli/list_file.c \
 	tools/cli/records.c \

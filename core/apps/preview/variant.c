@@ -15,62 +15,16 @@ static void free_variation(void *data)
     g_free(variation);
 }
 
-ht_script *ht_script_copy(const ht_script *script)
-{
-    ht_script *copy = ht_script_parse("", NULL);
-    g_free(copy->origin);
-    copy->origin = g_strdup(script->origin);
-    copy->folder = g_strdup(script->folder);
-    copy->path = g_strdup(script->path);
-    for (guint i = 0; i < script->sections->len; i++) {
-        const ht_section *from = script->sections->pdata[i];
-        ht_section *to = ht_section_new(from->title, from->where, NULL);
-        g_ptr_array_add(copy->sections, to);
-        for (guint k = 0; k < from->keys->len; k++) {
-            const ht_key *key = from->keys->pdata[k];
-            ht_key *same = ht_section_add(to, key->name, key->value, key->where, NULL);
-            same->typed = key->typed;
-            same->comment = g_strdup(key->comment);
-        }
-    }
-    return copy;
-}
-
-/* A script takes every assignment to have come from --set. */
-static void blame_sweep(char **where)
-{
-    char *theirs = *where;
-    if (!g_str_has_prefix(theirs, "--set"))
-        return;
-    *where = g_strconcat("--sweep", theirs + strlen("--set"), NULL);
-    g_free(theirs);
-}
-
 static bool assign(ht_variation *variation, ht_script *script, const char *target,
                    const char *value, GError **error)
 {
     g_autofree char *assignment = g_strconcat(target, "=", value, NULL);
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GHashTable) earlier = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < script->sections->len; i++) {
-        const GPtrArray *keys = ((ht_section *)script->sections->pdata[i])->keys;
-        for (guint k = 0; k < keys->len; k++)
-            g_hash_table_add(earlier, keys->pdata[k]);
-    }
-    if (!ht_script_set(script, assignment, &cause)) {
-        blame_sweep(&cause->message);
-        g_propagate_error(error, g_steal_pointer(&cause));
+    const ht_section *section = ht_script_assign(script, assignment, "sweep", error);
+    if (!section)
         return false;
-    }
-    for (guint i = 0; i < script->sections->len && !variation->section; i++) {
-        const ht_section *section = script->sections->pdata[i];
-        ht_key *last = section->keys->len ? section->keys->pdata[section->keys->len - 1] : NULL;
-        if (!last || g_hash_table_contains(earlier, last))
-            continue;
-        blame_sweep(&last->where);
-        variation->section = g_strdup(section->name);
-        variation->setting = g_strdup_printf("%s = %s", last->name, last->value);
-    }
+    const ht_key *key = section->keys->pdata[section->keys->len - 1];
+    variation->section = g_strdup(section->name);
+    variation->setting = g_strdup_printf("%s = %s", key->name, key->value);
     return true;
 }
 
@@ -96,10 +50,10 @@ static GPtrArray *parse_sweep(const char *sweep, char **target, GError **error)
     g_autoptr(GPtrArray) values = split_values(*equals ? equals + 1 : "");
     g_autofree char *shown = ht_text_excerpt(sweep);
     if (!values->len || !dot || dot == *target || !dot[1])
-        ht_fail(error, HT_REFUSED, "--sweep %s: write STEP.KEY=A,B,C, as in gaussian.sigma=1,2,4",
+        ht_fail(error, HT_REFUSED, "sweep `%s`: write STEP.KEY=A,B,C, as in gaussian.sigma=1,2,4",
                 shown);
     else if (values->len > MOST_VALUES)
-        ht_fail(error, HT_REFUSED, "--sweep %s: it is over the limit of %d values", shown,
+        ht_fail(error, HT_REFUSED, "sweep `%s`: it is over the limit of %d values", shown,
                 MOST_VALUES);
     else
         return g_steal_pointer(&values);

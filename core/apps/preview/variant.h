@@ -9,9 +9,6 @@ typedef struct ht_variation {
     char *section, *setting; /* NULL, or what is swept, as "gaussian" and "sigma = 2" */
 } ht_variation;
 
-/* With the places that its messages name. */
-ht_script *ht_script_copy(const ht_script *script);
-
 /* An array that owns its ht_variation pointers; it has one if `sweep` is NULL. */
 GPtrArray *ht_variations_new(const ht_script *script, const char *sweep, ht_registry *registry,
                              const ht_log *log, GError **error);

@@ -51,7 +51,8 @@ static bool open_bench(bench *self, ht_engine *usual, GError **error)
     if (!style)
         return false;
     if (ht_engine_units(self->whole, true, NULL)->len > 1)
-        return ht_fail(error, HT_REFUSED, "a test runs on one device; choose it with --device");
+        return ht_fail(error, HT_REFUSED,
+                       "a test runs on one device; choose it with the `device` option");
     if (ht_profile_has_images(style->profile))
         self->other_storage = engine_like(
             usual, style->images ? HT_STORAGE_BUFFERS : HT_STORAGE_IMAGES, WHOLE_SIDE, WHOLE_SIDE);
@@ -160,7 +161,8 @@ static void run_checks(testing *self)
                 "the builds with and without MAY_BE_INVALID agree to the bit");
     if (!self->trial.watch.has_lanes || !on->other_lanes)
         note(self, "lanes", "skipped",
-             on->other_lanes ? "it has one lane" : "the device runs one lane; try --device cpu");
+             on->other_lanes ? "it has one lane"
+                             : "the device runs one lane; set the `device` option to cpu");
     else
         check_engine(self, "lanes", on->other_lanes, "two vector widths agree");
     if (!on->other_storage)
@@ -179,7 +181,7 @@ static void run_rules(testing *self)
         const char *if_passed, *if_skipped;
     } rules[] = {
         {"fitting type", ht_rule_type_fits, !trial->has_made_up_keys, "its type holds the result",
-         "its parameters are made up; give them with -e"},
+         "its parameters are made up; give them with the `keys` option"},
         {"any orientation", ht_rule_any_orientation, trial->watch.traits & HT_ANY_ORIENTATION,
          "the result turns with the input", "it does not declare that"},
         {"any scale", ht_rule_any_scale, trial->watch.traits & HT_ANY_SCALE,
