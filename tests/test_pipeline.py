@@ -192,7 +192,7 @@ WRONG = [
     ("[]", 1, "needs a name"),
     ("[probe]\nnumber 1\nflag = what", 2, "neither"),
     ("[source]\nfilter = probe", 2, "reserved"),
-    ("[output]\nfile = a.tif", 2, "by -o"),
+    ("[output]\nfile = a.tif", 2, "-o names it"),
     ("[output ../a]", 1, "slash"),
     (b"[probe]\ntext = caf\xe9", 2, "not UTF-8"),
     ("[a]\nfile = {name}.tif", 2, "unknown field {name}"),
