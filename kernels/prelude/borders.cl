@@ -1,7 +1,13 @@
-/* Extending a value beyond the image's edge. Each side has a record. Along an axis that wraps
- * there is nothing to extend, since the value is read or computed out there. */
+/* Kernels that fill a stored value's samples beyond the image's edge, by its border rule. The host
+ * writes one record for each side to fill. An axis that wraps has no such sides, because the value
+ * is read or computed there as it is inside the image.
+ *
+ * A rule has two parts: ht_border_source says which sample it takes, and HT_BORDER_SAMPLE what it
+ * makes of that sample. core/plan/footprint.c must agree with the first, so that the sample is in
+ * memory. */
 
-/* The position inside an axis of `size` that the border rule takes position `at` from. */
+/* Maps position `at` to the position inside an axis of `size` that the rule takes its sample from.
+ * For -1, that is 0 under reflect and 1 under mirror. */
 HT_INLINE int ht_border_source(int at, int size, int border)
 {
     int mirror = border == HT_BORDER_MIRROR || border == HT_BORDER_EXTRAPOLATE;
@@ -13,13 +19,14 @@ HT_INLINE int ht_border_source(int at, int size, int border)
     return folded < (uint)size ? folded : period - !mirror - folded;
 }
 
-/* Along one axis, counted from `at`: the sample that the rule names, and the one on the edge. */
+/* Returns the steps from `at` to the rule's source sample (.x) and to the edge sample (.y). */
 HT_INLINE int2 ht_border_steps(int at, int size, int border)
 {
     return (int2)(ht_border_source(at, size, border), at < 0 ? 0 : size - 1) - at;
 }
 
-/* Only floating-point values are extrapolated or invalid; `invalid` is 0 for the others. */
+/* The value of a border sample. Only floating-point values are extrapolated or invalid, so
+ * `invalid` is 0 for integer types. */
 #define HT_BORDER_SAMPLE(type, invalid, border, source, edge)                                      \
     ((border) == HT_BORDER_CONSTANT      ? (type)0                                                 \
      : (border) == HT_BORDER_INVALID     ? (type)(invalid)                                         \
@@ -27,7 +34,9 @@ HT_INLINE int2 ht_border_steps(int at, int size, int border)
                                          : (type)(source))
 
 #if HT_SERIAL
-/* One side after another, each extending those before it, by lines that lie equally far out. */
+/* A CPU fills the sides one after another, and a later side extends the earlier ones into the
+ * corners. The samples of one line are equally far from the edge, so the rule is worked out once
+ * for each line. */
 #define HT_BUFFER_BORDER(type, invalid)                                                            \
     static __attribute__((noinline)) void border_##type(HT_MEMORY, global const int *ht_record)    \
     {                                                                                              \
@@ -49,7 +58,8 @@ HT_INLINE int2 ht_border_steps(int at, int size, int border)
             }                                                                                      \
     }
 #else
-/* Launches are dear, so one has an item for each sample of all the value's sides. */
+/* A launch is costly on a GPU, so one launch fills all the sides of a value, with a work-item for
+ * each sample. This macro finds the work-item's record and position. */
 #define HT_BORDER_ITEM                                                                             \
     global const int *ht_record = (global const int *)ht_arena + ht_at;                            \
     int item = get_global_id(0);                                                                   \
@@ -62,8 +72,9 @@ HT_INLINE int2 ht_border_steps(int at, int size, int border)
     int x = HT_FIELD(X) + item % HT_FIELD(COLUMNS), y = HT_FIELD(Y) + row % HT_FIELD(ROWS);        \
     int z = HT_FIELD(Z) + layer / HT_FIELD(BANDS), band = layer % HT_FIELD(BANDS)
 
-/* Makes `samples[0]` the item's, from samples inside the image alone: those at the corners of a box
- * between the named sample and the edge, folded along x, y and z in turn. */
+/* Leaves the work-item's result in `samples[0]`. Other work-items are still writing the border, so
+ * it reads only inside the image: the eight corners of the box between the source sample and the
+ * edge. It then applies the rule along x, y and z in turn. */
 #define HT_BORDER_FIND(type, invalid, READ)                                                        \
     const int at[3] = {x, y, z}, border = HT_FIELD(BORDER);                                        \
     int2 steps[3];                                                                                 \
@@ -94,7 +105,8 @@ HT_INLINE int2 ht_border_steps(int at, int size, int border)
         HT_IN_ARENA(type, x, y, z) = samples[0];                                                   \
     }
 
-/* No kernel may both read and write an image, so its border passes through the arena. */
+/* A kernel cannot both read and write one OpenCL image, so take_TYPE writes the border to the
+ * arena, and give_TYPE copies it into the image. */
 #define HT_BORDER_TRANSIT(type) ((global type *)(ht_arena + HT_FIELD(SCRATCH)))[get_global_id(0)]
 #define HT_IN_IMAGE(type, x, y, z) ht_texel_##type(image, HT_TEXEL(0, 1, x, y, z, band))
 

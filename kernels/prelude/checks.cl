@@ -1,9 +1,11 @@
-/* For checked passes: offsets are tested before they are used, and a body must give its result.
- * The compiler drops the tests that it can prove, which in most bodies is all of them. */
+/* Support for checked passes, which test each offset before they use it and make sure that the body
+ * gives a result. The compiler drops the tests that it can prove, which in most bodies is all of
+ * them. core/base/checks.h describes the host's side. */
 #ifndef HT_WITHIN_1
 
-/* A tile's first fault is three ints: its pass and kind, the offset, and the limit that it broke.
- * They take the fields that the first stage's record has only for a border, which start at zero. */
+/* Finds where the tile's first fault is noted. A fault is three ints: its pass and kind, the
+ * offset, and the limit that the offset broke. They are kept in three fields of the first stage's
+ * record that only border records use, and which start at zero. */
 HT_INLINE global int *ht_fault(global uchar *arena)
 {
     global int *record = (global int *)arena;
@@ -33,14 +35,15 @@ HT_INLINE int ht_within(global uchar *arena, int what, int offset, int low, int 
 #define HT_WHAT(kind) (HT_CHECKED_PASS * HT_FAULT_KINDS + HT_FAULT_##kind)
 #define HT_WITHIN_1(kind, offset, low, high) ht_within(ht_arena, HT_WHAT(kind), offset, low, high)
 
-/* What follows a body that returns. No comparison holds for an invalid sample, so one may slip
- * through tests that cover every number, and its result is invalid too. */
+/* Runs if a body reaches its end with no `return`. That is a fault, unless the input is invalid:
+ * every comparison with NaN is false, so an invalid sample can slip past branches that cover every
+ * number. Its result is then invalid too. */
 #define HT_FALL_OFF                                                                                \
     if (!MAY_BE_INVALID || !any_lane(!is_valid(in(0, 0) + *ht_flaw)))                              \
         ht_note_fault(ht_arena, HT_WHAT(NO_RETURN), 0, 0);                                         \
     return splat(MAY_BE_INVALID ? NAN : 0);
 
-/* What stands for a body that must put `due` samples. */
+/* Wraps a body that must put `due` samples, and notes a fault if it puts fewer. */
 #define HT_COUNT_PUT_1 ++*ht_puts
 #define HT_COUNTING_BODY(due)                                                                      \
     HT_INLINE void HT_PASS(body)(HT_BODY_PARAMETERS)                                               \
@@ -52,7 +55,8 @@ HT_INLINE int ht_within(global uchar *arena, int what, int offset, int low, int 
             ht_note_fault(ht_arena, HT_WHAT(FEW_PUTS), ht_puts, due);                              \
     }
 
-/* Runs `action` for each byte of the guard zones, at `ht_byte` from the block's scratch. */
+/* Runs `action` for each byte of the guard zones before and after a block's scratch. `ht_byte` is
+ * the byte's offset from the start of the scratch. */
 #define HT_EACH_GUARD(action)                                                                      \
     for (int ht_n = -HT_FRONT_GUARD; ht_n < HT_BACK_GUARD; ht_n++) {                               \
         HT_BODY_SCRATCH                                                                            \

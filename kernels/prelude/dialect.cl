@@ -1,5 +1,6 @@
-/* The words of the dialect that plugin.h describes. They rest on macros that each pass defines:
- * `scalar`, HT_PASS(name) for a name of its own, and HT_INPUT_n to read each input. */
+/* The kernel dialect that plugin.h describes: `real`, `in`, `put`, `lookup` and the rest. It relies
+ * on macros that core/codegen/pass.c defines for each pass: `scalar` is the type that the pass
+ * computes in, HT_PASS(name) makes a name private to the pass, and HT_INPUT_n reads input n. */
 
 #define real HT_VECTOR(scalar)
 #define whole HT_VECTOR(int)
@@ -19,7 +20,7 @@
 #define nearest(v) rint(v)
 #endif
 
-/* An offset as it is, unless the pass is checked: see checks.cl. */
+/* Gives `offset` unchanged, unless the pass is checked. checks.cl has the checked form. */
 #define HT_WITHIN(kind, offset, low, high) HT_JOIN(HT_WITHIN_, HT_CHECKED)(kind, offset, low, high)
 #define HT_WITHIN_0(kind, offset, low, high) (offset)
 
@@ -75,7 +76,8 @@
 #define HT_CONSTANT(name, type, field, index)                                                      \
     const type name = ((global const type *)(ht_tables + ht_record[field]))[index];
 
-/* What every body starts with. The words above use the ht_ names, so a body may shadow these. */
+/* The parameters and the named values that every body starts with. The macros above use only the
+ * ht_ names, so a body may shadow `x`, `y` and the others. */
 #define HT_BODY_PARAMETERS                                                                         \
     HT_PARAMETERS, HT_POSITION, HT_CARRIED ht_carried, real *ht_flaw, real *state, int first
 #define HT_BODY_NAMES                                                                              \
@@ -92,7 +94,7 @@
     global uchar *const scratch = ht_arena + HT_FIELD(SCRATCH) + HT_GUARDED * HT_FRONT_GUARD +     \
                                   (ht_offset)HT_BLOCK_SCRATCH * HT_BLOCK_INDEX;
 
-/* A pass that returns its sample, as a function that other passes of the stage call. */
+/* Wraps a body that returns its sample in a function that other passes of the stage can call. */
 #define HT_SAMPLE_FUNCTION                                                                         \
     HT_INLINE real HT_PASS(sample)(HT_PARAMETERS, HT_POSITION, HT_CARRIED carried)                 \
     {                                                                                              \
@@ -101,7 +103,8 @@
         return HT_PASS(mark)(made, &flaw);                                                         \
     }
 
-/* A private copy of the record, which no store to the arena can be thought to change. */
+/* Copies the record to private memory. The record lies in the arena, so without the copy the
+ * compiler would load its fields again after every store. */
 #define HT_READ_RECORD(from)                                                                       \
     int ht_record[HT_RECORD_SIZE];                                                                 \
     _Pragma("unroll") for (int ht_i = 0; ht_i < HT_RECORD_SIZE; ht_i++) ht_record[ht_i] =          \

@@ -1,5 +1,6 @@
-/* From a sample of a stage's head to its stored result. Each stage has a copy, after its point
- * passes; HT_LAST is the sample function of the last of those, if there are any. */
+/* Takes one sample from a stage's head, the pass that reads a window, through the point passes that
+ * follow it, and stores the result. Each stage has a copy of this file. HT_LAST is the sample
+ * function of the last point pass, and is undefined if the stage has none. */
 
 HT_INLINE HT_VECTOR(HT_RESULT) HT_STAGE(result)(HT_PARAMETERS, HT_POSITION, HT_CARRIED carried)
 {

@@ -1,7 +1,9 @@
-/* Vectors and scalars under one spelling. Each stage defines LANES, and HT_SUFFIX as the same
- * number or nothing. */
+/* Macros that let one kernel text compile for scalars or for vectors. A lane is one element of a
+ * vector, and neighbouring lanes hold neighbouring pixels of a row. Each stage defines LANES, and
+ * HT_SUFFIX as the suffix of its vector types: 8 for float8, and nothing for float. */
 
-/* A contraction that depended on the code around it would let a tile's build change its bits. */
+/* Whether a * b + c is fused depends on the code around it. Tiles of one image may run different
+ * builds of a pass, and those must give the same bits. */
 #pragma OPENCL FP_CONTRACT OFF
 #if HT_HAS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -20,7 +22,7 @@
 #define HT_STEPS_16(n) HT_STEPS_8(n), 8 * n, 9 * n, 10 * n, 11 * n, 12 * n, 13 * n, 14 * n, 15 * n
 #define HT_STEPS(n) HT_JOIN(HT_STEPS_, LANES)(n)
 
-/* Each of these comes in a form for one lane and for several; HT_SEVERAL is 0 or 1. */
+/* Each of these has a scalar form (_0) and a vector form (_1), and HT_SEVERAL chooses. */
 #define HT_CONVERT(type, v) HT_JOIN(HT_CONVERT_, HT_SEVERAL)(type, v)
 #define HT_LOAD(type, at) HT_JOIN(HT_LOAD_, HT_SEVERAL)(type, at)
 #define HT_STORE(type, at, v) HT_JOIN(HT_STORE_, HT_SEVERAL)(type, at, v)
@@ -33,7 +35,8 @@
 #define HT_ANY_1(condition) any(condition)
 
 #if HT_POCL
-/* PoCL's library does these in pieces, where its compiler has an instruction for each. */
+/* PoCL's vload, vstore and convert functions work on part of a vector at a time. Clang's own vector
+ * operations become one instruction each. */
 #define HT_WIDE(type, lanes) type __attribute__((ext_vector_type(lanes)))
 #define HT_UNALIGNED(type, lanes)                                                                  \
     typedef HT_WIDE(type, lanes) ht_wide;                                                          \

@@ -1,11 +1,13 @@
-/* Mends the built-in functions in which PoCL 3.1 lets one lane spoil another. `enable_if` makes an
- * overload win over the driver's own, so a body calls them by their usual names. */
+/* Replaces the built-in functions in which PoCL 3.1 lets one lane of a vector spoil another's
+ * result. `enable_if` makes an overload win over the driver's own, so a body calls these by their
+ * usual names. */
 
 #if HT_POCL
 #define HT_OVERLOAD static inline __attribute__((overloadable))
 #define HT_OVERRIDE static inline __attribute__((overloadable, enable_if(1, "")))
 
-/* An angle of 2^23 or more, or an infinite one, puts the small angles beside it out by 0.01. */
+/* If one lane holds an angle of 2^23 or more, or an infinite one, the results in the other lanes
+ * are off by 0.01. So large and small angles are computed in separate calls. */
 #define HT_MEND_WAVE(name, type)                                                                   \
     HT_OVERLOAD type ht_driver_##name(type v)                                                      \
     {                                                                                              \
@@ -35,7 +37,8 @@ HT_MEND_WAVES(float4)
 HT_MEND_WAVES(float8)
 HT_MEND_WAVES(float16)
 
-/* With AVX-512 these are wrong beside a zero or a NaN, or never return. Four lanes are right. */
+/* With AVX-512, these give wrong results or never return if another lane holds a zero or a NaN. The
+ * forms with four lanes are right, so wider vectors are split. */
 #if HT_HAS_DOUBLE
 #define HT_BY_HALVES(name, type, second)                                                           \
     HT_OVERRIDE type name(type a, second b)                                                        \

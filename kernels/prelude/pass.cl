@@ -1,4 +1,5 @@
-/* The functions behind the dialect that depend on a pass's type. Each pass has a copy. */
+/* The functions behind the dialect that depend on a pass's type. Each pass has a copy of this
+ * file. */
 
 /* A GPU has one instruction for fmin; a CPU has one for the comparison, and several for fmin. */
 #if HT_GPU && !REAL_IS_INTEGER
@@ -21,7 +22,8 @@ HT_INLINE real HT_PASS(greater)(real a, real b)
 #undef HT_EXTREME
 
 #if HT_MENDED
-/* `flaw` turns invalid in each lane that has read an invalid centre. */
+/* For the policy HT_CENTRE: replaces an invalid sample by the window's centre. `flaw` becomes
+ * invalid in each lane whose centre is invalid. */
 HT_INLINE real HT_PASS(mend)(real sample, real centre, real *flaw)
 {
     *flaw = is_valid(centre) ? *flaw : centre;
@@ -29,6 +31,7 @@ HT_INLINE real HT_PASS(mend)(real sample, real centre, real *flaw)
 }
 #endif
 
+/* Makes the result invalid in the lanes where `flaw` is. */
 HT_INLINE real HT_PASS(mark)(real result, real *flaw)
 {
 #if HT_MENDED
@@ -39,7 +42,9 @@ HT_INLINE real HT_PASS(mark)(real result, real *flaw)
 }
 
 #ifdef HT_RESAMPLE_BORDER
-/* Positions are clamped to what is in memory, since the lanes past a tile can ask for any. */
+/* Reads one pixel for each lane of a resampling pass, and applies the border rule. Positions are
+ * clamped to the part of the input that is in memory, because lanes past the tile's end can ask for
+ * any position. */
 HT_INLINE real HT_PASS(pixel)(HT_PARAMETERS, whole x, whole y, int z, int band)
 {
     int width = HT_FIELD(IN_WIDTH), height = HT_FIELD(IN_HEIGHT);

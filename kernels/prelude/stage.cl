@@ -1,5 +1,6 @@
-/* What runs a stage: one block, then all of them. Each stage that is not raw ends with a copy,
- * within the macros of its head. */
+/* The loops of a stage: a function that computes one block of pixels, and then either a loop over
+ * all blocks (CPU) or a kernel with a work-item for each (GPU). Every stage but a raw one ends with
+ * a copy of this file, where the macros of its head pass are still defined. */
 
 HT_INLINE void HT_STAGE(block)(HT_PARAMETERS, HT_POSITION)
 {
@@ -7,7 +8,7 @@ HT_INLINE void HT_STAGE(block)(HT_PARAMETERS, HT_POSITION)
     HT_SET_GUARDS
 #endif
 #if defined(HT_WEAVE)
-    /* Up to four bands become pixels in registers, and are stored at once. */
+    /* Interleaves up to four bands in registers, so that one store writes whole pixels. */
     HT_VECTOR(HT_RESULT) bands[4] = {0};
 #pragma unroll
     for (int band = 0; band < HT_STRIDE; band++)
@@ -32,7 +33,7 @@ HT_INLINE void HT_STAGE(block)(HT_PARAMETERS, HT_POSITION)
             HT_STAGE(finish)(HT_ARGUMENTS, ht_x, ht_y, z, k * HT_LAYERS + ht_band, state[k]);
     }
 #elif HT_RETURNS
-    /* All samples come before any store, so that they can share what they read. */
+    /* All samples are computed before any is stored, so that the compiler can reuse their loads. */
     const int across = BLOCK_X / LANES;
     real samples[BLOCK_X / LANES * BLOCK_Y];
 #pragma unroll

@@ -1,5 +1,6 @@
-/* Reading and writing stored values, in the arena or in images. A value is known by its place in
- * the stage's record: 0 for the result, then the operands. */
+/* Loads and stores of a stage's operands and result, which lie in OpenCL images or in the arena,
+ * the one buffer that holds a tile's data. The stage's record has a numbered place for each, which
+ * gives its origin and strides. Place 0 is the result, and the operands follow. */
 
 /* On a CPU an index as wide as a pointer folds into the address; on a GPU it costs registers. */
 #if HT_SERIAL
@@ -26,13 +27,13 @@ typedef int ht_offset;
      ((ht_offset)(y)-HT_PLACE(place, Y)) * HT_PLACE(place, PITCH) +                                \
      ((ht_offset)(x)-HT_PLACE(place, X)) * (stride))
 
-/* ---- Formats: how a sample in memory becomes one that a pass can compute on, and back ---- */
+/* ---- Conversions between a sample in memory and one that a pass can compute on ---- */
 
 #define HT_GET_plain(at) (*(at))
 #define HT_SET_plain(at, v) (*(at) = (v))
 #define HT_GET_half(at) vload_half(0, at)
 #define HT_SET_half(at, v) vstore_half_rte(v, 0, at)
-/* For a device without float64, which still has to read and write files of it. */
+/* A device without float64 still has to read and write float64 files, so it converts the bits. */
 #define HT_GET_bits(at) ht_narrow_double(*(at))
 #define HT_SET_bits(at, v) (*(at) = ht_widen_float(v))
 
@@ -57,7 +58,7 @@ HT_INLINE ulong ht_widen_float(float value)
 }
 #endif
 
-/* ---- Ways to move the lanes of one band ---- */
+/* ---- Ways to load and store a vector of one band; core/codegen/stage.c chooses ---- */
 
 #define HT_READ_together(type, format, stride, at) return HT_LOAD(type, at)
 #define HT_READ_apart(type, format, stride, at)                                                    \
@@ -76,7 +77,7 @@ HT_INLINE ulong ht_widen_float(float value)
     HT_EACH_LANE HT_SET_##format(at + i * (stride), samples.lane[i])
 #define HT_WRITE_halves(type, format, stride, at, v) HT_JOIN(HT_VECTOR(vstore_half), _rte)(v, 0, at)
 
-/* ---- Each place gets its functions from one of these ---- */
+/* ---- These define the load, gather and store functions of one place ---- */
 
 #define HT_OFFSETS int dx, int dy, int dz
 
@@ -116,7 +117,8 @@ constant sampler_t ht_sampler = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE |
 #define HT_TEXEL_i int4
 #define HT_TEXEL_ui uint4
 
-/* An image has its planes one below another, unless its bands are interleaved. */
+/* The texel that holds a sample. An OpenCL image has one channel, with the planes and bands one
+ * below another. Interleaved bands lie side by side instead. */
 #define HT_TEXEL(place, stride, x, y, z, band)                                                     \
     (int2)(((x)-HT_PLACE(place, X)) * (stride) + ((stride) > 1 ? (band) : 0),                      \
            (y)-HT_PLACE(place, Y) + HT_PLANE(place, z, (stride) > 1 ? 0 : (band)))
