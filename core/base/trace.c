@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/lock.h"
-#include "io/tempfile.h"
+#include "io/atomic_file.h"
 
 #define FIRST_BYTES                                                                                \
     "[{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"host\"}}"

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "io/tempfile.h"
+#include "io/bytes.h"
 
 enum { PIECES = 8, PIECE_BYTES = 4096 };
 

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include "base/type.h"
-#include "io/tempfile.h"
+#include "io/bytes.h"
+#include "io/temp_file.h"
 
 #define BLOCK_SIDE 256
 #define TABLE_BLOCK_WIDTH 4096

@@ -5,8 +5,6 @@
 
 #include "base/lock.h"
 
-enum { MESSAGE_BYTES = 4 << 20 };
-
 /* What a rank brings to a meeting, for its whole branch. */
 typedef struct verdict {
     uint64_t agenda;
@@ -17,7 +15,7 @@ typedef struct verdict {
 void ht_comm_clear(ht_comm *comm)
 {
     g_clear_error(&comm->error);
-    g_clear_slist(&comm->litter, g_free);
+    g_clear_slist(&comm->temp_files, g_free);
 }
 
 int ht_comm_parent(const ht_comm *comm)
@@ -131,7 +129,7 @@ static void merge_part(ht_comm *comm, char *items, size_t bytes, size_t item_byt
 bool ht_comm_merge(ht_comm *comm, void *items, int64_t count, size_t item_bytes, ht_merge *merge,
                    GError **error)
 {
-    size_t bytes = count * item_bytes, part = MESSAGE_BYTES / item_bytes * item_bytes;
+    size_t bytes = count * item_bytes, part = HT_MESSAGE_BYTES / item_bytes * item_bytes;
     if (!ht_comm_meet(comm, "merge", (int64_t)bytes, error))
         return false;
     for (size_t at = 0; comm && at < bytes; at += part)
@@ -149,16 +147,16 @@ bool ht_comm_sum(ht_comm *comm, int64_t *numbers, int64_t count, GError **error)
     return ht_comm_merge(comm, numbers, count, sizeof *numbers, add, error);
 }
 
-void ht_comm_note_litter(ht_comm *comm, const char *path)
+void ht_comm_note_temp_file(ht_comm *comm, const char *path)
 {
     HT_HOLD(&comm->lock);
-    comm->litter = g_slist_prepend(comm->litter, g_strdup(path));
+    comm->temp_files = g_slist_prepend(comm->temp_files, g_strdup(path));
 }
 
-void ht_comm_remove_litter(ht_comm *comm)
+void ht_comm_remove_temp_files(ht_comm *comm)
 {
     HT_HOLD(&comm->lock);
-    for (const GSList *each = comm->litter; each; each = each->next)
+    for (const GSList *each = comm->temp_files; each; each = each->next)
         unlink(each->data);
-    g_clear_slist(&comm->litter, g_free);
+    g_clear_slist(&comm->temp_files, g_free);
 }

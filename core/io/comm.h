@@ -13,6 +13,9 @@
 #include "base/error.h"
 #include "io/shared.h"
 
+/* Longer data is sent in several messages. */
+enum { HT_MESSAGE_BYTES = 4 << 20 };
+
 struct ht_comm {
     /* Set by whoever carries the messages, who zeroes the rest. */
     int rank, size;
@@ -25,8 +28,8 @@ struct ht_comm {
 
     _Atomic int64_t meetings;
     GError *error; /* until it is cleared, every meeting fails with it at once */
-    GMutex lock;   /* of `litter` */
-    GSList *litter;
+    GMutex lock;   /* of `temp_files` */
+    GSList *temp_files;
 };
 
 void ht_comm_clear(ht_comm *comm);
@@ -62,7 +65,7 @@ int ht_comm_child(const ht_comm *comm, int number);
 
 /* Notes a temporary name, and removes all that were noted. Any thread of a rank that is about to be
  * killed can do so, for the rank that made a file may be dead already. */
-void ht_comm_note_litter(ht_comm *comm, const char *path);
-void ht_comm_remove_litter(ht_comm *comm);
+void ht_comm_note_temp_file(ht_comm *comm, const char *path);
+void ht_comm_remove_temp_files(ht_comm *comm);
 
 #endif

@@ -177,7 +177,7 @@ bool post_is_stopped(post *self)
     if (!number)
         return self->signal != 0;
     /* mpirun kills a second after it has asked, and does not wait for a tidy end. */
-    ht_comm_remove_litter(&self->comm);
+    ht_comm_remove_temp_files(&self->comm);
     if (!atomic_exchange(&self->told_of_signal, true))
         tell(self, STOP, &number, sizeof number);
     return true;

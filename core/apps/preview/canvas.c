@@ -6,7 +6,7 @@
 
 #include "apps/preview/font.h"
 #include "formats/png/encoder.h"
-#include "io/tempfile.h"
+#include "io/bytes.h"
 
 #define SOFTWARE "halotile preview"
 

@@ -9,7 +9,7 @@
 #include "apps/preview/sheet.h"
 #include "apps/preview/take.h"
 #include "base/once.h"
-#include "io/tempfile.h"
+#include "io/atomic_file.h"
 
 enum { DEFAULT_SIDE = 320, MOST_SIDE = 2048, MOST_PANEL_PIXELS = 1 << 25 };
 

@@ -5,7 +5,7 @@
 #include <png.h>
 #include <string.h>
 
-#include "io/tempfile.h"
+#include "io/bytes.h"
 
 enum { CHUNK_BYTES = 1 << 16 };
 

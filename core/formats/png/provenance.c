@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/tempfile.h"
+#include "io/bytes.h"
 
 enum { MOST_CHUNKS = 32, MOST_TEXT_BYTES = 1 << 26, CHECKSUM_BYTES = 4 };
 

@@ -3,6 +3,7 @@
  * end. Memory holds a few rows, whatever the height. */
 #include "formats/png/table.h"
 
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/image.h"
@@ -11,7 +12,9 @@
 #include "formats/png/provenance.h"
 #include "formats/tiff/write_blocks.h"
 #include "formats/tiff/write_mask.h"
-#include "io/tempfile.h"
+#include "io/atomic_file.h"
+#include "io/bytes.h"
+#include "io/temp_file.h"
 
 #define SPOOL "its raw rows, which --tmp-dir can move"
 
@@ -229,10 +232,10 @@ static bool finish(ht_writer *base, GError **error)
     ht_png_writer *writer = (ht_png_writer *)base;
     ht_comm *comm = writer->request.comm;
     int64_t hides = writer->hides;
-    if (!ht_comm_sum(comm, &hides, 1, error) || !ht_file_exchange(comm, writer->spool, error))
+    if (!ht_shared_sum(comm, &hides, 1, error) || !ht_file_exchange(comm, writer->spool, error))
         return name_the_file(writer, error);
     writer->hides = hides > 0;
-    return ((!ht_comm_is_root(comm) || encode(writer, error)) &&
+    return ((!ht_shared_is_root(comm) || encode(writer, error)) &&
             ht_atomic_file_settle(writer->draft, writer->request.sync, error)) ||
            name_the_file(writer, error);
 }

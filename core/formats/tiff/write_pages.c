@@ -5,7 +5,7 @@
 
 #include "base/type.h"
 #include "formats/tiff/write_metadata.h"
-#include "io/tempfile.h"
+#include "io/bytes.h"
 
 enum { FLUSH_BYTES = 1 << 20, LERC_VERSION = 4 };
 

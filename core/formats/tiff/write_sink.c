@@ -400,67 +400,60 @@ const ht_sink *ht_write_sinks_get(const ht_write_sinks *sinks, int64_t image, bo
 
 /* ---- Cells that ranks share ---- */
 
-/* It goes before a cell's samples, which follow in parts. */
-typedef struct parcel {
-    int64_t image, level, is_mask, position[HT_AXES], samples, bytes;
-} parcel;
+/* The state behind an ht_fragment_store. */
+typedef struct joiner {
+    worker worker;
+    waiting_cell *found; /* the cell that a fragment is being merged into */
+    bool taking;         /* `cursor` is at the cell that was last given up */
+    GHashTableIter cursor;
+} joiner;
 
-enum { PART_BYTES = 4 << 20 };
-
-static void send_cells(ht_write_sinks *sinks, ht_comm *comm, int to)
+static void *find_fragment(void *user, const ht_fragment *fragment)
 {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, sinks->waiting);
-    for (void *value; g_hash_table_iter_next(&each, NULL, &value);
-         g_hash_table_iter_remove(&each)) {
-        const waiting_cell *cell = value;
-        parcel label = {cell->layer->image - sinks->layout->images, cell->layer->level,
-                        cell->layer->is_mask, .samples = cell->total - cell->missing,
-                        .bytes = cell->bytes};
-        memcpy(label.position, cell->patch.pixels.region.start, sizeof label.position);
-        comm->send(comm, to, &label, sizeof label);
-        for (int64_t at = 0; at < cell->bytes; at += PART_BYTES)
-            comm->send(comm, to, (const char *)cell->samples + at,
-                       MIN(PART_BYTES, cell->bytes - at));
-    }
-    comm->send(comm, to, "", 0);
+    joiner *self = user;
+    const ht_write_image *image = &self->worker.sinks->layout->images[fragment->image];
+    const ht_write_layer *layers = fragment->is_mask ? image->masks : image->pixels;
+    self->found = find_cell(&self->worker, layers + fragment->level, fragment->position);
+    return self->found ? self->found->samples : NULL;
 }
 
-/* After a failure it still takes what is sent, so that the sender can go on. */
-static void receive_cell(worker *worker, ht_comm *comm, int from, const parcel *label)
+static void count_fragment(void *user, const ht_fragment *fragment)
 {
-    const ht_write_image *image = &worker->sinks->layout->images[label->image];
-    const ht_write_layer *layer = (label->is_mask ? image->masks : image->pixels) + label->level;
-    waiting_cell *cell = *worker->error ? NULL : find_cell(worker, layer, label->position);
-    for (int64_t at = 0; at < label->bytes; at += PART_BYTES) {
-        g_autoptr(GBytes) part = comm->receive(comm, from);
-        size_t count = 0;
-        const uint8_t *theirs = g_bytes_get_data(part, &count);
-        for (size_t i = 0; cell && i < count; i++)
-            ((uint8_t *)cell->samples)[at + i] |= theirs[i];
-    }
-    g_autofree waiting_cell *completed =
-        cell ? count_in(worker->sinks, cell, label->samples) : NULL;
-    if (completed)
-        finish_cell(worker, layer, &completed->patch);
+    joiner *self = user;
+    g_autofree waiting_cell *whole = count_in(self->worker.sinks, self->found, fragment->samples);
+    if (whole)
+        finish_cell(&self->worker, whole->layer, &whole->patch);
+}
+
+static const void *take_fragment(void *user, ht_fragment *fragment)
+{
+    joiner *self = user;
+    ht_write_sinks *sinks = self->worker.sinks;
+    void *next = NULL;
+    if (self->taking)
+        g_hash_table_iter_remove(&self->cursor);
+    else
+        g_hash_table_iter_init(&self->cursor, sinks->waiting);
+    self->taking = true;
+    if (!g_hash_table_iter_next(&self->cursor, NULL, &next))
+        return NULL;
+    const waiting_cell *cell = next;
+    *fragment = (ht_fragment){.image = cell->layer->image - sinks->layout->images,
+                              .level = cell->layer->level,
+                              .is_mask = cell->layer->is_mask,
+                              .samples = cell->total - cell->missing,
+                              .bytes = cell->bytes};
+    memcpy(fragment->position, cell->patch.pixels.region.start, sizeof fragment->position);
+    return cell->samples;
 }
 
 static bool join_cells(ht_write_sinks *sinks, ht_comm *comm, GError **error)
 {
-    if (!ht_comm_meet(comm, "cells", 0, error))
-        return false;
-    worker worker = {sinks, ht_write_encoder_new(), error};
-    for (int child = 0; ht_comm_child(comm, child) >= 0;) {
-        g_autoptr(GBytes) label = comm->receive(comm, ht_comm_child(comm, child));
-        if (g_bytes_get_size(label))
-            receive_cell(&worker, comm, ht_comm_child(comm, child), g_bytes_get_data(label, NULL));
-        else
-            child++;
-    }
-    ht_write_encoder_free(worker.encoder);
-    if (!ht_comm_is_root(comm))
-        send_cells(sinks, comm, ht_comm_parent(comm));
-    return !*error;
+    joiner joiner = {.worker = {sinks, ht_write_encoder_new(), error}};
+    ht_fragment_store store = {find_fragment, count_fragment, take_fragment, &joiner};
+    bool joined = ht_shared_join_fragments(comm, &store, error);
+    ht_write_encoder_free(joiner.worker.encoder);
+    return joined;
 }
 
 bool ht_write_sinks_finish(ht_write_sinks *sinks, GError **error)
@@ -470,7 +463,7 @@ bool ht_write_sinks_finish(ht_write_sinks *sinks, GError **error)
         return false;
     int64_t counts[] = {sinks->layout->sample_count - sinks->missing,
                         g_hash_table_size(sinks->waiting)};
-    return ht_comm_sum(comm, counts, G_N_ELEMENTS(counts), error) &&
+    return ht_shared_sum(comm, counts, G_N_ELEMENTS(counts), error) &&
            ((counts[0] == sinks->layout->sample_count && counts[1] == 0) ||
             ht_fail(error, HT_FAILED, "some of its samples were never computed"));
 }

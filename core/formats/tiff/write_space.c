@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/meter.h"
-#include "io/tempfile.h"
+#include "io/bytes.h"
 
 /* A smaller file is not worth a thread, nor a smaller write the calls that mapping takes. */
 enum { ALLOCATION_STEP = 8 << 20, LEAST_MAPPED_WRITE = 32 << 10 };

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "io/tempfile.h"
+#include "io/bytes.h"
 
 enum { COPY_BYTES = 1 << 20, FRAME_BYTES = 4 };
 
@@ -14,7 +14,7 @@ bool ht_write_store_open(ht_write_store *store, const ht_write_layout *layout, i
     store->spool = spool;
     int64_t fixed_end = layout->data_start + layout->fixed_bytes;
     store->end = spool < 0 ? fixed_end : 0;
-    bool allocates = layout->fixed_bytes && ht_comm_is_root(layout->request->comm);
+    bool allocates = layout->fixed_bytes && ht_shared_is_root(layout->request->comm);
     store->space = ht_write_space_new(fd, allocates ? fixed_end : 0);
     store->places = g_try_new0(ht_write_place, layout->block_count);
     return store->places ||
@@ -165,7 +165,7 @@ bool ht_write_store_unspool(ht_write_store *store, GError **error)
     g_autofree int64_t *sizes = g_new(int64_t, layout->block_count);
     for (int64_t block = 0; block < layout->block_count; block++)
         sizes[block] = store->places[block].bytes;
-    if (!ht_comm_sum(layout->request->comm, sizes, layout->block_count, error))
+    if (!ht_shared_sum(layout->request->comm, sizes, layout->block_count, error))
         return false;
     g_autoptr(GByteArray) waiting = g_byte_array_new();
     copier copier = {store, sizes, 0, waiting, layout->data_start + layout->fixed_bytes};

@@ -12,7 +12,8 @@
 #include "formats/tiff/write_metadata.h"
 #include "formats/tiff/write_pages.h"
 #include "formats/tiff/write_sink.h"
-#include "io/tempfile.h"
+#include "io/atomic_file.h"
+#include "io/temp_file.h"
 
 enum { PAGE_BYTES = 4096, WORTH_ALIGNING_BYTES = 1 << 20 };
 
@@ -158,14 +159,14 @@ static bool open_files(ht_tiff_writer *writer, GError **error)
         return false;
     if (is_cog(writer) || (request->comm && layout->most_bytes > layout->fixed_bytes)) {
         g_autofree char *beside = g_path_get_dirname(request->path);
-        int64_t share =
-            (layout->least_bytes - layout->fixed_bytes) / (request->comm ? request->comm->size : 1);
+        int64_t share = ht_shared_portion(request->comm, layout->least_bytes - layout->fixed_bytes);
         writer->spill = ht_temp_file_open(request->tmp_dir ? request->tmp_dir : beside, error);
         if (writer->spill < 0 || !check_room(writer->spill, share, error))
             return ht_fail_within(error, "its spill, which --tmp-dir can move");
     }
     /* No rank takes up room before all have measured it. */
-    return ht_comm_meet(request->comm, "layout", layout->data_start + layout->most_bytes, error) &&
+    return ht_shared_agree(request->comm, "layout", layout->data_start + layout->most_bytes,
+                           error) &&
            ht_write_store_open(&writer->store, layout, fd, writer->spill, error);
 }
 
@@ -185,7 +186,7 @@ static bool merge_validity(ht_write_layout *layout, GError **error)
     g_autofree int64_t *invalid = g_new(int64_t, layout->image_count);
     for (int64_t i = 0; i < layout->image_count; i++)
         invalid[i] = layout->images[i].has_invalid;
-    if (!ht_comm_sum(layout->request->comm, invalid, layout->image_count, error))
+    if (!ht_shared_sum(layout->request->comm, invalid, layout->image_count, error))
         return false;
     for (int64_t i = 0; i < layout->image_count; i++)
         layout->images[i].has_invalid = invalid[i] > 0;
@@ -204,10 +205,10 @@ static bool complete_file(ht_tiff_writer *writer, GError **error)
     int fd = ht_atomic_file_fd(writer->draft);
     if ((writer->spill >= 0 && !ht_write_store_unspool(&writer->store, error)) ||
         !ht_file_exchange(comm, fd, error) ||
-        (ht_comm_is_root(comm) && !ht_write_pages(&writer->store, fd, error)) ||
+        (ht_shared_is_root(comm) && !ht_write_pages(&writer->store, fd, error)) ||
         !ht_atomic_file_settle(writer->draft, sync, error))
         return false;
-    if (ht_comm_is_root(comm))
+    if (ht_shared_is_root(comm))
         warn_of_lost_rpcs(&writer->request);
     return true;
 }

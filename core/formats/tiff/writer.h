@@ -3,7 +3,6 @@
 #define HT_FORMATS_TIFF_WRITER_H
 
 #include "formats/tiff/reader.h"
-#include "io/comm.h"
 
 typedef struct ht_tiff_writer ht_tiff_writer;
 

@@ -1,0 +1,21 @@
+/* Reading and writing the bytes of an open file at given offsets. An error gives the cause and
+ * leaves it to the caller to name the file. */
+#ifndef HT_IO_BYTES_H
+#define HT_IO_BYTES_H
+
+#include "base/error.h"
+
+/* These transfer all of the bytes or fail. They are safe on several threads at once. */
+bool ht_write_at(int fd, const void *data, int64_t bytes, int64_t offset, GError **error);
+bool ht_read_at(int fd, void *data, int64_t bytes, int64_t offset, GError **error);
+
+bool ht_file_resize(int fd, int64_t bytes, GError **error);
+
+/* Reports the write errors that a file system such as NFS holds back until a file is closed. The
+ * file stays open, and the call does not wait for a local disk. */
+bool ht_file_flush(int fd, GError **error);
+
+/* Sets *error to the text of `errno`, and returns false. */
+bool ht_fail_with_errno(GError **error);
+
+#endif
