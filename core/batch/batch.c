@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "batch/guard.h"
+#include "formats/formats.h"
 
 static void free_entry(void *pointer)
 {
@@ -32,9 +33,7 @@ static bool check_folder(const char *output, GError **error)
     g_autofree char *bare = g_strdup(output);
     for (size_t length = strlen(bare); length > 1 && bare[length - 1] == '/';)
         bare[--length] = '\0';
-    g_autofree char *lower = g_ascii_strdown(bare, -1);
-    bool is_file = g_file_test(bare, G_FILE_TEST_EXISTS) || g_str_has_suffix(lower, ".tif") ||
-                   g_str_has_suffix(lower, ".tiff");
+    bool is_file = g_file_test(bare, G_FILE_TEST_EXISTS) || ht_formats_is_file_name(bare);
     return is_folder(output) || !is_file ||
            ht_fail(error, HT_REFUSED,
                    "with several inputs, a folder or a list, the output is a folder, and %s names "
@@ -55,6 +54,7 @@ static GPtrArray *list_many(const ht_batch *self, const char *const *inputs, con
     ht_batch_drop_companions(all, self->model.recipe, log);
     if (all->len)
         return g_steal_pointer(&all);
+    g_autofree char *formats = ht_formats_input_names();
     if (count)
         ht_fail(error, HT_REFUSED, "each input is read with another, so none is left to run");
     else if (include && *include)
@@ -62,7 +62,8 @@ static GPtrArray *list_many(const ht_batch *self, const char *const *inputs, con
                 *include);
     else
         ht_fail(error, HT_REFUSED,
-                "%s holds no TIFF; the `include` option takes files with other endings", *inputs);
+                "%s holds no %s; the `include` option takes files with other endings", *inputs,
+                formats);
     return NULL;
 }
 

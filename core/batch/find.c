@@ -5,14 +5,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "formats/formats.h"
 #include "job/files.h"
 #include "registry/places.h"
-
-/* An output may keep one of the first. The second promise a vendor's format, which it is not. */
-static const char *const plain_extensions[] = {".tif", ".tiff", ".btf",   ".tf2",     ".tf8",
-                                               ".svs", ".gtif", ".gtiff", ".geotiff", NULL};
-static const char *const vendor_extensions[] = {".ndpi", ".scn",  ".bif", ".qptiff",
-                                                ".lsm",  ".ptif", ".stk", NULL};
 
 typedef struct search {
     const char *output;
@@ -47,24 +42,15 @@ void ht_found_free(ht_found *found)
     g_free(found);
 }
 
-static bool has_extension(const char *path, const char *const *extensions)
-{
-    const char *dot = strrchr(path, '.');
-    for (; dot && *extensions; extensions++)
-        if (g_ascii_strcasecmp(dot, *extensions) == 0)
-            return true;
-    return false;
-}
-
 /* `path` starts from the folder that was named. */
 static bool is_wanted(const search *self, const char *path, const char *name)
 {
-    bool is_tiff = has_extension(name, plain_extensions) || has_extension(name, vendor_extensions);
+    bool is_image = ht_formats_is_input_name(name);
     if (!self->include || !*self->include)
-        return is_tiff;
+        return is_image;
     /* A glob that leaves the ending open would also catch side files, such as x.tif.aux.xml. */
     for (const char *const *glob = self->include; *glob; glob++)
-        if ((is_tiff || !g_str_has_suffix(*glob, "*")) &&
+        if ((is_image || !g_str_has_suffix(*glob, "*")) &&
             fnmatch(*glob, strchr(*glob, '/') ? path : name, FNM_CASEFOLD) == 0)
             return true;
     return false;
@@ -144,11 +130,7 @@ static void widen_root(GString *root, const char *path)
 
 static char *output_path(const char *folder, const char *relative)
 {
-    const char *end = has_extension(relative, vendor_extensions) ? strrchr(relative, '.')
-                                                                 : relative + strlen(relative);
-    g_autofree char *name =
-        g_strdup_printf("%.*s%s", (int)(end - relative), relative,
-                        has_extension(relative, plain_extensions) ? "" : ".tif");
+    g_autofree char *name = ht_formats_output_name(relative);
     return g_build_filename(folder, name, NULL);
 }
 

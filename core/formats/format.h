@@ -47,9 +47,22 @@ typedef struct ht_write_request {
     ht_comm *comm;
 } ht_write_request;
 
+/* The endings of a format's file names. Each list is NULL or ends in NULL, and its endings have a
+ * dot and are matched in any letter case. */
+typedef struct ht_endings {
+    const char *const *usual; /* the first is the one that halotile chooses for an output */
+    const char *const *rare;  /* an output may keep one of these from its input */
+    /* These promise a vendor's variant of the format, which can be read and not written. */
+    const char *const *vendor;
+    const char *ome; /* NULL, or the one ending that asks for OME metadata, such as ".ome.tif" */
+} ht_endings;
+
 /* A function is NULL where the format cannot do that, or has nothing to do or say. Every error
  * names the file. */
 struct ht_format {
+    const char *name; /* for messages, such as "TIFF" */
+    ht_endings endings;
+
     /* ---- Reading ---- */
 
     /* `main` is NULL, or the reader of a job's main input, of any format, whose planes those of

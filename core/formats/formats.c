@@ -1,4 +1,5 @@
-/* Knows other formats by their endings. */
+/* Every question about formats is answered by a loop over one list, so that a new format needs
+ * only its own folder and a line in that list. */
 #include "formats/formats.h"
 
 #include <string.h>
@@ -7,8 +8,15 @@
 #include "formats/tiff/table.h"
 #include "io/path.h"
 
-/* Each has a space before it and after it. */
-static const char foreign[] =
+/* The first is the default, for a name whose ending means nothing. */
+static const ht_format *const formats[] = {
+    &ht_tiff_format,
+    &ht_png_format,
+};
+
+/* The endings of well-known formats. An output with one of them is refused unless a format in the
+ * list writes it, since other programs would be misled. Each has a space on both sides. */
+static const char well_known[] =
     /* Pictures */
     " apng avif bmp cr2 cr3 dds dib dng dpx exr gif hdr heic heif ico j2c j2k jfif jp2 jpc jpe jpeg"
     " jpf jpg jph jpx jxl jxr nef pam pbm pcx pfm pgm pnm ppm psb psd qoi ras sgi tga v vips webp "
@@ -22,26 +30,134 @@ static const char foreign[] =
     /* Documents, films and archives */
     " avi bz2 csv eps gz htm html json mkv mov mp4 pdf ps svg tar txt webm xml xz zip zst ";
 
-const ht_format *ht_format_to_read(const char *path G_GNUC_UNUSED)
+static bool is_among(const char *ending, const char *const *endings)
 {
-    return &ht_tiff_format;
+    for (; ending && endings && *endings; endings++)
+        if (g_ascii_strcasecmp(ending, *endings) == 0)
+            return true;
+    return false;
+}
+
+static bool writes(const ht_format *format, const char *ending)
+{
+    return format->create &&
+           (is_among(ending, format->endings.usual) || is_among(ending, format->endings.rare));
+}
+
+static bool reads(const ht_format *format, const char *ending)
+{
+    return format->open &&
+           (is_among(ending, format->endings.usual) || is_among(ending, format->endings.rare) ||
+            is_among(ending, format->endings.vendor));
+}
+
+/* `ending` may be NULL. Returns NULL if no format passes the test. */
+static const ht_format *find(bool (*test)(const ht_format *, const char *), const char *ending)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (test(formats[i], ending))
+            return formats[i];
+    return NULL;
+}
+
+/* Of a.ome.tif, this is ".tif". It is NULL for a name that has none. */
+static const char *last_ending(const char *path)
+{
+    return strrchr(ht_path_extension(path), '.');
+}
+
+const ht_format *ht_format_to_read(const char *path)
+{
+    const ht_format *format = find(reads, last_ending(path));
+    return format ? format : formats[0];
+}
+
+/* Such as "a, b or c". */
+static char *list_in_words(const GPtrArray *words)
+{
+    GString *list = g_string_new(NULL);
+    for (guint i = 0; i < words->len; i++)
+        g_string_append_printf(list, "%s%s",
+                               i == 0               ? ""
+                               : i + 1 < words->len ? ", "
+                                                    : " or ",
+                               (const char *)words->pdata[i]);
+    return g_string_free(list, FALSE);
+}
+
+/* Such as ".tif, .ome.tif or .png". */
+static char *list_output_endings(void)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (formats[i]->create)
+            g_ptr_array_add(all, (void *)formats[i]->endings.usual[0]);
+        if (formats[i]->endings.ome)
+            g_ptr_array_add(all, (void *)formats[i]->endings.ome);
+    }
+    return list_in_words(all);
 }
 
 const ht_format *ht_format_to_write(const char *path, GError **error)
 {
-    g_autofree char *whole = g_ascii_strdown(path ? ht_path_extension(path) : "", -1);
-    const char *last = *whole ? strrchr(whole, '.') + 1 : whole;
-    g_autofree char *word = g_strconcat(" ", last, " ", NULL);
-    if (!strstr(foreign, word))
-        return g_str_equal(last, "png") ? &ht_png_format : &ht_tiff_format;
-    ht_fail(error, HT_REFUSED,
-            "%s: halotile does not write .%s files; end the name in .tif, .ome.tif or .png", path,
-            last);
+    const char *ending = path ? last_ending(path) : NULL;
+    const ht_format *format = find(writes, ending);
+    if (format || !ending)
+        return format ? format : formats[0];
+    g_autofree char *lower = g_ascii_strdown(ending + 1, -1);
+    g_autofree char *word = g_strconcat(" ", lower, " ", NULL);
+    if (!strstr(well_known, word))
+        return formats[0];
+    g_autofree char *choices = list_output_endings();
+    ht_fail(error, HT_REFUSED, "%s: halotile does not write .%s files; end the name in %s", path,
+            lower, choices);
     return NULL;
+}
+
+bool ht_formats_is_input_name(const char *path)
+{
+    return find(reads, strrchr(path, '.')) != NULL;
+}
+
+char *ht_formats_input_names(void)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i]->open)
+            g_ptr_array_add(all, (void *)formats[i]->name);
+    return list_in_words(all);
+}
+
+bool ht_formats_is_file_name(const char *path)
+{
+    return is_among(strrchr(path, '.'), formats[0]->endings.usual);
+}
+
+char *ht_formats_output_name(const char *input)
+{
+    const char *ending = strrchr(input, '.');
+    const ht_format *format = find(reads, ending);
+    if (format && writes(format, ending))
+        return g_strdup(input);
+    size_t stem = format ? (size_t)(ending - input) : strlen(input);
+    return g_strdup_printf("%.*s%s", (int)stem, input, formats[0]->endings.usual[0]);
+}
+
+char *ht_formats_named_output(const char *main_output, const char *name)
+{
+    const char *extension = ht_path_extension(main_output);
+    const ht_format *format = find(writes, last_ending(main_output));
+    const ht_endings *endings = &(format ? format : formats[0])->endings;
+    bool is_ome = endings->ome && ht_path_is_ome(main_output);
+    return g_strdup_printf("%.*s.%s%s", (int)(extension - main_output), main_output, name,
+                           is_ome ? endings->ome : endings->usual[0]);
 }
 
 char *ht_formats_provenance(const char *path, bool *whole)
 {
-    char *text = ht_tiff_format.provenance(path, whole);
-    return text ? text : ht_png_format.provenance(path, whole);
+    char *text = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats) && !text; i++)
+        if (formats[i]->provenance)
+            text = formats[i]->provenance(path, whole);
+    return text;
 }

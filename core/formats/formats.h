@@ -12,6 +12,27 @@ const ht_format *ht_format_to_read(const char *path);
  * does a NULL path. */
 const ht_format *ht_format_to_write(const char *path, GError **error);
 
+/* ---- The names of files. The caller frees each string. ---- */
+
+/* Whether a file of this name is taken as an input when a folder is searched. */
+bool ht_formats_is_input_name(const char *path);
+
+/* The formats that ht_formats_is_input_name looks for, in words for a message. */
+char *ht_formats_input_names(void);
+
+/* Whether this name has a usual ending of the default format, and so cannot mean a folder. */
+bool ht_formats_is_file_name(const char *path);
+
+/* The name that a batch gives to the output of `input`. It keeps an ending that halotile can
+ * write: a.svs gives a.svs, a.ndpi gives a.tif, and a.dat gives a.dat.tif. */
+char *ht_formats_output_name(const char *input);
+
+/* The path of the output called `name` that goes with a main output, in the same format. For the
+ * name "mask", a.png gives a.mask.png, a.ome.tiff gives a.mask.ome.tif, and a.part a.mask.tif. */
+char *ht_formats_named_output(const char *main_output, const char *name);
+
+/* ---- Earlier outputs ---- */
+
 /* As ht_format.provenance, for a file of any format. */
 char *ht_formats_provenance(const char *path, bool *whole);
 

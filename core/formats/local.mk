@@ -2,6 +2,8 @@ core_libcore_la_SOURCES += \
 	core/formats/format.h \
 	core/formats/formats.c \
 	core/formats/formats.h \
+	core/formats/picture.c \
+	core/formats/picture.h \
 	core/formats/png/encoder.c \
 	core/formats/png/encoder.h \
 	core/formats/png/form.c \

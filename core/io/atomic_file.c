@@ -25,7 +25,7 @@ struct ht_atomic_file {
 
 static bool fail_as_existing(GError **error)
 {
-    return ht_fail(error, HT_FAILED, "it already exists; use --overwrite to replace it");
+    return ht_fail(error, HT_FAILED, "it already exists; use the `overwrite` option to replace it");
 }
 
 static bool check_name(const char *path, bool overwrite, GError **error)

@@ -1,5 +1,6 @@
 #include "pipeline/recipe.h"
 
+#include "formats/formats.h"
 #include "pipeline/order.h"
 #include "pipeline/pattern.h"
 #include "text/value.h"
@@ -76,11 +77,5 @@ GPtrArray *ht_recipe_reads(const ht_recipe *recipe, const char *main_input, bool
 char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *main_output)
 {
     const char *name = recipe->outputs[output].name;
-    if (!name)
-        return g_strdup(main_output);
-    const char *extension = ht_path_extension(main_output);
-    bool is_ome = g_ascii_strncasecmp(extension, ".ome.", 5) == 0;
-    bool is_png = g_ascii_strcasecmp(extension, ".png") == 0;
-    return g_strdup_printf("%.*s.%s%s%s", (int)(extension - main_output), main_output, name,
-                           is_ome ? ".ome" : "", is_png ? ".png" : ".tif");
+    return name ? ht_formats_named_output(main_output, name) : g_strdup(main_output);
 }

@@ -1,21 +1,13 @@
+/* Draws filled boxes, and text in the bitmap font of font.h. Text is reduced to ASCII, wrapped at
+ * commas or spaces, and ended with "..." if it is too long. */
 #include "apps/preview/canvas.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "apps/preview/font.h"
-#include "formats/png/encoder.h"
-#include "io/bytes.h"
+#include "formats/picture.h"
 
-#define SOFTWARE "halotile preview"
-
-enum {
-    LINE_HEIGHT = HT_FONT_HEIGHT + 3,
-    MOST_LINES = 3,
-    FIRST_CHUNK_TYPE = 37, /* where it lies, after the signature, IHDR and a length */
-    QUICK_COMPRESSION = 3
-};
+enum { LINE_HEIGHT = HT_FONT_HEIGHT + 3, MOST_LINES = 3 };
 
 ht_canvas *ht_canvas_new(int width, int height, ht_rgb colour)
 {
@@ -71,35 +63,10 @@ int ht_canvas_write(ht_canvas *canvas, int left, int top, int width, const char 
     return lines * LINE_HEIGHT;
 }
 
-/* ---- PNG ---- */
-
-static const void *row_of(void *user, int64_t y, GError **error G_GNUC_UNUSED)
-{
-    const ht_canvas *canvas = user;
-    return &canvas->pixels[y * canvas->width];
-}
+/* ---- The file ---- */
 
 bool ht_canvas_save(const ht_canvas *canvas, const char *legend, int fd, GError **error)
 {
-    const ht_png_header header = {
-        .width = canvas->width,
-        .height = canvas->height,
-        .bits = 8,
-        .colours = 3,
-        .level = QUICK_COMPRESSION,
-        .texts = {{"Software", SOFTWARE, false}, {"halotile", legend, true}}};
-    return ht_png_encode(&header, row_of, (void *)canvas, fd, error);
-}
-
-bool ht_canvas_made(const char *path)
-{
-    static const char mark[] = "tEXtSoftware\0" SOFTWARE;
-    char found[sizeof mark - 1];
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool made = ht_read_at(fd, found, sizeof found, FIRST_CHUNK_TYPE, NULL) &&
-                memcmp(found, mark, sizeof found) == 0;
-    close(fd);
-    return made;
+    ht_picture picture = {canvas->width, canvas->height, (const uint8_t *)canvas->pixels, legend};
+    return ht_picture_write(&picture, fd, error);
 }

@@ -1,4 +1,4 @@
-/* An 8-bit RGB picture in memory, text on it, and its PNG file. */
+/* An 8-bit RGB picture in memory, on which a preview sheet is drawn. */
 #ifndef HT_APPS_PREVIEW_CANVAS_H
 #define HT_APPS_PREVIEW_CANVAS_H
 
@@ -13,7 +13,7 @@ typedef struct ht_canvas {
     ht_rgb pixels[];
 } ht_canvas;
 
-/* To be freed with g_free. */
+/* The caller frees it with g_free. */
 ht_canvas *ht_canvas_new(int width, int height, ht_rgb colour);
 
 /* The box lies inside the canvas. */
@@ -24,10 +24,7 @@ void ht_canvas_fill(ht_canvas *canvas, int left, int top, int width, int height,
 int ht_canvas_write(ht_canvas *canvas, int left, int top, int width, const char *text,
                     ht_rgb colour);
 
-/* `legend` goes into the file as text. Errors name no file. */
+/* Writes the canvas as formats/picture.h says, with `legend` stored in the file as text. */
 bool ht_canvas_save(const ht_canvas *canvas, const char *legend, int fd, GError **error);
-
-/* Whether ht_canvas_save wrote this file. */
-bool ht_canvas_made(const char *path);
 
 #endif

@@ -9,6 +9,7 @@
 #include "apps/preview/sheet.h"
 #include "apps/preview/take.h"
 #include "base/once.h"
+#include "formats/picture.h"
 #include "io/atomic_file.h"
 
 enum { DEFAULT_SIDE = 320, MOST_SIDE = 2048, MOST_PANEL_PIXELS = 1 << 25 };
@@ -200,16 +201,15 @@ bool ht_preview_write(const ht_preview *preview, GError **error)
     g_auto(previewing) self;
     if (!start(&self, preview, error))
         return false;
-    const char *path = preview->sheet, *extension = strrchr(path, '.');
-    if (!extension || g_ascii_strcasecmp(extension, ".png") != 0)
-        return ht_fail(error, HT_REFUSED, "%s: a sheet is a PNG; give it a name that ends in .png",
-                       path);
+    const char *path = preview->sheet;
+    if (!ht_picture_check_name(path, error))
+        return false;
     if (!choose_region(&self, error) || !frame(&self, error))
         return false;
 
     /* An earlier sheet is there to be replaced, but any other picture may be someone's work. */
     g_autoptr(ht_atomic_file) draft =
-        ht_atomic_file_open(path, preview->options.overwrite || ht_canvas_made(path), error);
+        ht_atomic_file_open(path, preview->options.overwrite || ht_picture_is_ours(path), error);
     if (!draft)
         return ht_fail_within(error, "%s", path);
     for (guint i = 0; i < self.takes->len; i++)

@@ -16,7 +16,7 @@
 #include "io/bytes.h"
 #include "io/temp_file.h"
 
-#define SPOOL "its raw rows, which --tmp-dir can move"
+#define SPOOL "its raw rows, which the `tmp_dir` option can move"
 
 /* Ours and libpng's together, which tries each of its filters on a row. */
 enum { ROWS_IN_MEMORY = 8 };
@@ -247,7 +247,11 @@ static bool commit(ht_writer *base, GError **error)
            name_the_file(writer, error);
 }
 
-const ht_format ht_png_format = {.create = create,
+static const char *const endings[] = {".png", NULL};
+
+const ht_format ht_png_format = {.name = "PNG",
+                                 .endings.usual = endings,
+                                 .create = create,
                                  .sink = sink,
                                  .depth = depth,
                                  .begin = begin,

@@ -156,19 +156,28 @@ static void free_writer(ht_writer *writer)
     ht_tiff_writer_free((ht_tiff_writer *)writer);
 }
 
-const ht_format ht_tiff_format = {.open = open_reader,
-                                  .image = image,
-                                  .report = report,
-                                  .identify = identify,
-                                  .unchanged = unchanged,
-                                  .close = close_reader,
-                                  .guess_bytes = pixel_bytes,
-                                  .create = create,
-                                  .sink = sink,
-                                  .depth = depth,
-                                  .explain = explain,
-                                  .begin = begin,
-                                  .finish = finish,
-                                  .commit = commit,
-                                  .free = free_writer,
-                                  .provenance = provenance};
+static const char *const usual_endings[] = {".tif", ".tiff", NULL};
+static const char *const rare_endings[] = {".btf",  ".tf2",   ".tf8",     ".svs",
+                                           ".gtif", ".gtiff", ".geotiff", NULL};
+static const char *const vendor_endings[] = {".ndpi", ".scn",  ".bif", ".qptiff",
+                                             ".lsm",  ".ptif", ".stk", NULL};
+
+const ht_format ht_tiff_format = {
+    .name = "TIFF",
+    .endings = {usual_endings, rare_endings, vendor_endings, ".ome.tif"},
+    .open = open_reader,
+    .image = image,
+    .report = report,
+    .identify = identify,
+    .unchanged = unchanged,
+    .close = close_reader,
+    .guess_bytes = pixel_bytes,
+    .create = create,
+    .sink = sink,
+    .depth = depth,
+    .explain = explain,
+    .begin = begin,
+    .finish = finish,
+    .commit = commit,
+    .free = free_writer,
+    .provenance = provenance};

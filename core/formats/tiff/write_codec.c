@@ -64,7 +64,8 @@ int64_t ht_write_encoder_bytes(const ht_write_format *format)
 
 static bool fail_for_memory(GError **error)
 {
-    return ht_fail(error, HT_FAILED, "out of memory; try a smaller tile or fewer --threads");
+    return ht_fail(error, HT_FAILED,
+                   "out of memory; try a smaller tile, or lower the `threads` option");
 }
 
 static bool reserve(buffer *buffer, int64_t bytes, GError **error)

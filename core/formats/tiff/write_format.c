@@ -136,7 +136,7 @@ int64_t ht_write_block_bound(const ht_write_format *format)
 
 static bool promises_ome(const ht_write_request *request)
 {
-    return request->path && !g_ascii_strncasecmp(ht_path_extension(request->path), ".ome.", 5);
+    return request->path && ht_path_is_ome(request->path);
 }
 
 static bool ome_has_type(ht_type type)

@@ -55,7 +55,7 @@ static bool place_block(ht_write_store *store, const ht_write_layer *layer, int6
         store->places[layer->first_block + block] = (ht_write_place){offset, bytes.count};
         if (store->spool >= 0)
             return ht_write_at(store->spool, bytes.data, bytes.count, offset, error) ||
-                   ht_fail_within(error, "its spill, which --tmp-dir can move");
+                   ht_fail_within(error, "its temporary file, which the `tmp_dir` option can move");
     }
     return ht_write_space_put(store->space, bytes.data, bytes.count,
                               ht_write_store_find(store, layer, block).offset, error);

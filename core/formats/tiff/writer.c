@@ -162,7 +162,7 @@ static bool open_files(ht_tiff_writer *writer, GError **error)
         int64_t share = ht_shared_portion(request->comm, layout->least_bytes - layout->fixed_bytes);
         writer->spill = ht_temp_file_open(request->tmp_dir ? request->tmp_dir : beside, error);
         if (writer->spill < 0 || !check_room(writer->spill, share, error))
-            return ht_fail_within(error, "its spill, which --tmp-dir can move");
+            return ht_fail_within(error, "its temporary file, which the `tmp_dir` option can move");
     }
     /* No rank takes up room before all have measured it. */
     return ht_shared_agree(request->comm, "layout", layout->data_start + layout->most_bytes,
