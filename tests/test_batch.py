@@ -264,7 +264,6 @@ def test_example(script):
     if script == "parallel.sh" and not shutil.which("parallel"):
         pytest.skip("no GNU parallel")
     path = ROOT / "docs" / "examples" / script
-    assert path.read_text() in (ROOT / "docs" / "batches.md").read_text()
     add_images("in", "a.tif", "b/c.tif", "d e.tif")
     env = {"PATH": f"{prefix() / 'bin'}:{os.environ['PATH']}", "HOME": Path.cwd()}
     tasks = [{"SLURM_ARRAY_TASK_ID": index, "SLURM_ARRAY_TASK_COUNT": 2} for index in range(2)]

@@ -1,4 +1,5 @@
 """What the README and docs/ show must work: pipelines, commands, steps in tables, and links.
+Each key, option and environment variable must be described in exactly one table.
 
 A page's blocks are tried in order in one folder. Of its shell lines, those that start with one of
 PROGRAMS are run, and any TIFF or folder that they read is made up from its name.
@@ -9,22 +10,35 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from support import ROOT, fails, halotile, prefix, random_image, write_image
+from support.command import MPIRUN, plan_refusal
 from support.pipelines import branches
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHIPPED = "|".join(path.stem for path in (ROOT / "config" / "pipelines").glob("*.ini"))
-PROGRAMS = re.compile(r"halotile |cc ")
+PROGRAMS = re.compile(r"halotile |cc |mpirun ")
 # These build many programs, and test_shipped_pipelines.py and test_plugins.py run them in full.
 RECIPE = re.compile(rf"halotile run ({SHIPPED}) \w+\.tif ")
 STAND_INS = {
     r"^halotile test (\w+)$": r"make -C \1",
     r"^halotile test (\w+\.cl)$": r"test -f \1",
+    r"^mpirun (-n \d+) --bind-to none": rf"{shlex.join(MPIRUN)} \1",
 }
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+TABLE = re.compile(r"^\|(.*?)\|.*\n\|[-| :]+\n((?:\|.*\n)+)", re.MULTILINE)
+
+
+@pytest.fixture(autouse=True)
+def _in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 def pages_with(pattern):
@@ -44,30 +58,25 @@ def make_input(path):
     return write_image(path, random_image((600, 600), "uint16"))
 
 
-def assert_accepted(*args, folder):
-    """With no driver, a command that is right in all else gets as far as looking for one."""
-    drivers = folder / "no-drivers"
-    drivers.mkdir(exist_ok=True)
-    env = {"OCL_ICD_VENDORS": drivers, "OCL_ICD_FILENAMES": None}
-    assert "no OpenCL driver" in fails(1, *args, cwd=folder, env=env)
-
-
-def make_inputs(text, folder):
+def make_inputs(text):
     text = re.sub(r"(-o |>)\s*\S+", "", text)
     for name in re.findall(r"(?<![^\s='])[\w*][\w*/.-]*(?:\.tif|/)(?![^\s'])", text):
-        path = folder / re.sub("/$", "/a.tif", name).replace("*", "a")
+        path = Path(re.sub("/$", "/a.tif", name).replace("*", "a"))
         if not path.exists():
             make_input(path)
 
 
-def run_line(line, folder):
+def run_line(line):
     """Each line is an example by itself, so none finds an earlier one's output in its way."""
     words = shlex.split(line, comments=True)
-    if "-o" in words and (output := folder / words[words.index("-o") + 1]).is_file():
+    if words[0] == "mpirun" and not (prefix() / "bin" / "halotile-mpi").exists():
+        pytest.skip("built without MPI")
+    if "-o" in words and (output := Path(words[words.index("-o") + 1])).is_file():
         output.unlink()
-    make_inputs(line, folder)
+    make_inputs(line)
     if RECIPE.match(line):
-        assert_accepted(*words[1:], folder=folder)
+        arguments = shlex.split(re.sub(r" -o \S+", "", line), comments=True)[2:]
+        assert plan_refusal(*arguments) is None
         return
     env = {
         **os.environ,
@@ -77,29 +86,44 @@ def run_line(line, folder):
     for pattern, stand_in in STAND_INS.items():
         line = re.sub(pattern, stand_in, line)
     command = ["bash", "-o", "pipefail", "-c", line]
-    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=env, input="", capture_output=True, text=True, check=False)
     assert done.returncode == 0, f"{line}\n{done.stderr}"
 
 
-def plan_pipeline(text, name, folder):
-    (folder / name).write_text(text)
-    make_inputs(text, folder)
-    halotile("plan", name, make_input(folder / "plain.tif"), cwd=folder)
+def plan_pipeline(text, name):
+    Path(name).write_text(text)
+    make_inputs(text)
+    halotile("plan", name, make_input(Path("plain.tif")))
 
 
-@pages_with("^```(sh|ini)")
-def test_blocks(page, tmp_path):
+def run_blocks(page):
     for examples in ("docs/examples", "config/pipelines"):
-        shutil.copytree(ROOT / examples, tmp_path, dirs_exist_ok=True)
+        shutil.copytree(ROOT / examples, ".", dirs_exist_ok=True)
     for lead, language, text in BLOCK.findall(page.read_text()):
         if language == "ini":
             names = re.findall(r"`(\w+\.ini)`", lead) or ["pipeline.ini"]
-            plan_pipeline(text, names[-1], tmp_path)
+            plan_pipeline(text, names[-1])
         elif language == "c" and (name := re.match(r"// (\w+\.cl)", text)):
-            (tmp_path / name[1]).write_text(text)
+            Path(name[1]).write_text(text)
         elif language == "sh":
             for line in filter(PROGRAMS.match, text.replace("\\\n", "").splitlines()):
-                run_line(line, tmp_path)
+                run_line(line)
+
+
+@pages_with("^```(sh|ini)")
+def test_blocks(page):
+    if page.name == "recipes.md":
+        pytest.skip("its commands need special inputs, with which tools/gallery.py runs them")
+    run_blocks(page)
+
+
+def test_the_page_on_previews_makes_its_picture():
+    """To renew the picture, copy sweep.png from this test's folder."""
+    subprocess.run([sys.executable, ROOT / "tools" / "sample.py", "in.tif"], check=True)
+    run_blocks(ROOT / "docs" / "preview.md")
+    with Image.open("sweep.png") as made, Image.open(ROOT / "docs/images/sweep.png") as shown:
+        difference = np.asarray(made).astype(int) - np.asarray(shown.convert("RGB"))
+    assert np.abs(difference).max() <= 2
 
 
 @pages_with(r"\| halotile steps \|")
@@ -119,18 +143,94 @@ def test_steps_in_tables(page, tmp_path):
         assert rows
         ini = tmp_path / f"{kind}.ini"
         ini.write_text(branches({f"row{n}": steps for n, steps in enumerate(rows)}, None))
-        assert_accepted("plan", ini, make_input(tmp_path / f"{kind}.tif"), folder=tmp_path)
+        assert plan_refusal(ini, make_input(tmp_path / f"{kind}.tif")) is None
+
+
+# ---- Links ----
+
+
+def without_blocks(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", without_blocks(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pages_with(r"\]\(")
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links(page):
-    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
+    prose = re.sub(r"`.*?`", "", without_blocks(page), flags=re.DOTALL)
     for name, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\(docs/([\w-]+\.md)\)", PAGES[0].read_text().split("## Manual")[1])
+    assert sorted(listed) == sorted(page.name for page in PAGES[1:])
+
+
+# ---- Each name is described in one table ----
+
+
+def first_columns():
+    """For each table of the manual, its first heading and the names that its rows describe. Such a
+    row starts with a name in backquotes."""
+    for page in PAGES:
+        for heading, rows in TABLE.findall(without_blocks(page)):
+            cells = " ".join(re.findall(r"^\| (`.*?) \|", rows, re.MULTILINE))
+            yield heading.strip(), re.findall(r"`([\w-]+)[^`]*`", cells)
+
+
+def accepted_keys(section):
+    """The command lists them when it meets a key that is like none of them."""
+    refusal = fails(2, "plan", "-e", f"{section} qqqqqqqqqqqq=1", "in.tif")
+    return set(re.split(", | or ", refusal.split("; use ")[1]))
+
+
+@pytest.mark.parametrize(
+    ("heading", "section", "inherited_from"),
+    [
+        ("key of `[pipeline]`", "pipeline", None),
+        ("key of `[source]`", "source", None),
+        ("key of `[output]`", "output", None),
+        ("key of a file step", "dark file=dark.tif", "source"),
+        ("key of a filter step", "invert", None),  # a filter with no parameters of its own
+    ],
+)
+def test_each_key_is_in_one_table(heading, section, inherited_from):
+    keys = accepted_keys(section) - (accepted_keys(inherited_from) if inherited_from else set())
+    # Filters reuse words such as `scale`, so a table that is headed just "key" counts only if it
+    # holds nothing but this section's keys.
+    described = Counter(
+        name
+        for title, names in first_columns()
+        if title == heading or (title in ("key", "keys") and set(names) <= keys)
+        for name in names
+    )
+    assert described == Counter(keys)
+
+
+def names_in_tables(pattern):
+    return Counter(
+        name for _, names in first_columns() for name in names if re.fullmatch(pattern, name)
+    )
+
+
+def test_each_option_is_in_one_table():
+    commands = re.findall(r"^  (\w+) ", halotile("--help").stdout.split("\nPIPELINE")[0], re.M)
+    helps = "".join(halotile(command, "--help").stdout for command in commands)
+    options = {"--version"}.union(*re.findall(r"^  (?:(-\w), )?(--[\w-]+)", helps, re.M)) - {""}
+    assert names_in_tables(r"--?[a-z][a-z-]*") == Counter(options)
+
+
+def test_each_environment_variable_is_in_one_table():
+    sources = [path for top in ("core", "plugins", "tools") for path in (ROOT / top).rglob("*.c")]
+    code = "".join(path.read_text() for path in sources)
+    read = set(re.findall(r'(?:getenv|variable)\("(\w+)"\)', code))
+    read -= {"PKG_CONFIG_PATH"}  # `halotile test` only hands it on to make
+    read |= {"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"}  # GLib reads these for us
+    families = "|".join({name.split("_")[0] for name in read})
+    assert names_in_tables(rf"({families})_\w+") == Counter(read)

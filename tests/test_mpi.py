@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -26,15 +25,10 @@ from support import (
     read_image,
     write_image,
 )
-from support.command import environment
+from support.command import MPIRUN, environment
 from support.faults import fault
 from support.outputs import gdal_write
 
-# Shared memory and loopback alone, and no word from mpirun itself.
-MPIRUN = shlex.split(
-    "mpirun -q --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
-    "--mca btl self,vader --mca oob_tcp_if_include lo --mca plm isolated"
-)
 COPY = "-e", "output compression=deflate tile=16"
 
 

@@ -16,6 +16,12 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "halo
 # A driver's compiler writes this to standard error by itself.
 COMPILER_COUNT = re.compile(r"\d+ errors? generated\.")
 
+# Shared memory and loopback alone, and no word from mpirun itself.
+MPIRUN = shlex.split(
+    "mpirun -q --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 "
+    "--mca btl self,vader --mca oob_tcp_if_include lo --mca plm isolated"
+)
+
 
 def executable():
     path = shutil.which(os.environ.get("HALOTILE", "halotile"))
