@@ -199,13 +199,11 @@ return v * (1 + v / peak / peak) / (1 + v);
 
 //! [pass stains]
 real density[3];
-#pragma unroll
-for (int each = 0; each < 3; each++) {
+HT_EACH(each, 3) {
     real light = BAND(each) / background[each];
     density[each] = logarithm(light < darkest ? splat(darkest) : light);
 }
-#pragma unroll
-for (int each = 0; each < 3; each++) {
+HT_EACH(each, 3) {
     real amount = ROW(matrix, each, density);
     put_band(each, amount <= 0 ? splat(0) : amount);
 }

@@ -1,7 +1,6 @@
 /* The exact Euclidean distance transform: down columns, and then across rows. */
 
 #define ACROSS (BLOCK_X / LANES)
-#define EACH_REAL _Pragma("unroll") for (int k = 0; k < ACROSS; k++)
 
 //! [pass seed]
 return in(0, 0) == 0 ? splat(0) : splat(INFINITY);
@@ -19,22 +18,22 @@ return best;
 //! [pass across]
 /* Gives squares. The search ends where no farther column can be nearer. */
 real best[ACROSS];
-EACH_REAL
+HT_EACH(k, ACROSS)
     best[k] = in(k * LANES, 0) * in(k * LANES, 0);
 for (int start = 1; start <= RADIUS; start += 8) {
     /* Past the tile a block may hold NaN, which `greater` need not pass over. */
     real worst = 0;
-    EACH_REAL
+    HT_EACH(k, ACROSS)
         worst = best[k] > worst ? best[k] : worst;
     if (!any_lane(worst > (scalar)(start * start)))
         break;
     for (int i = start; i < start + 8 && i <= RADIUS; i++)
-        EACH_REAL {
+        HT_EACH(k, ACROSS) {
             real down = lesser(in(k * LANES - i, 0), in(k * LANES + i, 0));
             best[k] = lesser(best[k], down * down + (scalar)(i * i));
         }
 }
-EACH_REAL
+HT_EACH(k, ACROSS)
     put(k *LANES, 0, best[k]);
 
 //! [pass root]

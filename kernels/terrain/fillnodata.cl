@@ -25,18 +25,17 @@ for (int i = 1; i < BLOCK_Y; i++) {
 }
 
 //! [pass quadrants]
-#define EACH_QUADRANT _Pragma("unroll") for (int q = 0; q < 4; q++)
 const real own = in(0, 0), beyond = splat(radius * radius + 1);
 if (!any_lane(own != own))
     return own;
 
 /* Squared distances. A valid lane has nothing to look for. */
 real least[4], samples[4];
-EACH_QUADRANT
+HT_EACH(q, 4)
     least[q] = is_valid(own) ? splat(0) : beyond, samples[q] = 0;
 for (int i = 0; i <= (int)radius; i++) {
     real across = splat(i * i), worst = 0;
-    EACH_QUADRANT {
+    HT_EACH(q, 4) {
         /* The pixel's own column belongs to the left. */
         int dx = q & 1 ? i : -i, at = 4 * band + (q & BELOW);
         real away = in_any(1, dx, 0, 0, at),
@@ -49,7 +48,7 @@ for (int i = 0; i <= (int)radius; i++) {
         break;
 }
 real sum = 0, total = 0;
-EACH_QUADRANT {
+HT_EACH(q, 4) {
     real weight = least[q] < beyond ? 1 / sqrt(least[q]) : splat(0);
     sum = fma(samples[q], weight, sum);
     total += weight;

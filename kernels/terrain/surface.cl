@@ -92,7 +92,9 @@ static inline real angle_of(real rise, real run, scalar radian)
 #endif
 }
 
-#define EACH_NEIGHBOUR _Pragma("unroll") for (int i = 0; i < 9; i++) if (i != 4)
+#define EACH_NEIGHBOUR                                                                             \
+    HT_EACH(i, 9)                                                                                  \
+        if (i != 4)
 #define NEIGHBOUR in(i % 3 - 1, i / 3 - 1)
 
 //! [pass hillshade]
@@ -104,8 +106,7 @@ return fma(greater(lit, splat(0)) / sqrt(1 + STEEPNESS), splat(254), splat(1));
 /* Each light counts by the square of the rise towards it. Those add up to twice the steepness. */
 GRADIENT;
 real rises[] = {-(east + north) * diagonal, -east, (north - east) * diagonal, north}, sum = 0;
-#pragma unroll
-for (int i = 0; i < 4; i++)
+HT_EACH(i, 4)
     sum += rises[i] * rises[i] * greater(light_up - rises[i] * light_level, splat(0));
 real steepness = STEEPNESS;
 real lit = steepness > FLT_MIN ? sum / (2 * steepness * sqrt(1 + steepness)) : splat(light_up);
