@@ -3,7 +3,8 @@ PLUGIN_LDFLAGS = -module -avoid-version -shared -Wl,--no-undefined
 # What several families build on. Each links its own copy.
 noinst_LTLIBRARIES += plugins/libcommon.la
 plugins_libcommon_la_LIBADD = -lm
-plugins_libcommon_la_SOURCES = plugins/common/gaussian.c plugins/common/gaussian.h
+plugins_libcommon_la_SOURCES = plugins/common/classes.h
+plugins_libcommon_la_SOURCES += plugins/common/gaussian.c plugins/common/gaussian.h
 EMBEDDED += kernels/common/separable.cl
 plugins_libcommon_la_SOURCES += plugins/common/number.c plugins/common/number.h
 plugins_libcommon_la_SOURCES += plugins/common/scope.h

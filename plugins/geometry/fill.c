@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "../common/classes.h"
 #include "../common/number.h"
 #include "../common/span.h"
 #include "geometry.h"
@@ -92,10 +93,7 @@ ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *g
     }
     pass.holds = ht_span_holder(span);
     ht_image *result = ht_add_positions(step, grid, &pass) ? step->pass(step, &pass) : NULL;
-    if (result) {
-        result->categorical = image->categorical;
-        result->classes = image->classes;
+    if (result)
         result->bits = 0;
-    }
-    return result;
+    return ht_keep_classes(result, image);
 }

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "../common/classes.h"
 #include "../common/span.h"
 #include "distance.h"
 #include "extreme.h"
@@ -89,9 +90,7 @@ static const ht_image *build_maxima(ht_step *step)
                          .constants = {{"threshold", threshold->given ? threshold->number : NAN}},
                          .type = HT_UINT8,
                          .holds = HT_UINT8});
-    if (result)
-        result->categorical = true;
-    return result;
+    return ht_mark_as_mask(result);
 }
 
 static const ht_filter erode = {

@@ -1,8 +1,9 @@
 #include <math.h>
 
+#include "../common/classes.h"
 #include "select.h"
 
-#define LEFT_OUT " Invalid samples are left out, and alpha is filtered like any band."
+#define LEFT_OUT "\n\nInvalid samples are left out, and alpha is filtered like any band."
 
 static const char outliers_source[] = {
 #include "kernels/rank/outliers.cl.inc"
@@ -59,11 +60,7 @@ static const ht_image *build_outliers(ht_step *step)
                          .constants = {{"brighter", polarity == DARK ? INFINITY : threshold},
                                        {"darker", polarity == BRIGHT ? INFINITY : threshold}},
                          .holds = input->holds});
-    if (result) {
-        result->categorical = input->categorical;
-        result->classes = input->classes;
-    }
-    return result;
+    return ht_keep_classes(result, input);
 }
 
 static const ht_filter outliers = {

@@ -1,4 +1,5 @@
 /* The filters that rest on the mean and variance of a square window. */
+#include "../common/classes.h"
 #include "../common/straight.h"
 #include "box.h"
 #include "smooth.h"
@@ -64,9 +65,7 @@ static const ht_image *build_sauvola(ht_step *step)
                                        range->given ? range->number : step->inputs[0]->white / 2}},
                         .type = HT_UINT8,
                         .holds = HT_UINT8});
-    if (result)
-        result->categorical = true;
-    return result;
+    return ht_mark_as_mask(result);
 }
 
 static const ht_param sauvola_params[] = {

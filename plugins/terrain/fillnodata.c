@@ -16,6 +16,12 @@ static const ht_image *build(ht_step *step)
                             "%s is a map of classes, and it would fill holes with classes that do "
                             "not exist; use `majority`, or set palette = rgb in [source]",
                             step->input_names[0]);
+    if (input->angles)
+        return step->refuse(
+            step, NULL,
+            "%s holds directions, and the mean of 1 and 359 degrees is not 180; "
+            "fill the heights first, or put `cast type=float32` first to take them as numbers",
+            step->input_names[0]);
     const ht_image *columns = step->pass(step, &(ht_pass){.name = "columns",
                                                           .policy = HT_OWN,
                                                           .flags = HT_LANES,

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "../common/classes.h"
 #include "point.h"
 #include "tone.h"
 
@@ -39,11 +40,7 @@ static const ht_image *build(ht_step *step)
                   .defines = {{"INTEGER", span.integers}, {"DIGITS", digits}},
                   .constants = {{"gain", gain}, {"lowest", span.low}, {"highest", span.high}}});
     /* A cast to floats is how a user says that classes are numbers. */
-    if (result && span.integers) {
-        result->categorical = image->categorical;
-        result->classes = image->classes;
-    }
-    return result;
+    return span.integers ? ht_keep_classes(result, image) : result;
 }
 
 static const ht_param params[] = {

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "../common/classes.h"
 #include "point.h"
 #include "tone.h"
 
@@ -26,11 +27,7 @@ static ht_image *scale(ht_step *step, const double *gains, const double *offsets
                                      .holds = ht_span_holder(held),
                                      .tables = {{"gains", HT_FLOAT64, image->bands, gains},
                                                 {"offsets", HT_FLOAT64, image->bands, offsets}}});
-    if (result) {
-        result->categorical = image->categorical;
-        result->classes = image->classes;
-    }
-    return result;
+    return ht_keep_classes(result, image);
 }
 
 static const ht_image *build_linear(ht_step *step)

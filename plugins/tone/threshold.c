@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "../common/classes.h"
 #include "statistics.h"
 #include "tone.h"
 
@@ -157,9 +158,7 @@ static const ht_image *build(ht_step *step)
                                      .holds = HT_UINT8,
                                      .tables = {ht_strides_table(&measures),
                                                 {"levels", HT_FLOAT64, measures.count, levels}}});
-    if (result)
-        result->categorical = true;
-    return result;
+    return ht_mark_as_mask(result);
 }
 
 static const ht_param params[] = {

@@ -17,6 +17,7 @@ from support import (
     read_image,
     write_image,
 )
+from support.command import plan_refusal
 
 
 def geotags(transform, degrees=False, epsg=None):
@@ -219,3 +220,24 @@ def test_fillnodata_without_holes_changes_nothing():
 def test_refusals(tmp_path, step, options, message):
     path = write_image(tmp_path / "in.tif", random_image((20, 30), **options))
     assert message in fails(2, "plan", "-e", step, path)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "rotate degrees=10",
+        "pad margin=2 fill=0",
+        "outliers radius=1 threshold=5",
+        "cast type=uint16",
+        "linear gain=2",
+    ],
+)
+def test_directions_stay_directions(tmp_path, step):
+    dem = write_image(tmp_path / "dem.tif", random_image(dtype="float32"))
+    assert "directions" in plan_refusal("-e", "aspect", "-e", step, "-e", "mean radius=1", dem)
+
+
+def test_holes_in_directions_are_filled_only_as_numbers(tmp_path):
+    dem = write_image(tmp_path / "dem.tif", random_image(dtype="float32"))
+    assert "directions" in plan_refusal("-e", "aspect", "-e", "fillnodata", dem)
+    assert plan_refusal("-e", "aspect", "-e", "cast type=float32", "-e", "fillnodata", dem) is None
