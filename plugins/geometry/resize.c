@@ -9,10 +9,11 @@
 #define MOST_SPAN 5
 /* In rows. */
 #define TALL_WINDOW 100
-/* Extents agree if their corners are this close, in pixels of the coarser image. */
-#define EXTENT_TOLERANCE 0.05
-/* Up to this the result moves onto the other grid. Landsat's bands share the centres of their
- * corner pixels, which puts their corners a quarter of a pixel apart each way. */
+/* halotile accepts two inputs of a step whose corners are this close, in their pixels. */
+#define SAME_GRID 0.05
+/* Up to this, in pixels of the coarser image, the result moves onto the other grid. Landsat's bands
+ * share the centres of their corner pixels, which puts their corners a quarter of a pixel apart
+ * each way. */
 #define MOST_SHIFT 0.45
 
 static const char source[] = {
@@ -21,12 +22,16 @@ static const char source[] = {
 
 /* ---- The size ---- */
 
-/* How far apart their corners lie at most, in pixels of the coarser image. */
+static double pixel_side(const ht_image *image)
+{
+    const double *p = image->ground;
+    return fmin(hypot(p[1], p[4]), hypot(p[2], p[5]));
+}
+
+/* How far apart their corners lie at most, on the ground. */
 static double extent_gap(const ht_image *a, const ht_image *b)
 {
     const double *p = a->ground, *q = b->ground;
-    double pixel = fmax(fmin(hypot(p[1], p[4]), hypot(p[2], p[5])),
-                        fmin(hypot(q[1], q[4]), hypot(q[2], q[5])));
     double gap = 0;
     for (int corner = 0; corner < 4; corner++) {
         double right = corner & 1, low = corner >> 1, apart[2];
@@ -36,19 +41,23 @@ static double extent_gap(const ht_image *a, const ht_image *b)
                            low * (p[i + 2] * (double)a->height - q[i + 2] * (double)b->height);
         gap = fmax(gap, hypot(apart[0], apart[1]));
     }
-    return gap > 0 ? gap / pixel : 0;
+    return gap;
 }
 
 /* Lays the axes on the grid of `like`, where that is a little off the input's. */
 static bool follow_ground(ht_step *step, const ht_arg *like, ht_sampling axes[2])
 {
     const ht_image *input = step->inputs[0], *other = like->image;
-    double gap = input->georeferenced && other->georeferenced ? extent_gap(input, other) : 0;
-    if (gap <= EXTENT_TOLERANCE)
+    if (!input->georeferenced || !other->georeferenced)
         return true;
     const double *p = input->ground, *q = other->ground;
-    if (gap > MOST_SHIFT || p[2] != 0 || p[4] != 0 || q[2] != 0 || q[4] != 0 ||
-        !(q[1] / p[1] > 0 && q[5] / p[5] > 0))
+    double gap = extent_gap(input, other), coarser = fmax(pixel_side(input), pixel_side(other));
+    bool can_move =
+        p[2] == 0 && p[4] == 0 && q[2] == 0 && q[4] == 0 && q[1] / p[1] > 0 && q[5] / p[5] > 0;
+    /* The result has the other image's pixels, so a later step measures the gap in those. */
+    if (gap <= SAME_GRID * (can_move ? pixel_side(other) : coarser))
+        return true;
+    if (!can_move || gap / coarser > MOST_SHIFT)
         return step->refuse(step, "like",
                             "%s and %s cover different ground; crop or warp them to one extent",
                             step->input_names[0], like->text);

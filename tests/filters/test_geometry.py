@@ -18,6 +18,7 @@ from support import (
     read_image,
     write_image,
 )
+from support.command import plan_refusal
 
 PILLOW = {
     "nearest": Image.Resampling.NEAREST,
@@ -407,6 +408,14 @@ def test_like_takes_a_size_and_checks_the_extent(tmp_path):
     write_map(fine, random_image((40, 60)), 10, west=1010)
     (tmp_path / "like.ini").write_text("[fine]\nfile = fine.tif\n[resize]\nlike = fine\n")
     assert "different ground" in fails(2, "plan", tmp_path / "like.ini", coarse)
+
+
+@pytest.mark.parametrize("metres", [0.49, 0.51, 1.9, 17])
+def test_like_gives_a_grid_that_the_next_step_accepts(tmp_path, metres):
+    """Inputs may be a twentieth of a pixel apart, which is 0.5 m here, and 2 m before resizing."""
+    coarse = write_map(tmp_path / "a_MS.tif", random_image((10, 10)), 40, west=1000 + metres)
+    write_map(tmp_path / "a_PAN.tif", random_image((40, 40)), 10)
+    assert plan_refusal("pansharpen", coarse) is None
 
 
 @pytest.mark.parametrize(("pixel", "other"), [(30, 15), (15, 30)])
