@@ -67,7 +67,7 @@ const ht_filter ht_bands_filter = {
     .name = "bands",
     .summary = "Choose, reorder or repeat bands",
     .help = "Each band keeps its name, scale and offset. Three colours of an RGB image, in any "
-            "order, are RGB again; as = rgb makes a composite of any three bands.",
+            "order, are RGB again. With `as=rgb` any three bands make a composite.",
     .params = bands_params,
     .build = build_bands,
 };

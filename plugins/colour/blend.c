@@ -84,19 +84,19 @@ static const ht_param params[] = {
      .choices = "normal, multiply, screen, overlay, softlight, hardlight, darken, lighten, add, "
                 "subtract, difference, divide",
      .help = "how the two combine"},
-    {.name = "opacity", .preset = "1", .max = 1, .help = "the share of the blend, from 0 to 1"},
+    {.name = "opacity", .preset = "1", .max = 1, .help = "how much of the blend shows"},
     {0},
 };
 
 const ht_filter ht_blend_filter = {
     .name = "blend",
     .summary = "Lay one image over another",
-    .help =
-        "The modes and alpha are those of CSS. Add, subtract and divide do not clip, so their "
-        "result is widened to floats, and a division by 0 gives white. Each input is measured "
-        "against its own white, and the result has the base's type, and alpha if the base has it. "
-        "A gray input is repeated to fit the other. The result is invalid where either input is. "
-        "CMYK and Lab become sRGB first, and so do inputs whose profiles differ.",
+    .help = "The modes and alpha follow CSS. Each input is measured against its own white, and a "
+            "gray one is repeated to fit the other. CMYK and Lab become sRGB first, and so do "
+            "inputs whose profiles differ.\n\n"
+            "The result has the base's type, has alpha if the base has, and is invalid where "
+            "either input is. With `add`, `subtract` and `divide` it is widened to floats, unless "
+            "it is a colour picture. A division by 0 gives white.",
     .inputs = "base, top",
     .min_inputs = 2,
     .params = params,

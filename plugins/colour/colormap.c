@@ -144,10 +144,11 @@ static const ht_param params[] = {
     {.name = "stops",
      .kind = HT_TEXT,
      .optional = true,
-     .help = "your own ramp, as 0 #2e7d32, 1500 #fff8e1, with values in sample units"},
+     .help = "your own ramp, such as `0 #2e7d32, 1500 #fff8e1`, in the image's units"},
     {.name = "min",
      .optional = true,
-     .help = "where the ramp starts, in sample units; default: the first stop's value, or else the "
+     .help = "where the ramp starts, in the image's units; default: the first stop's value, or "
+             "else the "
              "image's minimum"},
     {.name = "max", .optional = true, .help = "where it ends, likewise"},
     {.name = "reverse", .kind = HT_FLAG, .preset = "no", .help = "turns the ramp end for end"},
@@ -159,9 +160,9 @@ const ht_filter ht_colormap_filter = {
     .name = "colormap",
     .summary = "Colour one band by a ramp, as uint8 RGB",
     .help = "Colours are interpolated linearly between stops, and held beyond the ends. Stops may "
-            "be percentages of the range (25% #ff8800), or colours alone, which are spaced evenly. "
-            "Two stops of one value make a hard edge, and #RRGGBBAA adds alpha. The ramps from "
-            "viridis to turbo are 16 samples of the published ones.",
+            "also be percentages of the range, as in `25% #ff8800`, or colours alone, which are "
+            "spaced evenly. Two stops of one value make a hard edge, and `#RRGGBBAA` adds alpha. "
+            "The ramps from viridis to turbo are 16 samples of the published ones.",
     .params = params,
     .source = source,
     .build = build,

@@ -71,8 +71,8 @@ static const ht_image *build_gray(ht_step *step)
 const ht_filter ht_gray_filter = {
     .name = "gray",
     .summary = "One gray band from red, green and blue",
-    .help = "The weights are 0.2125, 0.7154 and 0.0721; use mix for others. Alpha is kept. Other "
-            "colours become sRGB first, as in colorspace, and a gray image passes unchanged.",
+    .help = "The weights are 0.2125, 0.7154 and 0.0721; use `mix` for others. Alpha is kept. Other "
+            "colour spaces become sRGB first, and a gray image passes unchanged.",
     .build = build_gray,
 };
 
@@ -118,7 +118,7 @@ static const ht_param mix_params[] = {
     {.name = "offset",
      .kind = HT_LIST,
      .preset = "0",
-     .help = "added to the sums, in sample units; or one for each row"},
+     .help = "added to the sums, in the image's units; or one for each row"},
     HT_AS_PARAM,
     {0},
 };
@@ -127,7 +127,8 @@ const ht_filter ht_mix_filter = {
     .name = "mix",
     .summary = "Weighted sums of the bands",
     .help = "Alpha is kept as the last band, unless the matrix has a column for it. A sum is "
-            "invalid if a band with a weight other than 0 is. The result is widened to floats.",
+            "invalid if a band with a weight other than 0 is. The result is widened to floats, "
+            "unless it is a colour picture.",
     .params = mix_params,
     .build = build_mix,
 };
@@ -182,8 +183,8 @@ static const ht_param ndi_params[] = {
 const ht_filter ht_ndi_filter = {
     .name = "ndi",
     .summary = "Normalised difference (a - b) / (a + b), such as NDVI, as float32",
-    .help = "a and b are two bands of one input, or two inputs of one band each. The result is "
-            "invalid where a + b is 0, and where the first input is transparent.",
+    .help = "It takes a and b from two bands of one input, or from two inputs of one band each. "
+            "The result is invalid where `a + b` is 0, and where the first input is transparent.",
     .inputs = "image, second",
     .max_inputs = 2,
     .params = ndi_params,
@@ -236,16 +237,16 @@ static const ht_param pansharpen_params[] = {
     {.name = "weights",
      .kind = HT_LIST,
      .optional = true,
-     .help = "each band's share of the panchromatic band; default: equal shares"},
+     .help = "each band's weight in the panchromatic band; default: equal weights"},
     {0},
 };
 
 const ht_filter ht_pansharpen_filter = {
     .name = "pansharpen",
     .summary = "Give spectral bands the detail of a panchromatic band (weighted Brovey)",
-    .help = "Each band is multiplied by pan over the weighted sum of the bands, as in GDAL; where "
-            "that sum is 0, so is the result. The inputs may come in either order. Bring the "
-            "spectral bands to the finer grid first, with resize like=PAN kernel=cubic.",
+    .help = "Each band is multiplied by pan over the weighted sum of the bands, as in GDAL. Where "
+            "that sum is 0, so is the result. The inputs may come in either order. First bring the "
+            "spectral bands to the finer grid, with `resize like=PAN kernel=cubic`.",
     .inputs = "image, pan",
     .min_inputs = 2,
     .params = pansharpen_params,

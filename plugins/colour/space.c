@@ -325,16 +325,17 @@ static const ht_param params[] = {
 const ht_filter ht_colorspace_filter = {
     .name = "colorspace",
     .summary = "Convert colours to sRGB, linear light or CIE Lab",
-    .help = "An ICC profile for RGB, gray or CMYK is applied as by Little CMS with the perceptual "
-            "intent. Without one, CMYK is (1 - C)(1 - K). Colours from Lab, and integers from a "
-            "profile, are clipped to sRGB. Linear light keeps the input's white, and works on gray "
-            "too; gray of under 15 bits is widened to floats until it is converted back. Lab is in "
-            "the input's type. Floats have L from 0 to 100. Integers have L from 0 to the type's "
-            "white, and a and b from -128 to 128 over its range, so that neutral is 128 in uint8: "
-            "use float = yes to measure Lab. With expose, integers get the least of 8, 10, 12, 14, "
-            "16 and 24 bits that holds them, and floats a white of 1, 255, 4095 or 65535. Floats "
-            "that fit none are taken for HDR: their median becomes middle gray, and Reinhard's "
-            "curve brings the highlights into range.",
+    .help =
+        "An ICC profile for RGB, gray or CMYK is applied as Little CMS does with the perceptual "
+        "intent. Without one, CMYK becomes `(1 - C)(1 - K)`. Colours from Lab, and integers from a "
+        "profile, are clipped to sRGB. Linear light keeps the input's white; gray of under 15 bits "
+        "is widened to floats until it is converted back.\n\n"
+        "Lab has the input's type, so set `float=yes` to measure it. In floats, L runs from 0 to "
+        "100. In integers, L runs from 0 to white, and a and b from -128 to 128 over the type's "
+        "range, so that neutral is 128 in uint8.\n\n"
+        "With `expose`, integers get the least of 8, 10, 12, 14, 16 and 24 bits that holds them, "
+        "and floats a white of 1, 255, 4095 or 65535. Floats that fit none are taken for HDR: "
+        "their median becomes middle gray, and Reinhard's curve brings the highlights into range.",
     .params = params,
     .build = build,
 };

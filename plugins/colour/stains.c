@@ -106,19 +106,20 @@ static const ht_param params[] = {
     {.name = "background",
      .kind = HT_LIST,
      .optional = true,
-     .help = "the colour of bare glass, in sample units; default: white"},
+     .help = "the colour of bare glass, in the image's units; default: white"},
     {0},
 };
 
 const ht_filter ht_stains_filter = {
     .name = "stains",
     .summary = "Separate a brightfield image into the amounts of three stains, as float32",
-    .help =
-        "hed is haematoxylin, eosin and DAB. With two stains, the third band is what neither "
-        "explains: haematoxylin with eosin (he), DAB (hdab or hdx), AEC (hax) or PAS (hpx); "
-        "Feulgen with light green (fgx); methyl blue with eosin (bex). As in scikit-image, "
-        "amounts are never negative, and are optical density divided by 6, so that a strong "
-        "stain is about 0.2. RGB is taken as the scanner gave it; CMYK and Lab become sRGB first.",
+    .help = "The set `hed` is haematoxylin, eosin and DAB. The others have two stains, and a third "
+            "band for what neither explains: haematoxylin with eosin (`he`), DAB (`hdab` or "
+            "`hdx`), AEC (`hax`) or PAS (`hpx`); Feulgen with light green (`fgx`); and methyl blue "
+            "with eosin (`bex`).\n\n"
+            "As in scikit-image, an amount is optical density divided by 6 and never negative, so "
+            "a strong stain is about 0.2. RGB is taken as the scanner gave it; CMYK and Lab become "
+            "sRGB first.",
     .params = params,
     .build = build,
 };

@@ -65,19 +65,19 @@ static const ht_image *build(ht_step *step)
 static const ht_param params[] = {
     {.name = "matrix", .kind = HT_LIST, .help = "the weights, one row a line, up to 255 x 255"},
     {.name = "divisor", .preset = "1", .help = "divides the weighted sum"},
-    {.name = "offset", .preset = "0", .help = "is added last, in sample units"},
+    {.name = "offset", .preset = "0", .help = "is added last, in the image's units"},
     {0},
 };
 
 const ht_filter ht_convolve_filter = {
     .name = "convolve",
     .summary = "A weighted sum with your own matrix",
-    .help =
-        "The matrix is applied as written, not flipped, as by SciPy's correlate; an even side has "
-        "its centre just past the middle. With no negative weight it is an average, which "
-        "leaves out invalid samples and weights by alpha. Otherwise an invalid sample counts "
-        "as the centre, and alpha is kept. Unless the weights add up to the divisor and there is "
-        "no offset, the result is widened to floats.",
+    .help = "The matrix is applied as written, not flipped, as by SciPy's `correlate`. An even "
+            "side has its centre just past the middle. A matrix with no negative weight leaves out "
+            "invalid samples and weights by alpha. With any other, an invalid sample counts as the "
+            "centre, and alpha is kept.\n\n"
+            "If there is an offset, or the weights do not add up to the divisor, the result is "
+            "widened to floats, unless it is a colour picture.",
     .params = params,
     .build = build,
 };

@@ -91,12 +91,13 @@ static const ht_param params[] = {
 const ht_filter ht_deconvolve_filter = {
     .name = "deconvolve",
     .summary = "Richardson-Lucy deconvolution",
-    .help = "It starts from a flat image, and negative samples count as 0. The psf is "
-            "scaled to a sum of 1, and its centre is at half its size, rounded down. If both files "
-            "state their voxel size, the psf is resampled to the image's, or refused if it is over "
-            "a quarter coarser. With border = "
-            "constant and a psf of odd size, as scikit-image's richardson_lucy. Light gathers into "
-            "peaks far above the input's, so the result is widened to floats.",
+    .help = "Give either `sigma` or `psf`. It starts from a flat image, and negative samples count "
+            "as 0. With `border=constant` and a psf of odd size, it matches scikit-image's "
+            "`richardson_lucy`. Light gathers into high peaks, so the result is widened to floats, "
+            "unless it is a colour picture.\n\n"
+            "The psf is scaled to a sum of 1, and its centre is at half its size, rounded down. If "
+            "both files state their voxel size, the psf is resampled to the image's, or refused if "
+            "it is over a quarter coarser.",
     .params = params,
     .build = build,
 };

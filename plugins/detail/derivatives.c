@@ -41,7 +41,8 @@ static const ht_image *build_sobel(ht_step *step)
 const ht_filter ht_sobel_filter = {
     .name = "sobel",
     .summary = "The strength of edges, as float32",
-    .help = "The hypot of SciPy's sobel along x and y, so a slope of 1 a pixel gives 8.",
+    .help = "The result is the magnitude of SciPy's `sobel` along x and y, so a slope of 1 a pixel "
+            "gives 8.",
     .build = build_sobel,
 };
 
@@ -73,7 +74,8 @@ static const ht_param log_params[] = {
 const ht_filter ht_log_filter = {
     .name = "log",
     .summary = "The Laplacian of a Gaussian, for blobs, as float32",
-    .help = "As SciPy's gaussian_laplace: bright blobs are negative. For a logarithm, use `expr`.",
+    .help = "It matches SciPy's `gaussian_laplace`, so bright blobs are negative. For a logarithm, "
+            "use `expr`.",
     .params = log_params,
     .build = build_log,
 };
@@ -117,7 +119,8 @@ static const ht_param dog_params[] = {
 const ht_filter ht_dog_filter = {
     .name = "dog",
     .summary = "The difference of two Gaussians, a band-pass, as float32",
-    .help = "The blur by sigma less the blur by sigma2. An invalid sample counts as the centre.",
+    .help = "The blur by `sigma2` is subtracted from the blur by `sigma`. An invalid sample counts "
+            "as the centre.",
     .params = dog_params,
     .build = build_dog,
 };
@@ -183,8 +186,9 @@ static const ht_param ridges_params[] = {
 const ht_filter ht_ridges_filter = {
     .name = "ridges",
     .summary = "The strength of lines, such as vessels and fibres, as float32",
-    .help = "Sato's measure at one scale: sigma^2 times the curvature across the ridge, or 0 where "
-            "that has the other sign. Away from the image's edge, as scikit-image's sato.",
+    .help = "The result is Sato's measure at one scale: `sigma^2` times the curvature across the "
+            "ridge, or 0 where that has the other sign. Away from the image's edge, it matches "
+            "scikit-image's `sato`.",
     .params = ridges_params,
     .build = build_ridges,
 };

@@ -22,15 +22,15 @@ static const ht_param params[] = {
     {.name = "threshold",
      .preset = "0",
      .max = 1e30,
-     .help = "detail below this is left alone, in sample units"},
+     .help = "detail below this is left alone, in the image's units"},
     {0},
 };
 
 const ht_filter ht_unsharp_filter = {
     .name = "unsharp",
     .summary = "Sharpening by an unsharp mask",
-    .help = "sample + amount * detail, where detail is the sample less its Gaussian blur. Alpha is "
-            "kept.",
+    .help =
+        "The result is `sample + amount * (sample - blur)`, with a Gaussian blur. Alpha is kept.",
     .params = params,
     .build = build,
 };

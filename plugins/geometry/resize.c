@@ -241,11 +241,12 @@ const ht_filter ht_resize_filter = {
     .name = "resize",
     .summary = "Scale the image up or down",
     .help =
-        "As Pillow's resize on floats: a kernel widens when it shrinks the image, and stops at "
-        "the edge, unless the image wraps. `area` weighs each pixel by exactly how much of it is "
-        "covered. A side of n pixels becomes floor(n scale + 0.5), and at least 1. A result is "
-        "valid if valid samples have half of its weight or more. Beside invalid or transparent "
-        "samples it stays within the range of the others. Georeferencing follows.",
+        "Give one of `scale`, a size or `like`. A side of n pixels becomes `floor(n * scale + "
+        "0.5)`, and at least 1. Georeferencing follows.\n\n"
+        "As in Pillow's `resize` on floats, a kernel widens when it shrinks the image, and stops "
+        "at the edge, unless the image wraps. `area` weighs each pixel by exactly how much of it "
+        "is covered. A result is valid if valid samples have at least half of its weight. Beside "
+        "invalid or transparent samples it stays within the range of the others.",
     .params = params,
     .build = build,
 };

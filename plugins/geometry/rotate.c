@@ -126,11 +126,10 @@ static const ht_param params[] = {
 const ht_filter ht_rotate_filter = {
     .name = "rotate",
     .summary = "Turn the image about its centre",
-    .help = "A multiple of 90 degrees moves pixels and changes none. Other angles are as SciPy's "
-            "rotate, but the image reaches to the outer edge of its outermost pixels, and cubic is "
-            "Catmull-Rom, not a spline. Where pixels are not square, shapes stay true. "
-            "Georeferencing follows, so each pixel keeps its place on "
-            "the ground.",
+    .help = "A multiple of 90 degrees moves pixels and changes none. Other angles work as in "
+            "SciPy's `rotate`, but the image reaches to the outer edge of its outermost pixels, "
+            "and `cubic` is Catmull-Rom, not a spline. Shapes stay true where pixels are not "
+            "square. Georeferencing follows, so each pixel keeps its place on the ground.",
     .params = params,
     .build = build,
 };

@@ -64,8 +64,8 @@ static const ht_param params[] = {
 const ht_filter ht_distance_filter = {
     .name = "distance",
     .summary = "The distance to the nearest zero, in pixels, as float32",
-    .help = "As SciPy's distance_transform_edt on each plane, up to `max`. Neither an invalid "
-            "sample nor the outside of the image counts as a zero.",
+    .help = "Up to `max`, it matches SciPy's `distance_transform_edt` on each plane. Neither an "
+            "invalid sample nor the outside of the image counts as a zero.",
     .params = params,
     .build = build,
 };

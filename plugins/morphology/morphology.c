@@ -7,8 +7,8 @@
 
 #define MAX_RADIUS 4096
 #define IN_COMMON                                                                                  \
-    " Invalid samples are left out. A square costs much the same at any radius; a disk costs in "  \
-    "proportion to its radius, which may be up to 255."
+    "\n\nInvalid samples are left out. A square costs much the same at any radius. A disk costs "  \
+    "in proportion to its radius, which may be up to 255."
 
 static const char compare_source[] = {
 #include "kernels/morphology/compare.cl.inc"
@@ -96,7 +96,7 @@ static const ht_image *build_maxima(ht_step *step)
 static const ht_filter erode = {
     .name = "erode",
     .summary = "The minimum of a window",
-    .help = "As SciPy's grey_erosion." IN_COMMON,
+    .help = "It matches SciPy's `grey_erosion`." IN_COMMON,
     .params = window_params,
     .build = build_erode,
 };
@@ -104,48 +104,51 @@ static const ht_filter erode = {
 static const ht_filter dilate = {
     .name = "dilate",
     .summary = "The maximum of a window",
-    .help = "As SciPy's grey_dilation." IN_COMMON,
+    .help = "It matches SciPy's `grey_dilation`." IN_COMMON,
     .params = window_params,
     .build = build_dilate,
 };
 
 static const ht_filter opening = {
     .name = "open",
-    .summary = "Removes bright features smaller than a window",
-    .help = "Erodes and then dilates, as SciPy's grey_opening." IN_COMMON,
+    .summary = "Remove bright features smaller than a window",
+    .help = "It erodes and then dilates, as SciPy's `grey_opening` does." IN_COMMON,
     .params = window_params,
     .build = build_open,
 };
 
 static const ht_filter closing = {
     .name = "close",
-    .summary = "Fills dark features smaller than a window",
-    .help = "Dilates and then erodes, as SciPy's grey_closing." IN_COMMON,
+    .summary = "Fill dark features smaller than a window",
+    .help = "It dilates and then erodes, as SciPy's `grey_closing` does." IN_COMMON,
     .params = window_params,
     .build = build_close,
 };
 
 static const ht_filter tophat = {
     .name = "tophat",
-    .summary = "Removes the background from small bright features",
-    .help = "The image less its opening, as SciPy's white_tophat. Alpha is kept." IN_COMMON,
+    .summary = "Remove the background from small bright features",
+    .help = "It subtracts the opening from the image, as SciPy's `white_tophat` does. Alpha is "
+            "kept." IN_COMMON,
     .params = window_params,
     .build = build_tophat,
 };
 
 static const ht_filter blackhat = {
     .name = "blackhat",
-    .summary = "Turns small dark features bright, on no background",
-    .help = "The closing less the image, as SciPy's black_tophat. Alpha is kept." IN_COMMON,
+    .summary = "Turn small dark features bright, on no background",
+    .help = "It subtracts the image from its closing, as SciPy's `black_tophat` does. Alpha is "
+            "kept." IN_COMMON,
     .params = window_params,
     .build = build_blackhat,
 };
 
 static const ht_filter maxima = {
     .name = "maxima",
-    .summary = "Marks local maxima with 255, as uint8",
-    .help = "Marks each sample that no other in its window exceeds. Unlike scikit-image's "
-            "peak_local_max, it marks all of a plateau, and maxima at the image's edge." IN_COMMON,
+    .summary = "Mark local maxima with 255, as uint8",
+    .help =
+        "It marks each sample that no other in its window exceeds. Unlike scikit-image's "
+        "`peak_local_max`, it marks all of a plateau, and maxima at the image's edge." IN_COMMON,
     .params = (const ht_param[]){HT_WINDOW_PARAMS(MAX_RADIUS),
                                  {.name = "threshold",
                                   .optional = true,

@@ -18,8 +18,8 @@ static const ht_image *build_median(ht_step *step)
 static const ht_filter median = {
     .name = "median",
     .summary = "The median of a window",
-    .help = "As SciPy's median_filter. Of an even number of samples it is the upper middle "
-            "one." LEFT_OUT,
+    .help = "It matches SciPy's `median_filter`. Of an even number of samples it takes the upper "
+            "middle one." LEFT_OUT,
     .params = (const ht_param[]){HT_WINDOW_PARAMS(HT_MAX_RANK_RADIUS), {0}},
     .build = build_median,
 };
@@ -33,8 +33,8 @@ static const ht_image *build_rank(ht_step *step)
 static const ht_filter rank = {
     .name = "rank",
     .summary = "A percentile of a window",
-    .help = "As SciPy's percentile_filter: of n sorted samples, the one at index "
-            "min(n - 1, floor(n * percentile / 100))." LEFT_OUT,
+    .help = "Of n sorted samples it takes the one at index `min(n - 1, floor(n * percentile / "
+            "100))`, as SciPy's `percentile_filter` does." LEFT_OUT,
     .params = (const ht_param[]){HT_WINDOW_PARAMS(HT_MAX_RANK_RADIUS),
                                  {.name = "percentile",
                                   .max = 100,
@@ -65,7 +65,7 @@ static const ht_image *build_outliers(ht_step *step)
 
 static const ht_filter outliers = {
     .name = "outliers",
-    .summary = "Replaces hot and dead pixels by the median around them",
+    .summary = "Replace hot and dead pixels by the median around them",
     .help = "A sample that differs from the median of its window by more than the threshold "
             "becomes that median, as in ImageJ's Remove Outliers." LEFT_OUT,
     .params = (const ht_param[]){HT_WINDOW_PARAMS(HT_MAX_RANK_RADIUS),
@@ -96,8 +96,8 @@ static const ht_image *build_majority(ht_step *step)
 static const ht_filter majority = {
     .name = "majority",
     .summary = "The most frequent value in a square window, to clean up labels",
-    .help = "As scikit-image's rank.majority: a tie goes to the lowest value. Unlike it, this "
-            "extends the image by the border rule." LEFT_OUT,
+    .help = "A tie goes to the lowest value, as in scikit-image's `rank.majority`, but the border "
+            "rule applies at the image's edge." LEFT_OUT,
     .params = (const ht_param[]){HT_RADIUS_PARAM(HT_MAX_RANK_RADIUS),
                                  HT_RADIUS_Z_PARAM(HT_MAX_RANK_RADIUS),
                                  {0}},

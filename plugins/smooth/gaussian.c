@@ -18,7 +18,8 @@ static const ht_param params[] = {
 const ht_filter ht_gaussian_filter = {
     .name = "gaussian",
     .summary = "Gaussian blur",
-    .help = "As SciPy's gaussian_filter.",
+    .help = "It matches SciPy's `gaussian_filter`. The window may reach up to 4,096 pixels from "
+            "its centre.",
     .params = params,
     .build = build,
 };

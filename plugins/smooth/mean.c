@@ -15,8 +15,8 @@ static const ht_param params[] = {HT_WINDOW_PARAMS(HT_MAX_BOX_RADIUS), {0}};
 const ht_filter ht_mean_filter = {
     .name = "mean",
     .summary = "The mean of a window: box blur",
-    .help = "A square is as SciPy's uniform_filter, and costs about the same at any radius. A disk "
-            "costs in proportion to its radius, and is the same in every plane of radius_z.",
+    .help = "A square matches SciPy's `uniform_filter`, and costs about the same at any radius. A "
+            "disk costs in proportion to its radius, and is the same in every plane.",
     .params = params,
     .build = build,
 };

@@ -61,7 +61,7 @@ static const ht_param bilateral_params[] = {
     {.name = "range",
      .min = 1e-30,
      .max = 1e30,
-     .help = "the standard deviation in value, in sample units"},
+     .help = "the standard deviation in value, in the image's units"},
     {.name = "radius",
      .kind = HT_INTEGER,
      .optional = true,
@@ -74,8 +74,8 @@ const ht_filter ht_bilateral_filter = {
     .name = "bilateral",
     .summary = "Edge-preserving smoothing",
     .help =
-        "The mean of a disk, weighted by a Gaussian of each neighbour's distance and one of its "
-        "difference from the centre. Each band is filtered alone, and alpha is kept.",
+        "It averages a disk, and weights each neighbour by a Gaussian of its distance and another "
+        "of its difference from the centre. Each band is filtered alone, and alpha is kept.",
     .params = bilateral_params,
     .source = source,
     .defines = defines,
@@ -106,7 +106,7 @@ static const ht_param nlmeans_params[] = {
     {.name = "h",
      .min = 1e-15,
      .max = 1e15,
-     .help = "the strength, near the noise's standard deviation, in sample units"},
+     .help = "the strength, near the noise's standard deviation, in the image's units"},
     {.name = "patch",
      .kind = HT_INTEGER,
      .preset = "3",
@@ -120,16 +120,16 @@ static const ht_param nlmeans_params[] = {
     {.name = "noise",
      .preset = "0",
      .max = 1e15,
-     .help = "the noise's standard deviation, if known, in sample units"},
+     .help = "the noise's standard deviation, if known, in the image's units"},
     {0},
 };
 
 const ht_filter ht_nlmeans_filter = {
     .name = "nlmeans",
     .summary = "Non-local means: denoising that keeps texture",
-    .help = "After Buades, Coll and Morel. A neighbour weighs exp(-max(d - 2 noise^2, 0) / h^2), "
-            "where d is the mean squared difference between its patch and the centre's, and the "
-            "centre weighs 1. Each band is filtered alone, and alpha is kept.",
+    .help = "This is the method of Buades, Coll and Morel. The centre weighs 1, and a neighbour "
+            "`exp(-max(d - 2 * noise^2, 0) / h^2)`, where d is the mean squared difference between "
+            "their patches. Each band is filtered alone, and alpha is kept.",
     .params = nlmeans_params,
     .source = source,
     .defines = defines,

@@ -46,8 +46,8 @@ static const ht_param stddev_params[] = {RADIUS_PARAM, {0}};
 const ht_filter ht_stddev_filter = {
     .name = "stddev",
     .summary = "The standard deviation of a window, as float32",
-    .help = "That of the population, as NumPy's std. It stays accurate where samples are large and "
-            "differ little.",
+    .help = "It divides by the count, as NumPy's `std` does, and stays accurate where samples are "
+            "large and differ little.",
     .params = stddev_params,
     .source = source,
     .build = build_stddev,
@@ -74,20 +74,21 @@ static const ht_param sauvola_params[] = {
      .preset = "0.2",
      .min = -10,
      .max = 10,
-     .help = "the share by which the threshold of a flat window lies below its mean"},
+     .help = "the fraction by which the threshold of a flat window lies below its mean"},
     {.name = "range",
      .optional = true,
      .min = 1e-30,
      .max = 1e30,
-     .help = "the greatest standard deviation, in sample units; default: half of white"},
+     .help = "the greatest standard deviation, in the image's units; default: half of white"},
     {0},
 };
 
 const ht_filter ht_sauvola_filter = {
     .name = "sauvola",
     .summary = "Sauvola's local threshold, for unevenly lit pages, as uint8",
-    .help = "255 where a sample is above mean * (1 + k * (deviation / range - 1)) of its window, "
-            "and 0 elsewhere. With border = mirror, as scikit-image's threshold_sauvola.",
+    .help = "The result is 255 where a sample is above `mean * (1 + k * (deviation / range - 1))` "
+            "of its window, and 0 elsewhere. With `border=mirror` it matches scikit-image's "
+            "`threshold_sauvola`.",
     .params = sauvola_params,
     .source = source,
     .build = build_sauvola,
@@ -113,8 +114,8 @@ static const ht_param lee_params[] = {
 const ht_filter ht_lee_filter = {
     .name = "lee",
     .summary = "Lee's filter for radar speckle",
-    .help = "mean + w * (sample - mean), where w = max(0, 1 - mean^2 / (looks * variance)) in the "
-            "window. Samples are intensities, not decibels.",
+    .help = "The result is `mean + w * (sample - mean)`, where `w = max(0, 1 - mean^2 / (looks * "
+            "variance))` in the window. Samples must be intensities, not decibels.",
     .params = lee_params,
     .source = source,
     .build = build_lee,
@@ -142,14 +143,14 @@ static const ht_param guided_params[] = {
     {.name = "eps",
      .min = 1e-30,
      .max = 1e30,
-     .help = "the variance below which a window is smoothed, in sample units squared"},
+     .help = "the variance below which a window is smoothed, in the image's units squared"},
     {0},
 };
 
 const ht_filter ht_guided_filter = {
     .name = "guided",
     .summary = "Edge-preserving smoothing that is fast at any radius",
-    .help = "The guided filter of He, Sun and Tang, with each band as its own guide.",
+    .help = "This is the guided filter of He, Sun and Tang, with each band as its own guide.",
     .params = guided_params,
     .source = source,
     .build = build_guided,

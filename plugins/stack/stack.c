@@ -91,10 +91,9 @@ static const ht_param params[] = {
 static const ht_filter project = {
     .name = "project",
     .summary = "Collapse a stack along z or t",
-    .help =
-        "Invalid samples are left out, and a pixel with no valid one is invalid. stddev "
-        "divides by the count, as NumPy does. Under sum and stddev, alpha is its mean. An image of "
-        "one plane is its own projection.",
+    .help = "Invalid samples are left out, and a pixel with no valid one is invalid. `stddev` "
+            "divides by the count, as NumPy does. Under `sum` and `stddev`, alpha is averaged. A "
+            "file of one plane is its own projection.",
     .params = params,
     .source = source,
     .build = build,

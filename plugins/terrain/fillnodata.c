@@ -54,11 +54,10 @@ static const ht_param params[] = {
 const ht_filter ht_fillnodata_filter = {
     .name = "fillnodata",
     .summary = "Fill holes from the valid samples around them",
-    .help =
-        "An invalid sample becomes the mean of the nearest valid one in each quadrant, weighted by "
-        "inverse distance, and stays invalid if none is within the radius. Valid samples do not "
-        "change, and each band is filled alone. As gdal_fillnodata without smoothing, which "
-        "differs in the last column and may choose the other of two samples that are as near.",
+    .help = "An invalid sample becomes the mean of the nearest valid one in each quadrant, "
+            "weighted by inverse distance. It stays invalid if none is within the radius. Each "
+            "band is filled alone. It matches `gdal_fillnodata` without smoothing, except in the "
+            "last column and where two samples are equally near.",
     .params = params,
     .source = source,
     .build = build,

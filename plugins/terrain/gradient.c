@@ -66,8 +66,8 @@ static const ht_param hillshade_params[] = {
 const ht_filter ht_hillshade_filter = {
     .name = "hillshade",
     .summary = "Shaded relief of an elevation model",
-    .help = "As gdaldem hillshade -compute_edges: from 1 to 255, with 0 for nodata. " HT_GROUND_HELP
-            " " HT_EDGE_HELP,
+    .help = "The result runs from 1 to 255, with 0 for nodata, as in `gdaldem hillshade "
+            "-compute_edges`." HT_GROUND_HELP HT_EDGE_HELP,
     .params = hillshade_params,
     .build = build_hillshade,
 };
@@ -97,7 +97,7 @@ static const ht_param slope_params[] = {
 const ht_filter ht_slope_filter = {
     .name = "slope",
     .summary = "Steepness of an elevation model",
-    .help = "As gdaldem slope -compute_edges. " HT_GROUND_HELP " " HT_EDGE_HELP,
+    .help = "It matches `gdaldem slope -compute_edges`." HT_GROUND_HELP HT_EDGE_HELP,
     .params = slope_params,
     .build = build_slope,
 };
@@ -120,9 +120,10 @@ static const ht_param aspect_params[] = {HT_GROUND_PARAMS, {0}};
 const ht_filter ht_aspect_filter = {
     .name = "aspect",
     .summary = "The direction in which the ground falls",
-    .help = "In degrees clockwise from north, and invalid where the ground is flat. As gdaldem "
-            "aspect -compute_edges, but right for pixels that are not square. Overviews and "
-            "resizing take the nearest direction. " HT_GROUND_HELP " " HT_EDGE_HELP,
+    .help =
+        "The result is in degrees clockwise from north, and invalid where the ground is flat. It "
+        "matches `gdaldem aspect -compute_edges`, but is also right for pixels that are not "
+        "square. Overviews and resizing take the nearest direction." HT_GROUND_HELP HT_EDGE_HELP,
     .params = aspect_params,
     .build = build_aspect,
 };

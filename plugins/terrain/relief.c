@@ -42,21 +42,23 @@ static const ht_image *build_roughness(ht_step *step)
 const ht_filter ht_tpi_filter = {
     .name = "tpi",
     .summary = "Topographic position index",
-    .help = "A height less the mean of its eight neighbours, as gdaldem TPI. " HT_EDGE_HELP,
+    .help = "The result is a height less the mean of its eight neighbours, as in `gdaldem "
+            "TPI`." HT_EDGE_HELP,
     .build = build_tpi,
 };
 
 const ht_filter ht_tri_filter = {
     .name = "tri",
     .summary = "Terrain ruggedness index",
-    .help = "Riley's: the root of the summed squares of the differences between a height and its "
-            "eight neighbours, as gdaldem TRI. " HT_EDGE_HELP,
+    .help = "Riley's index is the root of the summed squared differences between a height and its "
+            "eight neighbours, as in `gdaldem TRI`." HT_EDGE_HELP,
     .build = build_tri,
 };
 
 const ht_filter ht_roughness_filter = {
     .name = "roughness",
     .summary = "The range of heights around each pixel",
-    .help = "The highest less the lowest of a 3 x 3 window, as gdaldem roughness. " HT_EDGE_HELP,
+    .help = "The result is the highest less the lowest of a 3 x 3 window, as in `gdaldem "
+            "roughness`." HT_EDGE_HELP,
     .build = build_roughness,
 };

@@ -85,11 +85,11 @@ static const ht_param params[] = {
 
 const ht_filter ht_skyview_filter = {
     .name = "skyview",
-    .summary = "The share of the sky that each place sees",
-    .help =
-        "The sky-view factor of Zaksek, Ostir and Kokalj (2011), from 0 to 1: one less the mean "
-        "sine of the horizon's height, which is never below level. Each direction looks at the "
-        "nearest pixel at every whole distance. " HT_GROUND_HELP " " HT_EDGE_HELP,
+    .summary = "The fraction of the sky that each place sees, from 0 to 1",
+    .help = "This is the sky-view factor of Zaksek, Ostir and Kokalj (2011): one less the mean "
+            "sine of the horizon's height, which is never below level. Each direction looks at the "
+            "nearest pixel at every whole distance, and passes over invalid ones. Heights are "
+            "extrapolated at the image's edge, unless it wraps there." HT_GROUND_HELP,
     .params = params,
     .build = build,
 };

@@ -69,16 +69,17 @@ ht_image *ht_ground_pass(ht_step *step, const ht_ground *ground, double z, ht_pa
      .help = "the same from row to row; default: pixel_size"}
 /* clang-format on */
 
+/* Paragraphs for the end of a filter's help. */
 #define HT_GROUND_HELP                                                                             \
-    "A pixel's size and north come from the georeferencing; without any, the size is 1 and north " \
-    "is up. Heights are in the unit that the file states, or else in the grid's, which is metres " \
-    "for a grid in degrees. Unlike in gdaldem, each pixel has its size on the ground and its "     \
-    "true north, unless the grid's scale is within 1% of true all over the image, as in UTM. A "   \
-    "polar grid always has true north. An image with only control points or RPCs needs "           \
-    "pixel_size."
+    "\n\nA pixel's size and north come from the georeferencing; without any, the size is 1 and "   \
+    "north is up. An image with only control points or RPCs needs `pixel_size`. Heights are in "   \
+    "the unit that the file states, or else in the grid's, which is metres for a grid in degrees." \
+    "\n\nUnlike gdaldem, halotile uses each pixel's size on the ground and its true north, "       \
+    "unless the grid's scale is within 1% of true all over the image, as in UTM. A polar grid "    \
+    "always has true north."
 
 #define HT_EDGE_HELP                                                                               \
-    "Heights are extrapolated at the image's edge, unless it wraps there, and the centre stands "  \
-    "in for an invalid neighbour."
+    "\n\nHeights are extrapolated at the image's edge, unless it wraps there, and the centre "     \
+    "stands in for an invalid neighbour."
 
 #endif

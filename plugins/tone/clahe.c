@@ -195,10 +195,10 @@ static const ht_param params[] = {
 const ht_filter ht_clahe_filter = {
     .name = "clahe",
     .summary = "Contrast-limited adaptive histogram equalisation",
-    .help = "As OpenCV's CLAHE on 8 bits, but a cell's size is given and not their number, and a "
-            "cell at the edge counts only the samples that it has. For other types the bins span "
-            "each band's minimum to maximum, and levels are interpolated within a bin. The result "
-            "runs from 0 to white.",
+    .help = "On 8 bits it works as OpenCV's CLAHE does, but you give a cell's size, and a cell at "
+            "the edge counts only the samples that it has. For other types the bins span each "
+            "band's minimum to maximum, and levels are interpolated within a bin. The result runs "
+            "from 0 to white.",
     .params = params,
     .build = build,
 };

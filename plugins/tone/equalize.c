@@ -77,10 +77,9 @@ static const ht_param params[] = {HT_SCOPE_PARAM, {0}};
 const ht_filter ht_equalize_filter = {
     .name = "equalize",
     .summary = "Equalise each band's histogram",
-    .help =
-        "A sample becomes white times the share of samples that are at most as large, as in "
-        "scikit-image's equalize_hist. Past 16 bits, and for floats, they are counted in 65,536 "
-        "bins from the minimum to the maximum.",
+    .help = "A sample becomes white times the fraction of samples that are no larger, as in "
+            "scikit-image's `equalize_hist`. Floats, and integers of over 16 bits, are counted in "
+            "65,536 bins from the minimum to the maximum.",
     .params = params,
     .build = build,
 };

@@ -111,16 +111,19 @@ static const ht_param params[] = {
 const ht_filter ht_expr_filter = {
     .name = "expr",
     .summary = "A formula for each sample, as floats",
-    .help = "Inputs go by their step's name, or by a, b, c in order. a[3] is band 3, and a bare a "
-            "is each band in turn, alpha aside. Operators, from the tightest: ^ or **; unary - and "
-            "!; * / %; + -; < <= > >=; == !=; &&; ||; ?:. % has the sign of the divisor, and true "
-            "is 1. Values: x, y, z, t (from 0), width, height, pi, nodata. Functions: valid, "
-            "where, abs, sign, min, max, clamp or clip, floor, ceil, trunc, round (half to even), "
-            "sqrt, cbrt, pow, hypot, exp, log or ln, log2, log10, sin, cos, tan, asin, acos, atan, "
-            "atan2, sinh, cosh, tanh, degrees, radians. Whatever is computed from an invalid "
-            "sample is invalid, and so is a division by zero. But ?:, && and || ignore an operand "
-            "that they do not need, from left to right, and a == nodata means !valid(a). The "
-            "result is float32, or float64 if an input is wider than 24 bits.",
+    .help =
+        "Inputs go by their step's name, or by `a`, `b`, `c` in order. `a[3]` is band 3, and a "
+        "bare `a` is each band in turn, except alpha. The result is float32, or float64 if an "
+        "input is wider than 24 bits.\n\n"
+        "The operators, from the tightest, are `^` or `**`; unary `-` and `!`; `* / %`; `+ -`; `< "
+        "<= > >=`; `== !=`; `&&`; `||`; and `?:`. True is 1, and `%` has the sign of the divisor. "
+        "The values are `x`, `y`, `z` and `t` (from 0), `width`, `height`, `pi` and `nodata`.\n\n"
+        "The functions are valid, where, abs, sign, min, max, clamp or clip, floor, ceil, trunc, "
+        "round (half to even), sqrt, cbrt, pow, hypot, exp, log or ln, log2, log10, sin, cos, tan, "
+        "asin, acos, atan, atan2, sinh, cosh, tanh, degrees and radians.\n\n"
+        "A division by zero is invalid, and so is whatever is computed from an invalid sample. But "
+        "`?:`, `&&` and `||` ignore an operand that they do not need, from left to right, and `a "
+        "== nodata` means `!valid(a)`.",
     .inputs = "a, b, c...",
     .max_inputs = HT_MAX_INPUTS,
     .params = params,

@@ -49,10 +49,9 @@ static const ht_param params[] = {HT_SCOPE_PARAM, {0}};
 const ht_filter ht_flatfield_filter = {
     .name = "flatfield",
     .summary = "Correct uneven illumination by a flat and a dark frame",
-    .help =
-        "(image - dark) * mean(flat - dark) / (flat - dark), with a mean for each band. Without "
-        "a dark frame, dark is 0. Where flat equals dark, the result is image - dark. The result "
-        "is widened to floats.",
+    .help = "The result is `(image - dark) * mean(flat - dark) / (flat - dark)`, with a mean for "
+            "each band, or `image - dark` where flat equals dark. Without a dark frame, dark is 0. "
+            "The result is widened to floats, unless it is a colour picture.",
     .inputs = "image, flat, dark",
     .min_inputs = 2,
     .max_inputs = 3,

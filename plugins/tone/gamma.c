@@ -31,8 +31,9 @@ static const ht_param params[] = {
 
 const ht_filter ht_gamma_filter = {
     .name = "gamma",
-    .summary = "A power law: white * (sample / white) ^ gamma",
-    .help = "As scikit-image's adjust_gamma. A negative sample keeps its sign.",
+    .summary = "Brighten or darken by a power law",
+    .help = "The result is `white * (sample / white) ^ gamma`, as in scikit-image's "
+            "`adjust_gamma`. A negative sample keeps its sign.",
     .params = params,
     .build = build,
 };

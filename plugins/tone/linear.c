@@ -78,15 +78,15 @@ static const ht_param linear_params[] = {
     {.name = "offset",
      .kind = HT_LIST,
      .preset = "0",
-     .help = "added after the gain, in sample units; or one for each band"},
+     .help = "added after the gain, in the image's units; or one for each band"},
     {0},
 };
 
 const ht_filter ht_linear_filter = {
     .name = "linear",
     .summary = "Multiply by a gain and add an offset",
-    .help = "The result is widened to floats, unless every value that it can take fits the input's "
-            "type.",
+    .help = "If some possible result would not fit the input's type, the result is widened to "
+            "floats, unless it is a colour picture.",
     .params = linear_params,
     .build = build_linear,
 };

@@ -117,16 +117,17 @@ static const ht_param curve_params[] = {
     {.name = "points",
      .kind = HT_LIST,
      .pairs = true,
-     .help = "pairs IN OUT in sample units, as 0 0, 64 128, 255 255"},
+     .help = "pairs IN OUT in the image's units, as 0 0, 64 128, 255 255"},
     {0},
 };
 
 const ht_filter ht_curve_filter = {
     .name = "curve",
     .summary = "A tone curve of straight lines between points",
-    .help = "As NumPy's interp: the curve is level before the first point and after the last. The "
-            "points may come in any order. The result is widened to floats if the type cannot hold "
-            "the curve, or would leave it fewer than 16 levels.",
+    .help =
+        "The curve is level before the first point and after the last, as in NumPy's `interp`. The "
+        "points may come in any order. If the type cannot hold the curve, or would leave it fewer "
+        "than 16 levels, the result is widened to floats, unless it is a colour picture.",
     .params = curve_params,
     .build = build_curve,
 };
@@ -232,7 +233,7 @@ static const ht_param reclassify_params[] = {
      .kind = HT_LIST,
      .min = -INFINITY,
      .max = INFINITY,
-     .help = "triples LOW HIGH VALUE in sample units, as 0 100 1, 100 inf 2"},
+     .help = "triples LOW HIGH VALUE in the image's units, as 0 100 1, 100 inf 2"},
     {.name = "others",
      .kind = HT_CHOICE,
      .preset = "keep",

@@ -122,9 +122,9 @@ static const ht_param params[] = {
 const ht_filter ht_stretch_filter = {
     .name = "stretch",
     .summary = "Stretch each band between two percentiles, to uint8",
-    .help = "Percentiles are NumPy's with method inverted_cdf. They are exact for integers of up "
-            "to 16 bits. Others come from a histogram of 65,536 bins, which is laid again "
-            "if outliers crowd it. If both are equal, what is above them becomes 255.",
+    .help = "The percentiles are NumPy's `inverted_cdf`, and exact for integers of up to 16 bits. "
+            "Other types use a histogram of 65,536 bins, which is narrowed if outliers crowd it. "
+            "If both percentiles are equal, what is above them becomes 255.",
     .params = params,
     .build = build,
 };

@@ -165,7 +165,7 @@ static const ht_param params[] = {
     {.name = "value",
      .kind = HT_LIST,
      .optional = true,
-     .help = "the threshold in sample units, or one for each band"},
+     .help = "the threshold in the image's units, or one for each band"},
     {.name = "method",
      .kind = HT_CHOICE,
      .preset = "otsu",
@@ -178,9 +178,9 @@ static const ht_param params[] = {
 const ht_filter ht_threshold_filter = {
     .name = "threshold",
     .summary = "255 strictly above a threshold and 0 elsewhere, as uint8",
-    .help = "As scikit-image's threshold_otsu, threshold_triangle and threshold_li. Integers of up "
-            "to 16 bits have a bin for each value. Other samples have 65,536 bins from the minimum "
-            "to the maximum, or 256 for triangle.",
+    .help = "The methods match scikit-image's `threshold_otsu`, `threshold_triangle` and "
+            "`threshold_li`. Integers of up to 16 bits have a bin for each value. Other samples "
+            "have 65,536 bins from the minimum to the maximum, or 256 for `triangle`.",
     .params = params,
     .build = build,
 };

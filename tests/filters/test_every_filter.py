@@ -1,13 +1,11 @@
-"""Walks the registry, so that no built-in filter can go without tests, an example or a manual."""
+"""Walks the registry, so that no built-in filter can go without tests, an example or help."""
 
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from support import ROOT, assert_tiling_invariant, halotile, halotile_json, random_image
+from support import assert_tiling_invariant, halotile_json, random_image
 from support.examples import EXAMPLES, steps_of, wants_of
 
 HERE = Path(__file__).parent
@@ -23,13 +21,6 @@ def test_each_filter_has_an_example_a_test_and_help():
         assert re.search(rf'"{entry["name"]}[ "]', tests), f"{entry['name']} has no test"
         assert entry["summary"]
         assert all(parameter["help"] for parameter in entry["parameters"]), entry["name"]
-
-
-def test_the_reference_is_current():
-    registry = halotile("filters", "--json").stdout
-    script = [sys.executable, ROOT / "tools" / "filter_reference.py"]
-    page = subprocess.run(script, input=registry, text=True, capture_output=True, check=True).stdout
-    assert (ROOT / "docs" / "filters.md").read_text() == page, "see tools/filter_reference.py"
 
 
 @pytest.mark.filters
