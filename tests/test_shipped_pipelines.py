@@ -1,6 +1,8 @@
 """Each installed pipeline, run by name on a scene whose right answer is known."""
 
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,6 +12,8 @@ from scipy import ndimage
 
 from support import ROOT, assert_close, halotile, prefix, read_image, write_image
 
+NAMES = {path.stem for path in (ROOT / "config" / "pipelines").glob("*.ini")}
+GALLERY = ROOT / "docs" / "gallery"
 Y, X = np.mgrid[:96, :128].astype(float)
 
 
@@ -36,13 +40,33 @@ def run(name, folder, image, *settings, stem="in", **options):
     return lambda output="": folder / (f"out.{output}.tif" if output else "out.tif")
 
 
-def test_each_is_installed_tested_and_documented():
-    names = {path.stem for path in (ROOT / "config" / "pipelines").glob("*.ini")}
+def test_each_is_installed_and_tested():
     installed = {path.stem for path in (prefix() / "share/halotile/pipelines").glob("*.ini")}
-    documented = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/recipes.md").read_text(), re.MULTILINE)
-    assert len(names) >= 12
-    assert names == installed == set(documented)
-    assert {f"test_{name}" for name in names} <= set(globals())
+    assert len(NAMES) >= 12
+    assert installed == NAMES
+    assert {f"test_{name}" for name in NAMES} <= set(globals())
+
+
+def test_each_has_a_picture_under_its_command():
+    page = (ROOT / "docs/recipes.md").read_text()
+    shown = re.findall(r"halotile run (\w+) [^`]*```\n\n!\[.+\]\(gallery/\1\.jpg\)", page)
+    assert set(shown) == NAMES
+    assert {path.stem for path in GALLERY.iterdir()} == NAMES, "run tools/gallery.py"
+    assert sum(path.stat().st_size for path in GALLERY.iterdir()) < 1.5e6
+
+
+@pytest.mark.exhaustive
+def test_the_pictures_are_current(tmp_path):
+    """Fonts and JPEG encoders differ a little between machines, so it compares reduced copies."""
+
+    def reduced(path):
+        with Image.open(path) as picture:
+            return np.asarray(picture.reduce(4), float)
+
+    subprocess.run([sys.executable, ROOT / "tools/gallery.py", "--into", tmp_path], check=True)
+    for name in NAMES:
+        difference = reduced(tmp_path / f"{name}.jpg") - reduced(GALLERY / f"{name}.jpg")
+        assert abs(difference).mean() < 1, f"run tools/gallery.py {name}"
 
 
 def test_relief(tmp_path):
