@@ -155,7 +155,7 @@ def test_what_cannot_be_tested(tmp_path):
 def test_examples_of_the_guide(tmp_path):
     guide = (ROOT / "docs/plugins.md").read_text()
     for name in ["solarize.cl", "box.cl", "cone.c", "zscore.c", "spread.c"]:
-        assert (EXAMPLES / name).read_text() in guide
+        assert f"(examples/{name})" in guide
         (shutil.copy if name.endswith(".cl") else build_plugin)(EXAMPLES / name, tmp_path)
     image = random_image(dtype="uint16", bands=2)
     steps = ["solarize level=30000", "box reach=3", "cone radius=3", "zscore", "spread"]
