@@ -26,13 +26,31 @@ $(EMBEDDINGS): %.inc: % tools/embed
 # its own, and those of `make -j check install` would write the same objects at once.
 $(foreach list,$(filter %_OBJECTS,$(.VARIABLES)),$($(list))): | $(EMBEDDINGS)
 
-EXTRA_DIST += .ci/run .clang-format .clang-tidy .gitignore CHANGELOG.md docs pytest.ini ruff.toml
-EXTRA_DIST += $(addprefix debian/,changelog control copyright rules source/format halotile.docs \
-	halotile-mpi.links \
+EXTRA_DIST += .ci/run .clang-format .clang-tidy .gitignore pytest.ini ruff.toml
+EXTRA_DIST += $(addprefix debian/,changelog control copyright rules source/format halotile-mpi.links \
 	$(foreach package,halotile halotile-mpi,$(package).install $(package).lintian-overrides))
+
+# Libtool installs a .la file beside each library, which nothing needs. Without those files it cannot
+# uninstall the libraries, so the last hook does that.
+installed_plugins = $(addprefix "$(DESTDIR)$(plugindir)"/,$(plugin_LTLIBRARIES:plugins/%=%) \
+	$(terrain_LTLIBRARIES:plugins/%=%))
+
+install-exec-hook:
+	rm -f "$(DESTDIR)$(libdir)/libhalotile.la"
+
+install-data-hook:
+	rm -f $(installed_plugins)
+
+uninstall-hook:
+	rm -f "$(DESTDIR)$(libdir)"/libhalotile.so* $(installed_plugins:.la=.so)
+	for folder in "$(DESTDIR)$(docdir)" "$(DESTDIR)$(pkgdatadir)" "$(DESTDIR)$(pkgincludedir)" \
+			"$(DESTDIR)$(pkglibdir)"; do \
+		test ! -d "$$folder" || find "$$folder" -type d -empty -delete || exit; \
+	done
 
 include config/local.mk
 include core/local.mk
+include docs/local.mk
 include plugins/local.mk
 include tools/local.mk
 include tests/local.mk
