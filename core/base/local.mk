@@ -6,6 +6,7 @@ core_libcore_la_SOURCES += \
 	core/base/elf.h \
 	core/base/error.c \
 	core/base/error.h \
+	core/base/hash.c \
 	core/base/hash.h \
 	core/base/image.h \
 	core/base/lineage.h \

@@ -4,9 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "batch/origin.h"
 #include "formats/formats.h"
 #include "io/unflushed.h"
+#include "pipeline/file_keys.h"
 
 /* The stored pipeline ends with these two lines. The first release wrote only the second. */
 #define ORIGIN_MARK "\n; input "
@@ -14,72 +16,29 @@
 
 /* ---- Making one ---- */
 
-static void add_numbers(GChecksum *sum, const double *numbers, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        char digits[G_ASCII_DTOSTR_BUF_SIZE];
-        g_ascii_dtostr(digits, sizeof digits, numbers[i]);
-        g_checksum_update(sum, (const guchar *)digits, (gssize)strlen(digits) + 1);
-    }
-}
-
-#define ADD(sum, ...)                                                                              \
-    add_numbers(sum, (const double[]){__VA_ARGS__},                                                \
-                sizeof((double[]){__VA_ARGS__}) / sizeof(double))
-
-static void add_text(GChecksum *sum, const char *text)
-{
-    text = text ? text : "";
-    g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
-}
-
-/* A field that is added to either struct must be added below. */
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_source_options) == 104);
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_output_options) == 72);
-
-static void add_source(GChecksum *sum, const ht_source_options *of)
-{
-    ADD(sum, of->nodata_choice, of->nodata, of->white, of->unscale, of->orient,
-        of->page_range_count, of->axes, of->level, of->palette, of->scale.count, of->offset.count);
-    ADD(sum, of->channels, of->slices);
-    add_text(sum, of->order);
-    add_numbers(sum, of->scale.numbers, of->scale.count);
-    add_numbers(sum, of->offset.numbers, of->offset.count);
-    for (int i = 0; i < of->page_range_count; i++)
-        ADD(sum, (double)of->pages[i].first, (double)of->pages[i].last);
-}
-
-static void add_output(GChecksum *sum, const ht_recipe_output *output)
-{
-    const ht_output_options *of = &output->options;
-    add_text(sum, output->name);
-    ADD(sum, output->input, of->type, of->bit, of->rescale, of->compression, of->level, of->quality,
-        of->predictor, of->tile_width, of->tile_height, of->strips, of->pyramid, of->pyramid_kernel,
-        of->bigtiff, of->nodata_choice, of->nodata, of->metadata);
-}
-
 /* A number counts by its value, however it was typed, and a file by its size and time. */
 static void add_arg(GChecksum *sum, const ht_param *param, const ht_recipe_arg *arg)
 {
     const ht_arg *value = &arg->value;
-    ADD(sum, value->given, value->number, arg->step, (double)value->count, (double)value->columns);
-    add_numbers(sum, value->numbers, value->numbers ? value->count : 0);
+    HT_DIGEST(sum, value->given, value->number, arg->step, (double)value->count,
+              (double)value->columns);
+    ht_digest_numbers(sum, value->numbers, value->numbers ? value->count : 0);
     if (param->kind == HT_TEXT)
-        add_text(sum, value->text);
+        ht_digest_text(sum, value->text);
 }
 
 static void add_filter_step(GChecksum *sum, const ht_recipe_step *step, GHashTable *plugins)
 {
     const ht_entry *entry = step->entry;
-    add_text(sum, entry->filter.name);
+    ht_digest_text(sum, entry->filter.name);
     if (g_hash_table_add(plugins, entry->contents)) {
         gsize bytes = 0;
         const guchar *contents = g_bytes_get_data(entry->contents, &bytes);
         g_checksum_update(sum, contents, (gssize)bytes);
     }
-    ADD(sum, step->border, step->input_count);
+    HT_DIGEST(sum, step->border, step->input_count);
     for (int i = 0; i < step->input_count; i++)
-        ADD(sum, step->inputs[i]);
+        HT_DIGEST(sum, step->inputs[i]);
     for (int i = 0; i < entry->param_count; i++)
         add_arg(sum, &entry->filter.params[i], &step->args[i]);
 }
@@ -89,18 +48,21 @@ GChecksum *ht_fingerprint_begin(const ht_recipe *recipe)
     /* It tells accidents apart and guards no secret, and this is GLib's fastest. */
     GChecksum *sum = g_checksum_new(G_CHECKSUM_MD5);
     g_autoptr(GHashTable) plugins = g_hash_table_new(NULL, NULL);
-    add_text(sum, PACKAGE_VERSION);
-    ADD(sum, recipe->precision, recipe->step_count, recipe->output_count);
+    ht_digest_text(sum, PACKAGE_VERSION);
+    HT_DIGEST(sum, recipe->precision, recipe->step_count, recipe->output_count);
     for (const ht_recipe_step *step = recipe->steps; step < recipe->steps + recipe->step_count;
          step++) {
-        add_text(sum, step->name);
+        ht_digest_text(sum, step->name);
         if (step->entry)
             add_filter_step(sum, step, plugins);
         else
-            add_source(sum, &step->source);
+            ht_source_keys_digest(sum, &step->source);
     }
-    for (int i = 0; i < recipe->output_count; i++)
-        add_output(sum, &recipe->outputs[i]);
+    for (int i = 0; i < recipe->output_count; i++) {
+        ht_digest_text(sum, recipe->outputs[i].name);
+        HT_DIGEST(sum, recipe->outputs[i].input);
+        ht_output_keys_digest(sum, &recipe->outputs[i].options);
+    }
     return sum;
 }
 
@@ -111,11 +73,11 @@ char *ht_fingerprint_provenance(const GChecksum *begun, const ht_recipe *recipe,
     for (guint i = 0; i < paths->len; i++) {
         /* Not its folder: a tree may be moved, or mounted elsewhere on another machine. */
         g_autofree char *name = g_path_get_basename(paths->pdata[i]);
-        add_text(sum, name);
+        ht_digest_text(sum, name);
         struct stat status;
         if (stat(paths->pdata[i], &status) == 0)
-            ADD(sum, (double)status.st_size, (double)status.st_mtim.tv_sec,
-                (double)status.st_mtim.tv_nsec);
+            HT_DIGEST(sum, (double)status.st_size, (double)status.st_mtim.tv_sec,
+                      (double)status.st_mtim.tv_nsec);
     }
     g_autofree char *origin = ht_origin_of(input);
     return g_strconcat(recipe->text, ORIGIN_MARK, origin, MARK, g_checksum_get_string(sum), "\n",

@@ -1,13 +1,46 @@
+/* Two tables, `source_fields` and `output_fields`, list every field of ht_source_options and
+ * ht_output_options. They say which keys exist, how each is parsed, and what goes into an output's
+ * fingerprint.
+ *
+ * To add a key, add its field to the struct in base/options.h and a row to the table. A number, a
+ * flag or a choice needs nothing else. A key with a syntax of its own also names a parser in its
+ * row. */
 #include "pipeline/file_keys.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/type.h"
 #include "text/value.h"
 #include "text/words.h"
 
 enum { TILE_MULTIPLE = 16, LARGEST_TILE = 32768 };
+
+typedef enum c_type { IS_BOOL, IS_INT, IS_DOUBLE } c_type;
+
+typedef struct field {
+    size_t offset;
+    c_type type;
+    ht_param key;      /* it has no name if another row's parser fills the field */
+    const int *values; /* what each choice, or no and yes, stands for; NULL: its index */
+    /* NULL for a number, a flag or a choice. Parsers run after those, in the table's order, and
+     * only if their key is given and is not `auto`. */
+    bool (*parse)(const ht_section *section, const ht_key *key, void *options, GError **error);
+} field;
+
+/* The start of a row. An enumeration counts as an int. */
+// clang-format off
+#define FIELD(options, member)                                                                     \
+    .offset = offsetof(options, member),                                                           \
+    .type = _Generic(((options *)0)->member,                                                       \
+                     bool: IS_BOOL, int: IS_INT, unsigned: IS_INT, double: IS_DOUBLE)
+// clang-format on
+#define SOURCE(member) FIELD(ht_source_options, member)
+#define OUTPUT(member) FIELD(ht_output_options, member)
+
+/* ---- Any table ---- */
 
 static bool refuse_value(const ht_key *key, const char *advice, GError **error)
 {
@@ -15,29 +48,63 @@ static bool refuse_value(const ht_key *key, const char *advice, GError **error)
     return ht_refuse(error, key->where, "%s = %s: %s", key->name, shown, advice);
 }
 
-/* NULL if the key is absent or `auto`, which lets an override bring the default back. */
+/* Returns NULL if the key is absent or `auto`, so that an override can restore the default. */
 static const ht_key *find_chosen(const ht_section *section, const char *name)
 {
     const ht_key *key = ht_section_find(section, name);
     return key && g_ascii_strcasecmp(key->value, "auto") != 0 ? key : NULL;
 }
 
-static bool parse_numbers(const ht_section *section, const ht_param *params, double *numbers,
-                          GError **error)
+static bool parse_plain(const ht_section *section, const field *row, void *options, GError **error)
 {
-    for (int i = 0; params[i].name; i++)
-        if (find_chosen(section, params[i].name) &&
-            !ht_section_number(section, &params[i], &numbers[i], error))
-            return false;
+    double number = 0;
+    if (!ht_section_number(section, &row->key, &number, error))
+        return false;
+    void *at = (char *)options + row->offset;
+    if (row->type == IS_DOUBLE)
+        *(double *)at = number;
+    else if (row->type == IS_BOOL)
+        *(bool *)at = number != 0;
+    else
+        *(int *)at = row->values ? row->values[(int)number] : (int)number;
     return true;
 }
 
-static bool parse_nodata(const ht_section *section, ht_nodata_choice *choice, double *nodata,
-                         GError **error)
+/* `others` lists the keys that the caller reads itself. */
+static bool parse_fields(const ht_section *section, const field *rows, size_t count,
+                         const char *others, void *options, GError **error)
 {
-    const ht_key *key = find_chosen(section, "nodata");
-    if (!key)
-        return true;
+    g_autoptr(GArray) keys = g_array_new(TRUE, TRUE, sizeof(ht_param));
+    for (const field *row = rows; row < rows + count; row++)
+        if (row->key.name)
+            g_array_append_val(keys, row->key);
+    if (!ht_section_check_keys(section, (const ht_param *)keys->data, others, error))
+        return false;
+    for (const field *row = rows; row < rows + count; row++)
+        if (row->key.name && !row->parse && find_chosen(section, row->key.name) &&
+            !parse_plain(section, row, options, error))
+            return false;
+    for (const field *row = rows; row < rows + count; row++) {
+        const ht_key *key = row->parse ? find_chosen(section, row->key.name) : NULL;
+        if (key && !row->parse(section, key, options, error))
+            return false;
+    }
+    return true;
+}
+
+static void digest_fields(GChecksum *sum, const field *rows, size_t count, const void *options)
+{
+    for (const field *row = rows; row < rows + count; row++) {
+        const void *at = (const char *)options + row->offset;
+        HT_DIGEST(sum, row->type == IS_DOUBLE ? *(const double *)at
+                       : row->type == IS_BOOL ? *(const bool *)at
+                                              : *(const int *)at);
+    }
+}
+
+static bool parse_nodata(const ht_section *section, const ht_key *key, ht_nodata_choice *choice,
+                         double *nodata, GError **error)
+{
     if (g_ascii_strcasecmp(key->value, "none") == 0) {
         *choice = HT_NODATA_NONE;
         return true;
@@ -52,7 +119,7 @@ static bool parse_nodata(const ht_section *section, ht_nodata_choice *choice, do
     return ht_section_number(section, &(ht_param){.name = "nodata"}, nodata, error);
 }
 
-/* Reads digits and the blanks around them. 0 if there are none, or too many. */
+/* Reads digits and the blanks around them. Returns 0 if there are no digits, or too many. */
 static int64_t take_count(const char **text)
 {
     *text += strspn(*text, " \t");
@@ -60,6 +127,15 @@ static int64_t take_count(const char **text)
     int64_t count = digits > 0 && digits < 16 ? g_ascii_strtoll(*text, NULL, 10) : 0;
     *text += digits + strspn(*text + digits, " \t");
     return count;
+}
+
+/* ---- [source] ---- */
+
+static bool parse_source_nodata(const ht_section *section, const ht_key *key, void *into,
+                                GError **error)
+{
+    ht_source_options *options = into;
+    return parse_nodata(section, key, &options->nodata_choice, &options->nodata, error);
 }
 
 static bool parse_page_range(const char *text, ht_page_range *range)
@@ -72,10 +148,11 @@ static bool parse_page_range(const char *text, ht_page_range *range)
     return !*text && range->first >= 1 && range->last >= range->first;
 }
 
-static bool parse_pages(const ht_section *section, ht_source_options *options, GError **error)
+static bool parse_pages(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
+                        GError **error)
 {
-    const ht_key *key = ht_section_find(section, "pages");
-    if (!key || g_ascii_strcasecmp(key->value, "all") == 0)
+    ht_source_options *options = into;
+    if (g_ascii_strcasecmp(key->value, "all") == 0)
         return true;
     g_auto(GStrv) ranges = ht_names_split(key->value);
     options->page_range_count = (int)g_strv_length(ranges);
@@ -86,36 +163,26 @@ static bool parse_pages(const ht_section *section, ht_source_options *options, G
     return good || refuse_value(key, "list pages, counted from 1, as in 1, 3-5, 8-", error);
 }
 
-static bool parse_when(const ht_section *section, const char *name, ht_when *when, GError **error)
+static bool parse_band_list(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
+                            GError **error)
 {
-    double yes = 0;
-    if (!find_chosen(section, name))
-        return true;
-    if (!ht_section_number(section, &(ht_param){.name = name, .kind = HT_FLAG}, &yes, error))
-        return false;
-    *when = yes ? HT_ALWAYS : HT_NEVER;
-    return true;
-}
-
-static bool parse_band_list(const ht_section *section, const char *name, ht_when unscale,
-                            ht_band_list *list, GError **error)
-{
-    const ht_key *key = find_chosen(section, name);
-    if (!key)
-        return true;
-    if (unscale == HT_NEVER)
+    ht_source_options *options = into;
+    bool is_scale = g_str_equal(key->name, "scale");
+    ht_band_list *list = is_scale ? &options->scale : &options->offset;
+    if (options->unscale == HT_NEVER)
         return refuse_value(key, "unscale = no would ignore it; leave one of them out", error);
     g_auto(ht_arg) arg = {0};
-    if (!ht_key_parse(key, &(ht_param){.name = name, .kind = HT_LIST}, &arg, error))
+    if (!ht_key_parse(key, &(ht_param){.name = key->name, .kind = HT_LIST}, &arg, error))
         return false;
     *list = (ht_band_list){g_memdup2(arg.numbers, arg.count * sizeof(double)), (int)arg.count};
-    for (int i = 0; i < list->count && g_str_equal(name, "scale"); i++)
+    for (int i = 0; is_scale && i < list->count; i++)
         if (list->numbers[i] == 0)
             return refuse_value(key, "a scale cannot be 0", error);
     return true;
 }
 
-/* Each of t, z and c at most once. tifffile's axes go on with those of a page, which may follow. */
+/* Accepts each of t, z and c at most once. They may be followed by YX or YXS, so that the axes that
+ * tifffile prints for a file can be pasted in. */
 static bool parse_order(const char *text, char order[4])
 {
     g_autofree char *letters = g_ascii_strup(text, -1);
@@ -130,7 +197,7 @@ static bool parse_order(const char *text, char order[4])
     return true;
 }
 
-/* The count of pages gives the size of one axis, and the keys must give the others. */
+/* The count of pages implies the size of one axis, so keys must give the sizes of the others. */
 static bool check_sizes(const ht_section *section, const ht_source_options *options, GError **error)
 {
     bool has_c = strchr(options->order, 'C'), has_z = strchr(options->order, 'Z');
@@ -151,51 +218,93 @@ static bool check_sizes(const ht_section *section, const ht_source_options *opti
     return refuse_value(ht_section_find(section, "axes"), advice, error);
 }
 
-static bool parse_axes(const ht_section *section, ht_source_options *options, GError **error)
+static bool parse_axes(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
+                       GError **error)
 {
-    const ht_key *key = find_chosen(section, "axes");
-    if (key && g_ascii_strcasecmp(key->value, "none") == 0)
+    ht_source_options *options = into;
+    if (g_ascii_strcasecmp(key->value, "none") == 0)
         options->axes = HT_PAGES_APART;
-    else if (key && !parse_order(key->value, options->order))
+    else if (!parse_order(key->value, options->order))
         return refuse_value(
             key, "use auto, none, or some of t, z and c with the slowest first, as in tzc", error);
-    else if (key)
-        options->axes = HT_PAGES_ORDERED;
-    if (!options->channels && !options->slices && g_str_equal(options->order, "Z"))
+    else if (!options->channels && !options->slices && g_str_equal(options->order, "Z"))
         options->axes = HT_PAGES_Z;
-    if (!options->channels && g_str_equal(options->order, "T"))
+    else if (!options->channels && g_str_equal(options->order, "T"))
         options->axes = HT_PAGES_T;
-    return check_sizes(section, options, error);
+    else
+        options->axes = HT_PAGES_ORDERED;
+    return true;
 }
+
+static const int whens[] = {HT_NEVER, HT_ALWAYS};
+
+static const field source_fields[] = {
+    {SOURCE(nodata_choice), {.name = "nodata"}, .parse = parse_source_nodata},
+    {SOURCE(nodata)},
+    {SOURCE(white), {.name = "white", .min = 1e-30, .max = INFINITY}},
+    {SOURCE(unscale), {.name = "unscale", .kind = HT_FLAG}, whens},
+    {SOURCE(orient), {.name = "orient", .kind = HT_FLAG}, whens},
+    {SOURCE(page_range_count), {.name = "pages"}, .parse = parse_pages},
+    {SOURCE(axes), {.name = "axes"}, .parse = parse_axes},
+    {SOURCE(level), {.name = "level", .kind = HT_INTEGER, .max = 1000}},
+    {SOURCE(palette), {.name = "palette", .kind = HT_CHOICE, .choices = "auto, index, rgb"}},
+    {SOURCE(scale.count), {.name = "scale"}, .parse = parse_band_list},
+    {SOURCE(offset.count), {.name = "offset"}, .parse = parse_band_list},
+    {SOURCE(channels), {.name = "channels", .kind = HT_INTEGER, .min = 1, .max = 4096}},
+    {SOURCE(slices), {.name = "slices", .kind = HT_INTEGER, .min = 1, .max = INT32_MAX}},
+};
 
 bool ht_source_keys_parse(const ht_section *section, ht_source_options *options, GError **error)
 {
-    enum { WHITE, CHANNELS, SLICES, LEVEL, PALETTE, COUNT };
-    static const ht_param params[COUNT + 1] = {
-        [WHITE] = {.name = "white", .min = 1e-30, .max = INFINITY},
-        [CHANNELS] = {.name = "channels", .kind = HT_INTEGER, .min = 1, .max = 4096},
-        [SLICES] = {.name = "slices", .kind = HT_INTEGER, .min = 1, .max = INT32_MAX},
-        [LEVEL] = {.name = "level", .kind = HT_INTEGER, .max = 1000},
-        [PALETTE] = {.name = "palette", .kind = HT_CHOICE, .choices = "auto, index, rgb"},
-    };
-    g_autofree char *others =
-        g_strconcat("nodata, pages, axes, unscale, scale, offset, orient",
-                    g_str_equal(section->name, "source") ? "" : ", file", NULL);
-    double numbers[COUNT] = {0};
-    if (!ht_section_check_keys(section, params, others, error) ||
-        !parse_numbers(section, params, numbers, error))
+    const char *others = g_str_equal(section->name, "source") ? "" : "file";
+    *options = (ht_source_options){0};
+    return parse_fields(section, source_fields, G_N_ELEMENTS(source_fields), others, options,
+                        error) &&
+           check_sizes(section, options, error);
+}
+
+/* A row holds one number, so a field that is a text or a list is also named in these two. */
+void ht_source_keys_digest(GChecksum *sum, const ht_source_options *options)
+{
+    digest_fields(sum, source_fields, G_N_ELEMENTS(source_fields), options);
+    ht_digest_text(sum, options->order);
+    ht_digest_numbers(sum, options->scale.numbers, options->scale.count);
+    ht_digest_numbers(sum, options->offset.numbers, options->offset.count);
+    for (int i = 0; i < options->page_range_count; i++)
+        HT_DIGEST(sum, (double)options->pages[i].first, (double)options->pages[i].last);
+}
+
+void ht_source_keys_clear(ht_source_options *options)
+{
+    g_free(options->pages);
+    g_free(options->scale.numbers);
+    g_free(options->offset.numbers);
+}
+
+/* ---- [output] ---- */
+
+static bool parse_output_nodata(const ht_section *section, const ht_key *key, void *into,
+                                GError **error)
+{
+    ht_output_options *options = into;
+    return parse_nodata(section, key, &options->nodata_choice, &options->nodata, error);
+}
+
+static bool parse_type(const ht_section *section, const ht_key *key, void *into, GError **error)
+{
+    static const char names[] =
+        "auto, bit, uint8, int8, uint16, int16, uint32, int32, float32, float16, float64";
+    static const ht_type types[] = {0,          HT_UINT8,   HT_UINT8,  HT_INT8,
+                                    HT_UINT16,  HT_INT16,   HT_UINT32, HT_INT32,
+                                    HT_FLOAT32, HT_FLOAT16, HT_FLOAT64};
+    const ht_param param = {.name = key->name, .kind = HT_CHOICE, .choices = names};
+    ht_output_options *options = into;
+    double choice = 0;
+    if (!ht_section_number(section, &param, &choice, error))
         return false;
-    *options = (ht_source_options){.white = numbers[WHITE],
-                                   .channels = (int)numbers[CHANNELS],
-                                   .slices = (int)numbers[SLICES],
-                                   .level = (int)numbers[LEVEL],
-                                   .palette = (ht_palette_use)numbers[PALETTE]};
-    return parse_nodata(section, &options->nodata_choice, &options->nodata, error) &&
-           parse_pages(section, options, error) && parse_axes(section, options, error) &&
-           parse_when(section, "orient", &options->orient, error) &&
-           parse_when(section, "unscale", &options->unscale, error) &&
-           parse_band_list(section, "scale", options->unscale, &options->scale, error) &&
-           parse_band_list(section, "offset", options->unscale, &options->offset, error);
+    options->type = types[(int)choice];
+    options->bit = choice == 1;
+    return true;
 }
 
 static bool is_tile_side(int64_t side)
@@ -203,11 +312,10 @@ static bool is_tile_side(int64_t side)
     return side > 0 && side <= LARGEST_TILE && side % TILE_MULTIPLE == 0;
 }
 
-static bool parse_tile(const ht_section *section, ht_output_options *options, GError **error)
+static bool parse_tile(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
+                       GError **error)
 {
-    const ht_key *key = find_chosen(section, "tile");
-    if (!key)
-        return true;
+    ht_output_options *options = into;
     options->strips = g_ascii_strcasecmp(key->value, "strips") == 0;
     if (options->strips)
         return true;
@@ -287,61 +395,44 @@ static bool check_layout(const ht_section *section, const ht_output_options *opt
     return true;
 }
 
+static const int bigtiffs[] = {HT_BIGTIFF_AUTO, HT_BIGTIFF_YES, HT_BIGTIFF_NO, HT_BIGTIFF_YES,
+                               HT_BIGTIFF_NO};
+
+/* A row with no `values` lists its choices in the order of the field's enumeration. */
+static const field output_fields[] = {
+    {OUTPUT(type), {.name = "type"}, .parse = parse_type},
+    {OUTPUT(bit)},
+    {OUTPUT(rescale), {.name = "rescale", .kind = HT_FLAG}},
+    {OUTPUT(compression),
+     {.name = "compression",
+      .kind = HT_CHOICE,
+      .choices = "auto, none, lzw, deflate, zstd, packbits, jpeg, webp, lzma, lerc, g4"}},
+    {OUTPUT(level), {.name = "level", .kind = HT_INTEGER, .min = 1, .max = 22}},
+    {OUTPUT(quality), {.name = "quality", .kind = HT_INTEGER, .min = 1, .max = 100}},
+    {OUTPUT(predictor), {.name = "predictor", .kind = HT_CHOICE, .choices = "auto, none, 2, 3"}},
+    {OUTPUT(tile_width), {.name = "tile"}, .parse = parse_tile},
+    {OUTPUT(tile_height)},
+    {OUTPUT(strips)},
+    {OUTPUT(pyramid), {.name = "pyramid", .kind = HT_CHOICE, .choices = "none, cog, subifd"}},
+    {OUTPUT(pyramid_kernel),
+     {.name = "pyramid_kernel", .kind = HT_CHOICE, .choices = "auto, area, nearest"}},
+    {OUTPUT(bigtiff),
+     {.name = "bigtiff", .kind = HT_CHOICE, .choices = "auto, yes, no, true, false"},
+     bigtiffs},
+    {OUTPUT(nodata_choice), {.name = "nodata"}, .parse = parse_output_nodata},
+    {OUTPUT(nodata)},
+    {OUTPUT(metadata), {.name = "metadata", .kind = HT_CHOICE, .choices = "all, essential"}},
+};
+
 bool ht_output_keys_parse(const ht_section *section, ht_output_options *options, GError **error)
 {
-    enum {
-        TYPE,
-        RESCALE,
-        COMPRESSION,
-        LEVEL,
-        QUALITY,
-        PREDICTOR,
-        PYRAMID,
-        KERNEL,
-        BIGTIFF,
-        METADATA,
-        COUNT
-    };
-    /* Choices are in the order of their enumerations, and types in that of `types`. */
-    static const ht_param params[COUNT + 1] = {
-        [TYPE] = {.name = "type",
-                  .kind = HT_CHOICE,
-                  .choices = "auto, bit, uint8, int8, uint16, int16, uint32, int32, float32, "
-                             "float16, float64"},
-        [RESCALE] = {.name = "rescale", .kind = HT_FLAG},
-        [COMPRESSION] =
-            {.name = "compression",
-             .kind = HT_CHOICE,
-             .choices = "auto, none, lzw, deflate, zstd, packbits, jpeg, webp, lzma, lerc, g4"},
-        [LEVEL] = {.name = "level", .kind = HT_INTEGER, .min = 1, .max = 22},
-        [QUALITY] = {.name = "quality", .kind = HT_INTEGER, .min = 1, .max = 100},
-        [PREDICTOR] = {.name = "predictor", .kind = HT_CHOICE, .choices = "auto, none, 2, 3"},
-        [PYRAMID] = {.name = "pyramid", .kind = HT_CHOICE, .choices = "none, cog, subifd"},
-        [KERNEL] = {.name = "pyramid_kernel", .kind = HT_CHOICE, .choices = "auto, area, nearest"},
-        [BIGTIFF] = {.name = "bigtiff", .kind = HT_CHOICE, .choices = "auto, yes, no, true, false"},
-        [METADATA] = {.name = "metadata", .kind = HT_CHOICE, .choices = "all, essential"},
-    };
-    static const ht_type types[] = {0,          HT_UINT8,   HT_UINT8,  HT_INT8,
-                                    HT_UINT16,  HT_INT16,   HT_UINT32, HT_INT32,
-                                    HT_FLOAT32, HT_FLOAT16, HT_FLOAT64};
-    static const ht_bigtiff bigtiffs[] = {HT_BIGTIFF_AUTO, HT_BIGTIFF_YES, HT_BIGTIFF_NO,
-                                          HT_BIGTIFF_YES, HT_BIGTIFF_NO};
-    double numbers[COUNT] = {0};
-    if (!ht_section_check_keys(section, params, "input, tile, nodata", error) ||
-        !parse_numbers(section, params, numbers, error))
-        return false;
-    *options = (ht_output_options){.type = types[(int)numbers[TYPE]],
-                                   .bit = numbers[TYPE] == 1,
-                                   .rescale = numbers[RESCALE] != 0,
-                                   .compression = (ht_compression)numbers[COMPRESSION],
-                                   .level = (int)numbers[LEVEL],
-                                   .quality = (int)numbers[QUALITY],
-                                   .predictor = (ht_predictor)numbers[PREDICTOR],
-                                   .pyramid = (ht_pyramid)numbers[PYRAMID],
-                                   .pyramid_kernel = (ht_shrink)numbers[KERNEL],
-                                   .bigtiff = bigtiffs[(int)numbers[BIGTIFF]],
-                                   .metadata = (ht_metadata_choice)numbers[METADATA]};
-    return parse_tile(section, options, error) &&
-           parse_nodata(section, &options->nodata_choice, &options->nodata, error) &&
+    *options = (ht_output_options){0};
+    return parse_fields(section, output_fields, G_N_ELEMENTS(output_fields), "input", options,
+                        error) &&
            check_codec(section, options, error) && check_layout(section, options, error);
+}
+
+void ht_output_keys_digest(GChecksum *sum, const ht_output_options *options)
+{
+    digest_fields(sum, output_fields, G_N_ELEMENTS(output_fields), options);
 }

@@ -1,6 +1,9 @@
+/* Frees a recipe, and works out the paths that it reads and writes for one main input and output.
+ * check.c makes recipes. */
 #include "pipeline/recipe.h"
 
 #include "formats/formats.h"
+#include "pipeline/file_keys.h"
 #include "pipeline/order.h"
 #include "pipeline/pattern.h"
 #include "text/value.h"
@@ -16,9 +19,7 @@ void ht_recipe_step_clear(ht_recipe_step *step)
     g_free(step->where);
     g_free(step->inputs);
     g_free(step->file);
-    g_free(step->source.pages);
-    g_free(step->source.scale.numbers);
-    g_free(step->source.offset.numbers);
+    ht_source_keys_clear(&step->source);
 }
 
 void ht_recipe_free(ht_recipe *recipe)
