@@ -1,3 +1,5 @@
+/* Arithmetic on regions, and copying between views. A copy goes row by row, and treats the bands of
+ * a pixel as one sample where both views keep them together. */
 #include "base/region.h"
 
 #include <glib.h>
@@ -23,8 +25,7 @@ int64_t ht_region_samples(const ht_region *region)
 {
     int64_t samples = 1;
     for (int axis = 0; axis < HT_AXES; axis++)
-        if (__builtin_mul_overflow(samples, MAX(ht_extent(region, axis), 0), &samples))
-            return INT64_MAX;
+        samples = ht_product(samples, MAX(ht_extent(region, axis), 0));
     return samples;
 }
 
@@ -128,7 +129,7 @@ void ht_view_spread(const ht_view *view, const ht_region *region)
     ht_region area = *region;
     area.end[HT_BAND] = view->region.end[HT_BAND];
     ht_view from = ht_view_part(view, &area);
-    /* What is filled doubles with each copy. */
+    /* Each copy doubles the filled part. */
     for (int axis = HT_X; axis <= HT_Z; axis++)
         from.region.end[axis] = area.start[axis] + 1;
     for (int axis = HT_X; axis <= HT_Z; axis++)

@@ -1,10 +1,10 @@
-/* A device's profile: what its driver says, and the defaults of config/devices.ini. */
+/* Fills in a device's profile from the driver's answers and the defaults of config/devices.ini. */
 #include <string.h>
 
 #include "device/internal.h"
 #include "device/settings.h"
 
-/* A run of questions to the driver, of which the first failure counts. */
+/* A series of queries to the driver. After one has failed, the rest do nothing. */
 typedef struct inquiry {
     const ht_device *device;
     cl_int status;
@@ -53,7 +53,7 @@ static char *ask_platform(inquiry *inquiry, cl_platform_info what)
     return g_utf8_make_valid(g_strstrip(answer), -1);
 }
 
-/* By the platform, because PoCL gives the CPU's maker as the device's vendor. */
+/* The vendor comes from the platform's name, because PoCL gives the CPU's maker as the device's. */
 static const char *vendor_of(const char *platform_name)
 {
     static const char *const marks[][2] = {
@@ -73,7 +73,8 @@ static const char *vendor_of(const char *platform_name)
 
 static void ask_limits(inquiry *inquiry, ht_profile *profile)
 {
-    /* Oclgrind claims every type; an accelerator has memory of its own, as a GPU does. */
+    /* Oclgrind claims every type, and counts as a GPU. So does an accelerator, which has its own
+     * memory too. */
     int64_t type = ask_ulong(inquiry, CL_DEVICE_TYPE);
     profile->gpu = (type & CL_DEVICE_TYPE_GPU) || !(type & CL_DEVICE_TYPE_CPU);
     profile->has_double = ask_uint(inquiry, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE) > 0;
@@ -91,13 +92,13 @@ static void ask_limits(inquiry *inquiry, ht_profile *profile)
 ht_profile ht_device_untuned(const ht_device *device)
 {
     ht_profile profile = device->profile;
-    profile.vector_bytes = device->native_vector_bytes;
+    profile.vector_bytes = profile.untuned_vector_bytes;
     ht_settings_default(&profile);
     profile.untuned_vector_bytes = profile.vector_bytes;
     return profile;
 }
 
-/* Mesa's Clover, for one, offers GPUs that lack what halotile's kernels are written in. */
+/* Some drivers, such as Mesa's Clover, offer only OpenCL 1.1, and the kernels need 1.2. */
 static char *flaw_of_version(inquiry *inquiry)
 {
     const ht_device *device = inquiry->device;
@@ -131,7 +132,8 @@ bool ht_device_describe(ht_device *device, GError **error)
     profile->one_thread = g_str_equal(device->platform_name, "Oclgrind");
     ask_limits(&inquiry, profile);
     int64_t lanes = ask_uint(&inquiry, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
-    device->native_vector_bytes = (int)CLAMP(lanes * sizeof(cl_float), 16, 64);
+    /* The native width holds unless the defaults name another. */
+    profile->untuned_vector_bytes = (int)CLAMP(lanes * sizeof(cl_float), 16, 64);
     *profile = ht_device_untuned(device);
     return ht_device_check(device, inquiry.status, "describe itself", error);
 }

@@ -1,4 +1,5 @@
-/* What the files of this folder share. */
+/* The structs behind device.h, and the functions that the files of this folder call in each other.
+ * No other folder includes it. */
 #ifndef HT_DEVICE_INTERNAL_H
 #define HT_DEVICE_INTERNAL_H
 
@@ -15,18 +16,17 @@ struct ht_device {
     ht_profile profile;
     char *name, *platform_name, *platform_version, *driver;
     int64_t compute_units, megahertz;
-    int native_vector_bytes;
     bool usable;     /* it is available and has a compiler */
     bool integrated; /* it uses the host's memory */
     bool exact_division;
     bool is_trusted; /* it has passed the known-answer test */
     char *flaw;      /* NULL, or the message that says why it is never given work */
 
-    /* Once it is open. */
+    /* These are set once the device is open. */
     cl_context context;
     ht_log log;
     ht_trace *trace;
-    GMutex lock;          /* of `programs` */
+    GMutex lock;          /* guards `programs` */
     GHashTable *programs; /* by their source */
     atomic_uint_fast64_t memories_made;
 };
@@ -37,7 +37,7 @@ struct ht_program {
     GMutex lock; /* held while it is built or stored */
     cl_program handle;
     bool stored;
-    GHashTable *unsealed; /* from ht_pocl_mend, until it has been sealed */
+    GHashTable *unsealed; /* from ht_pocl_mend, until ht_pocl_seal has had it */
 };
 
 struct ht_queue {
@@ -49,10 +49,10 @@ struct ht_queue {
 
 struct ht_memory {
     cl_mem handle;
-    uint64_t serial; /* never used twice on a device, as a handle's address may be */
+    uint64_t serial; /* unique on its device, whereas a handle's address may be reused */
     size_t bytes;
     void *data;  /* where the host can address it, if it can */
-    bool mapped; /* it is with the host */
+    bool mapped; /* the host has it, and kernels do not */
     void *pages; /* our own mapping behind `data`, on a CPU */
     size_t page_bytes;
 };
@@ -60,7 +60,7 @@ struct ht_memory {
 /* Whether `status` is success. If not, the error says that the device could not do `action`. */
 bool ht_device_check(const ht_device *device, cl_int status, const char *action, GError **error);
 
-/* All of the profile but `image_types`, which takes a context. */
+/* Fills in the profile, except for `image_types`, which needs an OpenCL context. */
 bool ht_device_describe(ht_device *device, GError **error);
 bool ht_device_find_image_types(ht_device *device, GError **error);
 /* The format of an image of one channel; its data type is 0 where images cannot hold `type`. */
@@ -71,32 +71,34 @@ static inline bool ht_device_is_pocl(const ht_device *device)
     return g_str_equal(device->profile.vendor, "pocl");
 }
 
-/* For a cache: a hash of the device, its driver and these two texts. The caller frees it. */
+/* A cache key: a hash of the device, its driver and these two texts. The caller frees it. */
 char *ht_device_key(const ht_device *device, const char *first, const char *second);
 
-/* Call it before the drivers start, one thread at a time, and free the array after. */
+/* Sets the environment variables that drivers read as they start. Call it on one thread at a time,
+ * and free the array afterwards to unset them. */
 GPtrArray *ht_drivers_prepare(void);
-/* Says why no driver has started. */
+/* Fails with the likely reason why no driver has started. */
 bool ht_drivers_fail(GError **error);
 
 /* Gives the device its context, unless it has one. */
 bool ht_device_start(ht_device *device, GError **error);
-/* Sets `is_trusted` or `flaw`. It fails only if it has to start the device, and cannot. */
+/* Runs the known-answer test or looks up its verdict, and sets `is_trusted` or `flaw`. It fails
+ * only if it has to start the device and cannot. */
 bool ht_device_try(ht_device *device, GError **error);
 
 /* All usable devices, none of them open. */
 GPtrArray *ht_devices_find(GError **error);
 
-/* For each of `devices`, whether `choice` names it. Those are tried, and one with a flaw gives way
- * to the next best. The caller frees the array. */
+/* Returns a flag for each of `devices` that says whether `choice` names it, for the caller to free.
+ * Chosen devices are tested, and one that fails gives way to the next best. */
 bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **error);
 
-/* What to give as the event of the next command: NULL unless there is a trace. */
+/* The event argument for the next command, which is NULL unless there is a trace. */
 cl_event *ht_queue_event(ht_queue *queue, const char *kind, const char *name);
 
 void ht_program_free(ht_program *program);
 void ht_kernel_free(ht_kernel *kernel);
-/* Takes a host buffer from the host for good. */
+/* Unmaps a host buffer that is about to be freed. */
 void ht_memory_unmap(ht_memory *memory, ht_queue *queue);
 void ht_memory_free(ht_memory *memory);
 

@@ -1,3 +1,5 @@
+/* Settings are applied in layers: the section of the built-in defaults for the device's kind, such
+ * as [gpu], then that for its vendor and kind, then the device's own section in the user's file. */
 #include "device/settings.h"
 
 #include <errno.h>
@@ -91,7 +93,7 @@ bool ht_settings_load(ht_profile *profile, GError **error)
 
 static const char *storage_of(const ht_profile *profile)
 {
-    return profile->prefer_images && ht_profile_has_images(profile) ? "images" : "buffers";
+    return ht_profile_wants_images(profile) ? "images" : "buffers";
 }
 
 static char **values_of(const ht_profile *profile)

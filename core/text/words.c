@@ -1,3 +1,6 @@
+/* Pipelines are written in all kinds of editors and pasted from documents and web pages. So these
+ * functions accept UTF-16, curly quotes and invisible characters, and find near misses by edit
+ * distance. */
 #include "text/words.h"
 
 #include <errno.h>
@@ -136,7 +139,8 @@ char **ht_names_split(const char *list)
     return g_strv_builder_end(names);
 }
 
-/* Insertions, deletions, changes and swaps of neighbours. */
+/* Counts the insertions, deletions, changes and swaps of neighbours that turn one into the
+ * other. */
 static size_t edit_distance(const char *one, const char *other)
 {
     size_t rows = strnlen(one, LONGEST_COMPARED), columns = strnlen(other, LONGEST_COMPARED);
@@ -155,6 +159,17 @@ static size_t edit_distance(const char *one, const char *other)
         }
     }
     return cost[rows][columns];
+}
+
+char *ht_names_join(const GPtrArray *names)
+{
+    GString *all = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++) {
+        if (i > 0)
+            g_string_append(all, i + 1 < names->len ? ", " : " or ");
+        g_string_append(all, names->pdata[i]);
+    }
+    return g_string_free(all, FALSE);
 }
 
 char *ht_names_hint(const char *word, const GPtrArray *names)
@@ -178,12 +193,6 @@ char *ht_names_hint(const char *word, const GPtrArray *names)
         return g_strdup_printf("did you mean '%s'?", nearest);
     if (names->len > MOST_LISTED)
         return g_strdup_printf("the nearest is '%s'", nearest);
-
-    GString *all = g_string_new("use ");
-    for (guint i = 0; i < names->len; i++) {
-        if (i > 0)
-            g_string_append(all, i + 1 < names->len ? ", " : " or ");
-        g_string_append(all, names->pdata[i]);
-    }
-    return g_string_free(all, FALSE);
+    g_autofree char *all = ht_names_join(names);
+    return g_strconcat("use ", all, NULL);
 }

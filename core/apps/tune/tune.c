@@ -1,3 +1,6 @@
+/* Tunes one setting at a time: storage, vector width, work-group and tile size. Each candidate is
+ * timed against the best settings so far, and replaces them only if it is clearly faster and gives
+ * the same result. */
 #include "apps/tune/tune.h"
 
 #include <math.h>
@@ -5,7 +8,8 @@
 #include "apps/tune/workload.h"
 #include "device/settings.h"
 
-/* A challenger must win by more than timings wander, over several turns. */
+/* A candidate must be faster by more than timings vary, over several turns. One that runs at less
+ * than the HOPELESS fraction of the best pace is cut short. */
 #define CLEAR_WIN 1.05
 #define HOPELESS 0.33
 enum { TURNS = 3, RUNS_IN_A_TURN = 2 };
@@ -29,11 +33,11 @@ static void clear_tuning(tuning *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tuning, clear_tuning)
 
-/* Raises *pace to the best of a few runs. The first may build and allocate. */
+/* Raises *pace to the best of a few runs, since the first may have to build and allocate. */
 static bool take_turn(tuning *self, const ht_profile *profile, double least_pace, double *pace,
                       GError **error)
 {
-    bool images = profile->prefer_images;
+    bool images = ht_profile_wants_images(profile);
     self->tried = *profile;
     if (!ht_engine_adopt(self->engine, &self->tried, error))
         return false;
@@ -60,7 +64,8 @@ static void record(tuning *self, const ht_profile *profile, double speed, const 
     json_array_append_new(self->trials, trial);
 }
 
-/* They take turns, since a machine's pace drifts. Only the holder's failure is an error. */
+/* The candidate and the best settings take turns, since a machine's pace drifts. If the candidate
+ * fails, that is only recorded. */
 static bool challenge(tuning *self, ht_profile challenger, GError **error)
 {
     g_autoptr(GError) trouble = NULL;
@@ -92,7 +97,7 @@ static bool try_lanes(tuning *self, GError **error)
 {
     ht_profile other = self->best;
     const int before = other.vector_bytes, least = other.gpu ? 8 : 16, most = other.gpu ? 16 : 64;
-    for (int bytes = least; bytes <= most && !other.prefer_images; bytes *= 2) {
+    for (int bytes = least; bytes <= most && !ht_profile_wants_images(&other); bytes *= 2) {
         other.vector_bytes = bytes;
         if (bytes != before && !challenge(self, other, error))
             return false;
@@ -105,8 +110,9 @@ static bool try_groups(tuning *self, GError **error)
     static const ht_size groups[] = {{16, 16}, {32, 4}, {32, 8}, {32, 16}, {64, 4}, {128, 1}};
     ht_profile other = self->best;
     const ht_size before = other.group;
-    /* Elsewhere one work-item runs a whole tile. */
-    for (size_t i = 0; i < G_N_ELEMENTS(groups) && (other.gpu || other.prefer_images); i++) {
+    /* On a CPU with buffers, one work-item runs a whole tile. */
+    bool has_groups = other.gpu || ht_profile_wants_images(&other);
+    for (size_t i = 0; i < G_N_ELEMENTS(groups) && has_groups; i++) {
         other.group = groups[i];
         bool is_new = groups[i].x != before.x || groups[i].y != before.y;
         if (is_new && groups[i].x * groups[i].y <= other.max_group &&
@@ -150,7 +156,7 @@ static bool search(tuning *self, GError **error)
     return true;
 }
 
-/* On a busy machine a win can be luck, so the defaults get a return match. */
+/* On a busy machine a win can be luck, so the winner is timed against the defaults once more. */
 static json_t *compare(tuning *self, const ht_profile *untuned, GError **error)
 {
     double before = 0, after = 0;
@@ -167,7 +173,7 @@ static json_t *compare(tuning *self, const ht_profile *untuned, GError **error)
                      (json_int_t)before, "tuned_pixels_per_second", (json_int_t)after);
 }
 
-/* Hundreds of runs would drown the details of tuning in their own. */
+/* Passes on only warnings, since the details of hundreds of runs would bury those of tuning. */
 static void emit_warnings(void *user, ht_level level, const char *text)
 {
     if (level == HT_WARNING)
@@ -184,7 +190,6 @@ static json_t *tune_device(ht_registry *registry, int number, const ht_log *log,
     if (!units)
         return NULL;
     ht_profile untuned = ht_device_untuned(g_array_index(units, ht_unit, 0).device);
-    untuned.prefer_images &= ht_profile_has_images(&untuned);
     self.best = untuned;
     if (!ht_workload_init(&self.workload, registry, self.engine, &untuned, error) ||
         !search(&self, error))

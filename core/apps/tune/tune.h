@@ -1,4 +1,4 @@
-/* Finding a device's best settings by trial. */
+/* Finds a device's fastest settings by timing a sample job with each. */
 #ifndef HT_APPS_TUNE_TUNE_H
 #define HT_APPS_TUNE_TUNE_H
 
