@@ -1,4 +1,5 @@
-/* Holds an ELF object's headers against its length. */
+/* Checks that every segment that an ELF object's headers list, and its table of sections, lie
+ * within the file. */
 #include "base/elf.h"
 
 #include <link.h>
@@ -31,7 +32,8 @@ bool ht_elf_is_whole(GBytes *file)
         if (!read_entry(file, header.e_phoff, i, &segment, sizeof segment) ||
             !holds(file, segment.p_offset, segment.p_filesz))
             return false;
-    /* The table of sections comes last. It is zeros where a copy set the length first. */
+    /* The table of sections comes last in the file. A copy that set the length first and was then
+     * interrupted leaves zeros there. */
     return !header.e_shnum ||
            (read_entry(file, header.e_shoff, header.e_shstrndx, &names, sizeof names) &&
             names.sh_type == SHT_STRTAB);

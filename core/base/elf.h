@@ -1,5 +1,5 @@
-/* The dynamic loader maps a shared object without looking at its length, so one that is cut short
- * kills the process that loads it. */
+/* Detects a truncated shared object. The dynamic loader maps one without looking at its length, so
+ * loading it would kill the process. */
 #ifndef HT_BASE_ELF_H
 #define HT_BASE_ELF_H
 

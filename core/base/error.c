@@ -1,3 +1,5 @@
+/* Formats errors and log messages. Every error has the one domain "halotile", so callers look only
+ * at its code. */
 #include "base/error.h"
 
 GQuark ht_error_domain(void)

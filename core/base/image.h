@@ -11,13 +11,14 @@ static inline int ht_colour_bands(ht_colour colour)
     return colour == HT_CMYK ? 4 : colour == HT_RGB || colour == HT_LAB ? 3 : 1;
 }
 
-/* Whether a GIS can put it on a map. */
+/* Whether a GIS can put the image on a map. */
 static inline bool ht_image_is_placed(const ht_image *image)
 {
     return image->georeferenced || image->control_points;
 }
 
-/* From the width and height of an input's pixel to those of one resampled by an ht_pass.map. */
+/* Changes *width and *height from the size of an input's pixel to the size of a pixel after
+ * resampling by `map`, which is an ht_pass.map. */
 static inline void ht_map_respace(const double map[6], double *width, double *height)
 {
     double old_width = *width;

@@ -1,3 +1,4 @@
+/* A mutex that is released when its scope ends, on every way out. */
 #ifndef HT_BASE_LOCK_H
 #define HT_BASE_LOCK_H
 

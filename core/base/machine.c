@@ -1,5 +1,4 @@
-/* Reads the limits of Linux's control groups, of Slurm and of setrlimit. The least of them holds.
- */
+/* Reads the limits of Linux's control groups, of Slurm and of setrlimit, and takes the lowest. */
 #include "base/machine.h"
 
 #include <glib.h>
@@ -11,7 +10,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* What a driver takes while its compiler runs. */
+/* The memory that an OpenCL driver takes while its compiler runs. */
 #define DRIVER_BYTES (320.0 * (1 << 20))
 
 /* Each is infinite until something limits it. */
@@ -19,7 +18,7 @@ typedef struct limits {
     double processors, memory;
 } limits;
 
-/* The number that `text` starts with. No text, "max", -1 and 0 all stand for no limit. */
+/* Parses the number that `text` starts with. NULL, "max", -1 and 0 all mean no limit. */
 static double limit_in(const char *text)
 {
     double number = text ? g_ascii_strtod(text, NULL) : 0;
@@ -81,8 +80,8 @@ static char *find_group(char **memberships, const char *controller)
     return NULL;
 }
 
-/* Applies `group` and all above it. A mount shows the groups from `root` down: in a container, that
- * is often the process's own. */
+/* Applies the limits of `group` and of every group above it. A mount shows only the groups from
+ * `root` down, and in a container `root` is often the process's own group. */
 static void apply_ancestry(limits *self, const char *mount, const char *root, const char *group,
                            bool is_version_2)
 {
@@ -151,7 +150,8 @@ static void apply_slurm(limits *self)
     self->memory = fmin(self->memory, megabytes * (1 << 20));
 }
 
-/* A job's script has all that the job has on its node, and a task that srun starts has its part. */
+/* A Slurm job's script may use all the job's processors on its node. A task that srun starts may
+ * use only its own. */
 static double processors_of_task(void)
 {
     bool is_script = g_getenv("SLURM_CPUS_ON_NODE") && !g_getenv("SLURM_STEP_ID");

@@ -9,11 +9,11 @@
 /* The limits that this process shares with the others of its container or job on this host. */
 typedef struct ht_allowance {
     int processors;       /* INT_MAX if nothing limits them */
-    int64_t pixel_memory; /* the part of the memory that pixels may take without --memory */
-    bool limits_memory;   /* that part comes from a limit, and not from the machine's size */
+    int64_t pixel_memory; /* what pixels may take if the `memory` option is not set */
+    bool limits_memory;   /* `pixel_memory` follows from a limit, not the machine's size */
 } ht_allowance;
 
-/* It is read once. */
+/* The limits are read at the first call, and never again. */
 const ht_allowance *ht_machine_allowance(void);
 
 /* How many processors the calling thread and those that it starts can keep busy. */

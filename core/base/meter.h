@@ -1,4 +1,5 @@
-/* Where a thread's time goes, for the summary of -v and for a trace. */
+/* Measures where a worker thread's time goes, for a run's detailed messages and for its trace. The
+ * thread divides its time into laps, as with a stopwatch, and charges each to one activity. */
 #ifndef HT_BASE_METER_H
 #define HT_BASE_METER_H
 
@@ -23,13 +24,14 @@ typedef struct ht_meter {
     double within;          /* the time of this lap that is already accounted for */
 } ht_meter;
 
-/* Until the next call, this is the calling thread's meter. It may be NULL. */
+/* Makes `meter` the calling thread's meter until the next call. It may be NULL. */
 void ht_meter_attach(ht_meter *meter);
 
-/* Puts the time since the last lap down to `activity`. */
+/* Charges the time since the last lap to `activity`, and starts a new lap. */
 void ht_meter_lap(ht_meter *meter, ht_activity activity);
 
-/* For code that knows no meter: a part of the calling thread's lap, if it has one, from `start`. */
+/* Charges the time since `start` to `activity`, and takes it out of the current lap of the calling
+ * thread's meter. It does nothing if the thread has none. */
 void ht_meter_note(ht_activity activity, double start);
 
 #endif

@@ -1,3 +1,5 @@
+/* Keeps the text of every warning in a set, and drops one that is there already. Details always
+ * pass. */
 #include "base/once.h"
 
 #include "base/lock.h"

@@ -1,4 +1,5 @@
-/* Boxes over x, y, z, t and band, and views of the samples in one. */
+/* A region is a box over x, y, z, t and band. A view says where a region's samples lie in
+ * memory. */
 #ifndef HT_BASE_REGION_H
 #define HT_BASE_REGION_H
 
@@ -24,7 +25,7 @@ static inline int64_t ht_extent(const ht_region *region, ht_axis axis)
     return region->end[axis] - region->start[axis];
 }
 
-/* Division by a positive number that rounds down, and up, whatever the sign of `value`. */
+/* These divide by a positive number and round down, or up, whatever the sign of `value`. */
 static inline int64_t ht_floor_div(int64_t value, int64_t by)
 {
     return value / by - (value % by < 0);
@@ -40,29 +41,31 @@ static inline int64_t ht_round_up(int64_t value, int64_t multiple)
     return ht_ceil_div(value, multiple) * multiple;
 }
 
-/* Of numbers that are not negative; INT64_MAX if it overflows. */
+/* Multiplies numbers that are not negative. Returns INT64_MAX if the product overflows. */
 static inline int64_t ht_product(int64_t a, int64_t b)
 {
     int64_t product = 0;
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
+/* The whole of an image. */
 ht_region ht_region_of(const ht_image *image);
 bool ht_region_is_empty(const ht_region *region);
+/* Returns INT64_MAX if the count overflows. */
 int64_t ht_region_samples(const ht_region *region);
 ht_region ht_region_intersect(const ht_region *a, const ht_region *b);
-/* The least box around both; an empty region adds nothing. */
+/* The smallest region that holds both. An empty region adds nothing. */
 ht_region ht_region_hull(const ht_region *a, const ht_region *b);
 
-/* A view with no gaps. Planar: band after band in each plane; else the bands of a pixel together.
- */
+/* A view with no gaps. If `planar`, each plane holds one band after another. If not, the bands of a
+ * pixel lie together. */
 ht_view ht_view_dense(void *data, ht_type type, const ht_region *region, bool planar);
 /* The part of `view` inside `region`, which must overlap it. */
 ht_view ht_view_part(const ht_view *view, const ht_region *region);
-/* Copies the samples that both views cover. Their types are of one size. */
+/* Copies the samples that both views cover. Their types must have the same size. */
 void ht_view_copy(const ht_view *to, const ht_view *from);
 
-/* Repeats the first pixel of `region`, with all the view's bands, over its x, y and z. */
+/* Fills `region` with copies of its first pixel, along x, y and z and in all the view's bands. */
 void ht_view_spread(const ht_view *view, const ht_region *region);
 
 #endif

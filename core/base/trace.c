@@ -1,3 +1,5 @@
+/* A trace is a JSON array of events. They collect in the stream's buffer, and each flush closes the
+ * array, so the file is valid even if the run is killed. */
 #include "base/trace.h"
 
 #include <errno.h>
@@ -15,7 +17,7 @@
     "[{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":1,\"args\":{\"name\":\"host\"}}"
 
 enum { HOST = 1, DEVICE };
-/* So that threads seldom wait for a write. */
+/* The buffer is large so that threads seldom wait for a write. */
 enum { BUFFER_BYTES = 1 << 17 };
 
 struct ht_trace {
@@ -33,7 +35,7 @@ static bool failed(const char *path, GError **error)
     return ht_fail(error, HT_FAILED, "cannot write the trace %s: %s", path, g_strerror(errno));
 }
 
-/* Each write ends the array and the next goes over that end, so a run may stop at any time. */
+/* Writes the closing bracket and steps back over it, so that the next event replaces it. */
 static bool write_out(ht_trace *trace)
 {
     trace->waiting = 0;
@@ -58,7 +60,8 @@ static void add_event(ht_trace *trace, json_t *event)
         write_out(trace); /* the stream remembers a failure for ht_trace_flush */
 }
 
-/* A trace is replaced unasked, so a slip must not be able to name anything else. */
+/* A trace replaces its file without the `overwrite` option, so a mistyped path must not destroy
+ * anything else. Only an empty file or an earlier trace may be replaced. */
 static bool check_old_file(const char *path, GError **error)
 {
     char head[sizeof FIRST_BYTES - 1];
@@ -66,9 +69,10 @@ static bool check_old_file(const char *path, GError **error)
     size_t length = old ? fread(head, 1, sizeof head, old) : 0;
     if (old)
         (void)fclose(old);
-    bool is_spare = old ? !length || (length == sizeof head && !memcmp(head, FIRST_BYTES, length))
-                        : !g_file_test(path, G_FILE_TEST_EXISTS);
-    return is_spare ||
+    bool is_replaceable =
+        old ? !length || (length == sizeof head && !memcmp(head, FIRST_BYTES, length))
+            : !g_file_test(path, G_FILE_TEST_EXISTS);
+    return is_replaceable ||
            ht_fail(error, HT_REFUSED,
                    "%s exists, and is no earlier trace; give the trace a name of its own", path);
 }
@@ -77,12 +81,12 @@ static FILE *create(const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     (void)g_mkdir_with_parents(folder, 0777); /* if it fails, so does the next call */
-    g_autoptr(ht_atomic_file) draft = ht_atomic_file_open(path, true, error);
-    if (!draft || !ht_atomic_file_publish(draft, false, error)) {
+    g_autoptr(ht_atomic_file) new_file = ht_atomic_file_open(path, true, error);
+    if (!new_file || !ht_atomic_file_publish(new_file, false, error)) {
         ht_fail_within(error, "cannot write the trace %s", path);
         return NULL;
     }
-    FILE *file = fdopen(fcntl(ht_atomic_file_fd(draft), F_DUPFD_CLOEXEC, 0), "w");
+    FILE *file = fdopen(fcntl(ht_atomic_file_fd(new_file), F_DUPFD_CLOEXEC, 0), "w");
     if (!file)
         failed(path, error);
     return file;

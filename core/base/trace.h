@@ -6,21 +6,21 @@
 
 typedef struct ht_trace ht_trace;
 
-/* Creates the folder if need be, and replaces an earlier trace but no other file. Events go there
- * as they come, so a long run holds few in memory, and the file is whole between writes. */
+/* Creates the folder if need be, and replaces an earlier trace but no other file. Events are
+ * written as they come, so a long run holds few in memory. The file is valid between writes. */
 ht_trace *ht_trace_open(const char *path, GError **error);
 /* Writes the events so far. More events may follow. */
 bool ht_trace_flush(ht_trace *trace, GError **error);
 void ht_trace_free(ht_trace *trace);
 
-/* In microseconds. */
+/* The monotonic time in microseconds. */
 static inline double ht_now(void)
 {
     return (double)g_get_monotonic_time();
 }
 
-/* Something that the calling thread did, or with `on_device` that it had a device do. `trace` may
- * be NULL. */
+/* Records something that the calling thread did, or with `on_device` had a device do, between two
+ * times from ht_now. `trace` may be NULL. */
 void ht_trace_span(ht_trace *trace, bool on_device, const char *kind, const char *name,
                    double start, double end);
 

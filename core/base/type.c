@@ -1,3 +1,5 @@
+/* The table of sample types, and conversions between one sample and a double. These take any type
+ * and alignment, and so are too slow for loops over whole tiles. */
 #include "base/type.h"
 
 #include <float.h>

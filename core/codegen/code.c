@@ -1,3 +1,6 @@
+/* Puts a program together: macros that describe the device, the prelude of kernels/prelude, a
+ * border kernel for each type that needs one, and the stages. Stages whose text is equal are
+ * written once. */
 #include "codegen/code.h"
 
 #include <string.h>

@@ -1,3 +1,6 @@
+/* Defines the macros that the dialect needs for one pass: its type, its inputs, its checks and the
+ * filter's own defines. Then it wraps the filter's body in a function, or for a raw pass in a
+ * kernel. */
 #include "codegen/pass.h"
 
 #include <string.h>
@@ -17,7 +20,7 @@ static const char check_functions[] = {
 /* An input that is not stored has no offsets, but a checked pass must still test them. */
 #define OFFSETS_UNUSED "(void)(dx), (void)(dy), (void)(dz), "
 #define MOST_BACK_GUARD 4096
-/* From here on, build errors are no longer the author's. */
+/* Ends the filter's #line directive, so that later build errors do not point at its file. */
 #define OWN_LINES "#line 1 \"halotile\"\n"
 
 _Static_assert(HT_RECORD_BORDER == HT_RECORD_AXIS + 1 && HT_RECORD_BANDS == HT_RECORD_AXIS + 2,
@@ -87,7 +90,7 @@ static void define_input(ht_scope *scope, const ht_stage *stage, int number, con
     }
 }
 
-/* How many samples a checked body owes with each call, or 0 if they are not counted. */
+/* How many samples a checked body must put in each call, or 0 if they are not counted. */
 static int puts_due(const ht_stage *stage, const ht_node *node)
 {
     const ht_pass *pass = &node->pass;
@@ -117,7 +120,7 @@ static void write_checks(ht_scope *scope, const ht_stage *stage, const ht_node *
     ht_define_number(scope, "HT_LAST_Y", one_sample ? 0 : stage->block.y - 1);
     for (int i = 0; i < node->input_count; i++) {
         g_autofree char *name = g_strdup_printf("HT_LAST_BAND_%d", i);
-        /* One band is repeated to fit. */
+        /* An input of one band stands for any band, so no index is out of range. */
         int bands = pass->inputs[i]->bands;
         ht_define_number(scope, name, bands > 1 ? bands - 1 : INT32_MAX);
     }

@@ -1,4 +1,4 @@
-/* One pass of a stage as OpenCL C. */
+/* Writes one pass of a stage as OpenCL C. */
 #ifndef HT_CODEGEN_PASS_H
 #define HT_CODEGEN_PASS_H
 

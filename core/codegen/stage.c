@@ -1,3 +1,6 @@
+/* A stage is written as macro definitions followed by fixed text from kernels/prelude. In order:
+ * its shape, the functions that load its operands and store its result, its point passes,
+ * finish.cl, its head pass, and the loops of stage.cl. */
 #include "codegen/stage.h"
 
 #include <string.h>
@@ -7,7 +10,8 @@
 #include "plan/layout.h"
 #include "plan/record.h"
 
-/* What a serial stage keeps its window within, by going down strips of the tile. */
+/* A serial stage works down strips of the tile, narrow enough that its window's rows fit in this
+ * much of the first-level cache. */
 #define WINDOW_BYTES (20 << 10)
 #define LEAST_STRIP_BYTES 256
 #define MOST_SHUFFLED_BANDS 4
@@ -19,11 +23,11 @@ static const char stage_functions[] = {
 #include "kernels/prelude/stage.cl.inc"
 };
 
-/* The arguments of the macros in storage.cl. */
-typedef struct manner {
+/* How a stored value is loaded and stored: the arguments of the macros in storage.cl. */
+typedef struct addressing {
     const char *type, *stored, *format, *way;
     int stride;
-} manner;
+} addressing;
 
 const char *ht_image_kind(ht_type type)
 {
@@ -39,23 +43,23 @@ ht_size ht_raw_group(const ht_stage *stage, int group_limit)
     return group;
 }
 
-static manner choose_manner(const ht_schedule *schedule, const ht_stage *stage,
-                            const ht_value *value)
+static addressing choose_addressing(const ht_schedule *schedule, const ht_stage *stage,
+                                    const ht_value *value)
 {
     const ht_profile *profile = schedule->style.profile;
     const char *name = ht_facts(value->type)->cl_name;
     int stride = value->interleaved ? value->node->image.bands : 1;
     if (value->type == HT_FLOAT16)
-        return (manner){"float", "half", "half", stride > 1 ? "apart" : "halves", stride};
+        return (addressing){"float", "half", "half", stride > 1 ? "apart" : "halves", stride};
     if (value->type == HT_FLOAT64 && !profile->has_double)
-        return (manner){"float", "ulong", "bits", "apart", stride};
+        return (addressing){"float", "ulong", "bits", "apart", stride};
     bool shuffles =
         stride <= MOST_SHUFFLED_BANDS && stage->lanes > 1 && !strcmp(profile->vendor, "pocl");
-    return (manner){name, name, "plain",
-                    stride == 1 ? "together"
-                    : shuffles  ? "shuffled"
-                                : "apart",
-                    stride};
+    return (addressing){name, name, "plain",
+                        stride == 1 ? "together"
+                        : shuffles  ? "shuffled"
+                                    : "apart",
+                        stride};
 }
 
 static void define_images(ht_scope *scope, const ht_stage *stage)
@@ -72,7 +76,7 @@ static void define_images(ht_scope *scope, const ht_stage *stage)
     ht_define_text(scope, "HT_IMAGE_ARGUMENTS", "%s", arguments->str);
 }
 
-static void write_operand(GString *text, guint place, const ht_value *value, const manner *by)
+static void write_operand(GString *text, guint place, const ht_value *value, const addressing *by)
 {
     if (value->on_image)
         g_string_append_printf(text, "HT_IMAGE_OPERAND(%u, %s, %s, %d)\n", place, by->type,
@@ -82,6 +86,7 @@ static void write_operand(GString *text, guint place, const ht_value *value, con
                                by->stored, by->format, by->way, by->stride);
 }
 
+/* Defines the shuffle masks that interleave a vector of each band into whole pixels. */
 static void define_weave(ht_scope *scope, int lanes, int bands)
 {
     g_autoptr(GString) pair = g_string_new("0");
@@ -99,10 +104,10 @@ static void write_places(ht_scope *scope, const ht_schedule *schedule, const ht_
     define_images(scope, stage);
     for (guint i = 0; i < stage->operands->len; i++) {
         const ht_value *value = ht_stage_operand(stage, i)->value;
-        manner by = choose_manner(schedule, stage, value);
+        addressing by = choose_addressing(schedule, stage, value);
         write_operand(scope->text, i + 1, value, &by);
     }
-    manner by = choose_manner(schedule, stage, stage->result);
+    addressing by = choose_addressing(schedule, stage, stage->result);
     ht_define_text(scope, "HT_RESULT", "%s", by.type);
     ht_define_number(scope, "HT_STRIDE", by.stride);
     if (!strcmp(by.way, "shuffled")) {
@@ -119,7 +124,7 @@ static void write_places(ht_scope *scope, const ht_schedule *schedule, const ht_
         write_operand(scope->text, 0, stage->result, &by);
 }
 
-/* In blocks; 0 for the whole width. */
+/* The width of a strip in blocks, or 0 for the whole tile. */
 static int choose_strip(const ht_stage *stage)
 {
     const ht_pass *pass = ht_stage_pass(stage);

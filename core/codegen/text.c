@@ -1,3 +1,5 @@
+/* Each definition also appends an #undef to the scope's `undo`, which is written out when the scope
+ * closes. */
 #include "codegen/text.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
-/* OpenCL C being written, with macros that are taken back when their scope ends. */
+/* Writes #define lines that hold only within a scope. All passes of a program use the same macro
+ * names, such as `scalar`, so each must undefine its own before the next begins. */
 #ifndef HT_CODEGEN_TEXT_H
 #define HT_CODEGEN_TEXT_H
 
@@ -18,7 +19,7 @@ void ht_define_text(ht_scope *scope, const char *macro, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 void ht_define_number(ht_scope *scope, const char *name, int64_t value);
 
-/* Has the scope take back a macro that other text defines. */
+/* Makes the scope undefine a macro that other text, such as a filter's source, defines. */
 void ht_scope_adopt(ht_scope *scope, const char *name, size_t length);
 
 #endif

@@ -1,3 +1,5 @@
+/* Each entry is a file, KEY.program, that holds the driver's binary and then a CRC-32 of the key
+ * and the binary. Loading an entry updates its modification time, which thus shows its last use. */
 #include "device/cache.h"
 
 #include <glib/gstdio.h>
@@ -6,7 +8,6 @@
 #include <unistd.h>
 #include <utime.h>
 
-/* An entry, KEY.program, is the driver's binary and then a CRC-32 of the key and that binary. */
 #define SUFFIX ".program"
 enum { KEY_LENGTH = 64, MAX_CACHE_BYTES = 256 << 20 };
 
@@ -57,7 +58,8 @@ GBytes *ht_binary_load(const char *key)
     return g_bytes_new_take(g_steal_pointer(&contents), bytes);
 }
 
-/* The folder may hold other people's files. Ours include what a killed writer left behind. */
+/* The folder may hold other programs' files, which must stay. A temporary file that a killed writer
+ * left behind counts as an entry. */
 static bool is_entry(const char *name)
 {
     return strspn(name, "0123456789abcdef") == KEY_LENGTH &&
@@ -106,7 +108,7 @@ bool ht_binary_store(const char *key, const void *binary, size_t bytes)
     g_autoptr(GString) contents = g_string_new_len(binary, (gssize)bytes);
     g_string_append_len(contents, (const char *)&sum, sizeof sum);
     g_autofree char *path = entry_path(key);
-    /* Renamed into place. The checksum stands in for a flush to disk. */
+    /* The file is renamed into place but not flushed, since the checksum catches a lost write. */
     GFileSetContentsFlags flags =
         G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
     if (!g_file_set_contents_full(path, contents->str, (gssize)contents->len, flags, 0644, NULL))

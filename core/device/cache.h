@@ -1,5 +1,5 @@
-/* Built programs and the verdicts on devices, on disk and shared by all processes of a user. The
- * cache is only ever a shortcut: whatever goes wrong with it is a miss, never an error. */
+/* The cache on disk of built programs and of the verdicts of known-answer tests. All processes of a
+ * user share it. It only saves time, so any trouble with it is a miss and never an error. */
 #ifndef HT_DEVICE_CACHE_H
 #define HT_DEVICE_CACHE_H
 

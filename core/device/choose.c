@@ -1,4 +1,6 @@
-/* Which devices a user's words name. */
+/* Matches the words of the `device` option against the devices. The best device is a GPU before a
+ * CPU, a discrete one before an integrated one, and then the one with most compute units times
+ * megahertz. */
 #include <string.h>
 
 #include "device/internal.h"
@@ -36,7 +38,8 @@ static bool asks_for_best(const char *word)
     return !*word || g_str_equal(word, "gpu") || g_str_equal(word, "cpu");
 }
 
-/* A kind, or no word, takes the best that matches; any other word takes all that do. */
+/* Marks the best match for "gpu", "cpu" or an empty word, and every match for any other word.
+ * Returns false if none matches. */
 static bool mark(const GPtrArray *devices, const char *word, bool *chosen)
 {
     bool only_best = asks_for_best(word);
@@ -102,19 +105,20 @@ bool *ht_devices_choose(const GPtrArray *devices, const char *choice, GError **e
 {
     for (;;) {
         g_autofree bool *chosen = choose_unflawed(devices, choice, error);
-        bool stands = true;
+        bool all_sound = true;
         for (guint i = 0; chosen && i < devices->len; i++) {
             ht_device *device = devices->pdata[i];
             if (chosen[i] && !ht_device_try(device, error))
                 return NULL;
-            stands &= !(chosen[i] && device->flaw);
+            all_sound &= !(chosen[i] && device->flaw);
         }
-        if (stands)
+        if (all_sound)
             return g_steal_pointer(&chosen);
     }
 }
 
-/* The chosen devices; after the best, those of its kind and driver. */
+/* Lists the chosen devices. With `only_best`, adds the others of the same kind and driver, so that
+ * ranks spread over the GPUs of a host. */
 static GPtrArray *list_candidates(const GPtrArray *devices, const bool *chosen, bool only_best)
 {
     GPtrArray *candidates = g_ptr_array_new();
@@ -131,7 +135,7 @@ static GPtrArray *list_candidates(const GPtrArray *devices, const bool *chosen, 
     return candidates;
 }
 
-char *ht_devices_share(const char *choice, int seat, int seats, bool *gpu, GError **error)
+char *ht_devices_for_rank(const char *choice, int rank, int ranks, bool *gpu, GError **error)
 {
     g_autoptr(GPtrArray) devices = ht_devices_find(error);
     g_autofree bool *chosen = devices ? ht_devices_choose(devices, choice, error) : NULL;
@@ -141,8 +145,8 @@ char *ht_devices_share(const char *choice, int seat, int seats, bool *gpu, GErro
     bool only_best = asks_for_best(g_strstrip(word));
     g_autoptr(GPtrArray) candidates = list_candidates(devices, chosen, only_best);
     GString *numbers = g_string_new(NULL);
-    guint step = only_best ? candidates->len : (guint)seats;
-    for (guint i = seat % candidates->len; i < candidates->len; i += step) {
+    guint step = only_best ? candidates->len : (guint)ranks;
+    for (guint i = rank % candidates->len; i < candidates->len; i += step) {
         const ht_device *device = candidates->pdata[i];
         g_string_append_printf(numbers, "%d,", device->number);
         *gpu |= device->profile.gpu;

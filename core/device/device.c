@@ -1,4 +1,4 @@
-/* Finding, opening and listing devices. */
+/* Finds the devices of every OpenCL platform, opens the chosen ones, and reports on them all. */
 #include "base/hash.h"
 #include "base/lock.h"
 #include "base/type.h"

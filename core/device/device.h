@@ -1,5 +1,6 @@
-/* OpenCL, behind a few objects. Every status is checked. Errors name the device, and have the code
- * HT_NO_MEMORY where a smaller tile might work. */
+/* The only way from the rest of the core to OpenCL: devices, programs, queues, memory and kernels.
+ * Every OpenCL status is checked. Errors name the device, and have the code HT_NO_MEMORY where a
+ * smaller tile might work. */
 #ifndef HT_DEVICE_DEVICE_H
 #define HT_DEVICE_DEVICE_H
 
@@ -19,14 +20,14 @@ typedef struct ht_kernel ht_kernel;
 
 /* ---- Devices ---- */
 
-/* The devices that `choice` names (see ht_context_options.device; NULL: HALOTILE_DEVICE, else the
- * best GPU, else the CPU), each with a context and known to compute rightly. The array frees them.
- */
+/* Opens the devices that `choice` names, in the form of ht_context_options.device. NULL means
+ * HALOTILE_DEVICE, or else the best GPU, or else the CPU. Each has passed a known-answer test. The
+ * array frees them. */
 GPtrArray *ht_devices_open(const char *choice, const ht_log *log, GError **error);
 
-/* Where `seats` processes on a host make the same `choice`: the choice for process `seat`, for the
- * caller to free. Sets *gpu if that names a GPU. */
-char *ht_devices_share(const char *choice, int seat, int seats, bool *gpu, GError **error);
+/* Divides devices among `ranks` processes on one host that all make the same `choice`. Returns the
+ * choice for process `rank`, for the caller to free, and sets *gpu if it names a GPU. */
+char *ht_devices_for_rank(const char *choice, int rank, int ranks, bool *gpu, GError **error);
 
 /* What `halotile devices` shows. */
 json_t *ht_devices_report(const char *choice, GError **error);
@@ -35,16 +36,16 @@ const ht_profile *ht_device_profile(const ht_device *device);
 /* The same without the user's stored settings. */
 ht_profile ht_device_untuned(const ht_device *device);
 
-/* Before it has any queue: has the device time its commands, for `trace`. */
+/* Makes the device time its commands and add them to `trace`. Call it before making any queue. */
 void ht_device_set_trace(ht_device *device, ht_trace *trace);
 
-/* Whether it can still build and run the least of kernels. */
+/* Whether the device can still build and run a trivial kernel. */
 bool ht_device_responds(ht_device *device);
 
 /* ---- Programs ---- */
 
-/* Built once for each source, or loaded from the cache on disk; it belongs to the device. A build
- * error is HT_REFUSED, with the compiler's first complaints. */
+/* Builds the source, or loads it from the cache on disk, once for each device. The program belongs
+ * to the device. A build error is HT_REFUSED, and quotes the compiler's first errors. */
 ht_program *ht_device_program(ht_device *device, const char *source, GError **error);
 
 /* Stores the program in the cache on disk, if it did not come from there and is not yet stored.
@@ -58,15 +59,15 @@ ht_queue *ht_queue_new(ht_device *device, GError **error);
 void ht_queue_free(ht_queue *queue);
 bool ht_queue_finish(ht_queue *queue, GError **error);
 
-/* ---- Memory: zeroed, and really allocated on return. It belongs to the queue ---- */
+/* ---- Memory is zeroed, is really allocated on return, and belongs to its queue ---- */
 
 ht_memory *ht_buffer_new(ht_queue *queue, int64_t bytes, GError **error);
 ht_memory *ht_image_new(ht_queue *queue, ht_type type, int64_t width, int64_t height,
                         GError **error);
-/* A buffer that the host can address: pinned for transfers on a GPU, and on a CPU the very memory
- * that kernels use. It starts out with the host. */
+/* A buffer that the host can address. On a GPU it is pinned memory for transfers, and on a CPU it
+ * is the memory that kernels use. The host has it at first. */
 ht_memory *ht_host_buffer_new(ht_queue *queue, int64_t bytes, GError **error);
-/* The same address for as long as it lives, aligned to 64 bytes or more. */
+/* The buffer's address, which never changes and is aligned to 64 bytes or more. */
 void *ht_host_buffer_data(const ht_memory *buffer);
 /* Hands a host buffer to kernels, and back. */
 bool ht_queue_lend(ht_queue *queue, ht_memory *buffer, GError **error);
@@ -86,7 +87,7 @@ bool ht_queue_write_image(ht_queue *queue, ht_memory *image, int64_t width, int6
 
 /* ---- Kernels ---- */
 
-/* Made once for each queue, program and name; it belongs to the queue. */
+/* A kernel is made once for each queue, program and name, and belongs to the queue. */
 ht_kernel *ht_queue_kernel(ht_queue *queue, ht_program *program, const char *name, GError **error);
 
 typedef struct ht_kernel_limits {

@@ -1,5 +1,6 @@
-/* Starting the OpenCL drivers. The loader and PoCL take their settings from the environment alone,
- * once for the process, so this sets those that the user has not, for as long as they start. */
+/* Prepares for the OpenCL drivers to start. The loader and PoCL read their settings only from the
+ * environment, once for the process. So the variables that the user has not set are set here, and
+ * unset again when the drivers have started. */
 #include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>

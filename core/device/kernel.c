@@ -1,4 +1,5 @@
-/* Kernels and their launches. */
+/* Creates and launches kernels. Each kernel remembers its arguments, and only those that change are
+ * set again. */
 #include "base/region.h"
 #include "device/internal.h"
 
@@ -7,7 +8,7 @@ struct ht_kernel {
     const ht_program *program;
     char *name;
     ht_kernel_limits limits;
-    GArray *arguments; /* a uint64_t for each that stands for its value; 0 until it is set */
+    GArray *arguments; /* a uint64_t mark of the value of each; 0 until it is set */
 };
 
 void ht_kernel_free(ht_kernel *kernel)

@@ -1,5 +1,5 @@
-/* Buffers and images. Drivers allocate on first use, so whatever they allocate is filled at once:
- * a shortage then shows here, where the caller can still choose a smaller tile. */
+/* Allocates buffers and images. Drivers put off allocation until first use, so device memory is
+ * filled at once. A shortage then shows here, where the caller can still choose a smaller tile. */
 #include <string.h>
 #include <sys/mman.h>
 

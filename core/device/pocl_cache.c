@@ -1,10 +1,11 @@
 /* An entry of PoCL's cache is a folder, AB/CDEF..., with program.bc and, further down, a shared
- * object for each kernel. Its name cannot be worked out beforehand, and a cache may have thousands.
+ * object for each kernel. Its name cannot be worked out beforehand, and a cache may have thousands,
+ * too many to check at every start.
  *
- * So once a program has run, its entry is known from the objects that the process has loaded. A
- * note leads from the program's key to that entry, and its files are sealed, each with its checksum
- * in an extended attribute. For a program with no note, all entries that lack a seal are checked.
- */
+ * So once a program has run, its entry is found among the shared objects that the process has
+ * loaded. A note, which is a symbolic link, then leads from the program's key to that entry. The
+ * entry's files are sealed: each gets its checksum in an extended attribute. For a program with no
+ * note, all entries that lack a seal are checked. */
 #include "device/pocl_cache.h"
 
 #include <libdeflate.h>
@@ -105,7 +106,7 @@ static void seal_file(const char *path)
 
 /* ---- Entries ---- */
 
-/* PoCL's drafts have other names, or lie outside the entries. */
+/* The files that PoCL is still writing have other names, or lie outside the entries. */
 static void visit_files(const char *folder, int depth, void (*visit)(const char *path))
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
@@ -146,7 +147,7 @@ static void mend_unsealed(void)
     }
 }
 
-/* `entries` is a note: their names, with blanks between them. */
+/* `entries` is the text of a note: the entries' names, with blanks between them. */
 static void visit_entries(const char *entries, void (*visit)(const char *path))
 {
     g_autofree char *cache = cache_folder();

@@ -5,14 +5,16 @@
 
 #include <glib.h>
 
-/* Before PoCL builds or loads the program with this key. Returns what ht_pocl_seal needs, for the
- * caller to free. */
+/* Call this before PoCL builds or loads the program with this key. It returns what ht_pocl_seal
+ * needs, for the caller to free. */
 GHashTable *ht_pocl_mend(const char *key);
 
-/* After that program's kernels have run: records its files for the next ht_pocl_mend. */
+/* Call this after the program's kernels have run. It records their files for the next
+ * ht_pocl_mend. */
 void ht_pocl_seal(const char *key, GHashTable *loaded_before);
 
-/* A short text that is kept with that cache, and goes when it does. NULL if there is none. */
+/* A note is a short text that is stored in PoCL's cache, and is deleted with it. Loading returns
+ * NULL if there is none. */
 char *ht_pocl_note_load(const char *key);
 void ht_pocl_note_store(const char *key, const char *text);
 

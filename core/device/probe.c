@@ -1,4 +1,5 @@
-/* Tells a device that has failed from one that was given work that it cannot do. */
+/* Runs a trivial kernel after a failure, to tell a device that has broken down from one that was
+ * only given work that it cannot do. */
 #include "device/device.h"
 
 bool ht_device_responds(ht_device *device)

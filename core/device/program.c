@@ -1,4 +1,5 @@
-/* Building programs, or loading them from the cache. */
+/* Builds programs from source, or loads them from the cache on disk. When a build fails, this picks
+ * the first errors from the compiler's log and points them at the filter's own file. */
 #include <malloc.h>
 #include <string.h>
 
@@ -65,7 +66,8 @@ static char *build_log(const ht_device *device, cl_program handle)
     return g_utf8_make_valid(log, -1);
 }
 
-/* The author's own place for line `number` of the source, by its #line directives. */
+/* Returns FILE:LINE in the filter's file for line `number` of the program, by its #line
+ * directives. */
 static char *place_of_line(const char *source, int64_t number)
 {
     g_auto(GStrv) lines = g_strsplit(source, "\n", -1);

@@ -1,4 +1,5 @@
-/* Queues, and transfers between the host and a device. */
+/* Command queues, and transfers between the host and a device. With a trace, each command gets an
+ * OpenCL event, whose times are read when the queue is finished. */
 #include "device/internal.h"
 
 typedef struct timed {
@@ -21,7 +22,8 @@ cl_event *ht_queue_event(ht_queue *queue, const char *kind, const char *name)
     return &g_array_index(queue->timed, timed, queue->timed->len - 1).event;
 }
 
-/* The device has its own clock, which meets the host's at the moment of queueing. */
+/* The device has its own clock, so its times are taken relative to the moment of queueing, which
+ * the host has noted too. */
 static void trace_command(ht_trace *trace, const timed *command)
 {
     const cl_profiling_info moments[] = {CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START,

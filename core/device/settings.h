@@ -8,19 +8,19 @@
 #include "base/error.h"
 #include "base/profile.h"
 
-/* Leaves alone what the defaults do not name. */
+/* Applies the defaults, and leaves alone any setting that they do not name. */
 void ht_settings_default(ht_profile *profile);
 
-/* If the user's file is faulty, it fails and changes nothing. */
+/* Applies the user's stored settings. If the file is faulty, this fails and changes nothing. */
 bool ht_settings_load(ht_profile *profile, GError **error);
 
-/* Keeps only what differs from `untuned`, so that better defaults still reach the user. */
+/* Stores only what differs from `untuned`, so that better defaults still reach the user. */
 bool ht_settings_store(const ht_profile *tuned, const ht_profile *untuned, GError **error);
 
 /* The user's file, for the caller to free. */
 char *ht_settings_path(void);
 
-/* An object with the keys of the files. */
+/* The settings as a JSON object, under the keys that the files use. */
 json_t *ht_settings_report(const ht_profile *profile);
 
 #endif

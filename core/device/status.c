@@ -1,4 +1,5 @@
-/* OpenCL's statuses as errors. */
+/* Turns an OpenCL status into an error with advice, and tells a shortage of memory from other
+ * failures. */
 #include "device/internal.h"
 
 #define NAME(status) [-(status)] = #status

@@ -1,6 +1,6 @@
 /* The known-answer test that a device must pass before it is given pixels. Some drivers build and
  * run every kernel without complaint, and compute wrongly: Mesa's llvmpipe, for one, leaves a loop
- * after 65,535 turns. The verdict is kept for each device and driver version. */
+ * after 65,535 iterations. The verdict is cached for each device and driver version. */
 #include <math.h>
 #include <string.h>
 
@@ -74,8 +74,8 @@ static bool fetch_answers(ht_queue *queue, ht_program *program, uint32_t answers
            ht_queue_read(queue, to, 0, bytes, answers, error) && ht_queue_finish(queue, error);
 }
 
-/* NULL if it came to no verdict. */
-static const char *run_trial(ht_device *device, GError **error)
+/* Returns RIGHT or WRONG, or NULL if the kernel could not run. */
+static const char *run_test(ht_device *device, GError **error)
 {
     uint32_t answers[ITEMS][ANSWERS] = {0};
     ht_program *program = ht_device_program(device, source, error);
@@ -87,7 +87,7 @@ static const char *run_trial(ht_device *device, GError **error)
     return are_right(answers) ? RIGHT : WRONG;
 }
 
-/* PoCL's own cache serves where halotile's is off, since PoCL cannot run without one. */
+/* If halotile's cache is off, the verdict goes in PoCL's, since PoCL cannot run without one. */
 static bool keeps_with_pocl(const ht_device *device)
 {
     return ht_device_is_pocl(device) && !ht_binary_can_store();
@@ -111,7 +111,7 @@ static void store_verdict(const ht_device *device, const char *key, const char *
 
 bool ht_device_try(ht_device *device, GError **error)
 {
-    /* The device that has one thread is a simulator, which would take seconds. */
+    /* Only Oclgrind has `one_thread`. It is a simulator, and would take seconds. */
     if (device->is_trusted || device->flaw || device->profile.one_thread)
         return true;
     g_autofree char *key = ht_device_key(device, "verdict", source);
@@ -119,7 +119,7 @@ bool ht_device_try(ht_device *device, GError **error)
     if (!kept && !ht_device_start(device, error))
         return false;
     g_autoptr(GError) cause = NULL;
-    const char *verdict = kept ? kept : run_trial(device, &cause);
+    const char *verdict = kept ? kept : run_test(device, &cause);
     if (!kept && verdict)
         store_verdict(device, key, verdict);
     device->is_trusted = g_strcmp0(verdict, RIGHT) == 0;

@@ -1,4 +1,5 @@
-/* From a script to a recipe: what each section means, and all that can be wrong with it. */
+/* Turns a script into a recipe. It first lists the names of all steps, then works out what each
+ * section means and refuses whatever is wrong with it, and last puts the steps in order. */
 #include <string.h>
 
 #include "pipeline/file_keys.h"
@@ -20,11 +21,11 @@ typedef struct checker {
     ht_registry *registry;
     ht_recipe *recipe;
     GPtrArray *names; /* of the steps, by index */
-    double border;    /* the pipeline's, as a choice, or -1 */
-    int above;        /* the latest filter step, or 0 */
+    double border;    /* the index of the pipeline's border in `borders`, or -1 */
+    int above;        /* the nearest filter step above, or 0 for the source */
     int next_step;
     int file_count;
-    bool main_output_floats; /* it takes the last filter step, wherever it stands itself */
+    bool main_output_floats; /* [output] takes the last filter step, wherever it stands */
 } checker;
 
 /* ---- Names and paths ---- */
@@ -50,7 +51,7 @@ static bool find_step(const checker *self, const ht_key *key, const char *name, 
                      g_str_equal(key->name, "input") ? "input" : "step", shown, hint);
 }
 
-/* The key's list of steps. Blanks separate them too, unless they are part of a step's name. */
+/* Splits a list of steps. Blanks separate them too, unless the whole value is one step's name. */
 static char **input_names(const checker *self, const ht_key *key)
 {
     g_autofree char *list = ht_name_fold(key->value);
@@ -60,7 +61,8 @@ static char **input_names(const checker *self, const ht_key *key)
     return ht_names_split(g_strdelimit(list, " ", ','));
 }
 
-/* A path on a command line starts from the working directory, not from the pipeline's folder. */
+/* A path in an added step or an override starts from the working directory, not from the pipeline's
+ * folder. */
 static void anchor_typed_path(const checker *self, ht_key *key)
 {
     if (!key->typed || !self->script->folder || !*key->value || !ht_pattern_is_relative(key->value))
@@ -261,7 +263,8 @@ static bool check_output(checker *self, const ht_section *section, GError **erro
         if (strpbrk(section->title, "/\\"))
             return ht_refuse(error, section->where,
                              "an output's name goes into a file name, so it cannot hold a slash");
-        /* Outputs that stand among the steps each take the one above. */
+        /* If [output] stands below a filter step and above a named output, then the outputs lie
+         * among the steps, and each takes the step above it. */
         self->main_output_floats = self->main_output_floats && recipe->outputs[0].input == 0;
         output = &recipe->outputs[recipe->output_count++];
         output->name = g_strchug(g_strdup(section->title + strcspn(section->title, " \t")));

@@ -1,3 +1,5 @@
+/* A depth-first topological sort. The path of the search is kept, so that a cycle can be named step
+ * by step. */
 #include "pipeline/order.h"
 
 #include "text/ini.h"
@@ -9,7 +11,8 @@ typedef struct sorter {
     bool *done;
 } sorter;
 
-/* The address of each index by which `step` names another. */
+/* Returns a pointer to each index by which `step` refers to another: its inputs, and its parameters
+ * of the kind HT_STEP. */
 static GPtrArray *links_of(const ht_recipe_step *step)
 {
     GPtrArray *links = g_ptr_array_new();

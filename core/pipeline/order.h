@@ -1,4 +1,4 @@
-/* Putting a recipe's steps in an order in which they can run. */
+/* Puts a recipe's steps in an order in which each comes after those that it reads. */
 #ifndef HT_PIPELINE_ORDER_H
 #define HT_PIPELINE_ORDER_H
 

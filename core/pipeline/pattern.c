@@ -1,3 +1,5 @@
+/* Expands a pattern in one scan from left to right, where "{{" stands for a brace. Nothing here
+ * touches the file system. */
 #include "pipeline/pattern.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
-/* A pipeline that has passed every check that needs no image. It never changes. */
+/* A recipe is a pipeline that has passed every check that needs no image: its filters exist, its
+ * values are parsed and its steps are in order. It never changes, so threads may share it. */
 #ifndef HT_PIPELINE_RECIPE_H
 #define HT_PIPELINE_RECIPE_H
 
@@ -39,7 +40,7 @@ typedef struct ht_recipe_output {
 } ht_recipe_output;
 
 typedef struct ht_recipe {
-    /* Step 0 is the main input. Each comes after those that it names, and feeds an output. */
+    /* Step 0 is the main input. Each step comes after those that it reads, and feeds an output. */
     ht_recipe_step *steps;
     int step_count;
     ht_recipe_output *outputs; /* at least one */
@@ -48,20 +49,21 @@ typedef struct ht_recipe {
     char *description;
     char *folder; /* what relative paths start from */
     char *path;   /* NULL, or the pipeline's file */
-    /* An INI file that gives this recipe, overrides included, but with absolute paths cut down to
-     * the names of their files. */
+    /* The INI text that outputs carry. It gives this recipe, overrides included, but with each
+     * absolute path cut down to its file name. */
     char *text;
 } ht_recipe;
 
 void ht_recipe_free(ht_recipe *recipe);
 
-/* The file that a step with no filter reads, and that an output writes, for the caller to free. */
+/* The path that a step with no filter reads, and the path that an output writes. The caller frees
+ * them. */
 char *ht_recipe_input_path(const ht_recipe *recipe, int step, const char *main_input);
 char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *main_output);
 
-/* Every file that a job reads, in an array for the caller to free: the main input, the other
- * images and parameters in the order of their steps, and with `all` the pipeline and the plugins.
- */
+/* Lists the files that a job reads, in an array for the caller to free. The main input comes first,
+ * then the other images and file parameters in the order of their steps. `all` adds the plugins and
+ * the pipeline's own file. */
 GPtrArray *ht_recipe_reads(const ht_recipe *recipe, const char *main_input, bool all);
 /* Adds the images and parameters of one step to such an array. */
 void ht_recipe_step_reads(const ht_recipe *recipe, int step, const char *main_input,

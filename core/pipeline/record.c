@@ -1,5 +1,4 @@
-/* What a recipe keeps of its script: the text that outputs carry, and the file that it came from.
- */
+/* Writes the pipeline's text that outputs carry, with the folders of absolute paths removed. */
 #include <string.h>
 
 #include "pipeline/pattern.h"
@@ -24,12 +23,14 @@ static const ht_recipe_step *step_of(const ht_recipe *recipe, const ht_section *
     return NULL;
 }
 
-/* An output may be published, and folders tell of its maker's accounts, clients and projects. */
+/* An output may be published, and the names of folders can reveal its maker's accounts, clients and
+ * projects. */
 static const char *public_value(const ht_recipe_step *step, const ht_key *key)
 {
     const char *value = key->value;
     bool is_absolute = g_path_is_absolute(value) || g_str_has_prefix(value, "~/");
-    /* An unused step's keys are no longer known, but nothing will read them. */
+    /* The kinds of an unused step's keys are no longer known. Nothing will read those keys, so any
+     * that looks like a path is cut. */
     bool is_path = step ? names_file(step, key) : !g_str_equal(key->name, "description");
     return is_absolute && is_path ? ht_pattern_file_name(value) : value;
 }

@@ -1,3 +1,6 @@
+/* Loads a script, and changes it. An added step such as "gaussian sigma=2" becomes a section, just
+ * as if a file had held it, and an override replaces one key of a section. Each gets a place for
+ * messages, in a form that tools/cli/flags.c relies on. */
 #include "pipeline/script.h"
 
 #include <string.h>
@@ -113,7 +116,7 @@ ht_script *ht_script_load(const char *path_or_name, GError **error)
 
 /* ---- Steps on one line ---- */
 
-/* Where the value starts, if `text` starts with `key=`. */
+/* If `text` starts with `key=`, returns where the value starts. Otherwise returns NULL. */
 static const char *after_key(const char *text)
 {
     size_t length = ht_identifier_length(text);

@@ -1,4 +1,5 @@
-/* A pipeline as it was written, which may still change. Every error is HT_REFUSED. */
+/* A script is a pipeline as it was written: INI sections that calls may still add to and change.
+ * ht_script_check turns it into a recipe. Every error is HT_REFUSED. */
 #ifndef HT_PIPELINE_SCRIPT_H
 #define HT_PIPELINE_SCRIPT_H
 
@@ -11,10 +12,11 @@ typedef struct ht_script {
     char *path;   /* NULL, or the file that it was read from */
     char *folder; /* NULL: the working directory */
     int added;    /* steps from ht_script_add */
-    bool empty;   /* it came from a file of no bytes, as a failed save or command leaves */
+    bool empty;   /* its file had no bytes, as a failed save or redirection leaves */
 } ht_script;
 
-/* These check the syntax alone, so that a later change can still mend the pipeline. */
+/* These check the syntax alone, so that a later change can still mend the pipeline. They do the
+ * work of the ht_pipeline functions of the same names in halotile.h. */
 ht_script *ht_script_load(const char *path_or_name, GError **error);
 ht_script *ht_script_parse(const char *text, GError **error);
 bool ht_script_add(ht_script *script, const char *step, GError **error);
@@ -29,8 +31,8 @@ ht_script *ht_script_copy(const ht_script *script);
 void ht_script_free(ht_script *script);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_script, ht_script_free)
 
-/* Checks everything else. It makes the paths that came from a command line absolute, where the
- * pipeline's folder would change their meaning. */
+/* Checks everything but the syntax. It changes the script in one way: a relative path in an added
+ * step or an override is made absolute if the pipeline's folder would change its meaning. */
 ht_recipe *ht_script_check(ht_script *script, ht_registry *registry, const ht_log *log,
                            GError **error);
 
@@ -39,7 +41,7 @@ void ht_script_record(const ht_script *script, ht_recipe *recipe);
 
 typedef enum ht_role { HT_ROLE_STEP, HT_ROLE_PIPELINE, HT_ROLE_SOURCE, HT_ROLE_OUTPUT } ht_role;
 
-/* What a section of this folded name is for. */
+/* What a section is for. `name` has been through ht_name_fold. */
 ht_role ht_section_role(const char *name);
 
 #endif

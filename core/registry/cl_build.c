@@ -1,4 +1,5 @@
-/* The `build` function of every .cl filter. */
+/* The `build` function that all .cl filters share. It turns each pass that the header declares into
+ * an ht_pass: radius formulas become the halo, numbers become constants and lists become tables. */
 #include <math.h>
 
 #include "base/checks.h"
@@ -8,7 +9,7 @@
 
 enum { LARGEST_RADIUS = 4096 };
 
-/* A pass in the making. */
+/* A pass while it is being put together. */
 typedef struct assembly {
     const ht_param *params;
     ht_step *step; /* NULL while a header is checked */
@@ -42,7 +43,7 @@ static bool look_up(void *user, const char *name, double *value, GError **error)
             continue;
         if (!self->step)
             return true;
-        /* A matrix stands for the radius that it covers. */
+        /* In a formula, a matrix stands for its radius: 2 for one of 5 by 5. */
         const ht_arg *arg = self->step->arg(self->step, name);
         *value = is_list ? floor((double)MAX(arg->columns, arg->rows) / 2) : arg->number;
         self->last_used = param->name;

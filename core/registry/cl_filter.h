@@ -1,4 +1,5 @@
-/* A filter that is one .cl file: what its header says, ready to become passes. */
+/* A filter that is a single .cl file, as its header describes it. cl_header.c fills in these
+ * structs, and cl_build.c makes passes from them. */
 #ifndef HT_REGISTRY_CL_FILTER_H
 #define HT_REGISTRY_CL_FILTER_H
 
@@ -13,8 +14,9 @@ typedef struct ht_cl_pass {
     unsigned flags;
     int bands;
     ht_type type;
-    int categorical, classes; /* of its result: 1, 0, or HT_CL_UNSAID for those of its input */
-    /* Below HT_MAX_INPUTS, an input of the step; from there on, an earlier pass. None: default. */
+    int categorical, classes; /* 1, 0, or HT_CL_UNSAID to follow the input */
+    /* A number below HT_MAX_INPUTS is an input of the step, and HT_MAX_INPUTS + i is pass i. With
+     * none, the pass takes its default input. */
     int inputs[HT_MAX_INPUTS];
     int input_count;
 } ht_cl_pass;
@@ -24,8 +26,8 @@ typedef struct ht_cl_filter {
     ht_cl_pass *passes;
     int pass_count;
     unsigned traits; /* what the header declares */
-    /* The header leaves the orientation open, and no body knows where it is in the image. So only a
-     * radius can give a step a direction. */
+    /* The header has no `any_orientation` key, and no body reads its position in the image. The
+     * filter then counts as HT_ANY_ORIENTATION, unless it has a radius. */
     bool ignores_position;
 } ht_cl_filter;
 

@@ -1,4 +1,5 @@
-/* Reading a .cl filter: the INI text in its `//!` comments describes it. */
+/* Reads a .cl filter. The INI text in its `//!` comments is its header, with the sections [filter],
+ * [param NAME], [pass NAME] and [define NAME]. */
 #include <math.h>
 #include <string.h>
 
@@ -20,7 +21,8 @@ typedef struct header {
     GArray *defines;
 } header;
 
-/* What a [pass] may say, and [filter] for all passes. The flags follow FIRST_FLAG. */
+/* The keys of a [pass], which [filter] may also set for all passes. From FIRST_FLAG on, they are in
+ * the order of `pass_flags`. */
 enum { POLICY, BANDS, TYPE, CATEGORICAL, CLASSES, FIRST_FLAG };
 static const ht_param pass_keys[] = {
     {.name = "policy", .kind = HT_CHOICE, .choices = "centre, average, difference, skip, own"},
@@ -100,7 +102,8 @@ static bool read_param(header *self, const ht_section *section, const char *name
            ht_fail_within(error, "%s: parameter '%s'", section->where, name);
 }
 
-/* The last define that matches holds, so they go from the general to the particular. */
+/* The last define that matches a device holds, so they are added from the general to the
+ * specific. */
 static bool read_define(const header *self, const ht_section *section, GError **error)
 {
     static const char devices[] = "default, gpu, cpu, " HT_VENDORS;
@@ -297,8 +300,8 @@ static bool read_declarations(header *self, const GPtrArray *sections, GError **
     return true;
 }
 
-/* Parts a file into its INI text and its kernel source, each with the file's own line numbers.
- * The markers of passes reach the source in the one spelling that the dialect knows. */
+/* Splits a file into its INI text and its kernel source, both with the file's own line numbers. A
+ * [pass] line also stays in the source, in a normalised spelling, to mark where its body starts. */
 static void split_text(const char *text, GString *ini, GString *source)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

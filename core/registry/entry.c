@@ -1,3 +1,5 @@
+/* Checks what a filter declares, whether it came from C or from a .cl header, and fills in its
+ * defaults. So a plugin's mistakes show when it is loaded, not when it is first used. */
 #include "registry/entry.h"
 
 #include <dlfcn.h>

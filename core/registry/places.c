@@ -1,3 +1,5 @@
+/* An installed copy may be moved, so its folders are found relative to the file that holds this
+ * code. The paths that were configured are the fallback. */
 #include "registry/places.h"
 
 #include <dlfcn.h>
@@ -6,8 +8,9 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-/* The folder of the file that holds this code, and `before` gets the one it was installed to. That
- * file is the library, or a program with its own copy, whose name dladdr only takes from argv. */
+/* Returns the folder of the file that holds this code, and sets *before to the folder that the file
+ * was installed to. The file is the library, or a program with its own copy of it. For a program,
+ * dladdr gives only argv[0], so /proc/self/exe is used. */
 static char *own_folder(const char **before)
 {
     static const char inside = 0;
@@ -29,7 +32,7 @@ char *ht_installed_folder(const char *configured)
     if (!now)
         return g_strdup(configured);
 
-    /* Climb from both folders until the configured one holds what is wanted. */
+    /* Climb from the old and the new folder together, until the old one holds the wanted one. */
     g_autofree char *before = g_canonicalize_filename(installed_to, "/");
     g_autofree char *wanted = g_canonicalize_filename(configured, "/");
     g_autoptr(GString) moved = g_string_new(now);
@@ -70,7 +73,8 @@ GPtrArray *ht_plugin_folders(const char *const *first, const ht_log *log)
     if (g_path_is_absolute(own))
         add_folder(folders, own);
     g_autofree char *installed = ht_installed_folder(HT_PLUGIN_DIR);
-    /* Apart from the built-in plugins, so that no release replaces or hides what others install. */
+    /* Other packages' plugins have a folder of their own, so that no release replaces or hides
+     * them. */
     g_autofree char *site = g_build_filename(installed, "site", NULL);
     add_folder(folders, site);
     add_folder(folders, installed);

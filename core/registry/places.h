@@ -1,16 +1,19 @@
-/* Where plugins and ready pipelines are kept. */
+/* Finds the folders that hold plugins and installed pipelines. */
 #ifndef HT_REGISTRY_PLACES_H
 #define HT_REGISTRY_PLACES_H
 
 #include "base/error.h"
 
-/* The folders to search, in order: absolute, existing, and each once. */
+/* The folders to search for plugins, in order, starting with `first`. Each is absolute, exists and
+ * is listed once. */
 GPtrArray *ht_plugin_folders(const char *const *first, const ht_log *log);
 
-/* A folder that was configured, as it lies relative to this library if the prefix has moved. */
+/* Returns where a folder that was configured at build time lies now, even if the whole prefix has
+ * been moved. The caller frees the path. */
 char *ht_installed_folder(const char *configured);
 
-/* The sorted names of what a folder holds, hidden files aside; none if it cannot be read. */
+/* Lists a folder's names in order, without hidden files. The array is empty if the folder cannot be
+ * read. */
 GPtrArray *ht_folder_names(const char *folder, GError **error);
 
 #endif

@@ -1,3 +1,6 @@
+/* Every plugin in the search folders is loaded when the registry is made, and the first filter of
+ * each name wins. That set never changes, so only the .cl files that pipelines name by path need a
+ * lock. */
 #include "registry/registry.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Describes filters as JSON. A plugin's texts may hold any bytes, so they are made valid UTF-8. */
 #include <math.h>
 
 #include "registry/registry.h"

@@ -1,5 +1,5 @@
-/* Plugins written in C. Their structs are copied by the sizes that they declare, so that one built
- * against an older or a newer plugin.h still reads correctly. */
+/* Loads plugins written in C. Their structs are copied by the sizes that they declare, so that one
+ * built against an older or a newer plugin.h still reads correctly. */
 #include <dlfcn.h>
 #include <string.h>
 
@@ -41,7 +41,7 @@ static bool copy_struct(void *to, size_t size, const void *from, size_t their_si
     return true;
 }
 
-/* An array, perhaps NULL, that ends with an entry whose name is NULL. */
+/* Copies an array that ends with an entry whose name is NULL. A NULL array becomes an empty one. */
 static void *copy_array(ht_module *module, const void *array, size_t size, size_t their_size,
                         size_t name_offset, GError **error)
 {

@@ -1,3 +1,5 @@
+/* Schoolbook arithmetic on 64-bit limbs. The variance's numerator is worked out exactly too, so
+ * rounding happens only in the last division and square root. */
 #include "statistics/exact.h"
 
 #include <math.h>
@@ -16,7 +18,7 @@ void ht_exact_add(uint64_t *limbs, int count, __uint128_t size, int shift, bool 
     }
 }
 
-/* Of a number that is not negative. */
+/* The number must not be negative. */
 static long double value_of(const uint64_t *limbs, int count)
 {
     long double value = 0;

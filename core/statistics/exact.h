@@ -1,4 +1,5 @@
-/* Sums that are never rounded: two's complement integers of `count` limbs, the lowest first. */
+/* Sums that are never rounded, and so do not depend on the order of their terms. Each is a two's
+ * complement integer of `count` 64-bit limbs, the lowest first. */
 #ifndef HT_STATISTICS_EXACT_H
 #define HT_STATISTICS_EXACT_H
 
@@ -11,8 +12,9 @@ enum { HT_MAX_LIMBS = 72 };
 /* Adds `size` times 2^shift, or subtracts it. */
 void ht_exact_add(uint64_t *limbs, int count, __uint128_t size, int shift, bool subtract);
 
-/* The mean and the population's standard deviation, from the sum of `samples` numbers in units of
- * 2^unit, which has `count` limbs, and the sum of their squares, which has twice as many. */
+/* Computes the mean and the population's standard deviation of `samples` numbers. `sum` is their
+ * sum in units of 2^unit, with `count` limbs. `squares` is the sum of their squares, with twice as
+ * many. */
 void ht_exact_moments(const uint64_t *sum, const uint64_t *squares, int count, int unit,
                       int64_t samples, double *mean, double *deviation);
 

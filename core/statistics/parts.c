@@ -1,9 +1,12 @@
-/* Boxes here count summaries: cells along x and y, planes if each has its own, and bands. */
+/* The summaries form a grid: cells along x and y, planes if each has its own, and bands. A part is
+ * a box of that grid, halved along one axis after another until it fits in memory. Regions in this
+ * file count summaries, except for those that samples_of returns. */
 #include "statistics/parts.h"
 
 #include <string.h>
 
-/* A part also measures the cells around it, so one with fewer rows is narrowed first. */
+/* A part also measures a ring of cells around it, which is wasteful if it has few rows. So at this
+ * many rows, its width is halved first. */
 #define FEW_ROWS 8
 
 struct ht_parts {
@@ -38,7 +41,8 @@ static ht_region samples_of(const ht_parts *self, ht_region box)
     return ht_region_intersect(&box, &whole);
 }
 
-/* The request for a part that has this region of the input. It points to `image`. */
+/* Makes the request for a part that covers this region of the input. The request points to
+ * `image`. */
 static ht_reduce request_for(const ht_parts *self, const ht_region *region, ht_image *image)
 {
     *image = self->input;
@@ -73,7 +77,7 @@ int64_t ht_parts_lasting_bytes(const ht_parts *parts)
                                          sizeof(ht_summary) + sizeof(ht_summary *));
 }
 
-/* Bands come last, since each part of them reads the whole image. */
+/* Bands are split last, since each part of them has to read the whole image. */
 static void choose_size(ht_parts *self, int64_t allowance)
 {
     static const struct {
@@ -172,7 +176,7 @@ ht_reducer *ht_parts_next(ht_parts *parts, ht_region *region)
     return parts->reducer;
 }
 
-/* The summary of `box` that has this number in it. */
+/* The position of summary `number` of `box`. number_in is the inverse. */
 static ht_region summary_at(const ht_region *box, int64_t number)
 {
     ht_region one;

@@ -1,3 +1,5 @@
+/* Floating-point samples are summed exactly by adding each mantissa to a 128-bit total for its
+ * exponent. Small integers use one total. */
 #include "statistics/tally.h"
 
 #include <string.h>
@@ -57,7 +59,7 @@ SPECIALISED void tally_real(tally *tally, ht_type type, row row)
     extremes seen = tally->seen;
     int first = tally->first_exponent, last = tally->last_exponent;
     for (int64_t i = 0; i < row.count; i++) {
-        /* Adding 0 turns -0 into 0, lest an extreme depend on which came first. */
+        /* Adding 0 turns -0 into 0, so that an extreme does not depend on which came first. */
         double value = real_at(type, row.data + i * row.step) + 0.0;
         if (!isfinite(value))
             continue;
@@ -70,7 +72,7 @@ SPECIALISED void tally_real(tally *tally, ht_type type, row row)
         exponent = MAX(exponent, 1);
         first = MIN(first, exponent);
         last = MAX(last, exponent);
-        int64_t sign = (int64_t)bits >> 63; /* 0 or -1, for a branch here would be a guess */
+        int64_t sign = (int64_t)bits >> 63; /* 0 or -1; a branch would be mispredicted */
         tally->mantissas[exponent].sum += (mantissa ^ sign) - sign;
         tally->mantissas[exponent].squares += (__uint128_t)(uint64_t)mantissa * (uint64_t)mantissa;
     }
@@ -112,13 +114,14 @@ void ht_tally_row(tally *tally, const layout *layout, scale scale, ht_type type,
     }
 }
 
-/* Neighbours are often equal, and an increment must wait for the last one of the same bin. */
-static void count_bytes(uint32_t *histogram, const ht_view *piece)
+/* Counts into four histograms in turn. Neighbouring samples are often equal, and an increment has
+ * to wait for the last one of the same bin. */
+static void count_bytes(uint32_t *histogram, const ht_view *view)
 {
     uint32_t counts[4][256] = {0};
-    int64_t width = ht_extent(&piece->region, HT_X), step = piece->stride[HT_X];
-    for (int64_t y = 0; y < ht_extent(&piece->region, HT_Y); y++) {
-        const uint8_t *at = (const uint8_t *)piece->data + y * piece->stride[HT_Y];
+    int64_t width = ht_extent(&view->region, HT_X), step = view->stride[HT_X];
+    for (int64_t y = 0; y < ht_extent(&view->region, HT_Y); y++) {
+        const uint8_t *at = (const uint8_t *)view->data + y * view->stride[HT_Y];
         int64_t left = width;
         for (; left >= 4; left -= 4, at += 4 * step) {
             counts[0][at[0]]++;
@@ -133,26 +136,26 @@ static void count_bytes(uint32_t *histogram, const ht_view *piece)
         histogram[bin] = counts[0][bin] + counts[1][bin] + counts[2][bin] + counts[3][bin];
 }
 
-static void count_shorts(uint32_t *histogram, const ht_view *piece)
+static void count_shorts(uint32_t *histogram, const ht_view *view)
 {
-    int64_t width = ht_extent(&piece->region, HT_X), step = piece->stride[HT_X];
-    for (int64_t y = 0; y < ht_extent(&piece->region, HT_Y); y++) {
-        const char *at = (const char *)piece->data + y * piece->stride[HT_Y];
+    int64_t width = ht_extent(&view->region, HT_X), step = view->stride[HT_X];
+    for (int64_t y = 0; y < ht_extent(&view->region, HT_Y); y++) {
+        const char *at = (const char *)view->data + y * view->stride[HT_Y];
         for (int64_t x = 0; x < width; x++)
             histogram[SAMPLE_AT(uint16_t, at + x * step)]++;
     }
 }
 
-bool ht_tally_by_counting(tally *tally, const layout *layout, const ht_view *piece)
+bool ht_tally_by_counting(tally *tally, const layout *layout, const ht_view *view)
 {
-    int64_t samples = ht_region_samples(&piece->region);
+    int64_t samples = ht_region_samples(&view->region);
     if (layout->ranged || layout->low != 0 || samples < 2 * (int64_t)layout->bins ||
         samples > UINT32_MAX)
         return false;
-    if (piece->type == HT_UINT8 && layout->bins == 1 << 8)
-        count_bytes(tally->histogram, piece);
-    else if (piece->type == HT_UINT16 && layout->bins == 1 << 16)
-        count_shorts(tally->histogram, piece);
+    if (view->type == HT_UINT8 && layout->bins == 1 << 8)
+        count_bytes(tally->histogram, view);
+    else if (view->type == HT_UINT16 && layout->bins == 1 << 16)
+        count_shorts(tally->histogram, view);
     else
         return false;
     uint64_t sum = 0, squares = 0, min = 0, max = layout->bins - 1;

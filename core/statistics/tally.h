@@ -1,5 +1,5 @@
-/* The reducer's inner loops: one thread's count of samples of one band of one cell.
- * Only reducer.c and tally.c include it. */
+/* The reducer's inner loops. A tally holds one thread's counts and sums for one band of one cell.
+ * Only reducer.c and tally.c include this header. */
 #ifndef HT_STATISTICS_TALLY_H
 #define HT_STATISTICS_TALLY_H
 
@@ -14,7 +14,7 @@ enum {
     BIAS = 1075
 };
 
-/* What follows from a request. */
+/* The shape of the statistics that a request asks for. */
 typedef struct layout {
     int64_t cell_width, cell_height, planes, rows, columns, summaries;
     int bins;
@@ -47,6 +47,7 @@ typedef struct row {
     int64_t step, count;
 } row;
 
+/* The bins of one histogram: bin i starts at low + i * step. */
 typedef struct scale {
     double low, step;
     int bins;
@@ -69,10 +70,12 @@ static inline int bin_of(scale scale, double value)
            (scale.step > 0 && bin < scale.bins - 1 && value >= scale.low + (bin + 1) * scale.step);
 }
 
+/* Adds a row. Empty the tally before it holds more than HT_TALLY_LIMIT samples. */
 void ht_tally_row(tally *tally, const layout *layout, scale scale, ht_type type, row row);
 
-/* With a bin for every value of the type, and many samples for each, it is quicker only to count
- * them, and to work out the rest from the counts. Returns false if that is not so. */
-bool ht_tally_by_counting(tally *tally, const layout *layout, const ht_view *piece);
+/* Tallies all of `view` by counting each value, and works out the sums from the counts. That is
+ * quicker if there is a bin for every value of the type and many samples for each. Otherwise this
+ * does nothing and returns false. */
+bool ht_tally_by_counting(tally *tally, const layout *layout, const ht_view *view);
 
 #endif

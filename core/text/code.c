@@ -1,4 +1,5 @@
-/* Searching the text of a kernel. */
+/* These searches do not parse OpenCL C. They remove comments and then look for whole words, so a
+ * word in a disabled #if branch still counts. */
 #include "text/code.h"
 
 #include <string.h>

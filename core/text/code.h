@@ -1,4 +1,4 @@
-/* Searching the text of a kernel. */
+/* Searches a kernel's source for words, to find out which parts of the dialect it uses. */
 #ifndef HT_TEXT_CODE_H
 #define HT_TEXT_CODE_H
 
@@ -10,10 +10,11 @@ static inline bool ht_code_in_word(char c)
     return g_ascii_isalnum(c) || c == '_';
 }
 
-/* The text from `start` up to `end`, for the caller to free. */
+/* Returns the text from `start` up to `end` without its comments, for the caller to free. */
 char *ht_code_without_comments(const char *start, const char *end);
 
-/* The text just after the next whole `word` at or after `at`, which lies in `code`; or NULL. */
+/* Finds the next whole `word` at or after `at`, which points into `code`. Returns the text that
+ * follows the word, or NULL. */
 const char *ht_code_after_word(const char *code, const char *at, const char *word);
 
 static inline bool ht_code_mentions(const char *code, const char *word)

@@ -1,3 +1,5 @@
+/* A recursive-descent parser that evaluates as it reads. After the first error no symbol matches,
+ * so the recursion unwinds without further checks. */
 #include "text/formula.h"
 
 #include <math.h>

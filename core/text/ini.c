@@ -1,6 +1,7 @@
-/* inih splits keys from values and finds malformed lines. It has no line numbers, short buffers,
- * no quotes and no empty sections, so its reader keeps headers and continuations to itself, and
- * values are taken from the whole line. */
+/* inih splits keys from values and finds malformed lines. But it has no line numbers, no quotes and
+ * no empty sections, and its buffers are short. So read_line handles section headers and
+ * continuation lines itself, and gives inih only the lines that should hold a key. Values are then
+ * taken from the whole line, not from inih's buffer. */
 #include "text/ini.h"
 
 #include <ini.h>
@@ -21,11 +22,11 @@ typedef struct parser {
     GHashTable *by_name;
     ht_section *section;
 
-    ht_key *key; /* whose value may go on */
+    ht_key *key; /* the last key, whose value may continue on the next line */
     GString *value;
     int key_indent;
     char delimiter;
-    bool quoted; /* one of the value's lines was */
+    bool quoted; /* one of the value's lines was in quotes */
 
     GError *error;
 } parser;
@@ -210,7 +211,8 @@ static bool is_colour(const char *text)
     return digits == 6 && (!text[7] || strchr(" \t,", text[7]));
 }
 
-/* A deeper line carries the value on, unless it is plainly a header or a key that has slipped. */
+/* A line that is indented deeper than the last key continues its value, unless it is plainly a
+ * section header or a key that was indented by mistake. */
 static bool continues_value(const parser *self)
 {
     const char *line = self->line;

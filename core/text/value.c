@@ -1,3 +1,6 @@
+/* Values are parsed as people type and paste them, with a typographer's minus, or the brackets and
+ * separators of a matrix from another program. Text that could mean two things, such as a decimal
+ * comma, is refused with advice. */
 #include "text/value.h"
 
 #include <math.h>
@@ -8,8 +11,8 @@
 /* Past this, a double skips integers. */
 static const double LARGEST_INTEGER = 0x1p53;
 
-/* Where only numbers or one word can stand, a comment needs no blank around its mark, and a
- * typographer's minus is a minus. */
+/* Prepares a value that can only be numbers or one word. There a comment needs no blank around its
+ * mark, and a typographer's minus is a minus. */
 static char *plain_form(const char *text)
 {
     GString *plain = g_string_new(NULL);
@@ -123,8 +126,8 @@ static bool has_decimal_comma(const char *word)
            !strpbrk(comma + 1, ",.");
 }
 
-/* In `0,25 0,5` and `0,25; 0,5` a comma may be a decimal one, since something else parts the
- * numbers of the line too. A run such as 1,2,3 or 1,0.5 shows that it is not. */
+/* In `0,25 0,5` and `0,25; 0,5` the commas may be decimal commas, since something else also
+ * separates the line's numbers. A run such as 1,2,3 or 1,0.5 shows that they are not. */
 static bool check_commas(const ht_param *param, const char *line, GError **error)
 {
     g_auto(GStrv) words = g_strsplit_set(line, " \t;", -1);
@@ -151,7 +154,7 @@ static bool check_commas(const ht_param *param, const char *line, GError **error
 }
 
 /* Whether the text is a table as many spreadsheets export it: several lines of single numbers with
- * semicolons between them. There a semicolon parts columns, though elsewhere it starts a row. */
+ * semicolons between them. There a semicolon separates columns. Elsewhere it starts a row. */
 static bool has_semicolon_columns(char *const *lines)
 {
     int rows = 0;
@@ -235,8 +238,8 @@ void ht_value_clear(ht_arg *arg)
     *arg = (ht_arg){0};
 }
 
-/* In `1 2 1 ; 2 4 2` and `1 ; 2 ; 1`, all after the first semicolon is a comment by the rules, but
- * hardly by intent. */
+/* In `1 2 1 ; 2 4 2` and `1 ; 2 ; 1`, INI makes a comment of everything after the first semicolon,
+ * though the user surely meant more rows. */
 static bool comment_holds_rows(const ht_key *key, const ht_param *param, const ht_arg *arg)
 {
     g_auto(ht_arg) hidden = {0};

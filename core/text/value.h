@@ -1,4 +1,5 @@
-/* The values of typed parameters, from text. Errors are HT_REFUSED. */
+/* Parses the value of a key as the kind that its ht_param declares, and checks its range. Errors
+ * are HT_REFUSED. */
 #ifndef HT_TEXT_VALUE_H
 #define HT_TEXT_VALUE_H
 
@@ -6,7 +7,7 @@
 
 #include "text/ini.h"
 
-/* Fills in all but `given` and `image`. Clear `arg` afterwards, whether or not it fails. */
+/* Fills in all of `arg` but `given` and `image`. Clear it afterwards, whether or not this fails. */
 bool ht_value_parse(const ht_param *param, const char *text, ht_arg *arg, GError **error);
 void ht_value_clear(ht_arg *arg);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_arg, ht_value_clear)
@@ -14,12 +15,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_arg, ht_value_clear)
 /* The same for a key, with its place in the error. It sets `given`. */
 bool ht_key_parse(const ht_key *key, const ht_param *param, ht_arg *arg, GError **error);
 
-/* For a number, a flag or a choice: leaves *number alone if the section lacks the key. */
+/* Parses a number, a flag (0 or 1) or a choice (its index). Leaves *number alone if the section
+ * lacks the key. */
 bool ht_section_number(const ht_section *section, const ht_param *param, double *number,
                        GError **error);
 
-/* Refuses a key that is neither in `params` (NULL, or ending with no name) nor in the list
- * `others`. */
+/* Refuses any key that is neither in `params` nor in `others`. `params` is NULL or ends with an
+ * entry that has no name. `others` is a list, such as "filter, input". */
 bool ht_section_check_keys(const ht_section *section, const ht_param *params, const char *others,
                            GError **error);
 

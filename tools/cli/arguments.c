@@ -1,3 +1,5 @@
+/* Parses the command line with GLib. One table lists every option with its group, and each command
+ * names the groups that it takes. */
 #include "arguments.h"
 
 #include <math.h>
@@ -80,7 +82,7 @@ static bool fill_context(arguments *parsed, GError **error)
            parse_threads(parsed->threads, &options->threads, error);
 }
 
-/* Text is taken as file names are: GLib then leaves its bytes alone, whatever the locale. */
+/* Text options are declared as file names, so that GLib leaves their bytes alone in any locale. */
 static void add_options(GOptionContext *parser, unsigned groups, arguments *to, gboolean *help)
 {
     const GOptionArg flag = G_OPTION_ARG_NONE, text = G_OPTION_ARG_FILENAME,
@@ -106,7 +108,7 @@ static void add_options(GOptionContext *parser, unsigned groups, arguments *to, 
           "LIST"}},
         {TAKES_BATCH,
          {"include", 0, 0, texts, &to->includes, "Which files of a folder; repeatable", "GLOB"}},
-        {TAKES_BATCH, {"shard", 0, 0, text, &to->shard, "Share I of N, counted from 0", "I/N"}},
+        {TAKES_BATCH, {"shard", 0, 0, text, &to->shard, "Part I of N, counted from 0", "I/N"}},
         {TAKES_BATCH,
          {"report", 0, 0, text, &to->report, "Write each file's outcome", "FILE.json"}},
         {TAKES_PREVIEW, {"region", 0, 0, text, &to->region, "The pixels to show", "X,Y,W,H"}},

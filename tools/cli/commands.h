@@ -1,3 +1,4 @@
+/* The subcommands that main.c chooses among. */
 #ifndef HT_CLI_COMMANDS_H
 #define HT_CLI_COMMANDS_H
 

@@ -1,3 +1,5 @@
+/* The progress bar is one line that is drawn over itself. It is erased before a message is printed,
+ * and comes back with the next update. */
 #include "console.h"
 
 #include <inttypes.h>
@@ -56,16 +58,16 @@ void console_count(console *self, int64_t settled, int64_t files)
     g_mutex_unlock(&self->lock);
 }
 
-static GString *describe_progress(const console *self, double share, int64_t pixels, int64_t now)
+static GString *describe_progress(const console *self, double fraction, int64_t pixels, int64_t now)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%3d%%", (int)(share * 100));
+    g_string_printf(text, "%3d%%", (int)(fraction * 100));
     if (self->files > 1)
         g_string_append_printf(text, "  %" PRId64 "/%" PRId64 " files", self->settled, self->files);
-    double seconds = (double)(now - self->started) / 1e6, gained = share - self->first_share;
+    double seconds = (double)(now - self->started) / 1e6, gained = fraction - self->first_fraction;
     if (gained <= 0 || seconds <= 0)
         return text;
-    int left = (int)MIN(seconds * (1 - share) / gained + 0.5, 1e8);
+    int left = (int)MIN(seconds * (1 - fraction) / gained + 0.5, 1e8);
     g_string_append_printf(text, "  %.1f Mpixel/s  %d:%02d:%02d left",
                            (double)(pixels - self->first_pixels) / seconds / 1e6, left / 3600,
                            left / 60 % 60, left % 60);
@@ -73,33 +75,33 @@ static GString *describe_progress(const console *self, double share, int64_t pix
 }
 
 /* A line that wrapped could not be drawn over, so the bar shrinks to fit. */
-static void draw_bar(double share, const char *figures)
+static void draw_bar(double fraction, const char *figures)
 {
     struct winsize window = {0};
     bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
     int columns = known ? window.ws_col : USUAL_COLUMNS;
     int width = CLAMP(columns - (int)strlen(figures) - 4, 0, WIDEST_BAR);
-    g_autofree char *done = g_strnfill((gsize)(share * width), '#');
+    g_autofree char *done = g_strnfill((gsize)(fraction * width), '#');
     g_autofree char *line = g_strdup_printf("[%-*s] %s", width, done, figures);
     (void)fprintf(stderr, "\r%.*s\033[K", columns - 1, line);
 }
 
-void console_progress(console *self, double share, int64_t pixels)
+void console_progress(console *self, double fraction, int64_t pixels)
 {
     if (!self->has_bar)
         return;
     int64_t now = g_get_monotonic_time();
     g_mutex_lock(&self->lock);
-    share = CLAMP(share, 0, 1);
+    fraction = CLAMP(fraction, 0, 1);
     /* The first tile waits for kernels to be built, so the rate counts from its end. */
-    if (self->first_share == 0 || share < self->first_share) {
+    if (self->first_fraction == 0 || fraction < self->first_fraction) {
         self->started = now;
-        self->first_share = share;
+        self->first_fraction = fraction;
         self->first_pixels = pixels;
     }
-    if (now - self->drawn >= REDRAW_MICROSECONDS || share >= 1) {
-        g_autoptr(GString) figures = describe_progress(self, share, pixels, now);
-        draw_bar(share, figures->str);
+    if (now - self->drawn >= REDRAW_MICROSECONDS || fraction >= 1) {
+        g_autoptr(GString) figures = describe_progress(self, fraction, pixels, now);
+        draw_bar(fraction, figures->str);
         self->drawn = now;
         self->bar_shown = true;
     }

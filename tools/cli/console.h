@@ -9,7 +9,7 @@ typedef struct console {
     bool quiet, verbose;
     bool has_bar, bar_shown;
     int64_t started, drawn; /* monotonic microseconds */
-    double first_share;     /* what was done at `started` */
+    double first_fraction;  /* what was done at `started` */
     int64_t first_pixels;
     int64_t settled, files;
     GMutex lock;
@@ -25,7 +25,7 @@ void console_say(console *self, const char *text);
 
 /* Sets the count of files that the bar shows. */
 void console_count(console *self, int64_t settled, int64_t files);
-void console_progress(console *self, double share, int64_t pixels);
+void console_progress(console *self, double fraction, int64_t pixels);
 void console_erase_bar(console *self);
 
 /* Prints an error, and returns `status`. */

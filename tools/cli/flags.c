@@ -1,3 +1,4 @@
+/* An option that a message names must have a row in `flags`. tests/test_messages.py checks that. */
 #include "flags.h"
 
 #include <glib.h>

@@ -1,3 +1,5 @@
+/* Each outcome becomes a JSON row, which is also how an MPI rank sends it to rank 0. Only its state
+ * is kept, unless a report is wanted. */
 #include "ledger.h"
 
 #include <inttypes.h>
@@ -134,7 +136,7 @@ static GString *compose_report(const ledger *self, const char *stopped)
     return g_string_append(text, "\n]}\n");
 }
 
-/* In one step, through a link, and with the mode and owner that it had. */
+/* Replaces the report atomically, through any link, and keeps its mode and owner. */
 static bool replace_report(const char *path, const GString *text, GError **error)
 {
     struct stat old;

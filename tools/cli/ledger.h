@@ -1,5 +1,5 @@
-/* What became of each file of a run: errors as they come, a summary, and --report. Safe on several
- * threads. */
+/* Keeps track of what became of each file of a run. It prints errors as they come, and makes the
+ * summary and the file of --report. Safe on several threads. */
 #ifndef HT_CLI_LEDGER_H
 #define HT_CLI_LEDGER_H
 

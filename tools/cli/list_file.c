@@ -1,3 +1,6 @@
+/* Lists come from spreadsheets, Windows and `find`, so this accepts UTF-16, quotes, backslashes,
+ * comments and zero bytes as separators. A line that names an existing file is always taken as it
+ * is. */
 #include "list_file.h"
 
 #include <errno.h>
@@ -97,7 +100,7 @@ static bool has_file_in_a_cell(const char *line)
     return false;
 }
 
-/* NULL if a line that names no file may be the path of one that is missing. */
+/* Advice for a line that names no file. NULL if it may just be the path of a missing one. */
 static const char *advice_on(const char *line, bool is_first)
 {
     if (!g_utf8_validate(line, -1, NULL))
@@ -107,8 +110,8 @@ static const char *advice_on(const char *line, bool is_first)
     return is_first && !strpbrk(line, "./") ? "if that line is a heading, remove it" : NULL;
 }
 
-/* A missing file only fails, but a line that is no path at all would also shift where the outputs
- * of all the others go. */
+/* A missing file fails by itself later. A line that is no path at all is refused now, since it
+ * would change the common folder of the inputs, and with it where every output goes. */
 static bool check_path(const char *name, const char *path, bool is_first, GError **error)
 {
     const char *advice = exists(path) ? NULL : advice_on(path, is_first);

@@ -1,4 +1,4 @@
-/* What --files-from names: a path on each line. */
+/* Reads the list of --files-from, which has a path on each line. */
 #ifndef HT_CLI_LIST_FILE_H
 #define HT_CLI_LIST_FILE_H
 

@@ -1,8 +1,8 @@
-/* halotile preview */
+/* The preview command, which parses --region and calls ht_preview_file. */
 #include "commands.h"
 #include "signals.h"
 
-static bool goes_on(void *user G_GNUC_UNUSED, double share G_GNUC_UNUSED,
+static bool goes_on(void *user G_GNUC_UNUSED, double fraction G_GNUC_UNUSED,
                     int64_t pixels G_GNUC_UNUSED)
 {
     return !signals_caught();

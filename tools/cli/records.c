@@ -1,3 +1,5 @@
+/* Paths are compared after links have been resolved, and an existing file is judged by its first
+ * bytes. */
 #include "records.h"
 
 #include <stdio.h>
@@ -7,7 +9,7 @@
 
 enum { HEAD_BYTES = 128 };
 
-/* The same for every way to one place, whether or not it exists yet. */
+/* Returns one spelling for all paths that lead to one place, whether or not it exists yet. */
 static char *resolve(const char *path)
 {
     g_autofree char *real = realpath(path, NULL);
@@ -45,8 +47,9 @@ static bool is_tiff(const char *path)
     return head && starts_as_tiff(head->str, head->len);
 }
 
-/* An empty file is spare too, as mktemp makes one. The library does the same for a trace. */
-static bool is_spare_for_report(const char *path)
+/* A report may replace an earlier one, or an empty file such as mktemp makes. The library does the
+ * same for a trace. */
+static bool report_may_replace(const char *path)
 {
     g_autoptr(GString) head = read_head(path);
     if (!head)
@@ -55,7 +58,7 @@ static bool is_spare_for_report(const char *path)
            g_pattern_match_simple("{\"version\": \"*\", \"seconds\": *, \"stopped\": *", head->str);
 }
 
-/* NULL if `path` may be written. */
+/* Returns why `path` must not be written, or NULL if it may be. */
 static const char *objection(const arguments *given, const char *path, const char *other_record)
 {
     if (!g_str_has_suffix(path, ".json"))
@@ -72,7 +75,7 @@ static const char *objection(const arguments *given, const char *path, const cha
         return "the command reads it";
     if (is_tiff(path))
         return "it is a TIFF";
-    return path == given->report && !is_spare_for_report(path)
+    return path == given->report && !report_may_replace(path)
                ? "it exists, and is no earlier report"
                : NULL;
 }

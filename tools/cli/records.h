@@ -1,11 +1,12 @@
-/* --report and --trace, which replace an earlier report or trace unasked. */
+/* Guards the paths of --report and --trace. These replace an earlier report or trace without
+ * --overwrite, so a mistyped path must not destroy anything else. */
 #ifndef HT_CLI_RECORDS_H
 #define HT_CLI_RECORDS_H
 
 #include "arguments.h"
 
-/* Refuses either if it would land on anything that the command names, or on a file of another kind.
- */
+/* Refuses either path if the command also reads or writes it, or if it holds another kind of
+ * file. */
 bool records_check(const arguments *given, GError **error);
 
 /* Whether either lies within the output, which must then be a folder. */

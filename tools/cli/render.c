@@ -1,3 +1,5 @@
+/* Prints any JSON report without knowing its keys, so a key that the library adds shows up by
+ * itself. Only the plugin tester's report has a layout of its own here. */
 /* NOLINTBEGIN(misc-no-recursion): reports are a few levels deep */
 #include "render.h"
 

@@ -1,4 +1,5 @@
-/* Nodes are named by number, so a user's text appears in labels alone. */
+/* Prints a plan as a Graphviz graph. Nodes are named by number, so a user's text appears only in
+ * labels. */
 #include <stdbool.h>
 
 #include "render.h"

@@ -1,3 +1,4 @@
+/* Prints the list of filters, and one filter's help and parameters. */
 #include <stdbool.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
-/* halotile run */
+/* The run command. Even a single file runs as a batch, whose callbacks draw the progress bar and
+ * fill the ledger. */
 #include "run.h"
 
 #include <string.h>
@@ -9,7 +10,8 @@
 #include "records.h"
 #include "signals.h"
 
-/* A driver's teardown can take longer than a run, but a sanitizer's checks come at exit. */
+/* A driver's teardown can take longer than a run, so the process skips it. A sanitizer's checks
+ * come at exit, so its builds do not. */
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #define TEARS_DOWN 1
 #elif defined(__has_feature)
@@ -20,15 +22,15 @@
 
 #define BY_SIGNAL "stopped by a signal"
 
-static bool follow_progress(void *user, double share, int64_t pixels)
+static bool follow_progress(void *user, double fraction, int64_t pixels)
 {
     run_request *self = user;
-    console_progress(&self->session->console, share, pixels);
+    console_progress(&self->session->console, fraction, pixels);
     return !signals_caught() && !self->report_error;
 }
 
-/* The report is written before the work too: to find out now if it cannot be, and so that a run
- * that is killed does not leave the report of an earlier one. */
+/* The report is also written before the work starts. That shows early if it cannot be written, and
+ * a run that is killed then does not leave the report of an earlier one. */
 static void follow_outcome(void *user, const ht_outcome *outcome)
 {
     run_request *self = user;
@@ -105,7 +107,7 @@ void run_request_clear(run_request *request)
     g_clear_error(&request->report_error);
 }
 
-/* NULL if every file was settled, since then each failure has been told. */
+/* Returns NULL if every file has its outcome, since each failure has then been printed already. */
 static const char *reason_for_stopping(const run_request *self)
 {
     const ht_error *error = self->session->error;

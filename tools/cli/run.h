@@ -1,4 +1,4 @@
-/* The pieces of `halotile run`, for a program that deals its files another way. */
+/* The steps of `halotile run` before and after its batch, which halotile-mpi also uses. */
 #ifndef HT_CLI_RUN_H
 #define HT_CLI_RUN_H
 

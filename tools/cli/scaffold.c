@@ -1,3 +1,5 @@
+/* A new plugin is a copy of the files in templates/, with its name filled in. No file is ever
+ * replaced. */
 #include "scaffold.h"
 
 #include <errno.h>

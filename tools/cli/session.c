@@ -1,3 +1,5 @@
+/* The steps that all commands have in common: parse the arguments, make the context and the
+ * pipeline, perform the command, and print its report or error. */
 #include "session.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* One command, from its words to its exit status. */
+/* A session is one run of a subcommand, from its arguments to its exit status. */
 #ifndef HT_CLI_SESSION_H
 #define HT_CLI_SESSION_H
 
@@ -25,8 +25,9 @@ typedef struct command {
 /* `words` start with the command's name. Returns the exit status. */
 int session_perform(const command *chosen, char **words);
 
-/* Its steps, for a program with work to do between them. Parsing returns SESSION_GOES_ON or the
- * exit status; opening makes the context and the pipeline, or sets `self->error`. */
+/* The steps of session_perform, for a program with work to do between them. session_parse returns
+ * SESSION_GOES_ON or the exit status. session_open makes the context and the pipeline, or sets
+ * `self->error`. */
 enum { SESSION_GOES_ON = -1 };
 int session_parse(session *self, const command *chosen, char **words);
 bool session_open(session *self, const command *chosen);

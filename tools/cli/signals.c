@@ -1,3 +1,5 @@
+/* The waiting thread notes a signal, gives the work a few seconds to stop by itself, and then ends
+ * the process by that signal. */
 #include "signals.h"
 
 #include <glib.h>
@@ -16,14 +18,14 @@ static struct {
     GMutex lock;
     void (*call)(void *user);
     void *user;
-} farewell;
+} on_timeout;
 
-void signals_on_timeout(void (*last_words)(void *user), void *user)
+void signals_on_timeout(void (*handler)(void *user), void *user)
 {
-    g_mutex_lock(&farewell.lock);
-    farewell.call = last_words;
-    farewell.user = user;
-    g_mutex_unlock(&farewell.lock);
+    g_mutex_lock(&on_timeout.lock);
+    on_timeout.call = handler;
+    on_timeout.user = user;
+    g_mutex_unlock(&on_timeout.lock);
 }
 
 int signals_caught(void)
@@ -52,16 +54,17 @@ static void *await_signal(void *unused G_GNUC_UNUSED)
     caught = number;
     if (has_grace)
         g_usleep((gulong)GRACE_SECONDS * G_USEC_PER_SEC);
-    /* The last words may meet the same stalled disk. */
+    /* The timeout handler may meet the same stalled disk, so an alarm ends the process
+     * regardless. */
     sigset_t alarms;
     sigemptyset(&alarms);
     sigaddset(&alarms, SIGALRM);
     (void)signal(SIGALRM, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &alarms, NULL);
     alarm(GRACE_SECONDS);
-    g_mutex_lock(&farewell.lock);
-    if (farewell.call)
-        farewell.call(farewell.user);
+    g_mutex_lock(&on_timeout.lock);
+    if (on_timeout.call)
+        on_timeout.call(on_timeout.user);
     signals_obey();
     return NULL;
 }

@@ -1,5 +1,6 @@
-/* OpenCL drivers replace signal handlers, even for ignored signals. So no handler is used: the
- * signals are blocked in every thread, and one thread waits for them. */
+/* Lets a signal stop a run cleanly. OpenCL drivers replace signal handlers, even for ignored
+ * signals, so no handler is used: the signals are blocked in every thread, and one thread waits for
+ * them. */
 #ifndef HT_CLI_SIGNALS_H
 #define HT_CLI_SIGNALS_H
 
@@ -11,7 +12,7 @@ void signals_watch(bool cancellable);
 
 /* Sets what to call if the work does not stop in time, before the process ends. Once this returns,
  * an earlier one is not running. */
-void signals_on_timeout(void (*last_words)(void *user), void *user);
+void signals_on_timeout(void (*handler)(void *user), void *user);
 
 /* The number of the signal, or 0. */
 int signals_caught(void);

@@ -1,4 +1,4 @@
-/* halotile tune */
+/* The tune command, which prints the report of ht_report_tune. */
 #include "commands.h"
 #include "render.h"
 

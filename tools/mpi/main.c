@@ -88,7 +88,7 @@ static char *take_share_of_host(rank *self)
     const host *here = &self->host;
     ht_context_options *options = &self->session.arguments.context;
     bool gpu = false;
-    char *devices = ht_devices_share(options->device, here->seat, here->seats, &gpu, NULL);
+    char *devices = ht_devices_for_rank(options->device, here->seat, here->seats, &gpu, NULL);
     if (devices)
         options->device = devices;
     if (!options->threads && here->threads < ht_machine_processors())

@@ -1,12 +1,14 @@
-/* Comparing the results of two trials. */
+/* Results are compared either bit for bit, or within what different builds of a kernel may differ
+ * by. */
 #include "apps/tester/compare.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* Of the range of values. A few samples may differ by more, as they do at a threshold. */
+/* The tolerance is a fraction of the range of values. A few samples may differ by more, as happens
+ * when a value lies next to a threshold. */
 #define TOLERANCE 1e-5
-#define SHARE_AT_THRESHOLDS 1e-3
+#define FRACTION_AT_THRESHOLDS 1e-3
 
 double ht_result_range(const ht_result *result)
 {
@@ -39,7 +41,7 @@ bool ht_result_compare(const ht_result *expected, const ht_result *found, bool e
     for (int64_t i = 0; i < expected->count; i++)
         if (!agree(a[i], b[i], exactly, tolerance) && differing++ == 0)
             first = i;
-    if ((double)differing <= (exactly ? 0 : SHARE_AT_THRESHOLDS * (double)expected->count))
+    if ((double)differing <= (exactly ? 0 : FRACTION_AT_THRESHOLDS * (double)expected->count))
         return true;
     char was[G_ASCII_DTOSTR_BUF_SIZE], is[G_ASCII_DTOSTR_BUF_SIZE];
     int64_t pixel = first / shape->bands;

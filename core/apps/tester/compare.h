@@ -1,13 +1,14 @@
-/* Comparing the results of two trials. */
+/* Compares the results of two runs of a filter under test. */
 #ifndef HT_APPS_TESTER_COMPARE_H
 #define HT_APPS_TESTER_COMPARE_H
 
 #include "apps/tester/trial.h"
 
-/* From the least finite sample, or 0, to the greatest. */
+/* The span of the finite samples and 0. */
 double ht_result_range(const ht_result *result);
 
-/* Fails with the first sample that differs: in any bit, or else by more than devices may. */
+/* Fails, naming the first sample that differs, unless the results agree: bit for bit if `exactly`,
+ * and otherwise within a tolerance. */
 bool ht_result_compare(const ht_result *expected, const ht_result *found, bool exactly,
                        GError **error);
 

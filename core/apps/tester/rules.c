@@ -1,4 +1,5 @@
-/* The rules of docs/pixels.md that a filter's author must see to, tried on generated samples. */
+/* These are the rules of docs/pixels.md that the core cannot enforce, and that a filter's author
+ * must follow. Each is tried on generated samples. */
 #include "apps/tester/rules.h"
 
 #include <math.h>
@@ -8,7 +9,8 @@
 
 #define TO_WIDEN "give the pass HT_WIDENS, or `widens = yes`"
 
-/* Sharpening and tone curves keep their type, and may clip a smaller share than this. */
+/* Sharpening and tone curves keep their type, so they may clip up to this fraction of the
+ * samples. */
 #define MOST_CLIPPED (1.0 / 3)
 
 bool ht_rule_type_fits(ht_trial *trial, ht_engine *engine G_GNUC_UNUSED, const ht_result *plain,

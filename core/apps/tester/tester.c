@@ -1,4 +1,6 @@
-/* `halotile test`: runs each filter of a plugin in several ways that must agree. */
+/* Runs each filter of a plugin in several ways that must agree: checked and unchecked, whole and
+ * tiled, with two vector widths and with both storages. Then it tries the rules of rules.c, and
+ * measures the speed. */
 #include "apps/tester/tester.h"
 
 #include <math.h>
@@ -92,7 +94,7 @@ static bool judge(testing *self, const char *check, const GError *cause, const c
     return !cause;
 }
 
-/* It comes first, since a filter that fails it could bring the process down. */
+/* This check comes first, since a filter that fails it could crash the process. */
 static bool check_bounds(testing *self)
 {
     g_autoptr(GError) cause = NULL;
@@ -155,7 +157,8 @@ static void run_checks(testing *self)
     check_tiles(self, "tiles", HT_SMALL, &self->whole, "tiled and untiled agree to the bit");
     if (self->failed)
         return;
-    /* Untiled, all of an image with holes takes the build for invalid samples. */
+    /* Untiled, the whole image runs the build for invalid samples. Tiled, only the tiles with holes
+     * do. */
     g_auto(ht_result) holed = {0};
     check_tiles(self, "invalid", HT_HOLES, &holed,
                 "the builds with and without MAY_BE_INVALID agree to the bit");

@@ -1,4 +1,4 @@
-/* What `halotile test` does: checks filters on generated images. */
+/* The plugin tester, which checks filters on generated images. */
 #ifndef HT_APPS_TESTER_TESTER_H
 #define HT_APPS_TESTER_TESTER_H
 

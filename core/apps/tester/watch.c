@@ -1,4 +1,5 @@
-/* A step that passes each call on to the core's, and notes what the filter asks for. */
+/* The filter is handed an ht_step of this file's own, which notes each call and passes it on to the
+ * core's. */
 #include "apps/tester/watch.h"
 
 #include <string.h>

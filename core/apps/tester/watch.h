@@ -1,4 +1,4 @@
-/* A filter that stands in for another: it sees that one's passes, and can have them checked. */
+/* Wraps a filter under test, to see which passes it makes and to turn on their checked build. */
 #ifndef HT_APPS_TESTER_WATCH_H
 #define HT_APPS_TESTER_WATCH_H
 
@@ -11,9 +11,9 @@ typedef struct ht_watch {
 
     /* What the last build did. */
     int passes;
-    bool has_lanes;      /* one of its passes does */
+    bool has_lanes;      /* one of its passes has HT_LANES */
     unsigned traits;     /* as it declared them */
-    ht_type stored_type; /* in which an output would store a result that is no colour picture */
+    ht_type stored_type; /* the type in which an output would store the result */
 } ht_watch;
 
 void ht_watch_init(ht_watch *watch, const ht_entry *watched);
