@@ -1,3 +1,6 @@
+/* Makes a batch's list in three steps: find the inputs (find.c), check that no output is in the way
+ * of another file (guard.c), and keep this shard's entries. Every shard checks the whole list, so
+ * all of them refuse the same mistakes. */
 #include "batch/batch.h"
 
 #include <string.h>

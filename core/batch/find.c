@@ -1,3 +1,6 @@
+/* Walks folders recursively and follows links, but skips the output folder and any link that leads
+ * back up. Each output's path mirrors its input's, from the deepest folder that holds all the
+ * inputs. */
 #include "batch/find.h"
 
 #include <errno.h>
@@ -16,7 +19,7 @@ typedef struct search {
     GPtrArray *found;
 } search;
 
-/* A folder, and those that the search went through to reach it. */
+/* A folder, linked to those that the search went through to reach it. */
 typedef struct trail {
     struct stat status;
     const struct trail *above;
@@ -61,7 +64,7 @@ static bool same_file(const struct stat *one, const struct stat *other)
     return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
 }
 
-/* It is looked up each time, since another shard may make it at any moment. */
+/* The output folder is looked up each time, since another shard may create it at any moment. */
 static bool is_output(const search *self, const struct stat *folder)
 {
     struct stat output;
@@ -83,7 +86,8 @@ static void add_problem(search *self, const char *path, const char *cause)
     g_ptr_array_add(self->found, found);
 }
 
-/* It may be a folder of inputs, such as one on a disk that is not mounted. */
+/* Reports a name that stat fails on. It may be a folder of inputs, such as one on a disk that is
+ * not mounted, so it must not be skipped silently. */
 static void note_unknown(search *self, const char *path, int number)
 {
     if (number != ENOENT && number != ELOOP) {
@@ -141,7 +145,8 @@ static int compare_found(const void *one, const void *other)
     return order ? order : b->named - a->named;
 }
 
-/* Names that read the same can be two files, since `link/..` is not where the link lies. */
+/* Two paths that normalise to one can still be two files, since `link/..` is not the folder that
+ * holds the link. */
 static bool is_repeat(const ht_found *one, const ht_found *other)
 {
     struct stat first, second;

@@ -1,4 +1,4 @@
-/* From the files and folders that a user names to the entries of a batch. */
+/* Turns the files and folders that a user names into the entries of a batch. */
 #ifndef HT_BATCH_FIND_H
 #define HT_BATCH_FIND_H
 
@@ -8,13 +8,14 @@
 typedef struct ht_found {
     ht_batch_entry entry;
     char *absolute; /* the input, with no . or .. in it */
-    bool named;     /* by the user, and not found in a folder */
+    bool named;     /* the user named it; if not, it was found in a folder */
 } ht_found;
 
 ht_found *ht_found_new(const char *input, bool named);
 void ht_found_free(ht_found *found);
 
-/* An array of ht_found, sorted and without repeats, whose outputs lie in the folder `output`. */
+/* Returns an array of ht_found, sorted and without repeats, whose outputs lie in the folder
+ * `output`. `include` is as in ht_batch_options. */
 GPtrArray *ht_batch_find(const char *const *inputs, const char *output, const char *const *include,
                          const ht_log *log, GError **error);
 

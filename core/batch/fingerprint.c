@@ -1,3 +1,6 @@
+/* The digest covers parsed values, not the pipeline's text, so a new comment or another spelling of
+ * a number makes no output stale. A file counts by its name, size and time, and a plugin by its
+ * bytes. */
 #include "batch/fingerprint.h"
 
 #include <string.h>
@@ -45,7 +48,7 @@ static void add_filter_step(GChecksum *sum, const ht_recipe_step *step, GHashTab
 
 GChecksum *ht_fingerprint_begin(const ht_recipe *recipe)
 {
-    /* It tells accidents apart and guards no secret, and this is GLib's fastest. */
+    /* MD5 is GLib's fastest digest. It need only detect changes, not resist an attacker. */
     GChecksum *sum = g_checksum_new(G_CHECKSUM_MD5);
     g_autoptr(GHashTable) plugins = g_hash_table_new(NULL, NULL);
     ht_digest_text(sum, PACKAGE_VERSION);
@@ -71,7 +74,8 @@ char *ht_fingerprint_provenance(const GChecksum *begun, const ht_recipe *recipe,
     g_autoptr(GChecksum) sum = g_checksum_copy(begun);
     g_autoptr(GPtrArray) paths = ht_recipe_reads(recipe, input, false);
     for (guint i = 0; i < paths->len; i++) {
-        /* Not its folder: a tree may be moved, or mounted elsewhere on another machine. */
+        /* The folder is left out, since a tree may be moved or mounted elsewhere on another
+         * machine. */
         g_autofree char *name = g_path_get_basename(paths->pdata[i]);
         ht_digest_text(sum, name);
         struct stat status;
@@ -86,7 +90,7 @@ char *ht_fingerprint_provenance(const GChecksum *begun, const ht_recipe *recipe,
 
 /* ---- Checking one ---- */
 
-/* NULL if the line above the fingerprint at `mark` is no origin. */
+/* Returns the origin on the line above the fingerprint at `mark`, or NULL if there is none. */
 static const char *origin_above(const char *text, const char *mark)
 {
     const ptrdiff_t line = strlen(ORIGIN_MARK) + HT_ORIGIN_LENGTH;
@@ -95,7 +99,7 @@ static const char *origin_above(const char *text, const char *mark)
                : NULL;
 }
 
-/* By their texts alone. `theirs` may be NULL. */
+/* Compares an existing output's text, which may be NULL, with the text that it would get now. */
 static ht_standing compare(const char *theirs, const char *ours)
 {
     const char *their_mark = theirs ? g_strrstr(theirs, MARK) : NULL, *mark = g_strrstr(ours, MARK);

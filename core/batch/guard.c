@@ -1,3 +1,6 @@
+/* Paths are compared by identity: device and inode for a file that exists, and otherwise the
+ * identity of its folder and its name. Identities go in hash tables, so a batch of any length is
+ * checked in one pass. */
 #include "batch/guard.h"
 
 #include <inttypes.h>
@@ -9,7 +12,8 @@
 
 static char *identify(const char *path);
 
-/* The same for every way to one name in one folder, whether or not they exist yet. */
+/* Identifies a name within a folder, however the folder is reached and whether or not they exist
+ * yet. */
 static char *identify_name(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
@@ -17,7 +21,7 @@ static char *identify_name(const char *path)
     return g_strconcat(above ? above : "", "/", name, NULL);
 }
 
-/* The same for every name of one file, links included. */
+/* Identifies a file under any of its names, links included. */
 static char *identify(const char *path)
 {
     struct stat status;
@@ -32,11 +36,11 @@ static GHashTable *new_table(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
 
-/* ---- Companions ---- */
+/* ---- Companions: files that are read along with an input ---- */
 
 typedef struct companions {
     GHashTable *all;
-    GHashTable *paired; /* those whose name follows another file's */
+    GHashTable *paired; /* those named after an input, by {stem} */
 } companions;
 
 static void note_companions(companions *self, const ht_recipe *recipe, ht_batch_entry *entry)
@@ -92,7 +96,7 @@ void ht_batch_drop_companions(GPtrArray *found, const ht_recipe *recipe, const h
 
 /* ---- Outputs ---- */
 
-static bool spare_reads(GHashTable *read, const char *output, GError **error)
+static bool check_not_read(GHashTable *read, const char *output, GError **error)
 {
     g_autoptr(GPtrArray) displaced = ht_files_displaced(output);
     for (guint i = 0; i < displaced->len; i++) {
@@ -103,13 +107,13 @@ static bool spare_reads(GHashTable *read, const char *output, GError **error)
     return true;
 }
 
-/* `taken` gets, for each output, the input that it is for. */
+/* `taken` maps each output so far to its input. */
 static bool claim_outputs(GHashTable *taken, GHashTable *read, const ht_recipe *recipe,
                           const ht_batch_entry *entry, GError **error)
 {
     for (int i = 0; i < recipe->output_count; i++) {
         g_autofree char *path = ht_recipe_output_path(recipe, i, entry->output);
-        if (!spare_reads(read, path, error))
+        if (!check_not_read(read, path, error))
             return false;
         g_autofree char *target = ht_path_follow(path), *name = identify_name(target);
         const char *first = g_hash_table_lookup(taken, name);

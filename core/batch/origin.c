@@ -1,4 +1,5 @@
-/* Making and comparing the digests that tell an input. */
+/* Each word of an origin is the start of an MD5 digest of a few facts. Stored outputs hold these
+ * words, so the facts and their spelling must not change. */
 #include "batch/origin.h"
 
 #include <fcntl.h>
@@ -11,20 +12,21 @@
 
 #include "io/bytes.h"
 
-enum { PIECES = 8, PIECE_BYTES = 4096 };
+enum { BLOCKS = 8, BLOCK_BYTES = 4096 };
 
-/* Size and time alone do not tell apart the frames of one camera that were unpacked together. */
+/* Checksums a few blocks from across the file. Size and time alone do not tell apart one camera's
+ * frames that were unpacked together. */
 static uint32_t sample_bytes(const char *path, int64_t size)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return 0;
-    char piece[PIECE_BYTES];
-    int64_t bytes = MIN(size, PIECE_BYTES);
+    char block[BLOCK_BYTES];
+    int64_t bytes = MIN(size, BLOCK_BYTES);
     uint32_t sum = 0;
-    for (int i = 0; i < PIECES; i++)
-        if (ht_read_at(fd, piece, bytes, (size - bytes) / (PIECES - 1) * i, NULL))
-            sum = libdeflate_crc32(sum, piece, bytes);
+    for (int i = 0; i < BLOCKS; i++)
+        if (ht_read_at(fd, block, bytes, (size - bytes) / (BLOCKS - 1) * i, NULL))
+            sum = libdeflate_crc32(sum, block, bytes);
     close(fd);
     return sum;
 }
@@ -40,7 +42,7 @@ static char *describe_contents(const char *input)
                            sample_bytes(input, file.st_size));
 }
 
-/* An inode's number is used again, so it tells a folder only together with its time of birth. */
+/* Inode numbers are reused, so one identifies a folder only together with its time of birth. */
 static char *describe_folder(const char *absolute)
 {
     struct statx facts;
