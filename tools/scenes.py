@@ -60,10 +60,10 @@ def scatter(random: Random, count: int, apart: float) -> Array:
     return kept
 
 
-def expose(random: Random, light: Array, hot_share: float = 0.002) -> Array:
+def expose(random: Random, light: Array, hot_fraction: float = 0.002) -> Array:
     """What a camera records: shot noise, and some hot pixels."""
     counts = random.poisson(np.maximum(light, 0))
-    return np.where(random.random(light.shape) < hot_share, 4095, counts).astype("uint16")
+    return np.where(random.random(light.shape) < hot_fraction, 4095, counts).astype("uint16")
 
 
 # ---- Terrain ----
@@ -217,7 +217,7 @@ def molecules() -> Array:
     for x, y in scatter(random, 330, 8):
         if cells[int(y), int(x)] > 0.8:
             light += random.uniform(150, 330) * bump(distance_from(x, y), 2)
-    return expose(random, light, hot_share=0)
+    return expose(random, light, hot_fraction=0)
 
 
 def retina() -> Array:
@@ -290,4 +290,4 @@ def casting() -> Array:
     flaws = bump(turned(35, 200, 150)[1] + 2.5 * blotches(random, 2, 6), 0.9) * (X > 200)
     flaws += np.clip(blotches(random, 1.6) + 0.5 * blotches(random, 15) - 2, 0, 1)
     passed = np.exp(-blur(thickness * (1 - 0.14 * flaws), 0.6))
-    return expose(random, 40000 * ndimage.zoom(passed, 2, order=1), hot_share=0)
+    return expose(random, 40000 * ndimage.zoom(passed, 2, order=1), hot_fraction=0)

@@ -1,4 +1,4 @@
-/* Means that weight each neighbour by its likeness to the centre. They sum differences from the
+/* Means that weight each neighbour by its similarity to the centre. They sum differences from the
  * centre, which keeps them accurate on large samples. */
 
 /* 2 to the power of each of `powers`, none of which is above 0, in place. */

@@ -17,9 +17,9 @@ typedef struct brightness {
     double most_alpha;
 } brightness;
 
-static double quantile(const ht_summary *summary, double share)
+static double quantile(const ht_summary *summary, double fraction)
 {
-    double left = (double)summary->count * share;
+    double left = (double)summary->count * fraction;
     int bin = 0;
     for (; bin + 1 < summary->bins && left > (double)summary->histogram[bin]; bin++)
         left -= (double)summary->histogram[bin];

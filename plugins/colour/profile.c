@@ -157,8 +157,8 @@ static double *list_nodes(ht_step *step, int axes, int nodes, int count)
     double *samples = step->allocate(step, count, axes * sizeof *samples), *next = samples;
     for (int i = 0; samples && i < count; i++)
         for (int axis = 0, rest = i; axis < axes; axis++, rest /= nodes) {
-            double share = (double)(rest % nodes) / (nodes - 1);
-            *next++ = axes == 4 ? 100 * share : share * share;
+            double fraction = (double)(rest % nodes) / (nodes - 1);
+            *next++ = axes == 4 ? 100 * fraction : fraction * fraction;
         }
     return samples;
 }

@@ -15,7 +15,7 @@ typedef struct ht_stop {
 
 typedef struct ht_ramp {
     int count;
-    bool relative;    /* values are shares of a range, from 0 to 1 */
+    bool relative;    /* values are fractions of a range, from 0 to 1 */
     bool even;        /* no stop has a value of its own */
     bool translucent; /* some stop has alpha */
     ht_stop stops[HT_MAX_STOPS];

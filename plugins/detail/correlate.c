@@ -6,7 +6,8 @@
 #define BLOCK_ROWS 8
 /* What a second pass costs, counted in taps. */
 #define PASS_COST 16
-/* Factors may miss a weight by this share of it, which is float64's rounding of typed numbers. */
+/* Factors may miss a weight by this fraction of it, which is float64's rounding of typed numbers.
+ */
 #define SEPARABLE_TOLERANCE 1e-12
 
 static const char source[] = {

@@ -5,7 +5,7 @@
 
 /* Two fractions must add up within an int. */
 #define FRACTION_BITS 30
-/* Resolutions that differ by less than this share differ only in how they were rounded. */
+/* Resolutions that differ by less than this fraction differ only in how they were rounded. */
 #define SQUARE_TOLERANCE 1e-4
 
 const char ht_affine_source[] = {

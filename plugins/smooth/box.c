@@ -129,7 +129,7 @@ const ht_image *ht_disk_mean(ht_step *step, const ht_image *input, int radius, i
         reaches[dx] = ht_window_reach((ht_window){.radius = radius, .disk = true}, dx);
         area += (dx ? 2 : 1) * (2 * reaches[dx] + 1);
     }
-    /* Columns have every length, so each level serves for an equal share of their digits. */
+    /* Columns have every length, so each level serves for an equal part of their digits. */
     int low = (int)cbrt(2 * radius) | 1;
     ladder pieces = {DOWN,
                      radius > 2 * DISK_ROWS ? MAX_LEVELS : 1,

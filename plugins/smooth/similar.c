@@ -1,4 +1,4 @@
-/* The means that weight each neighbour by its likeness to the centre. */
+/* The means that weight each neighbour by its similarity to the centre. */
 #include <math.h>
 
 #include "../common/window.h"

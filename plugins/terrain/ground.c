@@ -7,7 +7,7 @@
 
 /* Keeps a row of pixels on the pole from having no width. */
 #define LEAST_SHRINKAGE 1e-9
-/* A grid whose lengths are all within this share of the ground's is taken as it is. */
+/* A grid whose lengths are all within this fraction of the ground's is taken as it is. */
 #define TRUE_ENOUGH 0.01
 /* UTM is true enough up to this many metres from its central meridian. */
 #define UTM_REACH 900e3

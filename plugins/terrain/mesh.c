@@ -9,8 +9,8 @@ enum { FIRST_CELLS = 8, MOST_NODES = 70000 };
 /* A node is measured between points this many metres to each side: far enough that PROJ's rounding
  * does not show, and near enough that the globe's curve does not. */
 #define REACH 50
-/* How far a node may be from the mean of its neighbours, as a share. Interpolation then errs by a
- * quarter of that, which is 0.003 degrees of slope. */
+/* How far a node may be from the mean of its neighbours, as a fraction. Interpolation then errs by
+ * a quarter of that, which is 0.003 degrees of slope. */
 #define TOLERANCE 4e-4
 
 /* ---- One node ---- */

@@ -28,7 +28,7 @@ static inline int ht_mesh_nodes(const ht_mesh *mesh)
 /* Lays a few cells over the step's input, whose projection must be known. False after a refusal. */
 bool ht_mesh_survey(ht_step *step, ht_locate_function *locate, ht_mesh *mesh);
 
-/* The greatest share by which a length on the ground differs from that on the grid. */
+/* The greatest fraction by which a length on the ground differs from that on the grid. */
 double ht_mesh_distortion(const ht_mesh *mesh, const ht_image *image);
 
 /* Makes a surveyed mesh fine enough to interpolate. False after a refusal. */
