@@ -18,6 +18,7 @@ include core/api/local.mk
 include core/apps/local.mk
 include core/base/local.mk
 include core/batch/local.mk
+include core/codec/local.mk
 include core/codegen/local.mk
 include core/device/local.mk
 include core/exec/local.mk

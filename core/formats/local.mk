@@ -32,12 +32,8 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/ground.h \
 	core/formats/tiff/image.c \
 	core/formats/tiff/image.h \
-	core/formats/tiff/lerc.c \
-	core/formats/tiff/lerc.h \
 	core/formats/tiff/library.c \
 	core/formats/tiff/library.h \
-	core/formats/tiff/lzw.c \
-	core/formats/tiff/lzw.h \
 	core/formats/tiff/metadata.c \
 	core/formats/tiff/metadata.h \
 	core/formats/tiff/micromanager.c \
@@ -68,8 +64,6 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/stack.h \
 	core/formats/tiff/stack_facts.c \
 	core/formats/tiff/stack_facts.h \
-	core/formats/tiff/stream.c \
-	core/formats/tiff/stream.h \
 	core/formats/tiff/table.c \
 	core/formats/tiff/table.h \
 	core/formats/tiff/values.c \
@@ -94,8 +88,6 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/write_imagej_binary.h \
 	core/formats/tiff/write_layout.c \
 	core/formats/tiff/write_layout.h \
-	core/formats/tiff/write_lerc.c \
-	core/formats/tiff/write_lerc.h \
 	core/formats/tiff/write_lineage.c \
 	core/formats/tiff/write_lineage.h \
 	core/formats/tiff/write_mask.c \
@@ -110,8 +102,6 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/write_pictures.c \
 	core/formats/tiff/write_pictures.h \
 	core/formats/tiff/write_plane.c \
-	core/formats/tiff/write_rows.c \
-	core/formats/tiff/write_rows.h \
 	core/formats/tiff/write_shaped.c \
 	core/formats/tiff/write_shrink.c \
 	core/formats/tiff/write_shrink.h \

@@ -3,14 +3,16 @@
 #include <tiffio.h>
 
 static const ht_tiff_codec codecs[] = {
-    {COMPRESSION_NONE, "none", .best_ratio = 1, .plain_bytes = true},
-    {COMPRESSION_LZW, "lzw", .best_ratio = 4096, .plain_bytes = true, .predicts = true},
-    {COMPRESSION_ADOBE_DEFLATE, "deflate", .best_ratio = 1040, .plain_bytes = true,
+    {COMPRESSION_NONE, "none", .best_ratio = 1, .scheme = HT_COMPRESSION_NONE},
+    {COMPRESSION_LZW, "lzw", .best_ratio = 4096, .scheme = HT_COMPRESSION_LZW, .predicts = true},
+    {COMPRESSION_ADOBE_DEFLATE, "deflate", .best_ratio = 1040, .scheme = HT_COMPRESSION_DEFLATE,
      .predicts = true},
-    {COMPRESSION_DEFLATE, "deflate", .best_ratio = 1040, .plain_bytes = true, .predicts = true},
-    {COMPRESSION_ZSTD, "zstd", .best_ratio = 32768, .plain_bytes = true, .predicts = true},
-    {COMPRESSION_LZMA, "lzma", .best_ratio = 8192, .plain_bytes = true, .predicts = true},
-    {COMPRESSION_PACKBITS, "packbits", .best_ratio = 64, .plain_bytes = true},
+    {COMPRESSION_DEFLATE, "deflate", .best_ratio = 1040, .scheme = HT_COMPRESSION_DEFLATE,
+     .predicts = true},
+    {COMPRESSION_ZSTD, "zstd", .best_ratio = 32768, .scheme = HT_COMPRESSION_ZSTD,
+     .predicts = true},
+    {COMPRESSION_LZMA, "lzma", .best_ratio = 8192, .scheme = HT_COMPRESSION_LZMA, .predicts = true},
+    {COMPRESSION_PACKBITS, "packbits", .best_ratio = 64, .scheme = HT_COMPRESSION_PACKBITS},
     {COMPRESSION_JPEG, "jpeg", .best_ratio = 65536, .by_rows = true},
     {COMPRESSION_CCITTFAX4, "g4", .best_ratio = 8, .by_rows = true, .fax = true},
     {COMPRESSION_CCITTFAX3, "g3", .best_ratio = 8, .by_rows = true, .fax = true},
@@ -47,7 +49,7 @@ const ht_tiff_codec *ht_tiff_codec_of(int compression)
 bool ht_tiff_codec_check(int compression, GError **error)
 {
     const ht_tiff_codec *codec = ht_tiff_codec_of(compression);
-    if (codec->plain_bytes || TIFFIsCODECConfigured(compression))
+    if (codec->scheme || TIFFIsCODECConfigured(compression))
         return true;
     return ht_fail(error, HT_FAILED,
                    "%s compression (code %d) cannot be read; convert the file to another first",
@@ -58,7 +60,7 @@ bool ht_tiff_page_needs_library(const ht_tiff_page *page)
 {
     /* What a predictor means on subsampled pixels is whatever libtiff does. */
     bool subsampled = page->subsampling[0] * page->subsampling[1] > 1;
-    return !ht_tiff_codec_of(page->compression)->plain_bytes ||
+    return !ht_tiff_codec_of(page->compression)->scheme ||
            (subsampled && page->predictor > PREDICTOR_NONE);
 }
 

@@ -9,8 +9,8 @@ typedef struct ht_tiff_codec {
     const char *name;
     /* The most bytes (rows, for a fax) that one byte decodes to; 0 if there is no useful bound. */
     int best_ratio;
-    bool plain_bytes; /* it knows nothing of pixels, and ht_tiff_stream decodes it */
-    bool by_rows;     /* libtiff can decode a strip a row at a time */
+    ht_compression scheme; /* for codec/decompress.h, or 0 if libtiff must decode it */
+    bool by_rows;          /* libtiff can decode a strip a row at a time */
     bool predicts, fax;
 } ht_tiff_codec;
 

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <tiffio.h>
 
+#include "codec/decompress.h"
 #include "formats/tiff/codec.h"
 #include "formats/tiff/library.h"
 #include "formats/tiff/samples.h"
-#include "formats/tiff/stream.h"
 
 typedef struct buffer {
     uint8_t *data;
@@ -21,7 +21,8 @@ typedef struct bookmark {
 
 struct ht_tiff_decoder {
     const ht_tiff_file *file;
-    ht_tiff_stream *stream;
+    ht_decompressor *stream;
+    const ht_tiff_page *stream_page;
     ht_tiff_library *library;
     const ht_tiff_page *library_page;
     bool library_by_lines; /* libtiff cannot go from lines to whole chunks and back */
@@ -65,7 +66,7 @@ static void drop_buffers(ht_tiff_decoder *decoder)
 static void free_decoder(void *pointer)
 {
     ht_tiff_decoder *decoder = pointer;
-    ht_tiff_stream_free(decoder->stream);
+    ht_decompressor_free(decoder->stream);
     g_clear_pointer(&decoder->library, ht_tiff_library_free);
     drop_buffers(decoder);
     g_free(decoder);
@@ -144,7 +145,7 @@ static ht_tiff_decoder *any_decoder(ht_tiff_pool *pool)
         return idle ? idle : stalest;
     ht_tiff_decoder *decoder = g_new0(ht_tiff_decoder, 1);
     decoder->file = pool->file;
-    decoder->stream = ht_tiff_stream_new(pool->file);
+    decoder->stream = ht_decompressor_new();
     g_ptr_array_add(pool->decoders, decoder);
     return decoder;
 }
@@ -215,6 +216,27 @@ static bool read_uncompressed(const ht_tiff_file *file, const ht_tiff_piece *pie
     return true;
 }
 
+static bool read_stored(const void *user, uint64_t offset, int64_t bytes, void *to, GError **error)
+{
+    const ht_tiff_decoder *decoder = user;
+    if (!ht_tiff_file_read(decoder->file, offset, bytes, to, error))
+        return false;
+    if (decoder->stream_page->reversed_bits)
+        TIFFReverseBits(to, bytes);
+    return true;
+}
+
+static bool start_stream(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, GError **error)
+{
+    decoder->stream_page = piece->page;
+    ht_stored_block block = {.compression = ht_tiff_codec_of(piece->page->compression)->scheme,
+                             .offset = piece->extent.offset,
+                             .bytes = piece->extent.bytes,
+                             .read = read_stored,
+                             .user = decoder};
+    return ht_decompress_start(decoder->stream, &block, error);
+}
+
 static bool open_library(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, bool by_lines,
                          GError **error)
 {
@@ -237,9 +259,8 @@ static bool decode_whole(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, u
                          int64_t room, GError **error)
 {
     if (!ht_tiff_page_needs_library(piece->page))
-        return ht_tiff_stream_start(decoder->stream, piece->page, piece->extent, error) &&
-               ht_tiff_stream_read_whole(decoder->stream, to, piece->lines * piece->bytes, room,
-                                         error);
+        return start_stream(decoder, piece, error) &&
+               ht_decompress_whole(decoder->stream, to, piece->lines * piece->bytes, room, error);
     if (!open_library(decoder, piece, false, error))
         return false;
     int64_t bytes =
@@ -255,7 +276,7 @@ static bool next_lines(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, int
     int64_t first = decoder->at.line;
     decoder->at.line += count;
     if (!ht_tiff_page_needs_library(piece->page))
-        return ht_tiff_stream_read(decoder->stream, to, count * piece->bytes, error);
+        return ht_decompress_part(decoder->stream, to, count * piece->bytes, error);
     for (int64_t i = 0; i < count; i++)
         if (!ht_tiff_library_line(decoder->library, piece->chunk, first + i, to + i * piece->bytes,
                                   error))
@@ -270,7 +291,7 @@ static bool decode_part(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, ui
     if (!leads_to(&decoder->at, piece)) {
         decoder->at = (bookmark){piece->page, piece->chunk, 0};
         if (by_library ? !open_library(decoder, piece, true, error)
-                       : !ht_tiff_stream_start(decoder->stream, piece->page, piece->extent, error))
+                       : !start_stream(decoder, piece, error))
             return false;
     }
     while (decoder->at.line < piece->first_line)
@@ -282,7 +303,7 @@ static bool decode_part(ht_tiff_decoder *decoder, const ht_tiff_piece *piece, ui
     if (decoder->at.line <= piece->last_line)
         return true;
     g_clear_pointer(&decoder->library, ht_tiff_library_free);
-    return by_library || ht_tiff_stream_finish(decoder->stream, error);
+    return by_library || ht_decompress_finish(decoder->stream, error);
 }
 
 /* A tile far taller than the image is streamed, although all that matters of it is wanted. */

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <tiffio.h>
 #include <unistd.h>
 
 #include "base/meter.h"
+#include "codec/samples.h"
 
 enum { MAX_TAG_BYTES = 256 << 20, LONG_VALUE_BYTES = 64, MAX_ENTRIES = 65535 };
 
@@ -134,24 +134,8 @@ bool ht_tiff_file_integers(const ht_tiff_file *file, const ht_tiff_entry *entry,
 
 void ht_tiff_file_to_host(const ht_tiff_file *file, void *values, int64_t count, int bytes)
 {
-    if (file->big_endian == (G_BYTE_ORDER == G_BIG_ENDIAN))
-        return;
-    switch (bytes) {
-    case 2:
-        for (uint16_t *value = values; count-- > 0; value++)
-            *value = __builtin_bswap16(*value);
-        break;
-    case 3: TIFFSwabArrayOfTriples(values, count); break;
-    case 4:
-        for (uint32_t *value = values; count-- > 0; value++)
-            *value = __builtin_bswap32(*value);
-        break;
-    case 8:
-        for (uint64_t *value = values; count-- > 0; value++)
-            *value = __builtin_bswap64(*value);
-        break;
-    default: break;
-    }
+    if (file->big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN))
+        ht_swap_bytes(values, count, bytes);
 }
 
 /* The size of the words that a value is made of. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <tiffio.h>
 
-#include "formats/tiff/lerc.h"
+#include "codec/lerc.h"
 
 struct ht_tiff_library {
     const ht_tiff_file *file;
@@ -201,16 +201,23 @@ static bool decode_lerc(const ht_tiff_library *library, void *stored, int64_t st
                         void *to, GError **error)
 {
     const ht_tiff_page *page = library->page;
-    int wrapping = LERC_ADD_COMPRESSION_NONE;
-    TIFFGetField(library->tiff, TIFFTAG_LERC_ADD_COMPRESSION, &wrapping);
+    int added = LERC_ADD_COMPRESSION_NONE;
+    TIFFGetField(library->tiff, TIFFTAG_LERC_ADD_COMPRESSION, &added);
+    ht_compression wrapping = added == LERC_ADD_COMPRESSION_NONE   ? HT_COMPRESSION_NONE
+                              : added == LERC_ADD_COMPRESSION_ZSTD ? HT_COMPRESSION_ZSTD
+                                                                   : HT_COMPRESSION_DEFLATE;
     if (page->reversed_bits)
         TIFFReverseBits(stored, stored_bytes);
-    int64_t rows = ht_tiff_chunk_lines(page, library->chunk);
-    if (!ht_tiff_lerc_decode(page, wrapping, stored, stored_bytes, rows, to, error))
+    ht_block_form form = {.compression = HT_COMPRESSION_LERC,
+                          .width = page->chunk_width,
+                          .height = ht_tiff_chunk_lines(page, library->chunk),
+                          .bands = page->samples,
+                          .type = ht_tiff_page_type(page),
+                          .bits = page->bits};
+    if (!ht_lerc_decode(&form, wrapping, (ht_bytes){stored, stored_bytes}, to, error))
         return false;
     /* libtiff swaps the samples before it gives them to LERC. */
-    ht_tiff_file_to_host(library->file, to, rows * page->chunk_width * page->samples,
-                         page->bits / 8);
+    ht_tiff_file_to_host(library->file, to, form.height * form.width * form.bands, page->bits / 8);
     return true;
 }
 

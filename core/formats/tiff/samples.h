@@ -16,11 +16,4 @@ bool ht_tiff_page_is_packed(const ht_tiff_page *page);
 void ht_tiff_unpack(const ht_tiff_page *page, const uint8_t *line, int row, int64_t first,
                     int64_t count, void *to);
 
-/* Copies samples of `bytes` bytes. Steps count samples, and a `from_step` of 0 repeats one. */
-void ht_tiff_copy_samples(void *to, int64_t to_step, const void *from, int64_t from_step,
-                          int64_t count, int bytes);
-
-/* Flips, in every `step`th sample, the bits that are set in `flipped`. */
-void ht_tiff_flip_samples(void *samples, int64_t step, int64_t count, int bytes, uint64_t flipped);
-
 #endif

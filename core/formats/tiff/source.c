@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/type.h"
+#include "codec/samples.h"
 #include "formats/tiff/codec.h"
 #include "formats/tiff/samples.h"
 
@@ -78,9 +79,9 @@ static void store_row(const transfer *transfer, const uint8_t *samples, int64_t 
         memcpy(to, samples, width * bands * bytes);
     else
         for (int i = 0; i < transfer->count; i++)
-            ht_tiff_copy_samples(to + (transfer->to + i) * bytes, bands,
-                                 samples + (transfer->from + i) * bytes, transfer->given, width,
-                                 (int)bytes);
+            ht_copy_samples(to + (transfer->to + i) * bytes, bands,
+                            samples + (transfer->from + i) * bytes, transfer->given, width,
+                            (int)bytes);
 }
 
 /* Memory for one row unpacked, and then looked up. */
@@ -100,8 +101,8 @@ static void fill_sparse(const transfer *transfer, const window *window)
     g_autofree uint8_t *row = g_malloc(spare_bytes(page, window->width));
     uint64_t value;
     ht_sample_set(ht_tiff_page_type(page), &value, transfer->state->sparse);
-    ht_tiff_copy_samples(row, 1, &value, 0, window->width * ht_tiff_chunk_samples(page),
-                         page_bytes(page));
+    ht_copy_samples(row, 1, &value, 0, window->width * ht_tiff_chunk_samples(page),
+                    page_bytes(page));
     for (int64_t y = 0; y < window->height; y++)
         store_row(transfer, row, window->width, window->to + y * transfer->block->stride[HT_Y],
                   row + unpacked_bytes(page, window->width));
@@ -302,8 +303,8 @@ static void flip_band(const ht_source *source, const ht_view *block, int64_t ban
     ht_view inside = ht_view_part(block, &region);
     int64_t bands = ht_extent(&block->region, HT_BAND), bytes = ht_facts(block->type)->bytes;
     for (int64_t y = 0; y < ht_extent(&inside.region, HT_Y); y++)
-        ht_tiff_flip_samples((uint8_t *)inside.data + y * inside.stride[HT_Y], bands,
-                             ht_extent(&inside.region, HT_X), (int)bytes, flipped);
+        ht_flip_samples((uint8_t *)inside.data + y * inside.stride[HT_Y], bands,
+                        ht_extent(&inside.region, HT_X), (int)bytes, flipped);
 }
 
 static bool read_block(const ht_source *source, const ht_view *block, GError **error)

@@ -7,12 +7,6 @@
 /* The buffers and the codecs' state for one thread at a time. It serves any format. */
 typedef struct ht_write_encoder ht_write_encoder;
 
-/* They lie in the encoder or in the view that they came from. */
-typedef struct ht_write_bytes {
-    const uint8_t *data;
-    int64_t count;
-} ht_write_bytes;
-
 ht_write_encoder *ht_write_encoder_new(void);
 void ht_write_encoder_free(ht_write_encoder *encoder);
 
@@ -21,7 +15,7 @@ int64_t ht_write_encoder_bytes(const ht_write_format *format);
 
 /* `block` is the part of one block that lies in the image. */
 bool ht_write_encode(ht_write_encoder *encoder, const ht_write_format *format, const ht_view *block,
-                     ht_write_bytes *encoded, GError **error);
+                     ht_bytes *encoded, GError **error);
 
 /* For blocks that are stored as they are: `part` of one, with each row as the file has it. */
 bool ht_write_arrange(ht_write_encoder *encoder, const ht_write_format *format, ht_view *part,

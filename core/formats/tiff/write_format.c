@@ -1,14 +1,12 @@
 #include "formats/tiff/write_format.h"
 
-#include <tiffio.h>
-
 #include "base/image.h"
 #include "base/type.h"
+#include "codec/compress.h"
 #include "formats/tiff/write_blocks.h"
 #include "io/path.h"
 
 typedef struct codec {
-    const char *name;
     int tag;
     int default_level, max_level, default_quality; /* 0: it has none */
     bool predicts, not_in_fiji;
@@ -17,22 +15,31 @@ typedef struct codec {
 } codec;
 
 static const codec codecs[] = {
-    [HT_COMPRESSION_NONE] = {"none", COMPRESSION_NONE},
-    [HT_COMPRESSION_LZW] = {"lzw", COMPRESSION_LZW, .predicts = true},
-    [HT_COMPRESSION_DEFLATE] = {"deflate", COMPRESSION_ADOBE_DEFLATE, 6, 12, .predicts = true},
-    [HT_COMPRESSION_ZSTD] = {"zstd", COMPRESSION_ZSTD, 3, 22, .predicts = true,
-                             .not_in_fiji = true},
-    [HT_COMPRESSION_PACKBITS] = {"packbits", COMPRESSION_PACKBITS},
-    [HT_COMPRESSION_JPEG] = {"jpeg", COMPRESSION_JPEG, .default_quality = 90, .max_side = 65500,
+    [HT_COMPRESSION_NONE] = {COMPRESSION_NONE},
+    [HT_COMPRESSION_LZW] = {COMPRESSION_LZW, .predicts = true},
+    [HT_COMPRESSION_DEFLATE] = {COMPRESSION_ADOBE_DEFLATE, 6, 12, .predicts = true},
+    [HT_COMPRESSION_ZSTD] = {COMPRESSION_ZSTD, 3, 22, .predicts = true, .not_in_fiji = true},
+    [HT_COMPRESSION_PACKBITS] = {COMPRESSION_PACKBITS},
+    [HT_COMPRESSION_JPEG] = {COMPRESSION_JPEG, .default_quality = 90, .max_side = 65500,
                              .needs = "type = uint8, at most 4 bands and no palette"},
-    [HT_COMPRESSION_WEBP] = {"webp", COMPRESSION_WEBP, .default_quality = 90, .max_side = 16383,
+    [HT_COMPRESSION_WEBP] = {COMPRESSION_WEBP, .default_quality = 90, .max_side = 16383,
                              .needs = "type = uint8 and 3 bands, or 3 and alpha"},
-    [HT_COMPRESSION_LZMA] = {"lzma", COMPRESSION_LZMA, 6, 9, .predicts = true, .not_in_fiji = true},
-    [HT_COMPRESSION_LERC] = {"lerc", COMPRESSION_LERC, .not_in_fiji = true,
+    [HT_COMPRESSION_LZMA] = {COMPRESSION_LZMA, 6, 9, .predicts = true, .not_in_fiji = true},
+    [HT_COMPRESSION_LERC] = {COMPRESSION_LERC, .not_in_fiji = true,
                              .needs = "integers of 8, 16 or 32 bits, float32 or float64"},
-    [HT_COMPRESSION_G4] = {"g4", COMPRESSION_CCITTFAX4, .not_in_fiji = true,
+    [HT_COMPRESSION_G4] = {COMPRESSION_CCITTFAX4, .not_in_fiji = true,
                            .needs = "type = bit and one band"},
 };
+
+static ht_compression scheme_of(const codec *codec)
+{
+    return (ht_compression)(codec - codecs);
+}
+
+static const char *name_of(const codec *codec)
+{
+    return ht_compression_name(scheme_of(codec));
+}
 
 /* NULL for one that is only read. */
 static const codec *codec_of(int tag)
@@ -62,7 +69,7 @@ bool ht_write_is_slide(const ht_target *target)
 
 const char *ht_write_compression_name(const ht_write_format *format)
 {
-    return codec_of(format->compression)->name;
+    return name_of(codec_of(format->compression));
 }
 
 bool ht_write_is_stack(const ht_write_format *format)
@@ -120,18 +127,23 @@ int64_t ht_write_block_bytes(const ht_write_format *format)
     return ht_write_row_bytes(format) * format->block_height;
 }
 
+ht_block_form ht_write_block_form(const ht_write_format *format)
+{
+    return (ht_block_form){.compression = scheme_of(codec_of(format->compression)),
+                           .level = format->level,
+                           .quality = format->quality,
+                           .ycbcr = format->photometric == PHOTOMETRIC_YCBCR,
+                           .width = format->block_width,
+                           .height = format->block_height,
+                           .bands = ht_write_block_bands(format),
+                           .type = format->type,
+                           .bits = format->bits};
+}
+
 int64_t ht_write_block_bound(const ht_write_format *format)
 {
-    int64_t bytes = ht_write_block_bytes(format), framing = 1024 + 2 * format->block_height;
-    switch (format->compression) {
-    case COMPRESSION_NONE: return bytes;
-    case COMPRESSION_CCITTFAX4: return 7 * bytes + framing; /* its longest code for one pixel */
-    case COMPRESSION_JPEG:
-    case COMPRESSION_WEBP: return 2 * bytes + framing;
-    case COMPRESSION_LZW: /* a code of 12 bits for each byte */
-    case COMPRESSION_LERC: return bytes + bytes / 2 + framing;
-    default: return bytes + bytes / 64 + framing;
-    }
+    ht_block_form form = ht_write_block_form(format);
+    return ht_block_bound(&form);
 }
 
 static bool promises_ome(const ht_write_request *request)
@@ -274,25 +286,25 @@ static bool choose_compression(ht_write_format *format, const ht_output_options 
         return ht_fail(error, HT_REFUSED,
                        "compression = %s needs %s, but this image has %d band%s of %s; change the "
                        "image or use compression = deflate",
-                       codec->name, codec->needs, format->samples, format->samples > 1 ? "s" : "",
+                       name_of(codec), codec->needs, format->samples,
+                       format->samples > 1 ? "s" : "",
                        format->bits == 1 ? "bit" : ht_facts(format->type)->name);
-    if (codec->tag != COMPRESSION_ADOBE_DEFLATE && codec->tag != COMPRESSION_ZSTD &&
-        !TIFFIsCODECConfigured(codec->tag))
+    if (!ht_can_compress(scheme_of(codec)))
         return ht_fail(error, HT_REFUSED, "this libtiff has no %s; use compression = deflate",
-                       codec->name);
+                       name_of(codec));
     if (options->level && !codec->max_level)
         return ht_fail(error, HT_REFUSED,
                        "level does not go with compression = %s; set compression to deflate, zstd "
                        "or lzma, or remove level",
-                       codec->name);
+                       name_of(codec));
     if (options->level < 0 || options->level > codec->max_level)
         return ht_fail(error, HT_REFUSED, "level = %d is out of range for %s; use 1 to %d",
-                       options->level, codec->name, codec->max_level);
+                       options->level, name_of(codec), codec->max_level);
     if (options->quality && !codec->default_quality)
         return ht_fail(error, HT_REFUSED,
                        "quality does not go with compression = %s; set compression to jpeg or "
                        "webp, or remove quality",
-                       codec->name);
+                       name_of(codec));
     format->compression = codec->tag;
     format->level = options->level ? options->level : codec->default_level;
     format->quality = options->quality ? options->quality : codec->default_quality;
@@ -415,7 +427,7 @@ static bool check_block_size(const ht_write_format *format, GError **error)
     return !codec->max_side || MAX(format->block_width, format->block_height) <= codec->max_side ||
            ht_fail(error, HT_REFUSED,
                    "%s stores at most %" PRId64 " pixels a side in one block; use tile = 256",
-                   codec->name, codec->max_side);
+                   name_of(codec), codec->max_side);
 }
 
 static bool choose_shrinking(ht_write_format *format, const ht_output_options *options,

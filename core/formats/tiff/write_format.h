@@ -3,6 +3,7 @@
 #ifndef HT_FORMATS_TIFF_WRITE_FORMAT_H
 #define HT_FORMATS_TIFF_WRITE_FORMAT_H
 
+#include "codec/codec.h"
 #include "formats/tiff/metadata.h"
 #include "formats/tiff/writer.h"
 
@@ -43,6 +44,7 @@ int ht_write_block_bands(const ht_write_format *format);
 /* Of a block before compression: one row, and all. */
 int64_t ht_write_row_bytes(const ht_write_format *format);
 int64_t ht_write_block_bytes(const ht_write_format *format);
+ht_block_form ht_write_block_form(const ht_write_format *format);
 /* The most that a block takes in the file. */
 int64_t ht_write_block_bound(const ht_write_format *format);
 

@@ -88,7 +88,7 @@ static bool store_cell(worker *worker, const ht_write_layer *layer, const ht_vie
     for (int64_t band = 0; band < cell->region.end[HT_BAND] - layer->format->alpha_as_mask;
          band += ht_write_block_bands(layer->format)) {
         ht_view block = block_part(layer, cell, band);
-        ht_write_bytes bytes;
+        ht_bytes bytes;
         if (!ht_write_encode(worker->encoder, layer->format, &block, &bytes, worker->error)) {
             if (worker->error && (*worker->error)->code == HT_TOO_WIDE)
                 (*worker->error)->code += worker->sinks->layout->request->number;

@@ -46,7 +46,7 @@ ht_write_place ht_write_store_find(const ht_write_store *store, const ht_write_l
 }
 
 static bool place_block(ht_write_store *store, const ht_write_layer *layer, int64_t block,
-                        ht_write_bytes bytes, GError **error)
+                        ht_bytes bytes, GError **error)
 {
     if (layer->start < 0) {
         int64_t offset = atomic_fetch_add(&store->end, bytes.count);
@@ -69,7 +69,7 @@ static bool must_come_late(const ht_write_store *store, const ht_write_layer *la
 }
 
 bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int64_t block,
-                        ht_write_bytes bytes, GError **error)
+                        ht_bytes bytes, GError **error)
 {
     if (!must_come_late(store, layer, block))
         return place_block(store, layer, block, bytes, error);
@@ -82,7 +82,7 @@ bool ht_write_store_flush(ht_write_store *store, GError **error)
 {
     const ht_write_layer *layer = store->layout->images->pixels;
     return !store->held || place_block(store, layer, ht_write_page_blocks(layer) - 1,
-                                       (ht_write_bytes){store->held, store->held_bytes}, error);
+                                       (ht_bytes){store->held, store->held_bytes}, error);
 }
 
 typedef struct copier {

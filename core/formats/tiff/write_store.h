@@ -28,7 +28,7 @@ void ht_write_store_clear(ht_write_store *store);
 
 /* Safe on several threads at once, and takes no lock. */
 bool ht_write_store_put(ht_write_store *store, const ht_write_layer *layer, int64_t block,
-                        ht_write_bytes bytes, GError **error);
+                        ht_bytes bytes, GError **error);
 
 /* Once all blocks are put. */
 bool ht_write_store_flush(ht_write_store *store, GError **error);

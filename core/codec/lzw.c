@@ -1,6 +1,6 @@
 /* Every string in LZW's table has been output since the table was last cleared. So the table holds
  * places in that history, and a code costs one short copy instead of a walk along a chain. */
-#include "formats/tiff/lzw.h"
+#include "codec/lzw.h"
 
 #include <glib.h>
 #include <string.h>
@@ -22,7 +22,7 @@ typedef struct string {
 
 typedef enum outcome { PAUSED, CLEARED, ENDED, DAMAGED } outcome;
 
-struct ht_tiff_lzw {
+struct ht_lzw {
     uint8_t *history;
     size_t capacity, produced, delivered;
     uint64_t bits;
@@ -34,9 +34,9 @@ struct ht_tiff_lzw {
     string table[TABLE_SIZE];
 };
 
-ht_tiff_lzw *ht_tiff_lzw_new(void)
+ht_lzw *ht_lzw_new(void)
 {
-    ht_tiff_lzw *lzw = g_new0(ht_tiff_lzw, 1);
+    ht_lzw *lzw = g_new0(ht_lzw, 1);
     lzw->capacity = 64 << 10;
     lzw->history = g_malloc0(lzw->capacity);
     for (int byte = 0; byte < 256; byte++) {
@@ -46,13 +46,13 @@ ht_tiff_lzw *ht_tiff_lzw_new(void)
     return lzw;
 }
 
-void ht_tiff_lzw_free(ht_tiff_lzw *lzw)
+void ht_lzw_free(ht_lzw *lzw)
 {
     g_free(lzw->history);
     g_free(lzw);
 }
 
-void ht_tiff_lzw_reset(ht_tiff_lzw *lzw)
+void ht_lzw_reset(ht_lzw *lzw)
 {
     lzw->produced = lzw->delivered = START;
     lzw->bits = 0;
@@ -85,8 +85,8 @@ static inline void copy_string(uint8_t *to, const uint8_t *from, uint32_t length
 }
 
 /* Adds to the history until it reaches `goal`. */
-static inline __attribute__((always_inline)) outcome decode(ht_tiff_lzw *lzw, ht_tiff_flow *flow,
-                                                            size_t goal, bool old_style)
+static inline __attribute__((always_inline)) outcome decode(ht_lzw *lzw, ht_flow *flow, size_t goal,
+                                                            bool old_style)
 {
     uint8_t *history = lzw->history;
     const uint8_t *in = flow->in, *in_end = flow->in_end;
@@ -127,7 +127,7 @@ static inline __attribute__((always_inline)) outcome decode(ht_tiff_lzw *lzw, ht
     return result;
 }
 
-static void decode_more(ht_tiff_lzw *lzw, ht_tiff_flow *flow)
+static void decode_more(ht_lzw *lzw, ht_flow *flow)
 {
     if (lzw->last == CLEARED) {
         lzw->produced = lzw->delivered = START;
@@ -142,7 +142,7 @@ static void decode_more(ht_tiff_lzw *lzw, ht_tiff_flow *flow)
     lzw->last = lzw->old_style ? decode(lzw, flow, goal, true) : decode(lzw, flow, goal, false);
 }
 
-bool ht_tiff_lzw_step(ht_tiff_lzw *lzw, ht_tiff_flow *flow)
+bool ht_lzw_step(ht_lzw *lzw, ht_flow *flow)
 {
     /* Data starts with a clear code, which tells the two styles apart. */
     if (!lzw->started)
