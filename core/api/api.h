@@ -19,7 +19,8 @@ struct ht_pipeline {
     ht_context *context;
     ht_script *script;
     GMutex checking;
-    ht_recipe *recipe; /* NULL until the script, as it now stands, has passed its check */
+    ht_recipe *recipe;         /* NULL until the script, as it now stands, has passed its check */
+    ht_plan_cache *plan_cache; /* so that a call on an image like the last one plans nothing */
 };
 
 /* Hands `cause`, which may be NULL, to the caller as `error` and frees it. True if it was NULL. */
@@ -28,7 +29,7 @@ bool ht_error_export(GError *cause, ht_error **error);
 /* Copies a caller's struct, which may be NULL and starts with its size, into a zeroed one. */
 bool ht_options_import(void *to, size_t size, const void *from, GError **error);
 
-/* Fills in a job's engine and recipe. A pipeline is checked once, unless it changes. */
+/* Fills in a job's engine, recipe and plan cache. A pipeline is checked once, unless it changes. */
 bool ht_pipeline_prepare(ht_pipeline *pipeline, ht_job *job, GError **error);
 
 /* The first half of ht_run_batch: the list, checked and not yet run. */

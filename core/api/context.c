@@ -1,3 +1,4 @@
+/* The public calls for contexts and errors, and the copying of callers' structs. */
 #include <string.h>
 
 #include "api/api.h"

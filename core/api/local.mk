@@ -1,9 +1,13 @@
 core_libcore_la_SOURCES += \
 	core/api/api.h \
+	core/api/batch.c \
 	core/api/context.c \
 	core/api/pipeline.c \
 	core/api/preview.c \
-	core/api/report.c
+	core/api/report.c \
+	core/api/request.c \
+	core/api/request.h \
+	core/api/run.c
 
 # Its paths are relative to itself, so that an installed copy can be moved.
 pkgconfigdir = $(libdir)/pkgconfig

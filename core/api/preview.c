@@ -1,3 +1,4 @@
+/* The public call that writes a preview. */
 #include "apps/preview/preview.h"
 
 #include "api/api.h"

@@ -1,9 +1,9 @@
+/* The public calls that report in JSON. Each hands over to the part of the core that knows. */
 #include "api/api.h"
 #include "apps/tester/tester.h"
 #include "apps/tune/tune.h"
 #include "device/device.h"
 #include "formats/formats.h"
-#include "job/explain.h"
 
 /* Takes over both `report` and `cause`. */
 static char *export_report(json_t *report, GError *cause, ht_error **error)
@@ -22,8 +22,6 @@ char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error)
     ht_job job = {.input = input};
     json_t *plan =
         ht_pipeline_prepare(pipeline, &job, &cause) ? ht_job_explain(&job, &cause) : NULL;
-    if (plan)
-        json_object_set_new(plan, "steps", ht_explain_recipe(job.recipe));
     return export_report(plan, cause, error);
 }
 

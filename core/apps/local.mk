@@ -17,8 +17,6 @@ core_libcore_la_SOURCES += \
 	core/apps/preview/take.h \
 	core/apps/preview/variant.c \
 	core/apps/preview/variant.h \
-	core/apps/preview/window.c \
-	core/apps/preview/window.h \
 	core/apps/tester/compare.c \
 	core/apps/tester/compare.h \
 	core/apps/tester/rules.c \

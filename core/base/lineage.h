@@ -1,29 +1,34 @@
-/* How an image relates to the file that it came from, which decides what metadata still holds. */
+/* How an image relates to the input that it was made from, which decides how much of that input's
+ * metadata is still true of it. */
 #ifndef HT_BASE_LINEAGE_H
 #define HT_BASE_LINEAGE_H
 
 #include <halotile/plugin.h>
 
-/* A band that a step's later input brought, and that is still its own file's quantity. */
+/* A band that came from another input than the rest of its image, as through `stack`, and that
+ * still measures what it did there. It keeps the name and the unit that its own file gave it. */
 typedef struct ht_foreign_band {
     int origin;     /* the step that reads that file */
-    int band;       /* in that file, or -1: this is no guest */
+    int band;       /* its number in that file, or -1 if this band is not foreign */
     bool new_units; /* as in ht_lineage */
 } ht_foreign_band;
 
 typedef struct ht_lineage {
-    /* Where the image's point (x, y) lies in the source as stored, in the form of ht_pass.map. */
+    int origin; /* the step that reads the input */
+    /* Where the image's point (x, y) lies in the input as stored, in the form of ht_pass.map. */
     double map[6];
-    const int *bands; /* for each band, the source's band that it carries, or -1; NULL: its own */
+    /* For each band, the input's band that it carries, or -1. NULL means that none has moved. */
+    const int *bands;
     const ht_foreign_band *foreign; /* NULL, or one for each band */
-    bool same_values;               /* no step has touched a sample */
-    bool same_meaning;              /* samples are still the source's quantity */
-    bool new_units;                 /* they are no longer in the source's unit, if it has one */
-    bool rescaled;                  /* the scale and offset that the source states no longer hold */
-    bool oriented;                  /* the source's orientation has been applied */
+    int new_meanings;  /* how many passes have turned the samples into another quantity */
+    bool same_values;  /* no step has changed a sample */
+    bool same_meaning; /* the samples are still the input's quantity */
+    bool new_units;    /* they are no longer in the input's unit, if it has one */
+    bool rescaled;     /* the scale and offset that the input states no longer hold */
+    bool oriented;     /* the input's orientation has been applied */
 } ht_lineage;
 
-/* Whether Lab samples of one type are the same colours as samples of another. */
+/* Whether Lab samples of one type stand for the same colours when they are stored as another. */
 static inline bool ht_lab_survives(ht_type from, ht_type to)
 {
     return from == to || (from >= HT_FLOAT16 && to >= HT_FLOAT16);

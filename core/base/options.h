@@ -4,6 +4,13 @@
 
 #include <halotile/plugin.h>
 
+/* `precision` of [pipeline]. */
+typedef enum ht_precision {
+    HT_PRECISION_AUTO,
+    HT_PRECISION_SINGLE,
+    HT_PRECISION_DOUBLE
+} ht_precision;
+
 typedef enum ht_nodata_choice { HT_NODATA_AUTO, HT_NODATA_NONE, HT_NODATA_VALUE } ht_nodata_choice;
 typedef enum ht_page_axis {
     HT_PAGES_AUTO,

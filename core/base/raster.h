@@ -30,6 +30,20 @@ struct ht_source {
     void *state;
 };
 
+/* The rows of a view that lies in one frame, counted through its bands and its planes along z. */
+static inline int64_t ht_view_rows(const ht_view *view)
+{
+    const ht_region *region = &view->region;
+    return ht_extent(region, HT_Y) * ht_extent(region, HT_BAND) * ht_extent(region, HT_Z);
+}
+
+static inline const void *ht_view_row(const ht_view *view, int64_t row)
+{
+    int64_t rows = ht_extent(&view->region, HT_Y), bands = ht_extent(&view->region, HT_BAND);
+    return (const char *)view->data + row % rows * view->stride[HT_Y] +
+           row / rows % bands * view->stride[HT_BAND] + row / rows / bands * view->stride[HT_Z];
+}
+
 typedef struct ht_sink ht_sink;
 struct ht_sink {
     /* Unless access is direct, a block is held in memory until all of it has come. */

@@ -134,3 +134,10 @@ bool ht_nodata_magnitudes(ht_type type, double nodata, double range[2])
     range[1] = ht_sample_round(type, fmin(size * (1 + tolerance), highest));
     return true;
 }
+
+double ht_units_value(const ht_units *units, double sample)
+{
+    if (!units->curve || isnan(sample))
+        return sample * units->scale + units->offset;
+    return units->curve[(int)fmin(fmax(rint(sample), 0), units->curve_count - 1)];
+}

@@ -40,6 +40,9 @@ static inline bool ht_units_are_packed(const ht_units *units)
     return units->scale != 1 || units->offset != 0 || units->curve;
 }
 
+/* The physical value of a stored sample. */
+double ht_units_value(const ht_units *units, double sample);
+
 static inline bool ht_units_pack_alike(const ht_units *a, const ht_units *b)
 {
     return a->scale == b->scale && a->offset == b->offset && a->curve == b->curve;

@@ -97,12 +97,12 @@ static ht_seating seat(ht_admission *self, ht_job *job, int seats)
     int count = MAX(self->count, 1);
     int64_t ceiling = lowest_ceiling(self);
     ht_seating seating = {seats, seats == count, self->setbacks, {.lost = self->lost}};
-    ht_share *share = &seating.share;
+    ht_lease *share = &seating.share;
     share->turn = least_busy_turn(self);
     share->device_memory =
         seating.alone ? options->device_memory : part_of(options->device_memory, seats, count);
     job->threads = seating.alone ? 0 : seats;
-    job->recurs = !seating.alone;
+    job->keep_workspaces = !seating.alone;
     job->memory = seating.alone ? 0 : part_of(host_ceiling(self), seats, count);
     if (self->count && !(seating.alone && ceiling)) {
         share->idle_bytes = ceiling ? ceiling / 8 : (int64_t)IDLE_BYTES_PER_SEAT * count;

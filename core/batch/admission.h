@@ -14,7 +14,7 @@ typedef struct ht_seating {
     int count; /* of seats; 0 once they are given back */
     bool alone;
     int setbacks; /* that the batch had met when it began */
-    ht_share share;
+    ht_lease share;
 } ht_seating;
 
 ht_admission *ht_admission_new(ht_engine *engine);

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #include "formats/formats.h"
-#include "job/files.h"
+#include "job/overwrite.h"
 #include "registry/places.h"
 
 typedef struct search {

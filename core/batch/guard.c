@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "io/replace.h"
-#include "job/files.h"
+#include "job/overwrite.h"
 
 static char *identify(const char *path);
 

@@ -8,8 +8,7 @@
 #include "batch/admission.h"
 #include "batch/batch.h"
 #include "batch/fingerprint.h"
-#include "exec/dispatch.h"
-#include "job/plan_cache.h"
+#include "exec/threads.h"
 
 /* A file that makes a sound device fail this often is itself at fault. */
 enum { MOST_TRIES = 3 };
@@ -19,7 +18,7 @@ typedef struct running {
     ht_dealer dealer;
     GChecksum *fingerprint;
     ht_admission *seats;
-    ht_plan_cache *precedents;
+    ht_plan_cache *plan_cache;
     atomic_bool stopped, has_succeeded;
 
     GMutex dealing;
@@ -156,7 +155,7 @@ static bool run_seated(task *self, GError **error)
     ht_log log = {pass_on, self};
     self->seating = ht_admission_take(run->seats, &self->job, self->files_left);
     self->seating.share.log = &log;
-    self->job.engine = ht_engine_share(run->batch->model.engine, &self->seating.share);
+    self->job.engine = ht_engine_lease(run->batch->model.engine, &self->seating.share);
     bool done = run->stopped      ? ht_fail(error, HT_CANCELLED, "cancelled")
                 : run->dealer.run ? run->dealer.run(run->dealer.user, &self->job, error)
                                   : ht_job_run(&self->job, error);
@@ -171,7 +170,7 @@ static bool run_seated(task *self, GError **error)
 static bool stop_if_hopeless(task *self, bool done, GError **cause)
 {
     running *run = self->run;
-    const ht_share *share = &self->seating.share;
+    const ht_lease *share = &self->seating.share;
     HT_HOLD(&run->lock);
     bool has_device = ht_admission_learn(run->seats, &self->seating, done) && !share->no_device;
     bool is_hopeless = !done && run->batch->to_folder &&
@@ -186,7 +185,7 @@ static bool stop_if_hopeless(task *self, bool done, GError **cause)
 static ht_file_state run_job(task *self, GError **error)
 {
     running *run = self->run;
-    const ht_share *share = &self->seating.share;
+    const ht_lease *share = &self->seating.share;
     for (int tries = 1;; tries++) {
         g_autoptr(GError) cause = NULL;
         bool done = run_seated(self, &cause);
@@ -272,7 +271,7 @@ static void run_entry(running *self, int64_t index, int64_t files_left)
     task one = {self, entry, files_left, batch->model, .warnings = warnings};
     one.job.input = entry->input;
     one.job.output = entry->output;
-    one.job.precedents = self->precedents;
+    one.job.plan_cache = self->plan_cache;
     one.job.options.progress = follow_job;
     one.job.options.user = &one;
 
@@ -334,12 +333,12 @@ bool ht_batch_run(const ht_batch *batch, const ht_dealer *dealer, GError **error
         ht_batch_announce(batch);
     g_autoptr(GChecksum) fingerprint = ht_fingerprint_begin(batch->model.recipe);
     g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(ht_plan_cache) precedents = ht_plan_cache_new();
+    g_autoptr(ht_plan_cache) plan_cache = ht_plan_cache_new();
     running self = {.batch = batch,
                     .dealer = dealer ? *dealer : (ht_dealer){0},
                     .fingerprint = fingerprint,
                     .seats = ht_admission_new(batch->model.engine),
-                    .precedents = precedents,
+                    .plan_cache = plan_cache,
                     .warnings = warnings};
     g_mutex_init(&self.dealing);
     g_mutex_init(&self.lock);

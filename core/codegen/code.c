@@ -8,7 +8,7 @@
 #include "base/hash.h"
 #include "base/type.h"
 #include "codegen/stage.h"
-#include "plan/record.h"
+#include "plan/tiles/record.h"
 
 static const char lanes[] = {
 #include "kernels/prelude/lanes.cl.inc"

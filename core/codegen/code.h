@@ -8,7 +8,7 @@
 #ifndef HT_CODEGEN_CODE_H
 #define HT_CODEGEN_CODE_H
 
-#include "plan/schedule.h"
+#include "plan/stages/schedule.h"
 
 #define HT_RUN_KERNEL "run"
 #define HT_STAGE_KERNEL "stage%d_kernel" /* %d is from `stage_codes` */

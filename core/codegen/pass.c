@@ -7,8 +7,8 @@
 
 #include "base/checks.h"
 #include "base/type.h"
-#include "plan/record.h"
-#include "plan/tables.h"
+#include "plan/stages/tables.h"
+#include "plan/tiles/record.h"
 
 static const char pass_functions[] = {
 #include "kernels/prelude/pass.cl.inc"

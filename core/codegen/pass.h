@@ -3,7 +3,7 @@
 #define HT_CODEGEN_PASS_H
 
 #include "codegen/text.h"
-#include "plan/schedule.h"
+#include "plan/stages/schedule.h"
 
 /* Writes pass `index` of the stage, with its macros in `scope`. Its tables' entries in the record
  * start at `field`. */

@@ -7,8 +7,8 @@
 
 #include "base/type.h"
 #include "codegen/pass.h"
-#include "plan/layout.h"
-#include "plan/record.h"
+#include "plan/tiles/layout.h"
+#include "plan/tiles/record.h"
 
 /* A serial stage works down strips of the tile, narrow enough that its window's rows fit in this
  * much of the first-level cache. */

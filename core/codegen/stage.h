@@ -2,7 +2,7 @@
 #ifndef HT_CODEGEN_STAGE_H
 #define HT_CODEGEN_STAGE_H
 
-#include "plan/schedule.h"
+#include "plan/stages/schedule.h"
 
 /* The text names its functions through HT_STAGE(name), so two stages that do the same work have
  * equal texts. The caller frees it. */

@@ -120,9 +120,9 @@ static block *read_block(ht_cache *cache, const block_key *key, GError **error)
     g_mutex_unlock(&cache->lock);
     fresh->view =
         ht_view_dense(data ? data : g_try_malloc(bytes), key->source->type, &region, false);
-    bool read = fresh->view.data
-                    ? key->source->read(key->source, &fresh->view, error)
-                    : ht_fail(error, HT_FAILED, "out of memory for a block; lower --memory");
+    bool read = fresh->view.data ? key->source->read(key->source, &fresh->view, error)
+                                 : ht_fail(error, HT_FAILED,
+                                           "out of memory for a block; lower the `memory` option");
     g_mutex_lock(&cache->lock);
 
     g_cond_broadcast(&cache->changed);

@@ -1,83 +1,69 @@
+/* Writes a schedule's source, has the device build it, and uploads its tables. */
 #include "exec/compiled.h"
 
 #include <inttypes.h>
 
-#include "base/cache_key.h"
 #include "base/lock.h"
 #include "codegen/stage.h"
 
-static bool can_be_clean(const ht_sweep *sweep, const ht_schedule *schedule)
+ht_compiled_plan *ht_compiled_plan_new(ht_plan *plan, const ht_device_list *devices)
 {
-    /* A partial result is stored with its weights, which only the general variant makes. */
-    if (sweep->deliveries[0].node->pass.flags & HT_PARTIAL)
-        return false;
-    for (guint i = 0; i < schedule->leaves->len && schedule->stage_count; i++)
-        if (ht_feed_is_suspect(((const ht_value *)schedule->leaves->pdata[i])->node->feed))
-            return true;
-    return false;
-}
-
-static GArray *key_of(const ht_sweep *sweep)
-{
-    GArray *key = ht_cache_key_new();
-    for (int i = 0; i < sweep->delivery_count; i++) {
-        const ht_delivery *of = &sweep->deliveries[i];
-        HT_CACHE_KEY_ADD(key, sweep->stores, of->node->index, of->type,
-                         (double)of->sink->column_bytes);
-        ht_cache_key_add_blocking(key, &of->sink->blocking);
+    ht_compiled_plan *compiled = g_new(ht_compiled_plan, 1);
+    *compiled = (ht_compiled_plan){plan, g_new(ht_compiled_sweep, plan->sweeps->len)};
+    for (guint i = 0; i < plan->sweeps->len; i++) {
+        const ht_planned_sweep *planned = plan->sweeps->pdata[i];
+        ht_device_sweep *on = g_new0(ht_device_sweep, planned->device_count);
+        compiled->sweeps[i] = (ht_compiled_sweep){planned, on};
+        for (int device = 0; device < planned->device_count; device++) {
+            on[device].device = planned->on_host ? NULL : devices->devices[device];
+            on[device].schedules = planned->schedules[device];
+            for (int variant = 0; variant < HT_VARIANTS; variant++)
+                g_mutex_init(&on[device].locks[variant]);
+        }
     }
-    return key;
-}
-
-ht_compiled *ht_compiled_new(const ht_sweep *sweep, const ht_unit *unit)
-{
-    ht_compiled *compiled = g_new0(ht_compiled, 1);
-    compiled->unit = *unit;
-    compiled->key = key_of(sweep);
-    compiled->schedules[HT_GENERAL] = ht_schedule_new(sweep, &unit->style, false);
-    if (can_be_clean(sweep, compiled->schedules[HT_GENERAL]))
-        compiled->schedules[HT_CLEAN] = ht_schedule_new(sweep, &unit->style, true);
-    for (int variant = 0; variant < HT_VARIANTS; variant++)
-        g_mutex_init(&compiled->locks[variant]);
     return compiled;
 }
 
-void ht_compiled_free(ht_compiled *compiled)
+static void clear_builds(ht_device_sweep *on)
 {
     for (int variant = 0; variant < HT_VARIANTS; variant++) {
-        ht_build *build = &compiled->builds[variant];
+        ht_build *build = &on->builds[variant];
         g_clear_pointer(&build->constants, ht_constants_free);
         g_clear_error(&build->error);
         ht_tables_clear(&build->tables);
         ht_code_clear(&build->code);
-        ht_schedule_free(compiled->schedules[variant]);
-        g_mutex_clear(&compiled->locks[variant]);
+        g_mutex_clear(&on->locks[variant]);
     }
-    g_array_unref(compiled->key);
+}
+
+void ht_compiled_plan_free(ht_compiled_plan *compiled)
+{
+    for (guint i = 0; i < compiled->plan->sweeps->len; i++) {
+        const ht_compiled_sweep *sweep = &compiled->sweeps[i];
+        for (int device = 0; device < sweep->planned->device_count; device++)
+            clear_builds(&sweep->on[device]);
+        g_free(sweep->on);
+    }
+    ht_plan_free(compiled->plan);
+    g_free(compiled->sweeps);
     g_free(compiled);
 }
 
-void ht_compiled_store(const ht_compiled *compiled)
+bool ht_compiled_plan_is_sound(const ht_compiled_plan *compiled)
 {
-    for (int variant = 0; variant < HT_VARIANTS; variant++)
-        if (compiled->builds[variant].constants)
-            ht_program_store(compiled->builds[variant].program);
+    for (guint i = 0; i < compiled->plan->sweeps->len; i++)
+        for (int device = 0; device < compiled->sweeps[i].planned->device_count; device++)
+            if (compiled->sweeps[i].on[device].lost)
+                return false;
+    return true;
 }
 
-bool ht_compiled_serves(const ht_compiled *compiled, const ht_sweep *sweep, const ht_unit *unit)
+void ht_compiled_store(const ht_compiled_sweep *compiled)
 {
-    g_autoptr(GArray) key = key_of(sweep);
-    return compiled->unit.device == unit->device && ht_cache_key_equal(compiled->key, key);
-}
-
-bool ht_compiled_tiling(ht_compiled *compiled, const ht_sweep *sweep, const ht_budget *budget,
-                        ht_tiling *tiling)
-{
-    if (!ht_budget_equal(&compiled->budget, budget))
-        compiled->fits = ht_tiling_choose(sweep, compiled->schedules, budget, &compiled->tiling);
-    compiled->budget = *budget;
-    *tiling = compiled->tiling;
-    return compiled->fits;
+    for (int device = 0; device < compiled->planned->device_count; device++)
+        for (int variant = 0; variant < HT_VARIANTS; variant++)
+            if (compiled->on[device].builds[variant].constants)
+                ht_program_store(compiled->on[device].builds[variant].program);
 }
 
 ht_kernel *ht_compiled_kernel(const ht_build *build, const ht_schedule *schedule,
@@ -136,17 +122,43 @@ static bool build_program(ht_build *build, const ht_schedule *schedule, ht_devic
     return build->constants != NULL;
 }
 
-const ht_build *ht_compiled_build(ht_compiled *compiled, ht_variant variant, ht_queue *queue,
+const ht_build *ht_compiled_build(ht_device_sweep *on, ht_variant variant, ht_queue *queue,
                                   GError **error)
 {
-    ht_build *build = &compiled->builds[variant];
-    HT_HOLD(&compiled->locks[variant]);
-    if (build->constants ||
-        (!build->error && build_program(build, compiled->schedules[variant], compiled->unit.device,
-                                        queue, &build->error)))
+    ht_build *build = &on->builds[variant];
+    HT_HOLD(&on->locks[variant]);
+    if (build->constants || (!build->error && build_program(build, on->schedules[variant],
+                                                            on->device, queue, &build->error)))
         return build;
     g_propagate_error(error, g_error_copy(build->error));
     if (build->error->code == HT_NO_MEMORY)
         g_clear_error(&build->error);
     return NULL;
+}
+
+static bool measure_kernels(ht_device_sweep *on, ht_queue *queue, ht_kernel_limits *most,
+                            GError **error)
+{
+    ht_variant variant = ht_usual_variant(on->schedules);
+    const ht_schedule *schedule = on->schedules[variant];
+    const ht_build *build = ht_compiled_build(on, variant, queue, error);
+    for (int i = 0; build && i < schedule->stage_count; i++) {
+        ht_kernel *kernel = ht_compiled_kernel(build, schedule, &schedule->stages[i], queue, error);
+        if (!kernel)
+            return false;
+        const ht_kernel_limits *own = ht_kernel_get_limits(kernel);
+        most->local_bytes = MAX(most->local_bytes, own->local_bytes);
+        most->private_bytes = MAX(most->private_bytes, own->private_bytes);
+    }
+    return build != NULL;
+}
+
+bool ht_compiled_kernel_memory(const ht_compiled_sweep *compiled, ht_kernel_limits *most,
+                               GError **error)
+{
+    *most = (ht_kernel_limits){0};
+    ht_queue *queue = ht_queue_new(compiled->on->device, error);
+    bool measured = queue && measure_kernels(compiled->on, queue, most, error);
+    g_clear_pointer(&queue, ht_queue_free);
+    return measured;
 }

@@ -1,4 +1,5 @@
-/* All that one sweep needs on one device: its schedules, and their programs and tables. */
+/* A plan with its OpenCL programs. Each program is built when a tile first needs it, so the general
+ * variant of a sweep costs nothing unless the image has an invalid sample. */
 #ifndef HT_EXEC_COMPILED_H
 #define HT_EXEC_COMPILED_H
 
@@ -6,56 +7,60 @@
 
 #include "codegen/code.h"
 #include "exec/engine.h"
-#include "plan/tables.h"
+#include "plan/plan.h"
+#include "plan/stages/tables.h"
 
+/* The program of one schedule, and its constants and tables on the device. */
 typedef struct ht_build {
     ht_code code;
-    int group_limit;
+    int group_limit; /* the most work-items in a group that its raw kernels allow */
     ht_tables tables;
     ht_program *program;
-    ht_memory *constants;
-    GError *error;
+    ht_memory *constants; /* NULL until it is built */
+    GError *error;        /* why it cannot be built, so that each worker need not find out */
 } ht_build;
 
-typedef struct ht_compiled {
-    ht_unit unit;
-    GArray *key;                         /* of the sweep's deliveries */
-    ht_schedule *schedules[HT_VARIANTS]; /* the clean one is NULL if no tile could gain from it */
+/* One sweep on one device. */
+typedef struct ht_device_sweep {
+    ht_device *device;             /* NULL for a sweep that only copies */
+    ht_schedule *const *schedules; /* by variant; they belong to the plan */
     ht_build builds[HT_VARIANTS];
     GMutex locks[HT_VARIANTS];
-    atomic_bool lost; /* its device has failed */
+    atomic_bool lost; /* the device has failed */
+} ht_device_sweep;
 
-    ht_budget budget; /* what `tiling` was chosen for */
-    ht_tiling tiling;
-    bool fits;
-} ht_compiled;
+typedef struct ht_compiled_sweep {
+    const ht_planned_sweep *planned;
+    ht_device_sweep *on; /* by device */
+} ht_compiled_sweep;
 
-ht_compiled *ht_compiled_new(const ht_sweep *sweep, const ht_unit *unit);
-void ht_compiled_free(ht_compiled *compiled);
-/* After they have run: its programs go to the cache on disk. */
-void ht_compiled_store(const ht_compiled *compiled);
+typedef struct ht_compiled_plan {
+    ht_plan *plan;
+    ht_compiled_sweep *sweeps; /* one for each of the plan's */
+} ht_compiled_plan;
 
-/* Whether it is what ht_compiled_new would make, given that the graph and the stored nodes are the
- * same.
+/* Takes over `plan`, which was made for `devices`. That may be NULL if the plan only copies. */
+ht_compiled_plan *ht_compiled_plan_new(ht_plan *plan, const ht_device_list *devices);
+void ht_compiled_plan_free(ht_compiled_plan *compiled);
+
+/* Whether it could serve another image: no device has failed it. */
+bool ht_compiled_plan_is_sound(const ht_compiled_plan *compiled);
+
+/* After the sweep has run: puts its programs in the cache on disk. */
+void ht_compiled_store(const ht_compiled_sweep *compiled);
+
+/* Builds the variant, unless that is done. It is safe on several threads, each with its own queue.
  */
-bool ht_compiled_serves(const ht_compiled *compiled, const ht_sweep *sweep, const ht_unit *unit);
-
-/* As ht_tiling_choose, which it calls only for a new budget. */
-bool ht_compiled_tiling(ht_compiled *compiled, const ht_sweep *sweep, const ht_budget *budget,
-                        ht_tiling *tiling);
-
-/* The variant that most tiles are expected to take. */
-static inline ht_variant ht_compiled_usual_variant(const ht_compiled *compiled)
-{
-    return compiled->schedules[HT_CLEAN] ? HT_CLEAN : HT_GENERAL;
-}
-
-/* Builds the variant at its first use. Safe on several threads, each with its own queue. */
-const ht_build *ht_compiled_build(ht_compiled *compiled, ht_variant variant, ht_queue *queue,
+const ht_build *ht_compiled_build(ht_device_sweep *on, ht_variant variant, ht_queue *queue,
                                   GError **error);
 
-/* The kernel that runs a stage: its own, or that of all serial stages. */
+/* The kernel that runs a stage: its own, or the one that runs all stages of a serial schedule. */
 ht_kernel *ht_compiled_kernel(const ht_build *build, const ht_schedule *schedule,
                               const ht_stage *stage, ht_queue *queue, GError **error);
+
+/* The most local and private memory that a kernel of the usual variant takes on the first device.
+ * Only a built kernel knows, so this builds them. The sweep must have a device. */
+bool ht_compiled_kernel_memory(const ht_compiled_sweep *compiled, ht_kernel_limits *most,
+                               GError **error);
 
 #endif

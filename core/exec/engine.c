@@ -1,56 +1,49 @@
+/* Opens the devices when a job first needs them, and keeps the pool of idle workspaces. */
 #include "exec/engine.h"
 
 #include "base/lock.h"
 #include "base/machine.h"
 
-/* A share has only `options`, `log`, `trace`, `lock` and `units` of its own. */
 struct ht_engine {
-    ht_engine *whole; /* itself, unless it is a share */
-    ht_share *share;
+    ht_engine *whole; /* itself, unless it is a lease */
+    ht_lease *lease;
     ht_context_options options;
     const ht_log *log;
     ht_trace *trace;
     GMutex lock;
+    ht_device_list list; /* empty until a job needs a device */
+
+    /* Only the whole engine has these. */
     GPtrArray *devices;
-    GArray *units, *host;
     GPtrArray *idle_workspaces;
 };
 
-static const ht_profile host_profile = {.name = "none",
-                                        .vendor = "other",
-                                        .has_double = true,
-                                        .memory = INT64_MAX / 2,
-                                        .max_allocation = INT64_MAX,
-                                        .tile_bytes = 1 << 20};
-
 ht_engine *ht_engine_new(const ht_context_options *options, const ht_log *log, ht_trace *trace)
 {
-    ht_engine *engine = g_new0(ht_engine, 1);
-    engine->whole = engine;
-    engine->options = *options;
+    ht_engine *engine = g_new(ht_engine, 1);
+    *engine = (ht_engine){.whole = engine,
+                          .options = *options,
+                          .log = log,
+                          .trace = trace,
+                          .idle_workspaces =
+                              g_ptr_array_new_with_free_func((GDestroyNotify)ht_workspace_free)};
     engine->options.device = g_strdup(options->device);
     engine->options.tmp_dir = g_strdup(options->tmp_dir);
     engine->options.plugin_dirs = NULL;
     engine->options.trace = NULL;
-    engine->log = log;
-    engine->trace = trace;
     g_mutex_init(&engine->lock);
-    engine->host = g_array_new(FALSE, FALSE, sizeof(ht_unit));
-    ht_unit host = {.style = {.profile = &host_profile, .serial = true}};
-    g_array_append_val(engine->host, host);
-    engine->idle_workspaces = g_ptr_array_new_with_free_func((GDestroyNotify)ht_workspace_free);
     return engine;
 }
 
-ht_engine *ht_engine_share(ht_engine *whole, ht_share *share)
+ht_engine *ht_engine_lease(ht_engine *whole, ht_lease *lease)
 {
     ht_engine *engine = g_new(ht_engine, 1);
     *engine = (ht_engine){.whole = whole,
-                          .share = share,
+                          .lease = lease,
                           .options = whole->options,
-                          .log = share->log,
+                          .log = lease->log,
                           .trace = whole->trace};
-    engine->options.device_memory = share->device_memory;
+    engine->options.device_memory = lease->device_memory;
     g_mutex_init(&engine->lock);
     return engine;
 }
@@ -60,16 +53,16 @@ static void free_whole(ht_engine *engine)
     g_ptr_array_unref(engine->idle_workspaces);
     g_clear_pointer(&engine->devices, g_ptr_array_unref);
     g_clear_pointer(&engine->trace, ht_trace_free);
-    g_array_unref(engine->host);
     g_free((char *)engine->options.device);
     g_free((char *)engine->options.tmp_dir);
 }
 
 void ht_engine_free(ht_engine *engine)
 {
-    if (!engine->share)
+    if (!engine->lease)
         free_whole(engine);
-    g_clear_pointer(&engine->units, g_array_unref);
+    g_free(engine->list.devices);
+    g_free(engine->list.styles);
     g_mutex_clear(&engine->lock);
     g_free(engine);
 }
@@ -89,12 +82,26 @@ ht_trace *ht_engine_trace(const ht_engine *engine)
     return engine->trace;
 }
 
+ht_limits ht_engine_limits(const ht_engine *engine)
+{
+    const ht_context_options *options = &engine->options;
+    return (ht_limits){.processors = ht_machine_processors(),
+                       .threads = options->threads,
+                       .memory = options->memory,
+                       .device_memory = options->device_memory,
+                       .machine_memory = ht_machine_allowance()->pixel_memory,
+                       .tile = {options->tile_width, options->tile_height}};
+}
+
+/* ---- Devices ---- */
+
 static bool choose_style(const ht_profile *profile, ht_storage storage, ht_style *style,
                          GError **error)
 {
     bool has_images = ht_profile_has_images(profile);
     if (storage == HT_STORAGE_IMAGES && !has_images)
-        return ht_fail(error, HT_REFUSED, "%s has no images of one channel; use --storage buffers",
+        return ht_fail(error, HT_REFUSED,
+                       "%s has no images of one channel; set the `storage` option to buffers",
                        profile->name);
     bool images = storage == HT_STORAGE_AUTO ? profile->prefer_images && has_images
                                              : storage == HT_STORAGE_IMAGES;
@@ -103,94 +110,90 @@ static bool choose_style(const ht_profile *profile, ht_storage storage, ht_style
     return true;
 }
 
-static bool open_units(ht_engine *engine, GError **error)
+static bool open_devices(ht_engine *whole, GError **error)
 {
     double start = ht_now();
-    g_autoptr(GPtrArray) devices = ht_devices_open(engine->options.device, engine->log, error);
+    g_autoptr(GPtrArray) devices = ht_devices_open(whole->options.device, whole->log, error);
     if (!devices)
         return false;
-    ht_trace_span(engine->trace, false, "start", "open devices", start, ht_now());
-    g_autoptr(GArray) units = g_array_new(FALSE, FALSE, sizeof(ht_unit));
+    ht_trace_span(whole->trace, false, "start", "open devices", start, ht_now());
+    g_autofree ht_style *styles = g_new(ht_style, devices->len);
     for (guint i = 0; i < devices->len; i++) {
-        ht_unit unit = {.device = devices->pdata[i]};
-        if (!choose_style(ht_device_profile(unit.device), engine->options.storage, &unit.style,
+        if (!choose_style(ht_device_profile(devices->pdata[i]), whole->options.storage, &styles[i],
                           error))
             return false;
-        ht_device_set_trace(unit.device, engine->trace);
-        g_array_append_val(units, unit);
+        ht_device_set_trace(devices->pdata[i], whole->trace);
     }
-    engine->devices = g_steal_pointer(&devices);
-    engine->units = g_steal_pointer(&units);
+    whole->list = (ht_device_list){(int)devices->len,
+                                   g_memdup2(devices->pdata, devices->len * sizeof(void *)),
+                                   g_steal_pointer(&styles)};
+    whole->devices = g_steal_pointer(&devices);
     return true;
 }
 
-static const GArray *all_units(ht_engine *whole, GError **error)
+static const ht_device_list *all_devices(ht_engine *whole, GError **error)
 {
     HT_HOLD(&whole->lock);
-    return whole->units || open_units(whole, error) ? whole->units : NULL;
+    return whole->list.count || open_devices(whole, error) ? &whole->list : NULL;
 }
 
-/* Devices past the 64th share the last bit, and so their fate. */
+/* Devices past the 64th have the last bit in common, and so are lost together. */
 static uint64_t bit_of(guint index)
 {
     return 1ULL << MIN(index, 63);
 }
 
-static GArray *units_left(const GArray *all, const ht_share *share, GError **error)
+/* Lists the devices that the lease may use, starting with the one whose turn it is. */
+static bool lease_devices(ht_engine *engine, const ht_device_list *all, GError **error)
 {
-    g_autoptr(GArray) left = g_array_new(FALSE, FALSE, sizeof(ht_unit));
-    for (guint i = 0; i < all->len; i++)
-        if (!(share->lost & bit_of(i)))
-            g_array_append_val(left, g_array_index(all, ht_unit, i));
-    if (!left->len) {
-        ht_fail(error, HT_FAILED, "every device has failed; try another --device");
-        return NULL;
+    g_autofree int *left = g_new(int, all->count);
+    int count = 0;
+    for (int i = 0; i < all->count; i++)
+        if (!(engine->lease->lost & bit_of(i)))
+            left[count++] = i;
+    if (!count)
+        return ht_fail(error, HT_FAILED, "every device has failed; change the `device` option");
+    engine->list = (ht_device_list){count, g_new(ht_device *, count), g_new(ht_style, count)};
+    for (int i = 0; i < count; i++) {
+        int from = left[(i + engine->lease->turn) % count];
+        engine->list.devices[i] = all->devices[from];
+        engine->list.styles[i] = all->styles[from];
     }
-    GArray *turned = g_array_new(FALSE, FALSE, sizeof(ht_unit));
-    for (guint i = 0; i < left->len; i++)
-        g_array_append_val(turned, g_array_index(left, ht_unit, (i + share->turn) % left->len));
-    return turned;
+    return true;
 }
 
-const GArray *ht_engine_units(ht_engine *engine, bool computes, GError **error)
+const ht_device_list *ht_engine_devices(ht_engine *engine, GError **error)
 {
-    if (!computes)
-        return engine->whole->host;
-    if (!engine->share)
-        return all_units(engine, error);
+    if (!engine->lease)
+        return all_devices(engine, error);
     HT_HOLD(&engine->lock);
-    const GArray *all = engine->units ? NULL : all_units(engine->whole, error);
+    const ht_device_list *all = engine->list.count ? NULL : all_devices(engine->whole, error);
     if (all)
-        engine->units = units_left(all, engine->share, error);
-    engine->share->no_device = !engine->units;
-    return engine->units;
+        lease_devices(engine, all, error);
+    engine->lease->no_device = !engine->list.count;
+    return engine->list.count ? &engine->list : NULL;
 }
 
-void ht_engine_blame(ht_engine *engine, const ht_unit *unit, const GError *cause)
+void ht_engine_blame(ht_engine *engine, const ht_device *device, const GError *cause)
 {
     guint index = 0;
-    if (!engine->share || !unit->device ||
-        !g_ptr_array_find(engine->whole->devices, unit->device, &index))
+    if (!engine->lease || !device || !g_ptr_array_find(engine->whole->devices, device, &index))
         return;
     HT_HOLD(&engine->lock);
     if (cause->code == HT_REFUSED)
-        engine->share->refused = true;
+        engine->lease->refused = true;
     else
-        engine->share->failed |= bit_of(index);
+        engine->lease->failed |= bit_of(index);
 }
 
 int ht_engine_workers(ht_engine *engine)
 {
     ht_engine *whole = engine->whole;
-    int workers = ht_machine_processors();
+    ht_limits limits = ht_engine_limits(whole);
     HT_HOLD(&whole->lock);
-    for (guint i = 0; whole->units && i < whole->units->len; i++) {
-        const ht_profile *profile = g_array_index(whole->units, ht_unit, i).style.profile;
-        if (profile->one_thread)
-            return 1;
-        workers = MAX(workers, MAX((int)i + 1, profile->gpu ? HT_LEAST_GPU_WORKERS : 0));
-    }
-    return whole->options.threads ? whole->options.threads : workers;
+    limits.styles = whole->list.styles;
+    limits.device_count = whole->list.count;
+    return ht_limits_workers(&limits);
 }
 
 uint64_t ht_engine_device_set(ht_engine *engine)
@@ -198,7 +201,7 @@ uint64_t ht_engine_device_set(ht_engine *engine)
     ht_engine *whole = engine->whole;
     uint64_t set = 0;
     HT_HOLD(&whole->lock);
-    for (guint i = 0; whole->units && i < whole->units->len; i++)
+    for (int i = 0; i < whole->list.count; i++)
         set |= bit_of(i);
     return set;
 }
@@ -206,6 +209,11 @@ uint64_t ht_engine_device_set(ht_engine *engine)
 bool ht_engine_device_responds(ht_engine *engine, int bit)
 {
     return ht_device_responds(engine->whole->devices->pdata[bit]);
+}
+
+bool ht_engine_set_profile(ht_engine *engine, const ht_profile *profile, GError **error)
+{
+    return choose_style(profile, engine->options.storage, &engine->list.styles[0], error);
 }
 
 /* ---- Workspaces ---- */
@@ -219,19 +227,13 @@ static void trim_idle_workspaces(GPtrArray *workspaces, int64_t most)
     g_ptr_array_remove_range(workspaces, 0, dropped);
 }
 
-bool ht_engine_adopt(ht_engine *engine, const ht_profile *profile, GError **error)
-{
-    return choose_style(profile, engine->options.storage,
-                        &g_array_index(engine->units, ht_unit, 0).style, error);
-}
-
 static ht_workspace *take_idle_workspace(ht_engine *engine, const ht_device *device,
                                          ht_layout *const layouts[HT_VARIANTS])
 {
-    const ht_share *share = engine->share ? engine->share : &(ht_share){0};
+    const ht_lease *lease = engine->lease ? engine->lease : &(ht_lease){0};
     GPtrArray *workspaces = engine->whole->idle_workspaces;
     HT_HOLD(&engine->whole->lock);
-    int64_t least = share->excess_bytes + 1;
+    int64_t least = lease->excess_bytes + 1;
     guint best = workspaces->len;
     for (guint i = workspaces->len; least > 0 && i-- > 0;) {
         int64_t excess = ht_workspace_excess(workspaces->pdata[i], device, layouts);
@@ -242,7 +244,7 @@ static ht_workspace *take_idle_workspace(ht_engine *engine, const ht_device *dev
     }
     if (best < workspaces->len)
         return g_ptr_array_steal_index(workspaces, best);
-    trim_idle_workspaces(workspaces, share->idle_bytes);
+    trim_idle_workspaces(workspaces, lease->idle_bytes);
     return NULL;
 }
 

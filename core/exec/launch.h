@@ -3,7 +3,7 @@
 #define HT_EXEC_LAUNCH_H
 
 #include "exec/compiled.h"
-#include "plan/record.h"
+#include "plan/tiles/record.h"
 
 typedef struct ht_launching {
     ht_workspace *workspace;

@@ -3,10 +3,10 @@ core_libcore_la_SOURCES += \
 	core/exec/cache.h \
 	core/exec/compiled.c \
 	core/exec/compiled.h \
-	core/exec/dispatch.c \
-	core/exec/dispatch.h \
 	core/exec/engine.c \
 	core/exec/engine.h \
+	core/exec/executor.c \
+	core/exec/executor.h \
 	core/exec/fault.c \
 	core/exec/fault.h \
 	core/exec/launch.c \
@@ -22,6 +22,8 @@ core_libcore_la_SOURCES += \
 	core/exec/scan.h \
 	core/exec/spill.c \
 	core/exec/spill.h \
+	core/exec/threads.c \
+	core/exec/threads.h \
 	core/exec/tile.c \
 	core/exec/tile.h \
 	core/exec/worker.c \

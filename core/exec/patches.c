@@ -10,46 +10,6 @@ enum {
 /* Of the cost of the whole tile, since the clean build runs as well. */
 #define MOST_PATCHED 0.5
 
-/* ---- What a sweep makes of a void ---- */
-
-typedef enum texture { VARIED, FLAT, VOID } texture;
-
-static texture texture_of(const ht_node *node, const texture *textures)
-{
-    const ht_pass *pass = &node->pass;
-    texture least = VOID, most = VARIED;
-    for (int i = 0; i < node->input_count; i++) {
-        least = MIN(least, textures[ht_node_input(node, i)->index]);
-        most = MAX(most, textures[ht_node_input(node, i)->index]);
-    }
-    if (node->marks)
-        return node->spares ? MIN(least, FLAT) : most;
-    bool pads = pass->kind == HT_RESAMPLE && pass->border == HT_BORDER_CONSTANT;
-    if (least == VOID && !pads && (pass->policy == HT_AVERAGE || pass->flags & HT_SELECTS))
-        return VOID;
-    bool alike = pass->kind == HT_WINDOW && !(pass->flags & HT_ALIGNED) &&
-                 !ht_body_position_axes(&node->body);
-    return alike ? MIN(least, FLAT) : VARIED;
-}
-
-bool ht_sweep_flattens_voids(const ht_sweep *sweep)
-{
-    const GPtrArray *nodes = sweep->graph->nodes;
-    g_autofree texture *textures = g_new(texture, nodes->len);
-    for (guint i = 0; i < nodes->len; i++) {
-        const ht_feed *feed = ht_sweep_feed(sweep, nodes->pdata[i]);
-        textures[i] = !feed                      ? texture_of(nodes->pdata[i], textures)
-                      : ht_feed_is_suspect(feed) ? VOID
-                                                 : FLAT;
-    }
-    for (int i = 0; i < sweep->delivery_count; i++)
-        if (textures[sweep->deliveries[i].node->index] == VARIED)
-            return false;
-    return true;
-}
-
-/* ---- Finding patches ---- */
-
 typedef struct search {
     const ht_schedule *schedule;
     const ht_view *leaves;
@@ -120,7 +80,7 @@ static bool reads_a_stream(const ht_schedule *schedule)
 {
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
-        if (leaf->node->feed->source->blocking.access == HT_ACCESS_STREAMED)
+        if (leaf->node->feed->blocking.access == HT_ACCESS_STREAMED)
             return true;
     }
     return false;

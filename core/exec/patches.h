@@ -3,15 +3,12 @@
 #ifndef HT_EXEC_PATCHES_H
 #define HT_EXEC_PATCHES_H
 
-#include "plan/footprint.h"
+#include "plan/tiles/footprint.h"
 
 typedef struct ht_patch {
     ht_region region;
     bool is_flat; /* all its pixels come out alike, so that one will do */
 } ht_patch;
-
-/* Whether a sweep gives one value wherever it reads nothing but invalid samples. */
-bool ht_sweep_flattens_voids(const ht_sweep *sweep);
 
 /* `leaves` are the samples read for `tile`, in the clean schedule's order. Returns an array of
  * ht_patch that do not overlap, or NULL if patching would not pay. */

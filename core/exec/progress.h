@@ -1,16 +1,16 @@
-/* How far a job has come, told to its caller. Safe on several threads at once. */
+/* How far a job has come, which its caller is told. It is safe on several threads at once. */
 #ifndef HT_EXEC_PROGRESS_H
 #define HT_EXEC_PROGRESS_H
 
 #include "base/lock.h"
-#include "io/comm.h"
+#include "exec/ranks.h"
 
 typedef struct ht_progress {
     const ht_run_options *options;
     const ht_comm *comm;
-    double pixels; /* of the whole job */
+    double pixels; /* of the whole job's input */
     GMutex lock;
-    double share;
+    double share; /* that is done, from 0 to 1 */
 } ht_progress;
 
 /* Adds to the share that is done. Fails if the caller wants to cancel, or another rank has failed.
@@ -22,7 +22,7 @@ static inline bool ht_progress_add(ht_progress *progress, double share, GError *
     progress->share = MIN(progress->share + share, 1);
     int64_t pixels = (int64_t)(progress->share * progress->pixels + 0.5);
     bool wanted = !options->progress || options->progress(options->user, progress->share, pixels);
-    return (wanted && !ht_comm_is_alarmed(progress->comm)) ||
+    return (wanted && !ht_ranks_have_failed(progress->comm)) ||
            ht_fail(error, HT_CANCELLED, "cancelled");
 }
 

@@ -15,13 +15,13 @@ static ht_view run_of(const ht_view *view, ht_axis axis, int64_t at, int64_t len
     return run;
 }
 
-bool ht_fetch_repeating(ht_cache *cache, const ht_node *leaf, unsigned wraps, const ht_view *view,
-                        GError **error)
+bool ht_fetch_repeating(ht_cache *cache, const ht_source *source, const ht_image *image,
+                        unsigned wraps, const ht_view *view, GError **error)
 {
     if (!wraps)
-        return ht_cache_fetch(cache, leaf->feed->source, view, error);
+        return ht_cache_fetch(cache, source, view, error);
     ht_axis axis = (ht_axis)g_bit_nth_msf(wraps, -1);
-    int64_t size = ht_region_of(&leaf->image).end[axis], period = ht_period(&leaf->image, axis);
+    int64_t size = ht_region_of(image).end[axis], period = ht_period(image, axis);
     int64_t start = view->region.start[axis], end = view->region.end[axis];
     for (int64_t at = start, length; at < end; at += length) {
         int64_t turns = at < 0      ? ht_floor_div(at, period)
@@ -34,7 +34,7 @@ bool ht_fetch_repeating(ht_cache *cache, const ht_node *leaf, unsigned wraps, co
         if (turns && at - period >= start) {
             ht_view earlier = run_of(view, axis, at - period, length, from);
             ht_view_copy(&run, &earlier);
-        } else if (!ht_fetch_repeating(cache, leaf, wraps & ~(1U << axis), &run, error)) {
+        } else if (!ht_fetch_repeating(cache, source, image, wraps & ~(1U << axis), &run, error)) {
             return false;
         }
     }

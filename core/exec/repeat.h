@@ -6,7 +6,7 @@
 #include "graph/graph.h"
 
 /* As ht_cache_fetch, but the view may lie anywhere along the axes of `wraps`. */
-bool ht_fetch_repeating(ht_cache *cache, const ht_node *leaf, unsigned wraps, const ht_view *view,
-                        GError **error);
+bool ht_fetch_repeating(ht_cache *cache, const ht_source *source, const ht_image *image,
+                        unsigned wraps, const ht_view *view, GError **error);
 
 #endif

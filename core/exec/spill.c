@@ -1,46 +1,38 @@
+/* The file is the image's blocks, one after another and all of full size, so that the place of any
+ * sample can be computed. Blocks that no sweep writes take no disk. */
 #include "exec/spill.h"
 
 #include <unistd.h>
 
-#include "base/type.h"
 #include "io/bytes.h"
 #include "io/temp_file.h"
-
-#define BLOCK_SIDE 256
-#define TABLE_BLOCK_WIDTH 4096
-#define MOST_BLOCK_BYTES (1 << 20)
+#include "plan/spill.h"
 
 static bool failed(const ht_spill *spill, GError **error)
 {
     return ht_fail_within(error, "a temporary file in %s%s", spill->folder,
-                          spill->comm ? "" : " (--tmp-dir names another folder)");
-}
-
-static int64_t pixel_bytes(const ht_source *source)
-{
-    return ht_facts(source->type)->bytes *
-           (source->blocking.planar ? 1 : source->whole.end[HT_BAND]);
+                          spill->comm ? "" : " (the `tmp_dir` option names another folder)");
 }
 
 /* Where the pixel at `at` lies in the file. */
-static int64_t offset_of(const ht_source *source, const int64_t at[HT_AXES])
+static int64_t offset_of(const ht_feed *feed, const int64_t at[HT_AXES])
 {
-    const ht_blocking *blocking = &source->blocking;
-    const int64_t *size = source->whole.end;
+    const ht_blocking *blocking = &feed->blocking;
+    const int64_t *size = feed->whole.end;
     int64_t block = at[HT_T] * size[HT_Z] + at[HT_Z];
     if (blocking->planar)
         block = block * size[HT_BAND] + at[HT_BAND];
     block = block * ht_ceil_div(size[HT_Y], blocking->height) + at[HT_Y] / blocking->height;
     block = block * ht_ceil_div(size[HT_X], blocking->width) + at[HT_X] / blocking->width;
     int64_t row = block * blocking->height + at[HT_Y] % blocking->height;
-    return (row * blocking->width + at[HT_X] % blocking->width) * pixel_bytes(source);
+    return (row * blocking->width + at[HT_X] % blocking->width) * ht_spill_pixel_bytes(feed);
 }
 
 static bool read_block(const ht_source *source, const ht_view *block, GError **error)
 {
     const ht_spill *spill = source->state;
-    int64_t bytes = source->blocking.width * source->blocking.height * pixel_bytes(source);
-    return ht_read_at(spill->fd, block->data, bytes, offset_of(source, block->region.start),
+    int64_t bytes = ht_spill_block_bytes(spill->feed);
+    return ht_read_at(spill->fd, block->data, bytes, offset_of(spill->feed, block->region.start),
                       error) ||
            failed(spill, error);
 }
@@ -58,7 +50,7 @@ static bool write_part(const ht_spill *spill, const ht_view *view, ht_region par
     int64_t run = ht_extent(&part, HT_X) == source->blocking.width ? rows : 1;
     for (int64_t row = 0; row < rows; row += run, part.start[HT_Y] += run)
         if (!ht_write_at(spill->fd, (char *)buffer + row * row_bytes, run * row_bytes,
-                         offset_of(source, part.start), error))
+                         offset_of(spill->feed, part.start), error))
             return failed(spill, error);
     return true;
 }
@@ -86,48 +78,22 @@ static bool put(const ht_sink *sink, const ht_view *view, GError **error)
     return write_parts(sink->state, view, view->region, HT_AXES - 1, buffer, error);
 }
 
-static ht_spill *new_spill(const ht_image *image, ht_type type, bool planar, ht_size block)
+ht_spill *ht_spill_open(const ht_feed *feed, ht_comm *comm, const char *folder, GError **error)
 {
-    ht_spill *spill = g_new0(ht_spill, 1);
-    ht_source *source = &spill->source;
-    ht_blocking *blocking = &source->blocking;
-    *source = (ht_source){.whole = ht_region_of(image),
-                          .type = type,
-                          .blocking = {.width = MIN(block.x, image->width),
-                                       .height = MIN(block.y, image->height),
-                                       .planar = planar},
-                          .read = read_block,
-                          .state = spill};
-    while (blocking->width * blocking->height * pixel_bytes(source) > MOST_BLOCK_BYTES)
-        *(blocking->width > blocking->height ? &blocking->width : &blocking->height) /= 2;
-    spill->sink = (ht_sink){.blocking = *blocking, .put = put, .state = spill};
-    spill->sink.blocking.thread_bytes = blocking->width * blocking->height * pixel_bytes(source);
-
-    ht_region padded = source->whole;
-    padded.end[HT_X] = ht_round_up(image->width, blocking->width);
-    padded.end[HT_Y] = ht_round_up(image->height, blocking->height);
-    spill->bytes = MIN(ht_region_samples(&padded), INT64_MAX / 8) * ht_facts(type)->bytes;
-    spill->feed.source = source;
-    spill->fd = -1;
+    ht_spill *spill = g_new(ht_spill, 1);
+    *spill = (ht_spill){
+        .sink = {.blocking = feed->blocking, .put = put, .state = spill},
+        .source = {feed->whole, feed->type, feed->blocking, read_block, spill},
+        .feed = feed,
+        .fd = ht_temp_file_share(comm, folder, ht_spill_bytes(feed, &feed->whole), error),
+        .folder = g_strdup(folder),
+        .comm = comm};
+    spill->sink.blocking.thread_bytes = ht_spill_block_bytes(feed);
+    if (spill->fd < 0) {
+        failed(spill, error);
+        g_clear_pointer(&spill, ht_spill_free);
+    }
     return spill;
-}
-
-ht_spill *ht_spill_new(const ht_image *image, ht_type type, bool planar)
-{
-    return new_spill(image, type, planar, (ht_size){BLOCK_SIDE, BLOCK_SIDE});
-}
-
-ht_spill *ht_spill_new_table(const ht_image *image)
-{
-    return new_spill(image, image->type, true, (ht_size){TABLE_BLOCK_WIDTH, 1});
-}
-
-bool ht_spill_open(ht_spill *spill, ht_comm *comm, const char *folder, GError **error)
-{
-    spill->comm = comm;
-    spill->folder = g_strdup(folder);
-    spill->fd = ht_temp_file_share(comm, folder, spill->bytes, error);
-    return spill->fd >= 0 || failed(spill, error);
 }
 
 bool ht_spill_settle(ht_spill *spill, GError **error)

@@ -1,3 +1,5 @@
+/* A tile is loaded for the clean variant and scanned. If it has no invalid sample, as most have
+ * not, that is what runs. Otherwise it takes the general variant, for all of it or for patches. */
 #include "exec/tile.h"
 
 #include "base/type.h"
@@ -6,7 +8,7 @@
 #include "exec/repeat.h"
 #include "exec/scan.h"
 
-/* The host's view of what the current piece has made of a leaf or a delivery. */
+/* The host's view of what the current tile has made of a leaf or a delivery. */
 static ht_view view_of(const ht_worker *self, const ht_value *value)
 {
     const ht_place *place = &self->layout->places[value->node->index];
@@ -23,33 +25,34 @@ static ht_view view_of(const ht_worker *self, const ht_value *value)
     return ht_view_part(&held, &footprint->made);
 }
 
-static bool load_into(ht_worker *self, const ht_region *piece, ht_variant variant,
+static bool load_into(ht_worker *self, const ht_region *tile, ht_variant variant,
                       const ht_layout *layout, GError **error)
 {
-    const ht_schedule *schedule = self->compiled->schedules[variant];
+    const ht_schedule *schedule = self->on->schedules[variant];
     self->variant = variant;
     self->layout = layout;
-    ht_footprints_find(schedule, piece, self->footprints);
+    ht_footprints_find(schedule, tile, self->footprints);
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
         self->leaves[i] = view_of(self, leaf);
-        if (!ht_fetch_repeating(self->dispatch->cache, leaf->node, leaf->wraps, &self->leaves[i],
-                                error))
+        const ht_source *source = g_hash_table_lookup(self->dispatch->sources, leaf->node->feed);
+        if (!ht_fetch_repeating(self->dispatch->cache, source, &leaf->node->image, leaf->wraps,
+                                &self->leaves[i], error))
             return false;
     }
     ht_meter_lap(&self->meter, HT_DECODING);
     return true;
 }
 
-static bool load(ht_worker *self, const ht_region *piece, ht_variant variant, GError **error)
+static bool load(ht_worker *self, const ht_region *tile, ht_variant variant, GError **error)
 {
-    return load_into(self, piece, variant, self->layouts[variant], error);
+    return load_into(self, tile, variant, self->layouts[variant], error);
 }
 
 /* Whether what was loaded is more than its variant can take. */
 static bool needs_general(const ht_worker *self)
 {
-    const GPtrArray *leaves = self->compiled->schedules[self->variant]->leaves;
+    const GPtrArray *leaves = self->on->schedules[self->variant]->leaves;
     for (guint i = 0; i < leaves->len && self->variant == HT_CLEAN; i++)
         if (ht_scan_for_invalid(((const ht_value *)leaves->pdata[i])->node->feed, &self->leaves[i]))
             return true;
@@ -58,12 +61,12 @@ static bool needs_general(const ht_worker *self)
 
 static bool compute(ht_worker *self, bool first, bool last, GError **error)
 {
-    const ht_schedule *schedule = self->compiled->schedules[self->variant];
+    const ht_schedule *schedule = self->on->schedules[self->variant];
     if (!schedule->stage_count)
         return true;
     const ht_build **known = &self->builds[self->variant];
     if (!*known) {
-        *known = ht_compiled_build(self->compiled, self->variant, self->workspace->queue, error);
+        *known = ht_compiled_build(self->on, self->variant, self->workspace->queue, error);
         ht_meter_lap(&self->meter, HT_STARTING);
     }
     const ht_build *build = *known;
@@ -86,23 +89,22 @@ static bool compute(ht_worker *self, bool first, bool last, GError **error)
     return !self->device_failed;
 }
 
-/* What the workspace holds of a delivery. A pass with aligned blocks makes more than the piece. */
-static ht_view result_of(const ht_worker *self, int delivery, ht_region piece)
+/* What the workspace holds of a delivery. A pass with aligned blocks makes more than the tile. */
+static ht_view result_of(const ht_worker *self, int delivery, ht_region tile)
 {
-    ht_view view =
-        view_of(self, self->compiled->schedules[self->variant]->deliveries->pdata[delivery]);
-    piece.end[HT_BAND] = view.region.end[HT_BAND];
-    return ht_view_part(&view, &piece);
+    ht_view view = view_of(self, self->on->schedules[self->variant]->deliveries->pdata[delivery]);
+    tile.end[HT_BAND] = view.region.end[HT_BAND];
+    return ht_view_part(&view, &tile);
 }
 
 /* Moves the results out of the workspace, which the patches will need. */
-static bool make_room_for_patches(ht_worker *self, const ht_region *piece, GError **error)
+static bool make_room_for_patches(ht_worker *self, const ht_region *tile, GError **error)
 {
     int64_t used = 0;
     if (!self->patched && !(self->patched = g_try_malloc(self->layouts[HT_CLEAN]->delivered_bytes)))
-        return ht_fail(error, HT_FAILED, "out of memory for a tile; lower --memory");
-    for (int i = 0; i < self->dispatch->sweep->delivery_count; i++) {
-        ht_view held = result_of(self, i, *piece);
+        return ht_fail(error, HT_FAILED, "out of memory for a tile; lower the `memory` option");
+    for (int i = 0; i < self->planned->sweep.delivery_count; i++) {
+        ht_view held = result_of(self, i, *tile);
         int64_t bytes = ht_facts(held.type)->bytes;
         self->results[i] = ht_view_dense(self->patched + used, held.type, &held.region,
                                          held.stride[HT_X] == bytes);
@@ -118,12 +120,12 @@ static bool compute_patch(ht_worker *self, const ht_patch *patch, GError **error
         made.end[axis] = made.start[axis] + 1;
     /* In the tile's layout its rows would lie far apart, in memory that is not in the cache. */
     const int64_t size[] = {ht_extent(&made, HT_X), ht_extent(&made, HT_Y), ht_extent(&made, HT_Z)};
-    g_autoptr(ht_layout) own = ht_layout_new(self->compiled->schedules[HT_GENERAL], size);
+    g_autoptr(ht_layout) own = ht_layout_new(self->on->schedules[HT_GENERAL], size);
     const ht_layout *layout =
         own->arena_bytes <= self->workspace->arena_bytes ? own : self->layouts[HT_GENERAL];
     if (!load_into(self, &made, HT_GENERAL, layout, error) || !compute(self, true, true, error))
         return false;
-    for (int i = 0; i < self->dispatch->sweep->delivery_count; i++) {
+    for (int i = 0; i < self->planned->sweep.delivery_count; i++) {
         ht_view from = result_of(self, i, made);
         ht_view_copy(&self->results[i], &from);
         if (patch->is_flat)
@@ -132,18 +134,18 @@ static bool compute_patch(ht_worker *self, const ht_patch *patch, GError **error
     return true;
 }
 
-/* The piece has been loaded for the clean variant. */
-static bool compute_patched(ht_worker *self, const ht_region *piece, const GArray *patches,
+/* The tile has been loaded for the clean variant. */
+static bool compute_patched(ht_worker *self, const ht_region *tile, const GArray *patches,
                             GError **error)
 {
-    int64_t unpatched = ht_region_samples(piece);
+    int64_t unpatched = ht_region_samples(tile);
     for (guint i = 0; i < patches->len; i++)
         unpatched -= ht_region_samples(&g_array_index(patches, ht_patch, i).region);
-    if (!make_room_for_patches(self, piece, error) ||
+    if (!make_room_for_patches(self, tile, error) ||
         (unpatched && !compute(self, true, true, error)))
         return false;
-    for (int i = 0; unpatched && i < self->dispatch->sweep->delivery_count; i++) {
-        ht_view from = result_of(self, i, *piece);
+    for (int i = 0; unpatched && i < self->planned->sweep.delivery_count; i++) {
+        ht_view from = result_of(self, i, *tile);
         ht_view_copy(&self->results[i], &from);
     }
     for (guint i = 0; i < patches->len; i++)
@@ -153,41 +155,38 @@ static bool compute_patched(ht_worker *self, const ht_region *piece, const GArra
 }
 
 /* On a GPU a patch's launches would cost more than the kernels that they save. */
-static GArray *find_patches(ht_worker *self, const ht_region *piece)
+static GArray *find_patches(ht_worker *self, const ht_region *tile)
 {
-    if (!self->compiled->unit.style.serial)
+    if (!self->on->schedules[HT_GENERAL]->style.serial)
         return NULL;
-    if (!self->knows_voids)
-        self->flattens_voids = ht_sweep_flattens_voids(self->dispatch->sweep);
-    self->knows_voids = true;
-    return ht_patches_find(self->compiled->schedules[HT_CLEAN], piece, self->leaves,
-                           self->flattens_voids);
+    return ht_patches_find(self->on->schedules[HT_CLEAN], tile, self->leaves,
+                           self->planned->flattens_voids);
 }
 
-static bool compute_plain(ht_worker *self, const ht_region *piece, GError **error)
+static bool compute_plain(ht_worker *self, const ht_region *tile, GError **error)
 {
-    if (!load(self, piece, ht_compiled_usual_variant(self->compiled), error))
+    if (!load(self, tile, ht_usual_variant(self->on->schedules), error))
         return false;
     if (needs_general(self)) {
-        g_autoptr(GArray) patches = find_patches(self, piece);
+        g_autoptr(GArray) patches = find_patches(self, tile);
         if (patches)
-            return compute_patched(self, piece, patches, error);
-        if (!load(self, piece, HT_GENERAL, error))
+            return compute_patched(self, tile, patches, error);
+        if (!load(self, tile, HT_GENERAL, error))
             return false;
     }
-    for (int i = 0; i < self->dispatch->sweep->delivery_count; i++)
-        self->results[i] = result_of(self, i, *piece);
+    for (int i = 0; i < self->planned->sweep.delivery_count; i++)
+        self->results[i] = result_of(self, i, *tile);
     return compute(self, true, true, error);
 }
 
 /* The variants keep a fold's state in different places, so at an invalid sample it starts over. */
-static bool compute_fold(ht_worker *self, const ht_region *piece, ht_axis axis, GError **error)
+static bool compute_fold(ht_worker *self, const ht_region *tile, ht_axis axis, GError **error)
 {
-    ht_region part = *piece;
-    ht_variant variant = ht_compiled_usual_variant(self->compiled);
-    while (part.start[axis] < piece->end[axis]) {
+    ht_region part = *tile;
+    ht_variant variant = ht_usual_variant(self->on->schedules);
+    while (part.start[axis] < tile->end[axis]) {
         part.end[axis] =
-            MIN(part.start[axis] + (axis == HT_Z ? self->piece[HT_Z] : 1), piece->end[axis]);
+            MIN(part.start[axis] + (axis == HT_Z ? self->most[HT_Z] : 1), tile->end[axis]);
         if (!load(self, &part, variant, error))
             return false;
         if (needs_general(self)) {
@@ -195,19 +194,19 @@ static bool compute_fold(ht_worker *self, const ht_region *piece, ht_axis axis, 
             part.start[axis] = 0;
             continue;
         }
-        if (!compute(self, part.start[axis] == 0, part.end[axis] == piece->end[axis], error))
+        if (!compute(self, part.start[axis] == 0, part.end[axis] == tile->end[axis], error))
             return false;
         part.start[axis] = part.end[axis];
     }
-    self->results[0] = view_of(self, self->compiled->schedules[variant]->deliveries->pdata[0]);
+    self->results[0] = view_of(self, self->on->schedules[variant]->deliveries->pdata[0]);
     self->results[0].region.start[axis] = 0;
     self->results[0].region.end[axis] = 1;
     return true;
 }
 
-bool ht_tile_compute(ht_worker *self, const ht_region *piece, GError **error)
+bool ht_tile_compute(ht_worker *self, const ht_region *tile, GError **error)
 {
-    const ht_node *fold = ht_sweep_fold(self->dispatch->sweep);
-    return fold ? compute_fold(self, piece, ht_fold_axis(fold), error)
-                : compute_plain(self, piece, error);
+    const ht_node *fold = self->planned->sweep.fold;
+    return fold ? compute_fold(self, tile, ht_fold_axis(fold), error)
+                : compute_plain(self, tile, error);
 }

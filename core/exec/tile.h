@@ -1,29 +1,33 @@
-/* One piece of a tile, from its sources through a workspace to its results. */
+/* Takes one tile from its sources, through a worker's workspace, to its results. */
 #ifndef HT_EXEC_TILE_H
 #define HT_EXEC_TILE_H
 
 #include "exec/worker.h"
-#include "plan/record.h"
+#include "plan/tiles/record.h"
 
+/* Only worker.c and tile.c look inside. */
 struct ht_worker {
     const ht_dispatch *dispatch;
-    ht_compiled *compiled;
-    int64_t piece[3]; /* the most that it takes at once: the tile, unless that did not fit */
-    ht_layout *layouts[HT_VARIANTS];
-    const ht_build *builds[HT_VARIANTS];
+    const ht_planned_sweep *planned;
+    ht_device_sweep *on; /* the device that it is using */
+    ht_meter meter;
+
+    int64_t most[3]; /* the largest tile that it takes: the plan's, unless that did not fit */
+    ht_layout *layouts[HT_VARIANTS];     /* for a tile of that size */
+    const ht_build *builds[HT_VARIANTS]; /* NULL until it first needs each */
     ht_workspace *workspace;
+
+    /* These describe the tile that it loaded last. */
+    ht_variant variant;
+    const ht_layout *layout;
     ht_footprint *footprints;
     GArray *tasks;
-    ht_view *leaves, *results; /* of the current piece */
-    char *patched;             /* NULL, or the memory of results that were put together */
-    const ht_layout *layout;
-    ht_variant variant;               /* with `layout`, of what was last loaded */
-    bool device_failed;               /* the last error was the device's, not a file's */
-    bool knows_voids, flattens_voids; /* found out at the first tile with invalid samples */
-    ht_meter meter;
+    ht_view *leaves, *results;
+    char *patched;      /* NULL, or memory in which results are put together from patches */
+    bool device_failed; /* the last error was the device's, and not a file's */
 };
 
-/* The worker has a workspace, and layouts that the piece fits. Fills in its `results`. */
-bool ht_tile_compute(ht_worker *self, const ht_region *piece, GError **error);
+/* The worker must have a workspace, and layouts that the tile fits. Fills in its `results`. */
+bool ht_tile_compute(ht_worker *self, const ht_region *tile, GError **error);
 
 #endif

@@ -1,4 +1,4 @@
-/* What one thread does with a tile: read it, run it on a device, and deliver it. */
+/* A worker is one thread of a sweep. It reads a tile, runs it on a device, and delivers it. */
 #ifndef HT_EXEC_WORKER_H
 #define HT_EXEC_WORKER_H
 
@@ -6,25 +6,24 @@
 #include "exec/cache.h"
 #include "exec/compiled.h"
 
-/* What the workers of a sweep share. */
+/* One run of one sweep: all that its workers have in common. */
 typedef struct ht_dispatch {
     ht_engine *engine;
-    const ht_sweep *sweep;
-    const ht_tiling *tiling;
-    const ht_budget *budget;
+    const ht_compiled_sweep *compiled;
+    GHashTable *sources;         /* from each ht_feed that it reads to an ht_source */
+    const ht_sink *const *sinks; /* by delivery */
     ht_cache *cache;
-    GPtrArray *compiled_all; /* one for each device */
-    _Atomic int64_t *spent;  /* microseconds, for each activity */
+    _Atomic int64_t *spent; /* microseconds, for each ht_activity */
 } ht_dispatch;
 
 typedef struct ht_worker ht_worker;
 
-/* Workers take to the devices in turn, by their number. One thread makes, uses and frees it. */
+/* Workers take the devices in turn, by their number. One thread makes, uses and frees each. */
 ht_worker *ht_worker_new(const ht_dispatch *dispatch, int number);
 void ht_worker_free(ht_worker *worker);
 
-/* A fold's tile spans all its planes. If memory runs out the worker goes on with smaller pieces,
- * and if its device fails, on another. */
+/* If memory runs out, the worker splits this tile and its later ones. If its device fails, it goes
+ * on with another. */
 bool ht_worker_run(ht_worker *worker, const ht_region *tile, GError **error);
 
 #endif

@@ -3,7 +3,7 @@
 #define HT_EXEC_WORKSPACE_H
 
 #include "device/device.h"
-#include "plan/tiling.h"
+#include "plan/tiles/tiling.h"
 
 typedef struct ht_workspace {
     ht_device *device; /* NULL for a sweep that only copies */

@@ -1,7 +1,9 @@
 core_libcore_la_SOURCES += \
+	core/formats/buffer.h \
 	core/formats/format.h \
 	core/formats/formats.c \
 	core/formats/formats.h \
+	core/formats/memory/memory.c \
 	core/formats/picture.c \
 	core/formats/picture.h \
 	core/formats/png/encoder.c \

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/type.h"
 #include "graph/shown.h"
 #include "graph/step.h"
 
@@ -80,7 +79,7 @@ static const ht_node *add_step(const ht_builder *builder, ht_graph *graph, int i
 {
     const ht_recipe_step *step = &builder->recipe->steps[index];
     if (!step->entry) {
-        const ht_node *node = ht_graph_add_input(graph, step->name, index, &builder->inputs[index],
+        const ht_node *node = ht_graph_add_input(graph, step->name, index, builder->inputs[index],
                                                  &step->source, error);
         if (!node)
             ht_fail_within(error, "%s", step->where);
@@ -93,64 +92,20 @@ static const ht_node *add_step(const ht_builder *builder, ht_graph *graph, int i
                : NULL;
 }
 
-static bool add_steps(const ht_builder *builder, ht_graph *graph, const ht_node **results,
-                      GError **error)
+ht_graph *ht_graph_build(const ht_builder *builder, const ht_node **results, ht_output *outputs,
+                         GError **error)
 {
-    for (int i = 0; i < builder->recipe->step_count; i++) {
+    const ht_recipe *recipe = builder->recipe;
+    g_autoptr(ht_graph) graph = ht_graph_new(recipe->precision);
+    for (int i = 0; i < recipe->step_count; i++) {
         results[i] = add_step(builder, graph, i, results, error);
         if (!results[i])
-            return false;
+            return NULL;
     }
-    return true;
-}
-
-static const ht_statistics *gather_nothing(const ht_builder *builder G_GNUC_UNUSED,
-                                           const ht_graph *graph G_GNUC_UNUSED,
-                                           const ht_reduce *reduce G_GNUC_UNUSED, GError **error)
-{
-    ht_fail(error, HT_FAILED, "no statistics are gathered on trial");
-    return NULL;
-}
-
-/* Builds the steps on trial. One that gathers statistics ends the trial, and the answer is yes. */
-static bool may_unpack(const ht_builder *builder)
-{
-    ht_builder trial = *builder;
-    trial.gather = gather_nothing;
-    trial.log = &(ht_log){0};
-    g_autoptr(ht_graph) graph = ht_graph_new(false);
-    g_autofree const ht_node **results = g_new0(const ht_node *, builder->recipe->step_count);
-    g_autoptr(GError) cause = NULL;
-    return !add_steps(&trial, graph, results, &cause) || graph->unpacks;
-}
-
-static bool works_in_double(const ht_builder *builder)
-{
-    const ht_recipe *recipe = builder->recipe;
-    if (recipe->precision != HT_PRECISION_AUTO)
-        return recipe->precision == HT_PRECISION_DOUBLE;
-    bool is_fine = false;
-    for (int i = 0; i < recipe->step_count; i++) {
-        const ht_graph_input *input = &builder->inputs[i];
-        if (input->image && ht_type_needs_double(input->image->type))
-            return true;
-        is_fine |= input->image && ht_input_is_finely_packed(input, &recipe->steps[i].source);
-    }
-    return is_fine && may_unpack(builder);
-}
-
-ht_graph *ht_graph_build(const ht_builder *builder, ht_output *outputs, GError **error)
-{
-    const ht_recipe *recipe = builder->recipe;
-    g_autoptr(ht_graph) graph = ht_graph_new(works_in_double(builder));
-    g_autofree const ht_node **own = g_new0(const ht_node *, recipe->step_count);
-    const ht_node **results = builder->results ? builder->results : own;
-    if (!add_steps(builder, graph, results, error))
-        return NULL;
     for (int i = 0; i < recipe->output_count; i++) {
         const ht_recipe_output *output = &recipe->outputs[i];
-        if (!ht_graph_add_output(graph, results[output->input], &output->options, &outputs[i],
-                                 error)) {
+        if (!ht_graph_add_output(graph, results[output->input], &output->options,
+                                 &builder->demands[i], &outputs[i], error)) {
             ht_fail_within(error, "%s", output->where);
             return NULL;
         }

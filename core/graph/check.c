@@ -105,7 +105,7 @@ static bool check_inputs(const ht_pass *pass, GError **error)
     for (int i = 0; i < HT_MAX_INPUTS && pass->inputs[i]; i++) {
         const ht_image *input = pass->inputs[i];
         const ht_pass *before = &ht_node_of(input)->pass;
-        bool is_table = ht_node_of(input)->feed && ht_node_of(input)->feed->entries;
+        bool is_table = ht_node_is_table(ht_node_of(input));
         if (is_table && !may_read_table(pass, i))
             return faulty(error, "a table is the last input of a window pass with no halo");
         if (!is_table &&

@@ -13,12 +13,12 @@ static const char end_passes[] = {
 #include "kernels/core/ends.cl.inc"
 };
 
-ht_graph *ht_graph_new(bool wide)
+ht_graph *ht_graph_new(ht_precision precision)
 {
     ht_graph *graph = g_new(ht_graph, 1);
     *graph = (ht_graph){.nodes = g_ptr_array_new_with_free_func(g_free),
                         .memory = g_ptr_array_new_with_free_func(g_free),
-                        .wide = wide};
+                        .precision = precision};
     return graph;
 }
 
@@ -38,7 +38,7 @@ void *ht_graph_keep(ht_graph *graph, const void *data, size_t bytes)
     return copy;
 }
 
-static const char *keep_text(ht_graph *graph, const char *text)
+const char *ht_graph_keep_text(ht_graph *graph, const char *text)
 {
     return text ? ht_graph_keep(graph, text, strlen(text) + 1) : NULL;
 }
@@ -65,15 +65,15 @@ ht_node *ht_graph_add(ht_graph *graph, const ht_node *like)
 
 static void own_pass(ht_graph *graph, ht_pass *pass)
 {
-    pass->name = keep_text(graph, pass->name);
+    pass->name = ht_graph_keep_text(graph, pass->name);
     pass->source = NULL;
     pass->band_origins = NULL;
     for (int i = 0; i < HT_MAX_NAMED; i++) {
-        pass->defines[i].name = keep_text(graph, pass->defines[i].name);
-        pass->constants[i].name = keep_text(graph, pass->constants[i].name);
+        pass->defines[i].name = ht_graph_keep_text(graph, pass->defines[i].name);
+        pass->constants[i].name = ht_graph_keep_text(graph, pass->constants[i].name);
     }
     for (ht_table *table = pass->tables; table < pass->tables + HT_MAX_TABLES; table++) {
-        table->name = keep_text(graph, table->name);
+        table->name = ht_graph_keep_text(graph, table->name);
         if (table->name)
             table->data =
                 ht_graph_keep(graph, table->data, table->count * ht_facts(table->type)->bytes);
@@ -166,7 +166,7 @@ static int find_input(const ht_node *node, int *index)
     return input;
 }
 
-static ht_foreign_band guest_at(const ht_node *node, int index)
+static ht_foreign_band foreign_band_at(const ht_node *node, int index)
 {
     const ht_foreign_band none = {.band = -1};
     if (index < 0)
@@ -178,17 +178,17 @@ static ht_foreign_band guest_at(const ht_node *node, int index)
         return lineage->foreign[index];
     if (input == 0 || !lineage->same_meaning)
         return none;
-    return (ht_foreign_band){from->origin, lineage->bands ? lineage->bands[index] : index,
+    return (ht_foreign_band){lineage->origin, lineage->bands ? lineage->bands[index] : index,
                              lineage->new_units};
 }
 
-static void follow_guests(ht_graph *graph, ht_node *node, const int *origins)
+static void follow_foreign_bands(ht_graph *graph, ht_node *node, const int *origins)
 {
-    ht_foreign_band *guests = g_new(ht_foreign_band, node->image.bands);
-    g_ptr_array_add(graph->memory, guests);
+    ht_foreign_band *foreign = g_new(ht_foreign_band, node->image.bands);
+    g_ptr_array_add(graph->memory, foreign);
     for (int band = 0; band < node->image.bands; band++)
-        guests[band] = guest_at(node, origins[band]);
-    node->lineage.foreign = guests;
+        foreign[band] = foreign_band_at(node, origins[band]);
+    node->lineage.foreign = foreign;
 }
 
 static void follow_units(ht_graph *graph, ht_node *node, const int *origins)
@@ -225,7 +225,7 @@ static void follow_bands(ht_graph *graph, ht_node *node, const int *origins)
     }
     image->premultiplied &= image->alpha >= 0;
     node->lineage.bands = lineage;
-    follow_guests(graph, node, origins);
+    follow_foreign_bands(graph, node, origins);
     follow_units(graph, node, origins);
 }
 
@@ -276,11 +276,11 @@ static void forget_units(ht_graph *graph, ht_node *node)
     node->lineage.new_units = node->lineage.rescaled = true;
     if (!node->lineage.foreign)
         return;
-    ht_foreign_band *guests =
-        ht_graph_keep(graph, node->lineage.foreign, image->bands * sizeof *guests);
+    ht_foreign_band *foreign =
+        ht_graph_keep(graph, node->lineage.foreign, image->bands * sizeof *foreign);
     for (int band = 0; band < image->bands; band++)
-        guests[band].new_units = true;
-    node->lineage.foreign = guests;
+        foreign[band].new_units = true;
+    node->lineage.foreign = foreign;
 }
 
 static void describe_values(ht_graph *graph, ht_node *node)
@@ -309,6 +309,7 @@ static void describe_values(ht_graph *graph, ht_node *node)
     }
     if (new_meaning) {
         node->lineage.same_meaning = false;
+        node->lineage.new_meanings++;
         node->lineage.foreign = NULL;
     }
     bool new_units = new_meaning || pass->flags & HT_NEW_UNITS;
@@ -334,24 +335,40 @@ static void describe_profile(ht_node *node)
     image->linear &= !(node->pass.flags & HT_NEW_MEANING);
 }
 
+static void choose_precision(ht_node *node)
+{
+    for (int i = 0; i < node->input_count; i++)
+        node->precise |= ht_node_input(node, i)->precise;
+    node->wide = node->precise || node->pass.holds == HT_FLOAT64;
+}
+
+bool ht_node_reads_within_input(const ht_node *node)
+{
+    for (int i = 0; i < node->input_count; i++) {
+        const ht_node *input = ht_node_input(node, i);
+        if (!input->within_input || input->lineage.origin != node->lineage.origin)
+            return false;
+    }
+    return node->pass.border != HT_BORDER_EXTRAPOLATE;
+}
+
 ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pass,
                            const ht_body *body)
 {
     const ht_node *first = ht_node_of(pass->inputs[0]);
-    ht_node *node =
-        ht_graph_add(graph, &(ht_node){.image = first->image,
-                                       .step = step,
-                                       .lineage = first->lineage,
-                                       .origin = first->origin,
-                                       .orientation = first->orientation,
-                                       .physical_white = first->physical_white,
-                                       .packed = first->packed,
-                                       .pass = *pass,
-                                       .body = *body,
-                                       .wide = graph->wide || pass->holds == HT_FLOAT64});
+    ht_node *node = ht_graph_add(graph, &(ht_node){.image = first->image,
+                                                   .step = step,
+                                                   .lineage = first->lineage,
+                                                   .orientation = first->orientation,
+                                                   .physical_white = first->physical_white,
+                                                   .packed = first->packed,
+                                                   .pass = *pass,
+                                                   .body = *body});
     while (node->input_count < HT_MAX_INPUTS && pass->inputs[node->input_count])
         node->input_count++;
     own_pass(graph, &node->pass);
+    choose_precision(node);
+    node->within_input = pass->flags & HT_SELECTS && ht_node_reads_within_input(node);
     describe_size(node);
     describe_bands(graph, node, pass->band_origins);
     describe_values(graph, node);
@@ -370,13 +387,22 @@ ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass)
     return ht_graph_add_pass(graph, step, &pass, &body);
 }
 
-bool ht_graph_reads(const ht_graph *graph, const ht_image *image, const ht_source *source)
+ht_type ht_lossless_type(const ht_node *node)
 {
-    int last = ht_node_of(image)->index;
+    if (node->feed)
+        return node->feed->type;
+    if (ht_node_holds_integers(node))
+        return node->image.holds;
+    return node->wide || node->image.holds == HT_FLOAT64 ? HT_FLOAT64 : HT_FLOAT32;
+}
+
+bool ht_graph_reads(const ht_graph *graph, const ht_node *result, int step)
+{
+    int last = result->index;
     g_autofree bool *reads = g_new0(bool, last + 1);
     for (int i = 0; i <= last; i++) {
         const ht_node *node = graph->nodes->pdata[i];
-        reads[i] = node->feed && node->feed->source == source;
+        reads[i] = node->feed && node->feed->step == step;
         for (int input = 0; input < node->input_count; input++)
             reads[i] |= reads[ht_node_input(node, input)->index];
     }

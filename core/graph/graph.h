@@ -1,19 +1,31 @@
-/* Images, and the passes that make one from others. A graph knows no device and no tile. */
+/* A graph is a pipeline applied to one image: each node is an image, and is either a leaf that is
+ * read from somewhere, or the result of a pass over earlier nodes. A graph knows no device and no
+ * tile, and holds no open file, so it can serve any later image that is described alike. */
 #ifndef HT_GRAPH_GRAPH_H
 #define HT_GRAPH_GRAPH_H
 
 #include "base/lineage.h"
+#include "base/options.h"
 #include "base/raster.h"
 #include "base/type.h"
 #include "graph/body.h"
 
-/* Stored samples, and how to tell the invalid ones: they are NaN, or equal `nodata`. */
+enum { HT_FROM_SPILL = -1 };
+
+/* Describes the stored samples of a leaf. The executor finds the ht_source that holds them. */
 typedef struct ht_feed {
-    const ht_source *source;
+    int step;  /* the step whose input they are, or HT_FROM_SPILL */
+    bool mask; /* they are that input's mask, and not its pixels */
+    ht_region whole;
+    ht_type type;
+    ht_blocking blocking;
+
+    /* An invalid sample is NaN, or equals `nodata`. */
     bool has_nodata;
     double nodata;
-    bool valid; /* it is known to have no NaN */
-    /* For ht_statistics.table: the entries of one summary, and the pixels that it stands for. */
+    bool valid; /* no sample is NaN */
+
+    /* For an ht_statistics.table: the entries of one summary, and the pixels that it stands for. */
     int entries;
     ht_size cell;
 } ht_feed;
@@ -25,21 +37,24 @@ static inline bool ht_feed_is_suspect(const ht_feed *feed)
 }
 
 typedef struct ht_node {
-    ht_image image; /* first, since a filter holds a node by its image */
-    int index;      /* in its graph, after those of its inputs */
+    ht_image image; /* It comes first, because a filter holds a node by its image. */
+    int index;      /* in its graph; a node comes after its inputs */
     const char *step;
 
     ht_lineage lineage;
-    int origin;            /* the step that reads the file of `lineage` */
-    bool declares_invalid; /* for a better reason than that floats can be NaN */
+    bool declares_invalid; /* it may be invalid for a better reason than that floats can be NaN */
+    bool within_input;     /* no valid sample lies outside the range of its input's samples */
+    /* Float32 would lose some of its samples, or of those that it was made from. Every pass that
+     * reads it works in float64, and gives a result that is precise too. */
+    bool precise;
 
-    /* What the file states and no step has yet needed: see shown.h. */
-    int orientation;       /* 0, or the TIFF orientation that would turn the image upright */
+    /* What the file states and no step has yet needed to apply: see shown.h. */
+    int orientation;       /* 0, or the orientation that would turn the image upright */
     double physical_white; /* 0, or `white` of [source] */
     const struct ht_node *upright, *physical; /* the image with either applied, once it is made */
     const struct ht_node *packed; /* NULL, or the image whose packing suits this one's values */
 
-    const ht_feed *feed; /* for a leaf; the rest is for a pass */
+    const ht_feed *feed; /* NULL unless it is a leaf. The remaining fields are for a pass. */
 
     ht_pass pass; /* with its own copies of all that it points to, and defaults filled in */
     int input_count;
@@ -55,17 +70,17 @@ typedef struct ht_node {
 
 typedef struct ht_graph {
     GPtrArray *nodes;
-    GPtrArray *memory; /* freed with the graph */
-    bool wide;
-    bool unpacks; /* a step reads the physical values of a packed image */
+    GPtrArray *memory; /* blocks that are freed with the graph */
+    ht_precision precision;
 } ht_graph;
 
-ht_graph *ht_graph_new(bool wide);
+ht_graph *ht_graph_new(ht_precision precision);
 void ht_graph_free(ht_graph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_graph, ht_graph_free)
 
-/* A copy that lasts as long as the graph. */
+/* Each returns a copy that lasts as long as the graph, or NULL for NULL. */
 void *ht_graph_keep(ht_graph *graph, const void *data, size_t bytes);
+const char *ht_graph_keep_text(ht_graph *graph, const char *text);
 
 #define HT_PLAIN_UNITS ((ht_units){.scale = 1})
 
@@ -82,8 +97,8 @@ ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pas
 /* The same for a body in kernels/core. These all have lanes. */
 ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass);
 
-/* Whether any sample of `image` may depend on one of `source`. */
-bool ht_graph_reads(const ht_graph *graph, const ht_image *image, const ht_source *source);
+/* Whether any sample of `result` may depend on the input that this step reads. */
+bool ht_graph_reads(const ht_graph *graph, const ht_node *result, int step);
 
 /* For maps in the form of ht_pass.map: makes `outer` the one that applies `inner` first. */
 void ht_map_compose(double outer[6], const double inner[6]);
@@ -95,6 +110,9 @@ void ht_node_update_validity(ht_node *node);
 
 /* Declares that the node's result is never invalid, and returns the node. */
 ht_node *ht_node_make_valid(ht_node *node);
+
+/* Whether all that the pass reads, borders included, is `within_input` of its own origin. */
+bool ht_node_reads_within_input(const ht_node *node);
 
 /* Whether the kernel can meet NaN. */
 bool ht_node_reads_invalid(const ht_node *node);
@@ -119,6 +137,15 @@ static inline const ht_node *ht_node_input(const ht_node *node, int input)
 static inline bool ht_node_holds_integers(const ht_node *node)
 {
     return !node->image.may_be_invalid && !ht_facts(node->image.holds)->is_float;
+}
+
+/* The least type in which the node's samples can be stored with nothing lost. */
+ht_type ht_lossless_type(const ht_node *node);
+
+/* Whether it is an ht_statistics.table. */
+static inline bool ht_node_is_table(const ht_node *node)
+{
+    return node->feed && node->feed->entries;
 }
 
 static inline bool ht_node_has_halo(const ht_node *node)

@@ -7,16 +7,41 @@
 #include "base/type.h"
 #include "graph/shown.h"
 
+static ht_feed feed_from(const ht_source *source, int origin)
+{
+    return (ht_feed){.step = origin,
+                     .whole = source->whole,
+                     .type = source->type,
+                     .blocking = source->blocking,
+                     .valid = !ht_facts(source->type)->is_float};
+}
+
+/* A graph may outlive the file that it was built for. */
+static void keep_metadata(ht_graph *graph, ht_image *image)
+{
+    ht_system *system = &image->system;
+    image->profile = ht_graph_keep(graph, image->profile, image->profile_bytes);
+    system->keys = ht_graph_keep(graph, system->keys, system->key_words * sizeof *system->keys);
+    system->numbers =
+        ht_graph_keep(graph, system->numbers, system->number_count * sizeof *system->numbers);
+    system->text = ht_graph_keep_text(graph, system->text);
+}
+
 static ht_node *add_leaf(ht_graph *graph, const char *step, const ht_image *image, ht_feed feed)
 {
-    feed.valid = !ht_facts(image->type)->is_float;
+    bool precise = graph->precision == HT_PRECISION_AUTO ? ht_type_needs_double(image->type)
+                                                         : graph->precision == HT_PRECISION_DOUBLE;
     ht_node *leaf =
         ht_graph_add(graph, &(ht_node){.image = *image,
                                        .step = step,
-                                       .lineage = {.map = {0, 1, 0, 0, 0, 1},
+                                       .lineage = {.origin = feed.step,
+                                                   .map = {0, 1, 0, 0, 0, 1},
                                                    .same_values = true,
                                                    .same_meaning = true},
+                                       .within_input = true,
+                                       .precise = precise,
                                        .feed = ht_graph_keep(graph, &feed, sizeof feed)});
+    keep_metadata(graph, &leaf->image);
     ht_graph_set_units(graph, &leaf->image, NULL);
     leaf->image.may_be_invalid = !feed.valid;
     leaf->declares_invalid = leaf->image.may_be_invalid && image->has_nodata;
@@ -45,8 +70,9 @@ static ht_node *add_mask(ht_graph *graph, const ht_node *input, const ht_source 
                       .type = HT_UINT8,
                       .holds = HT_UINT8,
                       .alpha = -1};
-    const ht_node *mask =
-        add_leaf(graph, input->step, &image, (ht_feed){source, .has_nodata = true});
+    ht_feed feed = feed_from(source, input->lineage.origin);
+    feed.mask = feed.has_nodata = true;
+    const ht_node *mask = add_leaf(graph, input->step, &image, feed);
     ht_node *node = add_marking(graph, input, (ht_pass){.name = "mask", .inputs[1] = &mask->image});
     node->spares = input->image.alpha >= 0;
     return node;
@@ -89,25 +115,15 @@ static double pick(const ht_band_list *list, int band, double otherwise)
 }
 
 /* The units of one band, after the keys of [source]. */
-static ht_units units_of(const ht_graph_input *input, const ht_source_options *options, int band)
+static ht_units units_of(const ht_input *input, const ht_source_options *options, int band)
 {
-    const ht_image *image = input->image;
+    const ht_image *image = &input->image;
     ht_units units = image->units ? image->units[band] : HT_PLAIN_UNITS;
     if (options->scale.count || options->offset.count)
         units = (ht_units){.scale = units.scale, .offset = units.offset, .metres = units.metres};
     units.scale = pick(&options->scale, band, units.scale);
     units.offset = pick(&options->offset, band, units.offset);
     return units;
-}
-
-bool ht_input_is_finely_packed(const ht_graph_input *input, const ht_source_options *options)
-{
-    for (int band = 0; band < input->image->bands && options->unscale != HT_NEVER; band++) {
-        ht_units units = units_of(input, options, band);
-        if (fabs(units.offset) > 0x1p21 * fabs(units.scale))
-            return true;
-    }
-    return false;
 }
 
 static bool check_list(const char *key, const ht_band_list *list, const ht_image *image,
@@ -122,15 +138,14 @@ static bool check_list(const char *key, const ht_band_list *list, const ht_image
                    key, list->count, wanted, wanted > 1 ? "s" : "");
 }
 
-static void describe_units(ht_graph *graph, ht_node *leaf, const ht_graph_input *input,
+static void describe_units(ht_graph *graph, ht_node *leaf, const ht_input *input,
                            const ht_source_options *options)
 {
     g_autofree ht_units *units = g_new(ht_units, leaf->image.bands);
     for (int band = 0; band < leaf->image.bands; band++) {
         ht_units *own = &units[band];
         *own = units_of(input, options, band);
-        /* A graph may outlive the file that it was built for. */
-        if (own->curve && band > 0 && own->curve == input->image->units[band - 1].curve)
+        if (own->curve && band > 0 && own->curve == input->image.units[band - 1].curve)
             own->curve = own[-1].curve;
         else if (own->curve)
             own->curve = ht_graph_keep(graph, own->curve, own->curve_count * sizeof *own->curve);
@@ -141,32 +156,35 @@ static void describe_units(ht_graph *graph, ht_node *leaf, const ht_graph_input 
     leaf->physical_white = options->white;
 }
 
-static ht_feed describe_feed(const ht_graph_input *input, const ht_source_options *options)
+static void find_nodata(ht_feed *feed, const ht_input *input, const ht_source_options *options)
 {
-    const ht_image *image = input->image;
-    /* A tile can hold a nodata pixel only if it holds the value of that pixel's first band. */
-    if (input->nodata_pixel)
-        return (ht_feed){input->pixels, true, .nodata = input->nodata_pixel[0]};
-    if (image->has_nodata && !isnan(image->nodata))
-        return (ht_feed){input->pixels, true, .nodata = image->nodata};
-    /* Many programs mark holes with the extreme float32, and do not say so in the file. */
-    bool can_hold = image->type == HT_FLOAT32 || image->type == HT_FLOAT64;
-    return (ht_feed){input->pixels,
-                     can_hold && !image->has_nodata && options->nodata_choice == HT_NODATA_AUTO,
-                     .nodata = -FLT_MAX};
+    const ht_image *image = &input->image;
+    if (input->nodata_pixel) {
+        /* A tile can hold a nodata pixel only if it holds the value of that pixel's first band. */
+        feed->has_nodata = true;
+        feed->nodata = input->nodata_pixel[0];
+    } else if (image->has_nodata && !isnan(image->nodata)) {
+        feed->has_nodata = true;
+        feed->nodata = image->nodata;
+    } else {
+        /* Many programs mark holes with the extreme float32, and do not say so in the file. */
+        feed->has_nodata = (image->type == HT_FLOAT32 || image->type == HT_FLOAT64) &&
+                           !image->has_nodata && options->nodata_choice == HT_NODATA_AUTO;
+        feed->nodata = -FLT_MAX;
+    }
 }
 
 const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
-                                  const ht_graph_input *input, const ht_source_options *options,
+                                  const ht_input *input, const ht_source_options *options,
                                   GError **error)
 {
-    const ht_image *image = input->image;
+    const ht_image *image = &input->image;
     if (!check_list("scale", &options->scale, image, error) ||
         !check_list("offset", &options->offset, image, error))
         return NULL;
-    ht_feed feed = describe_feed(input, options);
+    ht_feed feed = feed_from(&input->pixels, origin);
+    find_nodata(&feed, input, options);
     ht_node *leaf = add_leaf(graph, step, image, feed);
-    leaf->origin = origin;
     describe_units(graph, leaf, input, options);
     /* A GIS places the pixels of a GeoTIFF by its transform, and ignores the tag. */
     if (options->orient == HT_ALWAYS ||
@@ -182,7 +200,6 @@ const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
         node = ht_graph_upright(graph, node);
     if (options->unscale != HT_ALWAYS || !node->image.scaled)
         return node;
-    graph->unpacks = true;
     ht_node *physical = (ht_node *)ht_graph_unpack(graph, node);
     physical->packed = NULL; /* its results are not packed again */
     return physical;

@@ -164,8 +164,8 @@ static bool asks_for_counts(const ht_node *result, const ht_output_options *opti
            ht_type_contains(options->type, result->packed->image.type);
 }
 
-bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output_options *options,
-                         ht_output *output, GError **error)
+static bool add_output(ht_graph *graph, const ht_node *result, const ht_output_options *options,
+                       ht_output *output, GError **error)
 {
     if (result->image.classes && is_lossy(options))
         return ht_fail(error, HT_REFUSED,
@@ -184,7 +184,7 @@ bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output
         image->white = options->bit ? 1 : ht_type_white(image->type);
     if (image->white != result->image.white)
         ht_graph_set_units(graph, image, NULL);
-    image->holds = image->type;
+    output->type = image->holds = image->type;
     if (pass_through(output, options))
         return true;
     if (!choose_nodata(image, result, options, error))
@@ -201,4 +201,36 @@ bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output
         (gain != 1 || !ht_type_contains(image->type, result->image.holds)))
         output->saturated = add_saturation(graph, result, image->type, gain);
     return true;
+}
+
+static bool meets_demand(const ht_image *image, const ht_demand *demand)
+{
+    if (!demand->type)
+        return true;
+    return demand->type == image->type && demand->has_nodata == image->has_nodata &&
+           (!image->has_nodata || demand->nodata == image->nodata ||
+            (isnan(demand->nodata) && isnan(image->nodata)));
+}
+
+bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output_options *options,
+                         const ht_demand *demand, ht_output *output, GError **error)
+{
+    if (demand->upright)
+        result = ht_graph_upright(graph, result);
+    if (demand->raw) {
+        *output = (ht_output){result->image, result, result, .type = ht_lossless_type(result)};
+        return true;
+    }
+    if (!add_output(graph, result, options, output, error))
+        return false;
+    if (meets_demand(&output->image, demand))
+        return true;
+    /* A key that is given has effects that its default has not, such as a warning of saturation.
+     * So a demand sets keys only where the pipeline's own result would not meet it. */
+    ht_output_options changed = *options;
+    if (demand->type != output->image.type)
+        changed.type = demand->type;
+    changed.nodata_choice = demand->has_nodata ? HT_NODATA_VALUE : HT_NODATA_NONE;
+    changed.nodata = demand->nodata;
+    return add_output(graph, result, &changed, output, error);
 }

@@ -42,32 +42,44 @@ const ht_node *ht_graph_upright(ht_graph *graph, const ht_node *node)
     return node->orientation ? node->upright : node;
 }
 
-static ht_type physical_type(const ht_graph *graph)
+/* Whether float32 could merge the physical values of neighbouring samples, as with an offset of
+ * 1,000 and a scale of 0.0001. */
+static bool is_finely_packed(const ht_image *image)
 {
-    return graph->wide ? HT_FLOAT64 : HT_FLOAT32;
+    for (const ht_units *units = image->units; units < image->units + image->bands; units++)
+        if (fabs(units->offset) > 0x1p21 * fabs(units->scale))
+            return true;
+    return false;
 }
 
-/* A pass of `input` that has the scales and offsets of `packed` as tables: first as the precision
- * of work has them, and then what that leaves over. */
+/* Adds a pass over `input` that has the scales and offsets of `packed` as tables: first as its
+ * type of work has them, and then what that rounding leaves over. */
 static ht_node *add_conversion(ht_graph *graph, const char *name, const ht_node *input,
                                const ht_image *packed)
 {
+    bool precise =
+        input->precise || (graph->precision == HT_PRECISION_AUTO && is_finely_packed(packed));
+    ht_type work = precise ? HT_FLOAT64 : HT_FLOAT32;
     int bands = packed->bands;
     int64_t count = (int64_t)2 * bands;
     g_autofree double *scales = g_new(double, count), *offsets = g_new(double, count);
     for (int band = 0; band < bands; band++) {
         const ht_units *units = &packed->units[band];
-        scales[band] = ht_sample_round(physical_type(graph), units->scale);
-        offsets[band] = ht_sample_round(physical_type(graph), units->offset);
+        scales[band] = ht_sample_round(work, units->scale);
+        offsets[band] = ht_sample_round(work, units->offset);
         scales[bands + band] = units->scale - scales[band];
         offsets[bands + band] = units->offset - offsets[band];
     }
-    return ht_graph_add_core(graph, input->step,
-                             (ht_pass){.name = name,
-                                       .policy = HT_OWN,
-                                       .inputs = {&input->image},
-                                       .tables = {{"scales", HT_FLOAT64, count, scales},
-                                                  {"offsets", HT_FLOAT64, count, offsets}}});
+    ht_node *node =
+        ht_graph_add_core(graph, input->step,
+                          (ht_pass){.name = name,
+                                    .policy = HT_OWN,
+                                    .inputs = {&input->image},
+                                    .holds = work,
+                                    .tables = {{"scales", HT_FLOAT64, count, scales},
+                                               {"offsets", HT_FLOAT64, count, offsets}}});
+    node->precise = precise;
+    return node;
 }
 
 /* Follows the linear conversion, which leaves a band that has a curve as it is. */
@@ -115,7 +127,7 @@ static ht_node *add_unpacking(ht_graph *graph, const ht_node *node)
     for (int band = 0; band < image->bands; band++)
         units[band] = (ht_units){.scale = 1, .metres = image->units[band].metres};
     ht_graph_set_units(graph, image, units);
-    image->type = physical_type(graph);
+    image->type = linear->image.holds;
     image->white = physical_white(node);
     image->colour = image->colour == HT_PALETTE ? HT_GRAY : image->colour;
     image->has_nodata = image->widened = false;
@@ -160,7 +172,7 @@ const ht_node *ht_graph_pack(ht_graph *graph, const ht_node *result)
 
 const ht_node *ht_graph_repack(ht_graph *graph, const ht_node *result)
 {
-    if (result->packed && result->image.type != physical_type(graph))
+    if (result->packed && result->image.type != result->packed->physical->image.type)
         ((ht_node *)result)->packed = NULL;
     if (!result->packed || result->image.widened)
         return result;

@@ -85,7 +85,7 @@ static void *allocate(ht_step *step, int64_t count, size_t size)
         bytes <= self->builder->memory - self->allocated)
         memory = g_try_malloc0(MAX(bytes, 1));
     if (!memory)
-        return refuse(step, NULL, "its tables need %.0fM or more; raise --memory",
+        return refuse(step, NULL, "its tables need %.0fM or more; raise the `memory` option",
                       ((double)count * (double)size + (double)self->allocated) / 0x1p20 + 1);
     self->allocated += bytes;
     g_ptr_array_add(self->memory, memory);
@@ -152,11 +152,20 @@ static ht_node *scale_by_alpha(building *self, const char *name, const ht_image 
                                        .constants = {{"unit", 1 / image->white}}});
 }
 
+/* Whether the pass is an average with no negative weight. A filter that was written before
+ * HT_WIDENS, or as a .cl file, may have negative weights and not say so. */
+static bool is_plain_average(const building *self, const ht_pass *pass)
+{
+    return pass->policy == HT_AVERAGE && self->entry->abi >= 2 &&
+           !(pass->flags & (HT_WIDENS | HT_OVERSHOOTS | HT_NEW_UNITS));
+}
+
 static ht_node *add_own(building *self, const ht_pass *pass, const ht_body *body)
 {
     ht_node *node = ht_graph_add_pass(self->graph, self->step->name, pass, body);
     node->vendor_defines = self->entry->filter.defines;
     node->wraps = ht_pass_wraps(pass, self->step->border);
+    node->within_input |= is_plain_average(self, pass) && ht_node_reads_within_input(node);
     return node;
 }
 
@@ -251,8 +260,10 @@ static const ht_statistics *gather(ht_step *step, const ht_reduce *given)
     if (!ht_check_result(reduce.input, &self->error))
         return locate(self, NULL);
     reduce.input = visible_part(self, reduce.input);
+    const ht_builder *builder = self->builder;
+    int index = (int)(self->step - builder->recipe->steps);
     const ht_statistics *statistics =
-        self->builder->gather(self->builder, self->graph, &reduce, &self->error);
+        builder->gather(builder->user, self->graph, index, &reduce, &self->error);
     if (!statistics && self->error->code == HT_REFUSED)
         locate(self, NULL);
     return statistics;
@@ -287,8 +298,6 @@ static bool is_picture(const ht_image *image)
 static const ht_node *finish(building *self, const ht_image *result)
 {
     const ht_image *first = self->shown[0];
-    for (int i = 0; i < self->public.input_count; i++)
-        self->graph->unpacks |= self->stored[i]->image.scaled && !self->shown[i]->scaled;
     if (result->widened && is_picture(result) && is_picture(first) && !first->widened)
         ((ht_image *)result)->widened = false;
     return ht_graph_repack(self->graph, ht_node_of(result));

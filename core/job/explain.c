@@ -1,9 +1,9 @@
+/* Everything here is read off the values that a run uses, and nothing is worked out anew. */
 #include "job/explain.h"
 
 #include <math.h>
 
-#include "base/type.h"
-#include "exec/dispatch.h"
+#include "plan/tiles/order.h"
 
 static json_t *triple(int64_t x, int64_t y, int64_t z)
 {
@@ -21,6 +21,8 @@ static json_t *text_of(const char *text)
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     return json_string(valid);
 }
+
+/* ---- The recipe and the outputs ---- */
 
 static json_t *explain_step(const ht_recipe *recipe, int index)
 {
@@ -52,7 +54,26 @@ json_t *ht_explain_recipe(const ht_recipe *recipe)
     return steps;
 }
 
-/* Those that the sweep reads or computes, each once. */
+json_t *ht_explain_outputs(const ht_outputs *outputs)
+{
+    json_t *report = json_array();
+    for (const ht_destination *one = outputs->each; one < outputs->each + outputs->count; one++) {
+        if (!one->writer)
+            continue;
+        const ht_image *image = &one->targets[0].image;
+        json_t *entry = json_pack("{ss so si ss}", "name", ht_destination_name(one), "size",
+                                  triple(image->width, image->height, image->depth), "bands",
+                                  image->bands, "type", ht_facts(image->type)->name);
+        if (one->location.format->explain)
+            json_object_update_new(entry, one->location.format->explain(one->writer));
+        json_array_append_new(report, entry);
+    }
+    return report;
+}
+
+/* ---- Sweeps ---- */
+
+/* The steps that the sweep reads or computes, each once. */
 static json_t *name_steps(const ht_schedule *schedule)
 {
     g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
@@ -126,24 +147,6 @@ static json_t *explain_memory(const ht_tiling *tiling)
     return memory;
 }
 
-static bool add_kernel_memory(json_t *memory, ht_compiled *compiled, ht_variant variant,
-                              ht_queue *queue, GError **error)
-{
-    const ht_schedule *schedule = compiled->schedules[variant];
-    const ht_build *build = ht_compiled_build(compiled, variant, queue, error);
-    int64_t local = 0, private = 0;
-    for (int i = 0; build && i < schedule->stage_count; i++) {
-        ht_kernel *kernel = ht_compiled_kernel(build, schedule, &schedule->stages[i], queue, error);
-        if (!kernel)
-            return false;
-        local = MAX(local, ht_kernel_get_limits(kernel)->local_bytes);
-        private = MAX(private, ht_kernel_get_limits(kernel)->private_bytes);
-    }
-    set_count(memory, "local_bytes", local);
-    set_count(memory, "private_bytes", private);
-    return build != NULL;
-}
-
 static json_t *explain_work(const ht_schedule *schedule, const ht_tiling *tiling)
 {
     g_autoptr(ht_layout) layout = ht_layout_new(schedule, tiling->tile);
@@ -160,31 +163,57 @@ static json_t *explain_work(const ht_schedule *schedule, const ht_tiling *tiling
     return json_pack("{so so}", "reads", reads, "kernels", stages);
 }
 
-json_t *ht_explain_sweep(const ht_dispatch *dispatch, const char *purpose, GError **error)
+static json_t *explain_sweep(const ht_planned_sweep *planned)
 {
-    ht_compiled *compiled = dispatch->compiled_all->pdata[0];
-    const ht_tiling *tiling = dispatch->tiling;
-    ht_variant usual = ht_compiled_usual_variant(compiled);
-    ht_region domain = ht_sweep_domain(dispatch->sweep);
-    json_auto_t *sweep = json_pack(
-        "{ss ss so so sI si sI sf}", "makes", purpose, "device", compiled->unit.style.profile->name,
-        "size", triple(domain.end[HT_X], domain.end[HT_Y], domain.end[HT_Z]), "tile",
-        triple(tiling->tile[HT_X], tiling->tile[HT_Y], tiling->tile[HT_Z]), "tiles",
-        (json_int_t)ht_dispatch_tile_count(dispatch->sweep, tiling), "workers", tiling->workers,
-        "tiles_across_a_panel", (json_int_t)tiling->panel, "work_with_halos",
-        round(100 * tiling->overhead) / 100);
-    json_object_set_new(sweep, "steps", name_steps(compiled->schedules[HT_GENERAL]));
-    json_object_update_new(sweep, explain_work(compiled->schedules[usual], tiling));
-    if (usual != HT_GENERAL)
+    ht_schedule *const *schedules = planned->schedules[0];
+    const ht_tiling *tiling = &planned->tiling;
+    const ht_region size = ht_sweep_size(&planned->sweep);
+    json_t *sweep =
+        json_pack("{ss si ss so so sI si sI sf}", "makes", planned->purpose, "times",
+                  planned->times, "device", schedules[HT_GENERAL]->style.profile->name, "size",
+                  triple(size.end[HT_X], size.end[HT_Y], size.end[HT_Z]), "tile",
+                  triple(tiling->tile[HT_X], tiling->tile[HT_Y], tiling->tile[HT_Z]), "tiles",
+                  (json_int_t)ht_tile_order_of(&planned->sweep, tiling, &size).total, "workers",
+                  tiling->workers, "tiles_across_a_panel", (json_int_t)tiling->panel,
+                  "work_with_halos", round(100 * tiling->overhead) / 100);
+    json_object_set_new(sweep, "steps", name_steps(schedules[HT_GENERAL]));
+    json_object_update_new(sweep, explain_work(schedules[ht_usual_variant(schedules)], tiling));
+    if (schedules[HT_CLEAN])
         json_object_set_new(sweep, "tiles_with_invalid_samples",
-                            explain_work(compiled->schedules[HT_GENERAL], tiling));
-    json_t *memory = explain_memory(tiling);
-    json_object_set_new(sweep, "memory", memory);
-    if (!compiled->unit.device)
-        return json_incref(sweep);
+                            explain_work(schedules[HT_GENERAL], tiling));
+    json_object_set_new(sweep, "memory", explain_memory(tiling));
+    return sweep;
+}
 
-    ht_queue *queue = ht_queue_new(compiled->unit.device, error);
-    bool built = queue && add_kernel_memory(memory, compiled, usual, queue, error);
-    g_clear_pointer(&queue, ht_queue_free);
-    return built ? json_incref(sweep) : NULL;
+static void add_spill_bytes(json_t *image, int64_t bytes)
+{
+    set_count(image, "spill_bytes",
+              json_integer_value(json_object_get(image, "spill_bytes")) + bytes);
+}
+
+static bool explain_plan(const ht_compiled_plan *compiled, json_t *image, GError **error)
+{
+    add_spill_bytes(image, compiled->plan->spill_bytes);
+    for (guint i = 0; i < compiled->plan->sweeps->len; i++) {
+        const ht_planned_sweep *planned = compiled->sweeps[i].planned;
+        json_t *sweep = explain_sweep(planned);
+        json_array_append_new(json_object_get(image, "sweeps"), sweep);
+        if (planned->on_host)
+            continue;
+        ht_kernel_limits most;
+        if (!ht_compiled_kernel_memory(&compiled->sweeps[i], &most, error))
+            return false;
+        set_count(json_object_get(sweep, "memory"), "local_bytes", most.local_bytes);
+        set_count(json_object_get(sweep, "memory"), "private_bytes", most.private_bytes);
+    }
+    return true;
+}
+
+bool ht_explain_run(const ht_image_run *run, json_t *image, GError **error)
+{
+    add_spill_bytes(image, run->table_bytes);
+    for (guint i = 0; i < run->plans->len; i++)
+        if (!explain_plan(run->plans->pdata[i], image, error))
+            return false;
+    return !run->last_plan || explain_plan(run->last_plan, image, error);
 }

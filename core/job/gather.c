@@ -1,102 +1,136 @@
-/* The sweeps of a course that gather statistics: all at once if they fit, and else in parts. */
+/* Statistics are gathered all at once if they fit in memory. Histograms of many cells or planes may
+ * not, and then one plan is run on one part of the image after another. */
+#include "job/gather.h"
+
 #include <inttypes.h>
 
-#include "base/machine.h"
-#include "exec/spill.h"
-#include "job/course.h"
+#include "plan/spill.h"
 #include "statistics/parts.h"
 
-/* Statistics that can be gathered in parts keep to this, or to this share of the ceiling. */
+/* Statistics that can be gathered in parts keep to this, or to this fraction of the ceiling. */
 #define STATISTICS_MEMORY (64 << 20)
-#define STATISTICS_SHARE 4
+#define STATISTICS_FRACTION 4
 /* A table in memory is copied to the graph, and for the device by each variant. */
 #define TABLE_COPIES 3
 /* A table that dwarfs its image would fill the disk, so it has to fit in memory. */
 #define MOST_ENTRIES_PER_PIXEL 256
 
+typedef struct gathering {
+    ht_image_run *run;
+    ht_graph *graph;
+    const ht_reduce *reduce;
+    double share; /* of the job's progress */
+} gathering;
+
 /* Counts `bytes` against the ceiling. */
-static bool reserve(ht_course *self, int64_t bytes, GError **error)
+static bool reserve(ht_image_run *run, int64_t bytes, GError **error)
 {
-    if (bytes <= ht_course_ceiling(self) - self->reducer_bytes) {
-        self->reducer_bytes += bytes;
+    if (bytes <= ht_limits_ceiling(&run->limits) - run->limits.reserved) {
+        run->limits.reserved += bytes;
         return true;
     }
-    self->wanted_memory = MIN(bytes, INT64_MAX / 2) + self->reducer_bytes;
-    return ht_fail(error, HT_REFUSED, "its statistics need %" PRId64 "M; raise --memory",
-                   ht_ceil_div(self->wanted_memory, 1 << 20));
+    run->least_memory = MIN(bytes, INT64_MAX / 2) + run->limits.reserved;
+    return ht_fail(error, HT_REFUSED, "its statistics need %" PRId64 "M; raise the `memory` option",
+                   ht_ceil_div(run->least_memory, 1 << 20));
 }
 
-static bool measure(ht_course *self, const ht_graph *graph, const ht_node *node,
-                    ht_reducer *reducer, GError **error)
+/* The plan serves any reducer of this request, since their sinks are all alike. */
+static const ht_compiled_plan *plan_for(const gathering *self, const ht_reducer *reducer,
+                                        GError **error)
 {
-    ht_delivery delivery = {node, ht_lossless_type(node), ht_reducer_sink(reducer)};
+    const ht_node *node = ht_node_of(self->reduce->input);
+    const ht_region whole = ht_region_of(&node->image);
     g_autofree char *purpose = g_strdup_printf("statistics of %s", node->step);
-    for (bool again = true; again; self->sweeps += again && !self->part) {
-        if (!ht_course_deliver(self, graph, purpose, &delivery, 1, error) ||
-            !ht_reducer_merge(reducer, self->comm, error))
+    g_auto(ht_goals) goals = ht_goals_new();
+    ht_goals_add(&goals, purpose, node, ht_lossless_type(node), &whole, ht_reducer_sink(reducer))
+        ->times = ht_reducer_sweeps(self->reduce);
+    return ht_image_run_plan(self->run, self->graph, &goals, error);
+}
+
+/* `part` is NULL for the whole image. */
+static bool measure(const gathering *self, const ht_compiled_plan *plan, ht_reducer *reducer,
+                    const ht_region *part, double share, GError **error)
+{
+    ht_executor *executor = &self->run->executor;
+    const ht_sink *sink = ht_reducer_sink(reducer);
+    do {
+        if (!ht_execute(executor, plan, &sink, part, share / ht_reducer_sweeps(self->reduce),
+                        error) ||
+            !ht_ranks_merge_statistics(executor->comm, reducer, error))
             return false;
-        again = self->progress && ht_reducer_end_sweep(reducer);
+    } while (ht_reducer_end_sweep(reducer));
+    return true;
+}
+
+static const ht_statistics *gather_at_once(const gathering *self, int threads, GError **error)
+{
+    ht_image_run *run = self->run;
+    if (!reserve(run, ht_reducer_bytes(self->reduce, threads), error))
+        return NULL;
+    ht_reducer *reducer = ht_reducer_new(self->reduce);
+    g_ptr_array_add(run->reducers, reducer);
+    if (run->mode == HT_DESCRIBE)
+        return ht_reducer_result(reducer);
+    const ht_compiled_plan *plan = plan_for(self, reducer, error);
+    bool done =
+        plan && (run->mode == HT_PLAN || measure(self, plan, reducer, NULL, self->share, error));
+    return done ? ht_reducer_result(reducer) : NULL;
+}
+
+/* ---- In parts ---- */
+
+/* Adds the leaf from which passes read the entries of the filter's digest. */
+static bool add_table(const gathering *self, ht_parts *parts, GError **error)
+{
+    ht_image image = ht_parts_table(parts);
+    if (image.width > INT32_MAX)
+        return ht_fail(error, HT_REFUSED,
+                       "a row of its cells has too many entries; use larger cells or fewer bins");
+    ht_feed feed = ht_spill_table_feed(&image, self->reduce);
+    ht_node *leaf = ht_graph_add(
+        self->graph, &(ht_node){.image = image,
+                                .step = ht_node_of(self->reduce->input)->step,
+                                .feed = ht_graph_keep(self->graph, &feed, sizeof feed)});
+    ht_graph_set_units(self->graph, &leaf->image, NULL);
+    ht_parts_result(parts)->table = &leaf->image;
+    self->run->table_bytes += ht_spill_bytes(&feed, &feed.whole);
+    return true;
+}
+
+static bool measure_parts(const gathering *self, ht_parts *parts, GError **error)
+{
+    ht_region part, whole = ht_region_of(self->reduce->input);
+    ht_reducer *reducer = ht_parts_next(parts, &part);
+    const ht_compiled_plan *plan = plan_for(self, reducer, error);
+    if (!plan || self->run->mode == HT_PLAN)
+        return plan != NULL;
+    const ht_image *table = ht_parts_result(parts)->table;
+    const ht_sink *entries =
+        table ? ht_executor_add_spill(&self->run->executor, ht_node_of(table)->feed, error) : NULL;
+    if (table && !entries)
+        return false;
+    /* Parts overlap by a cell, so their shares would add up to a little too much. */
+    for (double left = self->share; reducer; reducer = ht_parts_next(parts, &part)) {
+        double fraction = (double)ht_region_samples(&part) / (double)ht_region_samples(&whole);
+        double share = MIN(self->share * fraction, left);
+        left -= share;
+        if (!measure(self, plan, reducer, &part, share, error) ||
+            !ht_parts_digest(parts, entries, error))
+            return false;
     }
     return true;
 }
 
-/* Adds the leaf for the entries of a digest. Each rank has all of them, in a spill of its own. */
-static ht_spill *add_table(ht_course *self, ht_graph *graph, const ht_reduce *reduce,
-                           ht_parts *parts, GError **error)
+static const ht_statistics *gather_in_parts(const gathering *self, ht_parts *parts, GError **error)
 {
-    ht_image image = ht_parts_table(parts);
-    if (image.width > INT32_MAX) {
-        ht_fail(error, HT_REFUSED,
-                "a row of its cells has too many entries; use larger cells or fewer bins");
-        return NULL;
-    }
-    ht_spill *spill = ht_spill_new_table(&image);
-    g_ptr_array_add(self->spills, spill);
-    self->spill_bytes += spill->bytes;
-    spill->feed.valid = true;
-    spill->feed.entries = reduce->entries;
-    spill->feed.cell = (ht_size){reduce->cell.x > 0 ? reduce->cell.x : (int)reduce->input->width,
-                                 reduce->cell.y > 0 ? reduce->cell.y : (int)reduce->input->height};
-    ht_node *leaf = ht_graph_add(
-        graph,
-        &(ht_node){.image = image, .step = ht_node_of(reduce->input)->step, .feed = &spill->feed});
-    ht_graph_set_units(graph, &leaf->image, NULL);
-    ht_parts_result(parts)->table = &leaf->image;
-    return spill;
-}
-
-/* A plan has the first part stand for all. */
-static bool measure_parts(ht_course *self, const ht_graph *graph, const ht_node *node,
-                          ht_parts *parts, ht_spill *table, GError **error)
-{
-    if (table && self->progress && !ht_spill_open(table, NULL, self->tmp_dir, error))
-        return false;
-    ht_region region;
-    bool fine = true;
-    self->part = &region;
-    for (ht_reducer *reducer; fine && (reducer = ht_parts_next(parts, &region));) {
-        fine = measure(self, graph, node, reducer, error);
-        if (!self->progress)
-            break;
-        fine = fine && ht_parts_digest(parts, table ? &table->sink : NULL, error);
-    }
-    self->part = NULL;
-    self->sweeps--;
-    return fine;
-}
-
-static const ht_statistics *gather_in_parts(ht_course *self, const ht_graph *graph,
-                                            const ht_reduce *reduce, ht_parts *parts, bool sweep,
-                                            GError **error)
-{
-    g_ptr_array_add(self->parts, parts);
+    ht_image_run *run = self->run;
+    g_ptr_array_add(run->parts, parts);
     int64_t working = ht_parts_working_bytes(parts);
-    ht_spill *table = NULL;
-    if (!reserve(self, ht_parts_lasting_bytes(parts), error) || !reserve(self, working, error) ||
-        (reduce->entries && !(table = add_table(self, (ht_graph *)graph, reduce, parts, error))) ||
-        (sweep && !measure_parts(self, graph, ht_node_of(reduce->input), parts, table, error)))
+    if (!reserve(run, ht_parts_lasting_bytes(parts), error) || !reserve(run, working, error) ||
+        (self->reduce->entries && !add_table(self, parts, error)) ||
+        (run->mode != HT_DESCRIBE && !measure_parts(self, parts, error)))
         return NULL;
-    self->reducer_bytes -= working;
+    run->limits.reserved -= working;
     return ht_parts_result(parts);
 }
 
@@ -110,27 +144,22 @@ static bool suits_parts(const ht_reduce *reduce, int threads, int64_t room)
     return ht_reducer_bytes(&with_copies, threads) > room;
 }
 
-const ht_statistics *ht_course_gather(ht_course *course, const ht_graph *graph,
-                                      const ht_reduce *reduce, bool sweep, GError **error)
+const ht_statistics *ht_gather(ht_image_run *run, ht_graph *graph, const ht_reduce *reduce,
+                               GError **error)
 {
-    ht_course_begin(course);
-    int threads = course->threads ? course->threads : ht_machine_processors();
-    int allowance = (int)MIN(ht_course_ceiling(course) / STATISTICS_SHARE, STATISTICS_MEMORY);
-    /* Ranks must make the same parts, so they go by the most threads and the least memory. */
-    int shared[] = {threads, -allowance};
-    if (reduce->digest && !ht_agree_on_largest(course->comm, shared, 2, error))
-        return NULL;
-    threads = shared[0];
-    allowance = -shared[1];
+    /* Each set of statistics counts as much towards progress as the outputs do. */
+    const gathering self = {run, graph, reduce, run->share / (MAX(run->gathers_left, 1) + 1)};
+    run->share -= self.share;
+    run->gathers_left--;
 
-    if (suits_parts(reduce, threads, allowance - course->reducer_bytes))
-        return gather_in_parts(course, graph, reduce, ht_parts_new(reduce, threads, allowance),
-                               sweep, error);
-    if (!reserve(course, ht_reducer_bytes(reduce, threads), error))
+    const ht_limits *limits = &run->limits;
+    /* Ranks must make the same parts, so they go by the most threads and the least memory. */
+    int most[] = {limits->threads ? limits->threads : limits->processors,
+                  -(int)MIN(ht_limits_ceiling(limits) / STATISTICS_FRACTION, STATISTICS_MEMORY)};
+    if (reduce->digest && !ht_ranks_largest(run->executor.comm, most, G_N_ELEMENTS(most), error))
         return NULL;
-    ht_reducer *reducer = ht_reducer_new(reduce);
-    g_ptr_array_add(course->reducers, reducer);
-    if (sweep && !measure(course, graph, ht_node_of(reduce->input), reducer, error))
-        return NULL;
-    return ht_reducer_result(reducer);
+    int threads = most[0], allowance = -most[1];
+    if (suits_parts(reduce, threads, allowance - limits->reserved))
+        return gather_in_parts(&self, ht_parts_new(reduce, threads, allowance), error);
+    return gather_at_once(&self, threads, error);
 }

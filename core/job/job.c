@@ -1,144 +1,65 @@
+/* The life of a job: open it, lay out its outputs, fill them image by image, and commit them. */
 #include "job/job.h"
 
-#include "job/images.h"
+#include "job/depth.h"
+#include "job/dry_run.h"
+#include "job/pages.h"
 
-/* A job of up to this many pixels meets a refusal soon enough without being planned first. */
+/* A job of up to this many pixels meets a refusal soon enough without a dry run. */
 #define BRIEF_PIXELS (1 << 24)
 
-/* Checks the pipeline against every image, before any pixel is read. */
-static ht_outputs *lay_out(ht_running *self, const char *path, uint64_t widened, GError **error)
+/* Runs every image towards the goals that `maker` sets, as `share` of the job. */
+static bool run_images(ht_open_job *self, ht_goal_maker *maker, double share, GError **error)
 {
-    g_autoptr(ht_outputs) outputs = ht_outputs_new(&self->files, path, self->job->sink, widened);
-    for (int64_t index = 0; index < self->files.image_count; index++) {
-        g_auto(ht_attempt) dry = ht_attempt_dry(self, false);
-        if (!ht_attempt_build(self, &dry, index, error))
-            return NULL;
-        ht_outputs_describe(outputs, index, dry.outputs);
-        self->gathers = MAX(self->gathers, dry.precedent->gathers);
-    }
-    return ht_outputs_lay_out(outputs, self->job, self->tmp_dir, self->log, error)
-               ? g_steal_pointer(&outputs)
-               : NULL;
-}
-
-static bool plan_all(ht_running *self, ht_outputs *outputs, GError **error)
-{
-    for (int64_t index = 0; ht_job_memory(self->job) && index < self->files.image_count; index++)
-        if (!ht_running_repeats(self, index) && !ht_running_plan(self, outputs, index, NULL, error))
+    g_autoptr(GArray) small = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (int64_t index = 0; index < self->inputs.image_count; index++) {
+        if (ht_page_is_small(self, index)) {
+            g_array_append_val(small, index);
+            continue;
+        }
+        g_auto(ht_image_run) run = ht_image_run_of(self, index, HT_EXECUTE);
+        run.share *= share;
+        ht_image_run_split(&run);
+        if (!ht_image_run_deliver(&run, maker, error))
             return false;
-    return true;
+    }
+    return ht_run_small_pages(self, small, maker, share, error);
 }
 
-static bool write_outputs(ht_running *self, uint64_t widened, GError **error)
+static bool fill_outputs(ht_open_job *self, GError **error)
 {
-    g_autoptr(ht_outputs) outputs = lay_out(self, self->job->output, widened, error);
-    if (!outputs || (self->progress.pixels > BRIEF_PIXELS && !plan_all(self, outputs, error)))
-        return false;
-    self->progress.share = 0;
-    if (!ht_outputs_open(outputs, error) || !ht_progress_add(&self->progress, 0, error))
+    ht_outputs *outputs = &self->outputs;
+    if (!ht_depth_is_in_doubt(outputs))
+        return run_images(self, ht_outputs_goals, 1, error);
+    return run_images(self, ht_depth_goals, 0.5, error) && ht_depth_settle(outputs, error) &&
+           run_images(self, ht_outputs_goals, 0.5, error);
+}
+
+static bool write_outputs(ht_open_job *self, GError **error)
+{
+    ht_outputs *outputs = &self->outputs;
+    if (!ht_outputs_create(outputs, self->tmp_dir, self->log, error) ||
+        (self->progress.pixels > BRIEF_PIXELS && !ht_dry_run_check_memory(self, error)) ||
+        !ht_outputs_begin(outputs, error) || !ht_progress_add(&self->progress, 0, error))
         return false;
     g_autoptr(GError) cause = NULL;
-    if (ht_make_images(self, outputs, &cause))
-        return ht_progress_add(&self->progress, 1, error) &&
-               ht_outputs_publish(outputs, self->job->comm, self->log, error);
-    /* Only a plan can tell how much memory would do. */
-    if (!self->lacks_memory || plan_all(self, outputs, error))
+    if (fill_outputs(self, &cause))
+        return ht_progress_add(&self->progress, 1, error) && ht_outputs_commit(outputs, error);
+    /* One sweep's refusal does not say how much memory the whole job needs, and a dry run does. */
+    if (!self->lacks_memory || ht_dry_run_check_memory(self, error))
         g_propagate_error(error, g_steal_pointer(&cause));
     return false;
 }
 
 bool ht_job_run(const ht_job *job, GError **error)
 {
-    g_auto(ht_running) self;
     GError *cause = NULL;
-    bool started = ht_running_start(&self, job, &cause);
-    /* Whether the values fit a source's odd bit depth shows only as they are made. */
-    for (uint64_t widened = 0;;) {
-        if (started)
-            write_outputs(&self, widened, &cause);
-        if (ht_comm_meet(job->comm, "end of job", 0, &cause))
-            return true;
-        uint64_t narrow = cause->code >= HT_TOO_WIDE ? 1ULL << (cause->code - HT_TOO_WIDE) : 0;
-        if (!(narrow & ~widened)) {
-            g_propagate_error(error, cause);
-            return false;
-        }
-        widened |= narrow;
-        g_clear_error(&cause);
-        if (job->comm)
-            g_clear_error(&job->comm->error);
-    }
-}
-
-bool ht_job_describe(const ht_job *job, ht_image *image, GError **error)
-{
-    g_auto(ht_running) self;
-    if (!ht_running_start(&self, job, error))
-        return false;
-    self.log->emit = NULL; /* the run will warn */
-    g_auto(ht_attempt) dry = ht_attempt_dry(&self, false);
-    if (!ht_attempt_build(&self, &dry, 0, error))
-        return false;
-    *image = dry.outputs[0].image;
-    return true;
-}
-
-json_t *ht_job_explain(const ht_job *job, GError **error)
-{
-    g_auto(ht_running) self;
-    if (!ht_running_start(&self, job, error))
-        return NULL;
-    g_autoptr(ht_outputs) outputs = lay_out(&self, NULL, 0, error);
-    if (!outputs)
-        return NULL;
-    json_t *images = json_array();
-    json_auto_t *report =
-        json_pack("{so so}", "images", images, "outputs", ht_outputs_report(outputs));
-    for (int64_t first = 0, next; first < self.files.image_count; first = next) {
-        for (next = first + 1; next < self.files.image_count && ht_running_repeats(&self, next);)
-            next++;
-        json_t *image = json_pack("{sI sI s[]}", "first_page", (json_int_t)first + 1, "pages",
-                                  (json_int_t)(next - first), "sweeps");
-        json_array_append_new(images, image);
-        if (!ht_running_plan(&self, outputs, first, image, error))
-            return NULL;
-    }
-    return json_incref(report);
-}
-
-static json_t *report_bands(const ht_statistics *statistics)
-{
-    json_t *bands = json_array();
-    for (int band = 0; band < statistics->bands; band++) {
-        const ht_summary *of = statistics->summaries[band];
-        const char *const keys[] = {"min", "max", "mean", "deviation"};
-        const double values[] = {of->min, of->max, of->mean, of->deviation};
-        json_t *row = json_pack("{si sI}", "band", band + 1, "valid", (json_int_t)of->count);
-        for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-            json_t *number = of->count ? json_real(values[i]) : NULL;
-            json_object_set_new(row, keys[i], number ? number : json_null());
-        }
-        json_array_append_new(bands, row);
-    }
-    return bands;
-}
-
-json_t *ht_job_statistics(const ht_job *job, GError **error)
-{
-    g_auto(ht_running) self;
-    if (!ht_running_start(&self, job, error))
-        return NULL;
-    json_auto_t *images = json_array();
-    for (int64_t index = 0; index < self.files.image_count; index++) {
-        g_auto(ht_attempt) real = ht_attempt_real(&self, index);
-        if (!ht_attempt_build(&self, &real, index, error))
-            return NULL;
-        const ht_statistics *statistics =
-            ht_course_gather(&real.course, real.graph,
-                             &(ht_reduce){.input = &real.outputs[0].result->image}, true, error);
-        if (!statistics)
-            return NULL;
-        json_array_append_new(images, report_bands(statistics));
-    }
-    return json_incref(images);
+    g_autoptr(ht_open_job) self = ht_job_open(job, &cause);
+    /* A rank that has failed should leave no file behind while it waits for the others. */
+    if (self && !write_outputs(self, &cause))
+        g_clear_pointer(&self, ht_job_close);
+    if (ht_ranks_wait(job->comm, "end of job", &cause))
+        return true;
+    g_propagate_error(error, cause);
+    return false;
 }

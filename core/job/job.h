@@ -1,42 +1,83 @@
-/* One input through a recipe, between files or memory. */
+/* A job is one run of a recipe: from one set of inputs to one set of outputs, each of any format.
+ * The command, the library's calls, batches, previews, the plugin tester and tuning all come down
+ * to ht_job_run. */
 #ifndef HT_JOB_JOB_H
 #define HT_JOB_JOB_H
 
-#include <jansson.h>
-
 #include "exec/engine.h"
-#include "formats/formats.h"
-#include "io/comm.h"
+#include "formats/format.h"
 #include "pipeline/recipe.h"
 
+typedef struct ht_plan_cache ht_plan_cache;
+
+typedef struct ht_job_output {
+    ht_location location;
+    /* The part of the result that goes there, along x, y, z and t. An axis whose `end` is 0 runs to
+     * the end of the image, so a region of all zeros is the whole. */
+    ht_region region;
+} ht_job_output;
+
+/* Zero is the default for all but the first two fields. */
 typedef struct ht_job {
     ht_engine *engine;
     const ht_recipe *recipe;
-    const char *input, *output;
     ht_run_options options;
-    /* NULL, or by step: an entry that can be read stands in for that step's file. */
-    const ht_input *held;
-    const ht_sink *sink;    /* NULL, or what takes the only output's pixels in place of a file */
-    const char *provenance; /* NULL, or the text that outputs carry in place of the recipe's */
-    /* Where jobs run side by side: this one's share of the engine's. 0 is all. */
+
+    /* The paths of the main input and the main output, which those of the others follow. */
+    const char *input, *output;
+    /* NULL, or by step. An entry that has a format stands in for that step's file. */
+    const ht_location *inputs;
+    /* NULL, or by output. An entry that has no format follows `output`, and is left out if that is
+     * NULL. Its region holds in either case. */
+    const ht_job_output *outputs;
+    bool first_image_only; /* of an input that has several pages */
+
+    /* NULL, or leave to take the statistics of a large image from patches of it, as a preview does.
+     * The array gets the name of each step for which that was done. */
+    GPtrArray *sampled;
+    const char *provenance; /* the text that outputs carry, in place of the recipe's own */
+    const ht_log *log;      /* in place of the engine's */
+
+    /* Where jobs run side by side: this one's part of the engine's threads and memory. */
     int threads;
     int64_t memory;
-    bool recurs;                      /* it is one of many, which hand their workspaces on */
-    struct ht_plan_cache *precedents; /* NULL, or those that it shares with the others */
-    /* NULL, or the ranks that all call ht_job_run for this job, from files to files. */
-    ht_comm *comm;
+    bool keep_workspaces;      /* more jobs like it follow, and will reuse the tiles' memory */
+    ht_plan_cache *plan_cache; /* one that it has in common with other jobs of this recipe */
+    ht_comm *comm;             /* the MPI ranks that all run this job, from files to files */
 } ht_job;
 
+/* Opens the inputs, plans, runs, and commits the outputs. Files appear only if all goes well. */
 bool ht_job_run(const ht_job *job, GError **error);
 
-/* The first output's first image. */
-bool ht_job_describe(const ht_job *job, ht_image *image, GError **error);
-
-/* What ht_job_run would do. `output` is not used. */
+/* What ht_job_run would do, as `halotile plan` shows it. The job need name no output. */
 json_t *ht_job_explain(const ht_job *job, GError **error);
 
-/* For each image of the input, an array with the statistics of each band of the recipe's first
- * output. */
+/* For each image of the input, an array with the statistics of each band of the first output. */
 json_t *ht_job_statistics(const ht_job *job, GError **error);
+
+/* ---- Looking at a job before it runs ---- */
+
+typedef struct ht_open_job ht_open_job;
+
+/* Opens the inputs, checks the recipe against every image, and describes the outputs. It reads no
+ * pixel and opens no device. `job` must outlive the result. */
+ht_open_job *ht_job_open(const ht_job *job, GError **error);
+void ht_job_close(ht_open_job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_open_job, ht_job_close)
+
+/* How many images the main input has, whatever `first_image_only` says. */
+int64_t ht_job_image_count(const ht_open_job *job);
+
+/* The first image of an output that is not left out. It belongs to the job. */
+const ht_target *ht_job_target(const ht_open_job *job, int output);
+
+/* Fails if writing `path` would do away with any file that the job reads, even the pipeline. */
+bool ht_job_check_output_path(const ht_open_job *job, const char *path, GError **error);
+
+/* ---- Plan caches: see plan_cache.h. One serves a single recipe and engine ---- */
+
+ht_plan_cache *ht_plan_cache_new(void);
+void ht_plan_cache_free(ht_plan_cache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_plan_cache, ht_plan_cache_free)
 
 #endif

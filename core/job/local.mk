@@ -1,20 +1,36 @@
 core_libcore_la_SOURCES += \
-	core/job/attempt.c \
-	core/job/attempt.h \
-	core/job/buffer.c \
-	core/job/buffer.h \
-	core/job/course.c \
-	core/job/course.h \
+	core/job/depth.c \
+	core/job/depth.h \
+	core/job/dry_run.c \
+	core/job/dry_run.h \
 	core/job/explain.c \
 	core/job/explain.h \
-	core/job/files.c \
-	core/job/files.h \
+	core/job/file_arg.c \
+	core/job/file_arg.h \
 	core/job/gather.c \
-	core/job/images.c \
-	core/job/images.h \
+	core/job/gather.h \
+	core/job/goals.c \
+	core/job/goals.h \
+	core/job/image_run.c \
+	core/job/image_run.h \
+	core/job/inputs.c \
+	core/job/inputs.h \
 	core/job/job.c \
 	core/job/job.h \
+	core/job/open_job.c \
+	core/job/open_job.h \
 	core/job/outputs.c \
 	core/job/outputs.h \
+	core/job/overwrite.c \
+	core/job/overwrite.h \
+	core/job/pages.c \
+	core/job/pages.h \
 	core/job/plan_cache.c \
-	core/job/plan_cache.h
+	core/job/plan_cache.h \
+	core/job/sample.c \
+	core/job/sample.h \
+	core/job/saturation.c \
+	core/job/saturation.h \
+	core/job/statistics.c \
+	core/job/target.c \
+	core/job/target.h

@@ -1,310 +1,259 @@
+/* Drives each output's writer through the steps of its format's table. */
 #include "job/outputs.h"
 
-#include <inttypes.h>
-#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/type.h"
+#include "exec/ranks.h"
 #include "formats/formats.h"
+#include "io/replace.h"
+#include "job/depth.h"
+#include "job/target.h"
 
-#define SATURATION_WORTH_A_WARNING 0.01
+/* The outputs that are not left out. */
+#define FOR_EACH_WRITTEN(one, outputs)                                                             \
+    for (ht_destination * (one) = (outputs)->each; (one) < (outputs)->each + (outputs)->count;     \
+         (one)++)                                                                                  \
+        if ((one)->location.format)
 
-typedef struct output {
-    const ht_recipe_output *recipe;
-    char *path;
-    bool widened;
-    ht_target *targets; /* by image */
-    ht_writer *writer;
-    ht_sink counter;
-    _Atomic int64_t samples, saturated;
-} output;
+/* ---- Places ---- */
 
-struct ht_outputs {
-    const ht_files *files;
-    const ht_sink *sink;
-    int count;
-    output *each;
-    GPtrArray *memory;
-};
-
-static bool count_saturated(const ht_sink *sink, const ht_view *view, GError **error)
+static bool locate(ht_outputs *self, int index, GError **error)
 {
-    (void)error;
-    output *into = sink->state;
-    const ht_region *region = &view->region;
-    int64_t sum = 0, width = ht_extent(region, HT_X);
-    for (int64_t z = 0; z < ht_extent(region, HT_Z); z++)
-        for (int64_t band = 0; band < ht_extent(region, HT_BAND); band++)
-            for (int64_t y = 0; y < ht_extent(region, HT_Y); y++) {
-                const uint8_t *flags = (const uint8_t *)view->data + z * view->stride[HT_Z] +
-                                       band * view->stride[HT_BAND] + y * view->stride[HT_Y];
-                /* Most rows have none, and memchr finds that fastest. */
-                for (int64_t x = memchr(flags, 1, width) ? 0 : width; x < width; x++)
-                    sum += flags[x];
-            }
-    into->saturated += sum;
-    into->samples += ht_region_samples(region);
+    const ht_job *job = self->job;
+    ht_destination *one = &self->each[index];
+    if (job->outputs) {
+        one->location = job->outputs[index].location;
+        one->wanted = job->outputs[index].region;
+    }
+    if (one->location.format || (job->outputs && !job->output))
+        return true;
+    char *path = job->output ? ht_recipe_output_path(job->recipe, index, job->output) : NULL;
+    g_ptr_array_add(self->memory, path);
+    one->location = (ht_location){.format = ht_format_to_write(path, error), .path = path};
+    return one->location.format != NULL;
+}
+
+/* The same for every way to spell one path, whether or not a file is there yet. */
+static char *identify(const char *path)
+{
+    g_autofree char *target = ht_path_follow(path);
+    g_autofree char *folder = g_path_get_dirname(target), *name = g_path_get_basename(target);
+    g_autofree char *real = realpath(folder, NULL);
+    return g_build_filename(real ? real : folder, name, NULL);
+}
+
+static bool check_distinct(const ht_outputs *self, GError **error)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int i = 0; i < self->count && self->count > 1; i++) {
+        const ht_location *location = &self->each[i].location;
+        const char *path = location->object ? NULL : location->path;
+        if (path && !g_hash_table_add(taken, identify(path)))
+            return ht_fail(error, HT_REFUSED, "two outputs would both write %s; rename one", path);
+    }
     return true;
 }
 
-ht_outputs *ht_outputs_new(const ht_files *files, const char *main_output, const ht_sink *sink,
-                           uint64_t widened)
+bool ht_outputs_init(ht_outputs *outputs, const ht_job *job, const ht_inputs *inputs,
+                     GError **error)
 {
-    const ht_recipe *recipe = files->recipe;
-    ht_outputs *self = g_new(ht_outputs, 1);
-    *self = (ht_outputs){files, sink, recipe->output_count, g_new0(output, recipe->output_count),
-                         g_ptr_array_new_with_free_func(g_free)};
-    for (int i = 0; i < self->count; i++) {
-        output *one = &self->each[i];
-        one->recipe = &recipe->outputs[i];
-        one->path = main_output ? ht_recipe_output_path(recipe, i, main_output) : NULL;
-        one->widened = widened >> i & 1;
-        one->targets = g_new(ht_target, files->image_count);
-        one->counter = (ht_sink){.blocking = {.width = 1, .height = 1, .planar = true},
-                                 .put = count_saturated,
-                                 .state = one};
+    int count = job->recipe->output_count;
+    *outputs = (ht_outputs){.job = job,
+                            .inputs = inputs,
+                            .count = count,
+                            .each = g_new0(ht_destination, count),
+                            .demands = g_new0(ht_demand, count),
+                            .folder = job->output ? g_path_get_dirname(job->output) : NULL,
+                            .memory = g_ptr_array_new_with_free_func(g_free)};
+    /* A named output gets its ending from the main one, which may itself not be written. */
+    if (!ht_format_to_write(job->output, error))
+        return false;
+    for (int i = 0; i < count; i++) {
+        ht_destination *one = &outputs->each[i];
+        one->recipe = &job->recipe->outputs[i];
+        one->targets = g_new0(ht_target, inputs->image_count);
+        one->regions = g_new0(ht_region, inputs->image_count);
+        one->fits_depth = g_new0(bool, inputs->image_count);
+        ht_saturation_init(&one->saturation);
+        if (!locate(outputs, i, error))
+            return false;
+        if (one->location.format && one->location.format->demand)
+            outputs->demands[i] = one->location.format->demand(&one->location);
     }
-    return self;
+    return check_distinct(outputs, error);
 }
 
-void ht_outputs_free(ht_outputs *outputs)
+void ht_outputs_clear(ht_outputs *outputs)
 {
-    if (!outputs)
-        return;
-    for (output *one = outputs->each; one < outputs->each + outputs->count; one++) {
+    for (int i = 0; i < outputs->count; i++) {
+        ht_destination *one = &outputs->each[i];
         g_clear_pointer(&one->writer, ht_writer_free);
         g_free(one->targets);
-        g_free(one->path);
+        g_free(one->regions);
+        g_free(one->fits_depth);
     }
-    g_ptr_array_unref(outputs->memory);
+    g_clear_pointer(&outputs->memory, g_ptr_array_unref);
     g_free(outputs->each);
-    g_free(outputs);
+    g_free(outputs->demands);
+    g_free(outputs->folder);
 }
 
-static int choose_bits(const output *one, const ht_target *target)
+const char *ht_destination_name(const ht_destination *destination)
 {
-    const ht_output_options *options = &one->recipe->options;
-    const ht_image *image = &target->image;
-    if (options->bit)
-        return 1;
-    bool as_source = !options->type && !options->rescale && !one->widened &&
-                     image->type == target->origin->image.type && target->lineage.same_meaning;
-    return as_source ? target->origin->bits : 8 * ht_facts(image->type)->bytes;
+    return destination->recipe->name ? destination->recipe->name : "output";
 }
 
-static const ht_foreign_source *find_guests(ht_outputs *outputs, int64_t image,
-                                            const ht_node *result)
+bool ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *made, GError **error)
 {
-    const ht_foreign_band *guests = result->lineage.foreign;
-    ht_foreign_source *found = g_new0(ht_foreign_source, result->image.bands);
-    g_ptr_array_add(outputs->memory, found);
-    for (int band = 0; band < result->image.bands; band++)
-        if (guests[band].band >= 0)
-            found[band] =
-                (ht_foreign_source){ht_files_image(outputs->files, guests[band].origin, image),
-                                    guests[band].band, guests[band].new_units};
-    return found;
-}
-
-void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *made)
-{
-    for (output *one = outputs->each; one < outputs->each + outputs->count; one++, made++) {
+    FOR_EACH_WRITTEN(one, outputs)
+    {
+        const ht_output *own = &made[one - outputs->each];
         ht_target *target = &one->targets[image];
-        *target = (ht_target){.image = made->image,
-                              .masked = made->mask != NULL,
-                              .origin = ht_files_image(outputs->files, made->result->origin, image),
-                              .lineage = made->result->lineage,
-                              .orientation = made->result->orientation};
-        ht_lineage *lineage = &target->lineage;
-        lineage->same_values &= made->pixels->feed != NULL;
-        bool rescaled = made->image.white != made->result->image.white;
-        lineage->same_meaning &= !rescaled;
-        lineage->rescaled |= rescaled;
-        lineage->new_units |= rescaled;
-        if (lineage->foreign && !rescaled)
-            target->foreign = find_guests(outputs, image, made->result);
-        if (made->image.colour == HT_LAB &&
-            !ht_lab_survives(made->result->image.type, made->image.type))
-            target->image.colour = HT_GRAY;
-        lineage->foreign = NULL; /* they go with the graph */
-        target->image.units = g_memdup2(made->image.units, made->image.bands * sizeof(ht_units));
-        g_ptr_array_add(outputs->memory, (void *)target->image.units);
-        if (lineage->bands) {
-            lineage->bands = g_memdup2(lineage->bands, made->image.bands * sizeof(int));
-            g_ptr_array_add(outputs->memory, (void *)lineage->bands);
-        }
-        target->bits = choose_bits(one, target);
+        *target =
+            ht_target_describe(own, &one->recipe->options, outputs->inputs, image, outputs->memory);
+        one->fits_depth[image] = one->recipe->options.bit || ht_depth_is_proven(own, target->bits);
+        one->regions[image] = one->wanted;
+        if (!ht_target_crop(target, &one->regions[image], error))
+            return false;
     }
+    return true;
 }
 
-bool ht_outputs_lay_out(ht_outputs *outputs, const ht_job *job, const char *tmp_dir,
-                        const ht_log *log, GError **error)
+/* ---- Writers ---- */
+
+static bool create(ht_destination *one, GError **error)
 {
-    if (outputs->sink)
+    one->writer = one->location.format->create(&one->request, error);
+    return one->writer || ht_fail_within(error, "%s", one->recipe->where);
+}
+
+static bool begin(const ht_destination *one, GError **error)
+{
+    const ht_format *format = one->location.format;
+    return !format->begin || format->begin(one->writer, error);
+}
+
+bool ht_outputs_create(ht_outputs *outputs, const char *tmp_dir, const ht_log *log, GError **error)
+{
+    const ht_job *job = outputs->job;
+    FOR_EACH_WRITTEN(one, outputs)
+    {
+        const char *path = one->location.path;
+        one->request =
+            (ht_write_request){.path = path,
+                               .object = one->location.object,
+                               .options = &one->recipe->options,
+                               .targets = one->targets,
+                               .target_count = outputs->inputs->image_count,
+                               .provenance = job->provenance ? job->provenance : job->recipe->text,
+                               .tmp_dir = tmp_dir,
+                               .overwrite = job->options.overwrite,
+                               .sync = job->options.sync,
+                               .log = log,
+                               .comm = job->comm};
+        if ((path && !ht_inputs_check_output_path(outputs->inputs, path, error)) ||
+            !create(one, error))
+            return false;
+    }
+    return true;
+}
+
+bool ht_outputs_begin(ht_outputs *outputs, GError **error)
+{
+    FOR_EACH_WRITTEN(one, outputs)
+    {
+        if (!begin(one, error))
+            return false;
+    }
+    return true;
+}
+
+bool ht_destination_recreate(ht_destination *destination, GError **error)
+{
+    g_clear_pointer(&destination->writer, ht_writer_free);
+    return create(destination, error) && begin(destination, error);
+}
+
+bool ht_outputs_commit(ht_outputs *outputs, GError **error)
+{
+    ht_comm *comm = outputs->job->comm;
+    FOR_EACH_WRITTEN(one, outputs)
+    {
+        const ht_format *format = one->location.format;
+        if ((format->finish && !format->finish(one->writer, error)) ||
+            !ht_saturation_merge(&one->saturation, comm, error))
+            return false;
+    }
+    if (!ht_inputs_unchanged(outputs->inputs, error) || !ht_ranks_wait(comm, "complete", error))
+        return false;
+    if (!ht_ranks_is_root(comm))
         return true;
-    /* A named output gets its ending from the main one, which may itself not be written. */
-    const ht_format *format = ht_format_to_write(job->output, error);
-    if (!format)
-        return false;
-    for (output *one = outputs->each; one < outputs->each + outputs->count; one++) {
-        if ((one->path && !ht_files_spare(outputs->files, one->path, error)) ||
-            !(format = ht_format_to_write(one->path, error)))
+    FOR_EACH_WRITTEN(one, outputs)
+    {
+        const ht_format *format = one->location.format;
+        if (format->commit && !format->commit(one->writer, error))
             return false;
-        ht_write_request request = {.path = one->path,
-                                    .number = (int)(one - outputs->each),
-                                    .options = &one->recipe->options,
-                                    .targets = one->targets,
-                                    .target_count = outputs->files->image_count,
-
-                                    .provenance =
-                                        job->provenance ? job->provenance : job->recipe->text,
-                                    .tmp_dir = tmp_dir,
-                                    .overwrite = job->options.overwrite,
-                                    .sync = job->options.sync,
-                                    .log = log,
-                                    .comm = job->comm};
-        one->writer = format->create(&request, error);
-        if (!one->writer)
-            return ht_fail_within(error, "%s", one->recipe->where);
+        ht_saturation_warn(&one->saturation, &one->request);
     }
     return true;
 }
 
-static const char *name_of(const output *one)
-{
-    return one->recipe->name ? one->recipe->name : "output";
-}
+/* ---- Goals ---- */
 
-json_t *ht_outputs_report(const ht_outputs *outputs)
+/* A sink for a region of an image, whose corner the writer takes for its origin. */
+typedef struct moved_sink {
+    ht_sink sink;
+    const ht_sink *next;
+    int64_t corner[HT_AXES];
+} moved_sink;
+
+static bool put_moved(const ht_sink *sink, const ht_view *view, GError **error)
 {
-    json_t *report = json_array();
-    for (const output *one = outputs->each; one < outputs->each + outputs->count; one++) {
-        const ht_image *image = &one->targets[0].image;
-        json_t *entry =
-            json_pack("{ss s[III] si ss}", "name", name_of(one), "size", (json_int_t)image->width,
-                      (json_int_t)image->height, (json_int_t)image->depth, "bands", image->bands,
-                      "type", ht_facts(image->type)->name);
-        json_object_update_new(entry, one->writer->format->explain(one->writer));
-        json_array_append_new(report, entry);
+    const moved_sink *self = sink->state;
+    ht_view moved = *view;
+    for (int axis = HT_X; axis <= HT_T; axis++) {
+        moved.region.start[axis] -= self->corner[axis];
+        moved.region.end[axis] -= self->corner[axis];
     }
-    return report;
+    return self->next->put(self->next, &moved, error);
 }
 
-bool ht_outputs_open(ht_outputs *outputs, GError **error)
+static const ht_sink *moved_to(const ht_sink *sink, const ht_region *region, ht_goals *goals)
 {
-    for (output *one = outputs->each; one < outputs->each + outputs->count; one++)
-        if ((one->writer && !one->writer->format->begin(one->writer, error)))
-            return false;
-    return true;
+    moved_sink *moved = ht_goals_keep(goals, &(moved_sink){*sink, .next = sink}, sizeof *moved);
+    moved->sink.put = put_moved;
+    moved->sink.state = moved;
+    memcpy(moved->corner, region->start, sizeof moved->corner);
+    return &moved->sink;
 }
 
-static bool same_size(const ht_image *a, const ht_image *b)
+static void add_goals(ht_destination *one, int64_t image, const ht_output *made, ht_goals *goals)
 {
-    return a->width == b->width && a->height == b->height && a->depth == b->depth &&
-           a->frames == b->frames;
+    const ht_format *format = one->location.format;
+    const ht_region *region = &one->regions[image];
+    const ht_sink *pixels = format->sink(one->writer, image, false);
+    const ht_sink *mask = made->mask ? format->sink(one->writer, image, true) : NULL;
+    ht_goals_add(goals, ht_destination_name(one), made->pixels, made->type, region,
+                 moved_to(pixels, region, goals));
+    if (mask)
+        ht_goals_add(goals, NULL, made->mask, HT_UINT8, region, moved_to(mask, region, goals));
+    if (made->saturated)
+        ht_goals_add(goals, NULL, made->saturated, HT_UINT8, region, &one->saturation.sink);
 }
 
-/* The first output that is as large as output `index`: they share a sweep. */
-static int first_alike(const ht_output *made, int index)
+bool ht_outputs_goals(ht_outputs *outputs, int64_t image, const ht_output *made, ht_goals *goals,
+                      GError **error)
 {
-    int first = 0;
-    while (!same_size(&made[first].image, &made[index].image))
-        first++;
-    return first;
-}
-
-static const ht_sink *pixel_sink(const output *one, int64_t image)
-{
-    return one->writer->format->sink(one->writer, image, false);
-}
-
-static const ht_sink *mask_sink(const output *one, int64_t image)
-{
-    return one->writer->format->sink(one->writer, image, true);
-}
-
-static bool add_deliveries(output *one, const ht_sink *sink, int64_t image, const ht_output *made,
-                           GArray *deliveries, GError **error)
-{
-    const ht_target *target = &one->targets[image];
-    if (!same_size(&made->image, &target->image) || made->image.bands != target->image.bands ||
-        made->image.type != target->image.type || (made->mask != NULL) != target->masked)
-        return ht_fail(error, HT_REFUSED,
-                       "%s: a filter is faulty: statistics changed the shape or type of its result",
-                       one->recipe->where);
-    const ht_node *mask = sink ? NULL : made->mask;
-    const ht_delivery all[] = {
-        {made->pixels, made->image.type, sink ? sink : pixel_sink(one, image)},
-        {mask, HT_UINT8, mask ? mask_sink(one, image) : NULL},
-        {made->saturated, HT_UINT8, &one->counter}};
-    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
-        if (all[i].node)
-            g_array_append_val(deliveries, all[i]);
-    return true;
-}
-
-bool ht_outputs_deliver(ht_outputs *outputs, int64_t image, ht_course *course,
-                        const ht_graph *graph, const ht_output *made, GError **error)
-{
-    course->sweeps = 0;
-    for (int i = 0; i < outputs->count; i++)
-        course->sweeps += first_alike(made, i) == i;
-    for (int first = 0; first < outputs->count; first++) {
-        g_autoptr(GArray) deliveries = g_array_new(FALSE, FALSE, sizeof(ht_delivery));
-        g_autoptr(GString) names = g_string_new("");
-        for (int i = first; i < outputs->count; i++) {
-            if (first_alike(made, i) != first)
-                continue;
-            if (!add_deliveries(&outputs->each[i], outputs->sink, image, &made[i], deliveries,
-                                error))
-                return false;
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-                                   name_of(&outputs->each[i]));
-        }
-        if (deliveries->len &&
-            !ht_course_deliver(course, graph, names->str, (const ht_delivery *)deliveries->data,
-                               (int)deliveries->len, error))
-            return false;
-    }
-    return true;
-}
-
-static void warn_of_saturation(const output *one, const ht_log *log)
-{
-    int64_t saturated = one->saturated, samples = one->samples;
-    if ((double)saturated <= SATURATION_WORTH_A_WARNING * (double)samples)
-        return;
-    const ht_output_options *options = &one->recipe->options;
-    ht_say(log, HT_WARNING, "%s: %" PRId64 " of %" PRId64 " samples saturate in %s; %s",
-           one->path ? one->path : "the output buffer", saturated, samples,
-           ht_facts(one->targets[0].image.type)->name,
-           options->rescale ? "`rescale` maps white, which `white` in [source] can set"
-                            : "`rescale = yes` in [output] maps white to the new type's");
-}
-
-static bool merge_saturation(output *one, ht_comm *comm, GError **error)
-{
-    int64_t counts[] = {one->saturated, one->samples};
-    if (!ht_comm_sum(comm, counts, G_N_ELEMENTS(counts), error))
-        return false;
-    one->saturated = counts[0];
-    one->samples = counts[1];
-    return true;
-}
-
-bool ht_outputs_publish(ht_outputs *outputs, ht_comm *comm, const ht_log *log, GError **error)
-{
-    const output *end = outputs->each + outputs->count;
-    for (output *one = outputs->each; one < end; one++)
-        if ((one->writer && !one->writer->format->finish(one->writer, error)) ||
-            !merge_saturation(one, comm, error))
-            return false;
-    if (!ht_files_unchanged(outputs->files, error) || !ht_comm_meet(comm, "complete", 0, error))
-        return false;
-    for (output *one = outputs->each; one < end && ht_comm_is_root(comm); one++) {
-        if ((one->writer && !one->writer->format->commit(one->writer, error)))
-            return false;
-        warn_of_saturation(one, log);
+    FOR_EACH_WRITTEN(one, outputs)
+    {
+        const ht_output *own = &made[one - outputs->each];
+        if (!ht_target_matches(&one->targets[image], &one->wanted, own))
+            return ht_fail(
+                error, HT_REFUSED,
+                "%s: a filter is faulty: statistics changed the shape or type of its result",
+                one->recipe->where);
+        add_goals(one, image, own, goals);
     }
     return true;
 }

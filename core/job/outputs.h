@@ -1,33 +1,66 @@
-/* The files that a job writes. */
+/* The outputs of a job. Each is described image by image, then its writer is created and begun,
+ * then sweeps fill it, and at last all are committed together. */
 #ifndef HT_JOB_OUTPUTS_H
 #define HT_JOB_OUTPUTS_H
 
-#include "job/course.h"
-#include "job/files.h"
-#include "job/job.h"
+#include "graph/output.h"
+#include "job/goals.h"
+#include "job/inputs.h"
+#include "job/saturation.h"
 
-typedef struct ht_outputs ht_outputs;
+typedef struct ht_destination {
+    const ht_recipe_output *recipe;
+    ht_location location; /* it has no format if the output is left out */
+    ht_region wanted;     /* as in ht_job_output */
 
-/* `main_output` is NULL for a plan, and with `sink`, which takes the place of a file. `widened` has
- * a bit for each output that is not to keep a source's odd bit depth. */
-ht_outputs *ht_outputs_new(const ht_files *files, const char *main_output, const ht_sink *sink,
-                           uint64_t widened);
-void ht_outputs_free(ht_outputs *outputs);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_outputs, ht_outputs_free)
+    /* These are by image. */
+    ht_target *targets;
+    ht_region *regions; /* `wanted`, with its ends filled in */
+    bool *fits_depth;   /* the samples are known to fit the target's bits */
 
-/* First each image is described, by what its graph has for each output; then the files are laid
- * out. */
-void ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *made);
-bool ht_outputs_lay_out(ht_outputs *outputs, const ht_job *job, const char *tmp_dir,
-                        const ht_log *log, GError **error);
+    ht_write_request request;
+    ht_writer *writer;
+    ht_saturation saturation;
+    atomic_bool overflows; /* depth.c has found a sample that does not fit the target's bits */
+} ht_destination;
 
-json_t *ht_outputs_report(const ht_outputs *outputs);
+typedef struct ht_outputs {
+    const ht_job *job;
+    const ht_inputs *inputs;
+    int count;
+    ht_destination *each;
+    ht_demand *demands; /* by output */
+    char *folder;       /* of the main output, or NULL */
+    GPtrArray *memory;  /* blocks that are freed with the rest */
+} ht_outputs;
 
-bool ht_outputs_open(ht_outputs *outputs, GError **error);
-/* Sweeps an image into the files, with one sweep for each size. */
-bool ht_outputs_deliver(ht_outputs *outputs, int64_t image, ht_course *course,
-                        const ht_graph *graph, const ht_output *made, GError **error);
-/* Completes them all, checks that no input has changed, and only then gives them their names. */
-bool ht_outputs_publish(ht_outputs *outputs, ht_comm *comm, const ht_log *log, GError **error);
+/* Finds each output's place and format. Clear `outputs` whether or not this fails. */
+bool ht_outputs_init(ht_outputs *outputs, const ht_job *job, const ht_inputs *inputs,
+                     GError **error);
+/* Discards the files unless they were committed. */
+void ht_outputs_clear(ht_outputs *outputs);
+
+/* The name of its section, for reports. */
+const char *ht_destination_name(const ht_destination *destination);
+
+/* `made` is what the graph of that image has for each output. */
+bool ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *made, GError **error);
+
+/* Once all images are described: lays the files out, without touching the disk. */
+bool ht_outputs_create(ht_outputs *outputs, const char *tmp_dir, const ht_log *log, GError **error);
+bool ht_outputs_begin(ht_outputs *outputs, GError **error);
+
+/* Creates and begins one output anew, after a change to its targets and before it is filled. */
+bool ht_destination_recreate(ht_destination *destination, GError **error);
+
+/* Adds to `goals` what is wanted of one image, whose graph has `made` for each output. */
+typedef bool ht_goal_maker(ht_outputs *outputs, int64_t image, const ht_output *made,
+                           ht_goals *goals, GError **error);
+
+/* The goals that fill the outputs. */
+ht_goal_maker ht_outputs_goals;
+
+/* Finishes them all, checks that no input has changed, and only then gives them their names. */
+bool ht_outputs_commit(ht_outputs *outputs, GError **error);
 
 #endif

@@ -1,47 +1,103 @@
+/* Two things are alike if their keys are: a key lists every number that the graph or the plan was
+ * made from. */
 #include "job/plan_cache.h"
 
 #include "base/cache_key.h"
 #include "base/lock.h"
-#include "exec/compiled.h"
 
 struct ht_plan_cache {
     GMutex lock;
-    GPtrArray *idle; /* the oldest first */
+    GPtrArray *idle; /* of ht_built_graph, the oldest first */
 };
 
 ht_plan_cache *ht_plan_cache_new(void)
 {
-    ht_plan_cache *precedents = g_new(ht_plan_cache, 1);
-    g_mutex_init(&precedents->lock);
-    precedents->idle = g_ptr_array_new_with_free_func((GDestroyNotify)ht_precedent_free);
-    return precedents;
+    ht_plan_cache *cache = g_new(ht_plan_cache, 1);
+    g_mutex_init(&cache->lock);
+    cache->idle = g_ptr_array_new_with_free_func((GDestroyNotify)ht_built_graph_free);
+    return cache;
 }
 
-void ht_plan_cache_free(ht_plan_cache *precedents)
+void ht_plan_cache_free(ht_plan_cache *cache)
 {
-    g_ptr_array_unref(precedents->idle);
-    g_mutex_clear(&precedents->lock);
-    g_free(precedents);
+    g_ptr_array_unref(cache->idle);
+    g_mutex_clear(&cache->lock);
+    g_free(cache);
 }
 
-void ht_precedent_free(ht_precedent *precedent)
+/* ---- Plans ---- */
+
+typedef struct cached_plan {
+    GArray *key;
+    const ht_profile *first_device; /* NULL for a plan that only copies */
+    ht_compiled_plan *plan;
+} cached_plan;
+
+static void free_cached_plan(void *data)
 {
-    g_ptr_array_unref(precedent->compiled_all);
-    g_ptr_array_unref(precedent->warnings);
-    g_free(precedent->outputs);
-    ht_graph_free(precedent->graph);
-    g_array_unref(precedent->stamps);
-    g_array_unref(precedent->key);
-    g_free(precedent->sources);
-    g_free(precedent->inputs);
-    g_free(precedent);
+    cached_plan *cached = data;
+    g_array_unref(cached->key);
+    ht_compiled_plan_free(cached->plan);
+    g_free(cached);
 }
 
-/* ---- What makes two images alike ---- */
+/* A field that is added to one of these must be added to the key. */
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_limits) == 80);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_delivery) == 56);
 
-/* A field that is added to one of these must be added below. */
+static GArray *key_of_request(const ht_plan_request *request)
+{
+    GArray *key = ht_cache_key_new();
+    const ht_limits *limits = &request->limits;
+    HT_CACHE_KEY_ADD(
+        key, limits->device_count, limits->processors, limits->threads, (double)limits->memory,
+        (double)limits->device_memory, (double)limits->machine_memory, (double)limits->reserved,
+        (double)limits->tile[HT_X], (double)limits->tile[HT_Y], limits->keep_workspaces);
+    for (int i = 0; i < limits->device_count; i++)
+        ht_cache_key_add_bytes(key, &limits->styles[i].profile, sizeof(void *));
+    for (const ht_goal *goal = request->goals; goal < request->goals + request->goal_count;
+         goal++) {
+        HT_CACHE_KEY_ADD(key, goal->delivery_count, goal->times);
+        ht_cache_key_add_bytes(key, goal->purpose, strlen(goal->purpose) + 1);
+        ht_cache_key_add_bytes(key, &goal->region, sizeof goal->region);
+        for (const ht_delivery *of = goal->deliveries; of < goal->deliveries + goal->delivery_count;
+             of++) {
+            HT_CACHE_KEY_ADD(key, of->node->index, of->type, (double)of->column_bytes);
+            ht_cache_key_add_blocking(key, &of->blocking);
+        }
+    }
+    return key;
+}
+
+const ht_compiled_plan *ht_built_graph_find_plan(const ht_built_graph *built,
+                                                 const ht_plan_request *request)
+{
+    g_autoptr(GArray) key = key_of_request(request);
+    for (guint i = 0; i < built->plans->len; i++) {
+        const cached_plan *cached = built->plans->pdata[i];
+        if (ht_cache_key_equal(cached->key, key))
+            return cached->plan;
+    }
+    return NULL;
+}
+
+void ht_built_graph_add_plan(ht_built_graph *built, const ht_plan_request *request,
+                             ht_compiled_plan *plan)
+{
+    const ht_limits *limits = &request->limits;
+    cached_plan cached = {key_of_request(request),
+                          limits->device_count ? limits->styles[0].profile : NULL, plan};
+    for (guint i = built->plans->len; i-- > 0;)
+        if (((const cached_plan *)built->plans->pdata[i])->first_device == cached.first_device)
+            g_ptr_array_remove_index(built->plans, i);
+    g_ptr_array_add(built->plans, g_memdup2(&cached, sizeof cached));
+}
+
+/* ---- The key of a graph ---- */
+
+/* A field that is added to one of these must be added to the key, if a graph depends on it. */
 G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_image) == 288);
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_graph_input) == 40);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_demand) == 24);
 
 static void add_system(GArray *key, const ht_system *of)
 {
@@ -83,66 +139,66 @@ static void add_source(GArray *key, const ht_source *of)
     ht_cache_key_add_blocking(key, &of->blocking);
 }
 
-static void add_input(GArray *key, const ht_graph_input *of)
+static void add_input(GArray *key, const ht_input *of)
 {
     HT_CACHE_KEY_ADD(key, of->orientation, of->mask != NULL, of->nodata_pixel != NULL);
-    add_image(key, of->image);
-    add_source(key, of->pixels);
+    add_image(key, &of->image);
+    add_source(key, &of->pixels);
     if (of->mask)
         add_source(key, of->mask);
     if (of->nodata_pixel)
-        g_array_append_vals(key, of->nodata_pixel, of->image->bands);
+        g_array_append_vals(key, of->nodata_pixel, of->image.bands);
 }
 
-static void add_stamp(GArray *stamps, const ht_reader *reader, int64_t index)
+static GArray *key_of_graph(const ht_inputs *inputs, int64_t index, const ht_demand *demands)
 {
-    HT_CACHE_KEY_ADD(stamps, reader->count > 1 ? (double)index : 0);
-    reader->format->identify(reader, stamps);
+    GArray *key = ht_cache_key_new();
+    for (int step = 0; step < inputs->recipe->step_count; step++)
+        if (inputs->readers[step])
+            add_input(key, ht_inputs_image(inputs, step, index));
+    for (const ht_demand *of = demands; of < demands + inputs->recipe->output_count; of++)
+        HT_CACHE_KEY_ADD(key, of->type, of->has_nodata, of->nodata, of->upright, of->raw);
+    return key;
 }
 
-static bool serves(const ht_precedent *known, const ht_precedent *wanted)
+static GArray *versions_of(const ht_inputs *inputs, int64_t index)
+{
+    g_autoptr(GArray) versions = ht_cache_key_new();
+    for (int step = 1; step < inputs->recipe->step_count; step++) {
+        const ht_reader *reader = inputs->readers[step];
+        if (!reader)
+            continue;
+        if (!reader->format->identify)
+            return NULL;
+        HT_CACHE_KEY_ADD(versions, reader->count > 1 ? (double)index : 0);
+        reader->format->identify(reader, versions);
+    }
+    return g_steal_pointer(&versions);
+}
+
+/* ---- Graphs ---- */
+
+void ht_built_graph_free(ht_built_graph *built)
+{
+    g_ptr_array_unref(built->plans);
+    g_ptr_array_unref(built->warnings);
+    g_free(built->outputs);
+    g_free(built->results);
+    ht_graph_free(built->graph);
+    g_clear_pointer(&built->versions, g_array_unref);
+    g_array_unref(built->key);
+    g_free(built);
+}
+
+static bool serves(const ht_built_graph *known, const ht_built_graph *wanted)
 {
     return known->memory <= wanted->memory && ht_cache_key_equal(known->key, wanted->key) &&
-           (!known->gathers || ht_cache_key_equal(known->stamps, wanted->stamps));
+           (!known->gathers ||
+            (wanted->versions && ht_cache_key_equal(known->versions, wanted->versions)));
 }
 
-/* ---- Taking and leaving ---- */
-
-static ht_precedent *describe(const ht_files *files, int64_t index, int64_t memory)
-{
-    ht_precedent *self = g_new(ht_precedent, 1);
-    *self = (ht_precedent){.inputs = ht_files_inputs(files, index),
-                           .sources = g_new(ht_source, (size_t)2 * files->recipe->step_count),
-                           .key = ht_cache_key_new(),
-                           .stamps = ht_cache_key_new(),
-                           .memory = memory,
-                           .outputs = g_new(ht_output, files->recipe->output_count),
-                           .warnings = g_ptr_array_new_with_free_func(g_free),
-                           .compiled_all =
-                               g_ptr_array_new_with_free_func((GDestroyNotify)ht_compiled_free)};
-    for (int step = 0; step < files->recipe->step_count; step++) {
-        if (self->inputs[step].image)
-            add_input(self->key, &self->inputs[step]);
-        if (step > 0 && files->readers[step])
-            add_stamp(self->stamps, files->readers[step], index);
-    }
-    return self;
-}
-
-static void read_from(ht_precedent *self, const ht_graph_input *inputs, int count)
-{
-    for (int step = 0; step < count; step++) {
-        ht_graph_input input = inputs[step];
-        const ht_source **sources[] = {&input.pixels, &input.mask};
-        for (int i = 0; i < 2 && *sources[i]; i++) {
-            self->sources[2 * step + i] = **sources[i];
-            *sources[i] = &self->sources[2 * step + i];
-        }
-        self->inputs[step] = input;
-    }
-}
-
-static ht_precedent *find(ht_plan_cache *self, const ht_precedent *wanted)
+/* If none serves, the oldest makes way for the one that the caller will build. */
+static ht_built_graph *find(ht_plan_cache *self, const ht_built_graph *wanted)
 {
     HT_HOLD(&self->lock);
     for (guint i = self->idle->len; i-- > 0;)
@@ -153,19 +209,26 @@ static ht_precedent *find(ht_plan_cache *self, const ht_precedent *wanted)
     return NULL;
 }
 
-ht_precedent *ht_plan_cache_take(ht_plan_cache *precedents, const ht_files *files, int64_t index,
-                                 int64_t memory)
+ht_built_graph *ht_plan_cache_take(ht_plan_cache *cache, const ht_inputs *inputs, int64_t index,
+                                   const ht_demand *demands, int64_t memory)
 {
-    ht_precedent *wanted = describe(files, index, memory), *known = find(precedents, wanted);
-    read_from(known ? known : wanted, wanted->inputs, files->recipe->step_count);
+    ht_built_graph *wanted = g_new(ht_built_graph, 1);
+    *wanted = (ht_built_graph){.key = key_of_graph(inputs, index, demands),
+                               .versions = versions_of(inputs, index),
+                               .memory = memory,
+                               .plans = g_ptr_array_new_with_free_func(free_cached_plan),
+                               .results = g_new0(const ht_node *, inputs->recipe->step_count),
+                               .outputs = g_new(ht_output, inputs->recipe->output_count),
+                               .warnings = g_ptr_array_new_with_free_func(g_free)};
+    ht_built_graph *known = find(cache, wanted);
     if (!known)
         return wanted;
-    ht_precedent_free(wanted);
+    ht_built_graph_free(wanted);
     return known;
 }
 
-void ht_plan_cache_leave(ht_plan_cache *precedents, ht_precedent *precedent)
+void ht_plan_cache_leave(ht_plan_cache *cache, ht_built_graph *built)
 {
-    HT_HOLD(&precedents->lock);
-    g_ptr_array_add(precedents->idle, precedent);
+    HT_HOLD(&cache->lock);
+    g_ptr_array_add(cache->idle, built);
 }

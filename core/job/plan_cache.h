@@ -1,38 +1,43 @@
-/* The graph and compiled_all that one image leaves for the next that is described alike. Making
- * them anew would take an eighth of a small image's time. */
+/* The plan cache keeps the graph and the plans of one image for the next that is described alike,
+ * be it a page, a file of a batch or a buffer. Making them anew would take an eighth of a small
+ * image's time. It never holds more graphs than were once in use together, so it does not grow with
+ * the number of pages or files. It is safe on several threads at once. */
 #ifndef HT_JOB_PLAN_CACHE_H
 #define HT_JOB_PLAN_CACHE_H
 
-#include "job/files.h"
+#include "exec/compiled.h"
+#include "graph/output.h"
+#include "job/inputs.h"
 
-typedef struct ht_precedent {
-    /* By step. Their sources are the precedent's own, so that a graph can outlive a file. */
-    ht_graph_input *inputs;
-    ht_source *sources;
-    GArray *key;    /* of the inputs' descriptions */
-    GArray *stamps; /* of all files but the main input */
-    int64_t memory; /* that the filters may ask for */
+/* An entry of the cache. One run at a time has it. */
+typedef struct ht_built_graph {
+    GArray *key;      /* of the inputs' descriptions, and the outputs' demands */
+    GArray *versions; /* of all inputs but the main one; NULL if one of them cannot say */
+    int64_t memory;   /* that the filters were allowed */
+    GPtrArray *plans;
 
-    /* The rest is for its user to fill in. */
+    /* The first run that takes it fills in the rest. */
     ht_graph *graph;
+    const ht_node **results; /* by step */
     ht_output *outputs;
-    int gathers; /* if not 0, the graph holds statistics of the other files, and `stamps` count */
-    GPtrArray *warnings, *compiled_all;
-} ht_precedent;
+    GPtrArray *warnings; /* that building gave, which each later image gets too */
+    /* How many sets of statistics the graph asked for, and which step asked last. If there were
+     * any, it serves only for the same `versions`. */
+    int gathers, last_gatherer;
+} ht_built_graph;
 
-/* Those that no image is using, for one recipe and engine. Safe on several threads. */
-typedef struct ht_plan_cache ht_plan_cache;
+/* An entry for image `index` of the inputs. It has no graph unless an alike image has left one. */
+ht_built_graph *ht_plan_cache_take(ht_plan_cache *cache, const ht_inputs *inputs, int64_t index,
+                                   const ht_demand *demands, int64_t memory);
+/* Takes over an entry that has a graph. */
+void ht_plan_cache_leave(ht_plan_cache *cache, ht_built_graph *built);
+void ht_built_graph_free(ht_built_graph *built);
 
-ht_plan_cache *ht_plan_cache_new(void);
-void ht_plan_cache_free(ht_plan_cache *precedents);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_plan_cache, ht_plan_cache_free)
-
-/* One that reads image `index` of the files. It has no graph unless an alike image has left one.
- * There are never more than were once in use together. */
-ht_precedent *ht_plan_cache_take(ht_plan_cache *precedents, const ht_files *files, int64_t index,
-                                 int64_t memory);
-/* Takes over one that has a graph. */
-void ht_plan_cache_leave(ht_plan_cache *precedents, ht_precedent *precedent);
-void ht_precedent_free(ht_precedent *precedent);
+/* The plan that the entry has for just this request, or NULL. */
+const ht_compiled_plan *ht_built_graph_find_plan(const ht_built_graph *built,
+                                                 const ht_plan_request *request);
+/* Takes over the plan. It replaces any other that starts on the same device. */
+void ht_built_graph_add_plan(ht_built_graph *built, const ht_plan_request *request,
+                             ht_compiled_plan *plan);
 
 #endif

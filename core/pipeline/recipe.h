@@ -6,12 +6,6 @@
 #include "base/options.h"
 #include "registry/registry.h"
 
-typedef enum ht_precision {
-    HT_PRECISION_AUTO,
-    HT_PRECISION_SINGLE,
-    HT_PRECISION_DOUBLE
-} ht_precision;
-
 /* Each `where` is a place for messages, as "cells.ini:12" or "added step #2". */
 typedef struct ht_recipe_arg {
     ht_arg value; /* HT_FILE: only `text`, the path to open. HT_STEP: no `image` yet */

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "plan/periodic.h"
-#include "plan/policy.h"
+#include "plan/stages/periodic.h"
+#include "plan/stages/policy.h"
 
 enum { UNUSED = 0, OWN_GRID = -1, SEVERAL_GRIDS = -2 };
 
@@ -48,7 +48,7 @@ const ht_node *ht_cut_required(const ht_sweep *sweep)
         const ht_node *node = sweep->graph->nodes->pdata[index];
         if (!grids[index] || ht_sweep_feed(sweep, node))
             continue;
-        if (ht_node_is_fold(node) && node != ht_sweep_fold(sweep))
+        if (ht_node_is_fold(node) && node != sweep->fold)
             return node;
         if (node->pass.kind == HT_RESAMPLE && grids[index] == SEVERAL_GRIDS &&
             !(node->pass.flags & HT_PARTIAL))
@@ -133,11 +133,11 @@ const ht_node *ht_cut_halving(const ht_sweep *sweep, bool between_axes)
     return first_to_store(sweep, cut);
 }
 
-const ht_node *ht_cut_at_source(const ht_sweep *sweep, const ht_source *source)
+const ht_node *ht_cut_at_feed(const ht_sweep *sweep, const ht_feed *feed)
 {
     for (guint index = 0;; index++) {
         const ht_node *node = sweep->graph->nodes->pdata[index];
-        if (node->feed && node->feed->source == source)
+        if (node->feed == feed)
             return node;
     }
 }

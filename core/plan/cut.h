@@ -13,7 +13,7 @@ const ht_node *ht_cut_required(const ht_sweep *sweep);
  * `between_axes`, a separable filter counts as one halo for each axis. */
 const ht_node *ht_cut_halving(const ht_sweep *sweep, bool between_axes);
 
-/* The node that the sweep reads from `source`. */
-const ht_node *ht_cut_at_source(const ht_sweep *sweep, const ht_source *source);
+/* The node that the sweep reads from `feed`, which is no spill. */
+const ht_node *ht_cut_at_feed(const ht_sweep *sweep, const ht_feed *feed);
 
 #endif

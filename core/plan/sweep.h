@@ -1,30 +1,40 @@
-/* A sweep moves tiles from stored images, through passes, to sinks. */
+/* A sweep is one trip over an image, tile by tile: it reads stored images, runs passes on them, and
+ * delivers the results. This describes what a sweep does; plan.h adds how. */
 #ifndef HT_PLAN_SWEEP_H
 #define HT_PLAN_SWEEP_H
 
 #include "base/profile.h"
 #include "graph/graph.h"
 
+/* A node that a sweep hands to a sink, with what planning needs to know of that sink. */
 typedef struct ht_delivery {
     const ht_node *node;
-    ht_type type; /* it holds the node's samples */
-    const ht_sink *sink;
+    ht_type type; /* it must hold the node's samples */
+    ht_blocking blocking;
+    int64_t column_bytes; /* as in ht_sink */
 } ht_delivery;
+
+static inline ht_delivery ht_delivery_to(const ht_sink *sink, const ht_node *node, ht_type type)
+{
+    return (ht_delivery){node, type, sink->blocking, sink->column_bytes};
+}
 
 typedef struct ht_sweep {
     const ht_graph *graph;
-    GHashTable *stored;            /* from a node that an earlier sweep stored to its ht_feed */
-    const ht_delivery *deliveries; /* they are of one size */
+    GHashTable *stored;      /* from each node that an earlier sweep has spilled to its ht_feed */
+    ht_delivery *deliveries; /* they are all of one size */
     int delivery_count;
-    bool stores; /* its one delivery goes to a spill: only such a sweep can compute a fold */
+    /* NULL, or the fold that it computes. That is then its only delivery, and goes to a spill. */
+    const ht_node *fold;
+    ht_region region; /* what its tiles cover: a part of the deliveries, or of a fold's input */
 } ht_sweep;
 
 /* How passes run on one device. */
 typedef struct ht_style {
     const ht_profile *profile;
-    bool images;
+    bool images;      /* values live in OpenCL images where they can, and not in a buffer */
     bool serial;      /* one work-item runs a whole tile, pass after pass */
-    int vector_bytes; /* 0: one lane */
+    int vector_bytes; /* that a work-item computes at once; 0 means one sample */
 } ht_style;
 
 /* Where the sweep reads the node from, or NULL if it computes it. */
@@ -34,34 +44,24 @@ static inline const ht_feed *ht_sweep_feed(const ht_sweep *sweep, const ht_node 
     return feed ? feed : node->feed;
 }
 
-/* Whether it needs a device, rather than copying samples as they are. */
+/* Whether it needs a device. If not, it only copies samples as they are. */
 static inline bool ht_sweep_computes(const ht_sweep *sweep)
 {
     for (int i = 0; i < sweep->delivery_count; i++) {
         const ht_feed *feed = ht_sweep_feed(sweep, sweep->deliveries[i].node);
-        if (!feed || feed->source->type != sweep->deliveries[i].type)
+        if (!feed || feed->type != sweep->deliveries[i].type)
             return true;
     }
     return false;
 }
 
-/* The fold that the sweep computes, or NULL. */
-static inline const ht_node *ht_sweep_fold(const ht_sweep *sweep)
+/* Its region, moved to start at 0 along each axis. */
+static inline ht_region ht_sweep_size(const ht_sweep *sweep)
 {
-    const ht_node *node = sweep->deliveries[0].node;
-    return sweep->stores && ht_node_is_fold(node) && !ht_sweep_feed(sweep, node) ? node : NULL;
-}
-
-/* What its tiles cover: the deliveries, or the input of a fold. */
-static inline ht_region ht_sweep_domain(const ht_sweep *sweep)
-{
-    const ht_node *fold = ht_sweep_fold(sweep);
-    ht_region domain = ht_region_of(&sweep->deliveries[0].node->image);
-    for (int i = 0; fold && i < fold->input_count; i++) {
-        ht_region input = ht_region_of(fold->pass.inputs[i]);
-        domain = ht_region_hull(&domain, &input);
-    }
-    return domain;
+    ht_region size = {0};
+    for (int axis = 0; axis < HT_AXES; axis++)
+        size.end[axis] = ht_extent(&sweep->region, axis);
+    return size;
 }
 
 #endif

@@ -17,8 +17,9 @@ struct ht_entry {
      * NULL. */
     ht_filter filter;
     int param_count;
-    const char *path;              /* the file that it came from */
-    GBytes *contents;              /* of that file, as it was loaded */
+    const char *path; /* the file that it came from */
+    GBytes *contents; /* of that file, as it was loaded */
+    uint32_t abi;     /* the version of plugin.h that it was built with; 0 for a .cl file */
     size_t pass_size, reduce_size; /* sizeof ht_pass and ht_reduce as the plugin was built */
     /* Calls the filter's `build`, or does its work for a filter that has no C side. */
     const ht_image *(*build)(const ht_entry *entry, ht_step *step);

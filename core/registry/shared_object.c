@@ -76,6 +76,7 @@ static bool add_filter(ht_module *module, const ht_plugin *plugin, const ht_filt
                                  offsetof(ht_define, name), error);
     if (!filter->defines)
         return false;
+    entry->abi = plugin->abi;
     entry->pass_size = plugin->pass_size;
     entry->reduce_size = plugin->reduce_size;
     entry->build = filter->build ? call_build : NULL;

@@ -301,17 +301,30 @@ static void merge_sums(void *item, const void *other, size_t bytes)
         ht_exact_add(sum + limbs, 2 * limbs, more[limbs + i], 64 * i, false);
 }
 
-bool ht_reducer_merge(ht_reducer *reducer, ht_comm *comm, GError **error)
+static void merge_counts(void *item, const void *other, G_GNUC_UNUSED size_t bytes)
+{
+    *(uint64_t *)item += *(const uint64_t *)other;
+}
+
+int ht_reducer_totals(ht_reducer *reducer, ht_totals totals[HT_MOST_TOTALS])
 {
     const layout *layout = &reducer->layout;
-    int64_t count = layout->summaries;
-    size_t sum_bytes = 3 * sizeof(uint64_t) * layout->limbs;
-    if (!reducer->second_sweep &&
-        !(ht_comm_merge(comm, reducer->seen, count, sizeof(extremes), merge_extremes, error) &&
-          ht_comm_merge(comm, reducer->sums, count, sum_bytes, merge_sums, error)))
-        return false;
-    return layout->ranged != reducer->second_sweep ||
-           ht_comm_sum(comm, (int64_t *)reducer->histograms, count * layout->bins, error);
+    int count = 0;
+    if (!reducer->second_sweep) {
+        totals[count++] =
+            (ht_totals){reducer->seen, layout->summaries, sizeof(extremes), merge_extremes};
+        totals[count++] = (ht_totals){reducer->sums, layout->summaries,
+                                      3 * sizeof(uint64_t) * layout->limbs, merge_sums};
+    }
+    if (layout->ranged == reducer->second_sweep)
+        totals[count++] = (ht_totals){reducer->histograms, layout->summaries * layout->bins,
+                                      sizeof(uint64_t), merge_counts};
+    return count;
+}
+
+int ht_reducer_sweeps(const ht_reduce *request)
+{
+    return lay_out(request).ranged ? 2 : 1;
 }
 
 bool ht_reducer_end_sweep(ht_reducer *reducer)

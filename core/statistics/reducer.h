@@ -3,7 +3,6 @@
 #define HT_STATISTICS_REDUCER_H
 
 #include "base/raster.h"
-#include "io/comm.h"
 
 typedef struct ht_reducer ht_reducer;
 
@@ -20,8 +19,23 @@ void ht_reducer_move(ht_reducer *reducer, const ht_region *region);
 
 const ht_sink *ht_reducer_sink(const ht_reducer *reducer);
 
-/* Where ranks have shared a sweep, adds in what the others found. Call before ending the sweep. */
-bool ht_reducer_merge(ht_reducer *reducer, ht_comm *comm, GError **error);
+/* An array of running totals, and how to add another reducer's item to one of them. */
+typedef struct ht_totals {
+    void *items;
+    int64_t count;
+    size_t item_bytes;
+    void (*merge)(void *item, const void *other, size_t bytes);
+} ht_totals;
+
+enum { HT_MOST_TOTALS = 3 };
+
+/* Lists the totals that the current sweep adds to, and returns how many there are. Reducers that
+ * have each had a part of the sweep must merge them before they end it. */
+int ht_reducer_totals(ht_reducer *reducer, ht_totals totals[HT_MOST_TOTALS]);
+
+/* How many sweeps a request takes: two if its histogram must first know the range of the samples.
+ */
+int ht_reducer_sweeps(const ht_reduce *request);
 
 /* Call after each sweep of the whole input. Returns whether another is needed. After the last, it
  * calls the request's digest. */

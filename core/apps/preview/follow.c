@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "graph/graph.h"
+
 /* Rounding in a chain of maps must not add a row to a box. */
 #define SLACK 1e-4
 
@@ -24,36 +26,36 @@ static map inverse(map of)
                   (m[4] * m[0] - m[1] * m[3]) / area, -m[4] / area, m[1] / area}};
 }
 
-static map to_file(const ht_node *node)
+static map to_file(const ht_target *image)
 {
     map found;
-    memcpy(found.at, node->lineage.map, sizeof found.at);
+    memcpy(found.at, image->lineage.map, sizeof found.at);
     return found;
 }
 
 /* The inputs of a step lie on each other, which places the file of each if it does that of one. */
-static bool place_inputs(const ht_recipe_step *step, const ht_node *const *results, map *files,
+static bool place_inputs(const ht_recipe_step *step, const ht_target *const *results, map *files,
                          bool *placed)
 {
-    const ht_node *known = NULL;
+    const ht_target *known = NULL;
     for (int i = 0; i < step->input_count && !known; i++)
-        if (placed[results[step->inputs[i]]->origin])
+        if (placed[results[step->inputs[i]]->lineage.origin])
             known = results[step->inputs[i]];
     bool news = false;
     for (int i = 0; i < step->input_count && known; i++) {
-        const ht_node *node = results[step->inputs[i]];
-        if (placed[node->origin])
+        const ht_target *image = results[step->inputs[i]];
+        if (placed[image->lineage.origin])
             continue;
-        files[node->origin] =
-            then(then(inverse(to_file(node)), to_file(known)), files[known->origin]);
-        news = placed[node->origin] = true;
+        files[image->lineage.origin] =
+            then(then(inverse(to_file(image)), to_file(known)), files[known->lineage.origin]);
+        news = placed[image->lineage.origin] = true;
     }
     return news;
 }
 
 /* By step, for those that read a file: from that file as stored to the main input. A file that
  * never meets the main input is taken to cover the same ground. */
-static map *place_files(const ht_recipe *recipe, const ht_node *const *results)
+static map *place_files(const ht_recipe *recipe, const ht_target *const *results)
 {
     map *files = g_new(map, recipe->step_count);
     g_autofree bool *placed = g_new0(bool, recipe->step_count);
@@ -71,12 +73,12 @@ static map *place_files(const ht_recipe *recipe, const ht_node *const *results)
     return files;
 }
 
-static map to_main(const map *files, const ht_node *node)
+static map to_main(const map *files, const ht_target *image)
 {
-    return then(to_file(node), files[node->origin]);
+    return then(to_file(image), files[image->lineage.origin]);
 }
 
-ht_region *ht_follow_region(const ht_recipe *recipe, const ht_node *const *results,
+ht_region *ht_follow_region(const ht_recipe *recipe, const ht_target *const *results,
                             const ht_region *region)
 {
     g_autofree map *files = place_files(recipe, results);
@@ -99,7 +101,7 @@ ht_region *ht_follow_region(const ht_recipe *recipe, const ht_node *const *resul
     return boxes;
 }
 
-void ht_follow_middle(const ht_recipe *recipe, const ht_node *const *results, int step,
+void ht_follow_middle(const ht_recipe *recipe, const ht_target *const *results, int step,
                       double point[2])
 {
     g_autofree map *files = place_files(recipe, results);

@@ -42,37 +42,65 @@ static int band_of(const ht_panel *panel, int channel)
     return channel == panel->shown ? alpha : channel + (channel >= alpha);
 }
 
+/* ---- A panel as a format ---- */
+
+typedef struct panel_writer {
+    ht_writer base;
+    ht_sink sink;
+} panel_writer;
+
+static const ht_format panel_format;
+
 static bool put(const ht_sink *sink, const ht_view *view, GError **error G_GNUC_UNUSED)
 {
     const ht_panel *panel = sink->state;
-    const int64_t *corner = panel->region.start, width = ht_extent(&panel->region, HT_X);
-    ht_view part = ht_view_part(view, &panel->region);
-    const int64_t *start = part.region.start, *stride = part.stride;
-    for (int64_t y = 0; y < ht_extent(&part.region, HT_Y); y++) {
-        int64_t first = (start[HT_Y] + y - corner[HT_Y]) * width + start[HT_X] - corner[HT_X];
+    const int64_t *start = view->region.start, *stride = view->stride;
+    for (int64_t y = 0; y < ht_extent(&view->region, HT_Y); y++) {
+        int64_t first = (start[HT_Y] + y) * ht_extent(&panel->region, HT_X) + start[HT_X];
         double *to = panel->samples + first * panel->channels;
-        for (int64_t x = 0; x < ht_extent(&part.region, HT_X); x++) {
-            const char *pixel = (const char *)part.data + y * stride[HT_Y] + x * stride[HT_X];
+        for (int64_t x = 0; x < ht_extent(&view->region, HT_X); x++) {
+            const char *pixel = (const char *)view->data + y * stride[HT_Y] + x * stride[HT_X];
             for (int channel = 0; channel < panel->channels; channel++)
-                *to++ = ht_sample_get(part.type, pixel + band_of(panel, channel) * stride[HT_BAND]);
+                *to++ =
+                    ht_sample_get(view->type, pixel + band_of(panel, channel) * stride[HT_BAND]);
         }
     }
     return true;
 }
 
-const ht_sink *ht_panel_open(ht_panel *panel)
+static ht_demand demand(const ht_location *location)
 {
-    panel->samples = g_new0(double, ht_panel_pixels(panel) * panel->channels);
-    panel->sink = (ht_sink){.blocking = {.width = 1, .height = 1}, .put = put, .state = panel};
-    return &panel->sink;
+    return (ht_demand){.upright = true, .raw = ((const ht_panel_port *)location->object)->is_step};
 }
 
-static double physical_value(const ht_units *units, double sample)
+static ht_writer *create(const ht_write_request *request, GError **error G_GNUC_UNUSED)
 {
-    if (!units->curve || isnan(sample))
-        return sample * units->scale + units->offset;
-    return units->curve[(int)CLAMP(rint(sample), 0, units->curve_count - 1)];
+    ht_panel *panel = ((const ht_panel_port *)request->object)->panel;
+    panel->samples = g_new0(double, ht_panel_pixels(panel) * panel->channels);
+    panel_writer writer = {{&panel_format},
+                           {.blocking = {.width = 1, .height = 1}, .put = put, .state = panel}};
+    return g_memdup2(&writer, sizeof writer);
 }
+
+static const ht_sink *sink(const ht_writer *writer, int64_t image G_GNUC_UNUSED, bool mask)
+{
+    return mask ? NULL : &((const panel_writer *)writer)->sink;
+}
+
+static void free_writer(ht_writer *writer)
+{
+    g_free(writer);
+}
+
+static const ht_format panel_format = {
+    .demand = demand, .create = create, .sink = sink, .free = free_writer};
+
+ht_location ht_panel_location(const ht_panel_port *port, const char *sheet)
+{
+    return (ht_location){&panel_format, sheet, port};
+}
+
+/* ---- Physical values ---- */
 
 void ht_panel_unpack(ht_panel *panel, const ht_image *image)
 {
@@ -81,7 +109,7 @@ void ht_panel_unpack(ht_panel *panel, const ht_image *image)
     for (int channel = 0; channel < panel->shown; channel++)
         for (int64_t i = 0; i < ht_panel_pixels(panel); i++) {
             double *sample = &panel->samples[i * panel->channels + channel];
-            *sample = physical_value(&image->units[band_of(panel, channel)], *sample);
+            *sample = ht_units_value(&image->units[band_of(panel, channel)], *sample);
         }
     panel->unpacked = true;
     if (image->alpha < 0) /* which keeps its units */

@@ -2,7 +2,7 @@
 #ifndef HT_APPS_PREVIEW_PANEL_H
 #define HT_APPS_PREVIEW_PANEL_H
 
-#include "base/raster.h"
+#include "formats/format.h"
 
 enum { HT_MOST_TONES = 3 };
 
@@ -25,7 +25,6 @@ struct ht_panel {
     int shown, channels;
     double *samples;
     bool unpacked; /* they are physical values, and `image.type` is what stores them */
-    ht_sink sink;
 
     ht_range ranges[HT_MOST_TONES]; /* for each band that is shown */
 };
@@ -35,8 +34,14 @@ void ht_panel_free(ht_panel *panel);
 
 int64_t ht_panel_pixels(const ht_panel *panel);
 
-/* Makes room for the samples, and returns what takes them: any view that overlaps the region. */
-const ht_sink *ht_panel_open(ht_panel *panel);
+/* A panel as an output of a job. */
+typedef struct ht_panel_port {
+    bool is_step;    /* it shows a step's result as later steps see it, and not a file's samples */
+    ht_panel *panel; /* NULL while the job is only described */
+} ht_panel_port;
+
+/* The job must ask for just the panel's region. `sheet` is the file that the panel ends up in. */
+ht_location ht_panel_location(const ht_panel_port *port, const char *sheet);
 
 /* Turns the samples into physical values, if `image`, which they are of, is packed. */
 void ht_panel_unpack(ht_panel *panel, const ht_image *image);

@@ -17,36 +17,36 @@ enum { DEFAULT_SIDE = 320, MOST_SIDE = 2048, MOST_PANEL_PIXELS = 1 << 25 };
 typedef struct previewing {
     const ht_preview *preview;
     ht_log *log; /* it says each warning once, however many graphs are built */
-    ht_progress progress;
-    char *tmp_dir;
     GPtrArray *variations, *takes;
     ht_region region;
+    guint takes_done;
 } previewing;
+
+static bool follow_take(void *user, double share, int64_t pixels G_GNUC_UNUSED)
+{
+    const previewing *self = user;
+    const ht_run_options *options = &self->preview->options;
+    return !options->progress ||
+           options->progress(options->user, (self->takes_done + share) / self->takes->len, 0);
+}
 
 static bool start(previewing *self, const ht_preview *preview, GError **error)
 {
-    const ht_context_options *options = ht_engine_options(preview->engine);
     *self = (previewing){.preview = preview,
                          .log = ht_once_log_new(ht_engine_log(preview->engine)),
-                         .progress.options = &preview->options,
-                         .tmp_dir = options->tmp_dir ? g_strdup(options->tmp_dir)
-                                                     : g_path_get_dirname(preview->sheet),
                          .takes = g_ptr_array_new_with_free_func((GDestroyNotify)ht_take_free)};
-    g_mutex_init(&self->progress.lock);
     self->variations = ht_variations_new(preview->script, preview->what.sweep, preview->registry,
                                          self->log, error);
-    const ht_course settings = {.engine = preview->engine,
-                                .log = self->log,
-                                .threads = options->threads,
-                                .memory = options->memory,
-                                .tmp_dir = self->tmp_dir,
-                                .progress = &self->progress};
+    const ht_job model = {.engine = preview->engine,
+                          .options = {.progress = follow_take, .user = self},
+                          .input = preview->input,
+                          .log = self->log};
     for (guint i = 0; self->variations && i < self->variations->len; i++) {
-        ht_take *take = ht_take_new(self->variations->pdata[i], preview->input, &settings, error);
+        ht_take *take = ht_take_new(self->variations->pdata[i], &model, preview->sheet, error);
         if (!take)
             return false;
         g_ptr_array_add(self->takes, take);
-        if (!ht_files_spare(&take->files, preview->sheet, error))
+        if (!ht_job_check_output_path(take->described, preview->sheet, error))
             return false;
     }
     return self->variations != NULL;
@@ -57,8 +57,6 @@ static void stop(previewing *self)
     g_ptr_array_unref(self->takes);
     g_clear_pointer(&self->variations, g_ptr_array_unref);
     ht_once_log_free(self->log);
-    g_free(self->tmp_dir);
-    g_mutex_clear(&self->progress.lock);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(previewing, stop)
 
@@ -68,9 +66,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(previewing, stop)
 static ht_region default_region(const ht_take *take)
 {
     const ht_recipe *recipe = take->variation->recipe;
-    ht_region region = ht_region_of(&take->shown[0]->image);
+    ht_region region = ht_region_of(&take->wholes[0]->image);
     double middle[2];
-    ht_follow_middle(recipe, take->shown, recipe->outputs[0].input, middle);
+    ht_follow_middle(recipe, take->wholes, recipe->outputs[0].input, middle);
     for (int axis = HT_X; axis <= HT_Y; axis++) {
         int64_t side = MIN(DEFAULT_SIDE, region.end[axis]);
         double start = middle[axis] - (double)side / 2, last = (double)(region.end[axis] - side);
@@ -84,7 +82,7 @@ static bool choose_region(previewing *self, GError **error)
 {
     const ht_preview_options *what = &self->preview->what;
     const ht_take *first = self->takes->pdata[0];
-    const ht_image *image = &first->shown[0]->image;
+    const ht_image *image = &first->wholes[0]->image;
     self->region = default_region(first);
     if (!what->width)
         return true;
@@ -129,7 +127,7 @@ static bool frame(previewing *self, GError **error)
     const ht_variation *first = self->variations->pdata[0];
     if (first->section && !varies)
         return ht_fail(error, HT_REFUSED,
-                       "--sweep: no output depends on [%s]; sweep a step that feeds one",
+                       "the `sweep` option: no output depends on [%s]; sweep a step that feeds one",
                        first->section);
     return pixels <= MOST_PANEL_PIXELS ||
            ht_fail(error, HT_REFUSED,
@@ -167,8 +165,9 @@ static GPtrArray *list_notes(const previewing *self)
     const ht_panel *input = first->panels->pdata[0];
     const ht_region *region = &self->region;
     GString *title = g_string_new(input->keys);
-    if (first->files.image_count > 1)
-        g_string_append_printf(title, ", the first of %" PRId64 " pages", first->files.image_count);
+    if (ht_job_image_count(first->described) > 1)
+        g_string_append_printf(title, ", the first of %" PRId64 " pages",
+                               ht_job_image_count(first->described));
     g_string_append_printf(
         title, ": region %" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 " of %" PRId64 " x %" PRId64,
         region->start[HT_X], region->start[HT_Y], ht_extent(region, HT_X), ht_extent(region, HT_Y),
@@ -176,12 +175,15 @@ static GPtrArray *list_notes(const previewing *self)
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(notes, g_string_free(title, FALSE));
     for (guint i = 0; i < self->takes->len && notes->len == 1; i++) {
-        const char *sampled = ((const ht_take *)self->takes->pdata[i])->sampled;
-        if (sampled)
+        const GPtrArray *sampled = ((const ht_take *)self->takes->pdata[i])->sampled;
+        g_autoptr(GString) names = g_string_new(NULL);
+        for (guint k = 0; k < sampled->len; k++)
+            g_string_append_printf(names, "%s%s", k ? ", " : "", (const char *)sampled->pdata[k]);
+        if (sampled->len)
             g_ptr_array_add(
                 notes,
                 g_strdup_printf("The statistics of %s are sampled: a run may differ a little.",
-                                sampled));
+                                names->str));
     }
     return notes;
 }
@@ -212,9 +214,8 @@ bool ht_preview_write(const ht_preview *preview, GError **error)
         ht_atomic_file_open(path, preview->options.overwrite || ht_picture_is_ours(path), error);
     if (!draft)
         return ht_fail_within(error, "%s", path);
-    for (guint i = 0; i < self.takes->len; i++)
-        if (!ht_take_expose(self.takes->pdata[i], error) ||
-            !ht_progress_add(&self.progress, 1.0 / self.takes->len, error))
+    for (; self.takes_done < self.takes->len; self.takes_done++)
+        if (!ht_take_fill(self.takes->pdata[self.takes_done], error))
             return false;
     return publish(&self, draft, error) || ht_fail_within(error, "%s", path);
 }

@@ -1,139 +1,69 @@
+/* The job is opened twice: once to learn where the region lies in each step, and once to run. */
 #include "apps/preview/take.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "apps/preview/follow.h"
-#include "apps/preview/window.h"
-#include "graph/shown.h"
-#include "statistics/reducer.h"
 
 /* A step that enlarges the image shows the middle of its box: this many regions across, or pixels
  * if that is more. */
 enum { MOST_GROWTH = 2, LEAST_LIMIT = 640 };
 
-/* ---- Graphs ---- */
+/* ---- The job ---- */
 
-static int step_being_built(const ht_take *self)
+static void add_step_outputs(ht_take *self)
 {
-    int step = 0;
-    while (self->results[step])
-        step++;
-    return step;
+    const ht_recipe *own = self->variation->recipe;
+    self->recipe = *own;
+    self->recipe.output_count = own->step_count + own->output_count;
+    self->recipe.outputs = g_new(ht_recipe_output, self->recipe.output_count);
+    for (int i = 0; i < own->step_count; i++)
+        self->recipe.outputs[i] = (ht_recipe_output){
+            .name = own->steps[i].name, .where = own->steps[i].where, .input = i};
+    for (int i = 0; i < own->output_count; i++)
+        self->recipe.outputs[own->step_count + i] = own->outputs[i];
 }
 
-static const ht_statistics *pretend(const ht_builder *builder, const ht_graph *graph,
-                                    const ht_reduce *reduce, GError **error)
-{
-    ht_take *self = builder->user;
-    self->last_gatherer = step_being_built(self);
-    return ht_course_gather(&self->whole, graph, reduce, false, error);
-}
-
-static void note_sampling(ht_take *self, const char *step)
-{
-    g_autofree char *earlier = self->sampled;
-    g_autofree char *ending = g_strconcat(", ", step, NULL);
-    if (!earlier || g_str_equal(earlier, step) || g_str_has_suffix(earlier, ending))
-        self->sampled = g_strdup(earlier ? earlier : step);
-    else
-        self->sampled = g_strconcat(earlier, ending, NULL);
-}
-
-static const ht_statistics *gather(const ht_builder *builder, const ht_graph *graph,
-                                   const ht_reduce *reduce, GError **error)
-{
-    ht_take *self = builder->user;
-    int step = step_being_built(self);
-    const ht_image *result = &((ht_panel *)self->panels->pdata[step])->image;
-    /* A later step's statistics would look up this one's all over the image. */
-    bool is_local =
-        step == self->last_gatherer && !ht_region_is_empty(&self->wanted) &&
-        result->width == reduce->input->width && result->height == reduce->input->height &&
-        result->depth == reduce->input->depth && result->frames == reduce->input->frames;
-    if (!ht_window_sampling_pays(graph, reduce) ||
-        (!is_local && (reduce->cell.x || reduce->cell.y)))
-        return ht_course_gather(&self->whole, graph, reduce, true, error);
-
-    ht_reducer *reducer = ht_reducer_new(reduce);
-    g_ptr_array_add(self->reducers, reducer);
-    note_sampling(self, builder->recipe->steps[step].name);
-    do {
-        if (!ht_window_sample(&self->settings, graph, reduce, is_local ? &self->wanted : NULL,
-                              ht_reducer_sink(reducer), error))
-            return NULL;
-    } while (ht_reducer_end_sweep(reducer));
-    return ht_reducer_result(reducer);
-}
-
-static void drop_graph(ht_take *self)
-{
-    ht_course_clear(&self->whole);
-    self->whole = self->settings;
-    g_clear_pointer(&self->graph, ht_graph_free);
-    g_ptr_array_set_size(self->reducers, 0);
-}
-
-/* Panels show an image as a viewer would, though a run may leave it as it is stored. */
-static void turn_upright(ht_take *self)
-{
-    const ht_recipe *recipe = self->variation->recipe;
-    for (int i = 0; i < recipe->step_count; i++)
-        self->shown[i] = ht_graph_upright(self->graph, self->results[i]);
-    for (int i = 0; i < recipe->output_count; i++)
-        self->shown[recipe->step_count + i] =
-            ht_graph_upright(self->graph, self->outputs[i].pixels);
-}
-
-static bool build(ht_take *self, bool in_earnest, GError **error)
-{
-    const ht_recipe *recipe = self->variation->recipe;
-    drop_graph(self);
-    memset(self->results, 0, recipe->step_count * sizeof *self->results);
-    g_autofree ht_graph_input *inputs = ht_files_inputs(&self->files, 0);
-    ht_builder builder = {.recipe = recipe,
-                          .inputs = inputs,
-                          .memory = ht_course_ceiling(&self->whole),
-                          .log = self->settings.log,
-                          .gather = in_earnest ? gather : pretend,
-                          .load = ht_files_load_arg,
-                          .user = self,
-                          .results = self->results};
-    self->graph = ht_graph_build(&builder, self->outputs, error);
-    if (self->graph)
-        turn_upright(self);
-    return self->graph != NULL;
-}
-
-ht_take *ht_take_new(const ht_variation *variation, const char *input, const ht_course *settings,
+ht_take *ht_take_new(const ht_variation *variation, const ht_job *model, const char *sheet,
                      GError **error)
 {
-    const ht_recipe *recipe = variation->recipe;
+    int steps = variation->recipe->step_count, count = steps + variation->recipe->output_count;
     ht_take *self = g_new(ht_take, 1);
     *self = (ht_take){.variation = variation,
                       .panels = g_ptr_array_new_with_free_func((GDestroyNotify)ht_panel_free),
-                      .settings = *settings,
-                      .results = g_new(const ht_node *, recipe->step_count),
-                      .shown = g_new(const ht_node *, recipe->step_count + recipe->output_count),
-                      .outputs = g_new(ht_output, recipe->output_count),
-                      .last_gatherer = -1,
-                      .reducers = g_ptr_array_new_with_free_func((GDestroyNotify)ht_reducer_free)};
-    if (ht_files_open(&self->files, recipe, input, NULL, error) && build(self, false, error))
-        return self;
-    ht_take_free(self);
-    return NULL;
+                      .sampled = g_ptr_array_new(),
+                      .ports = g_new(ht_panel_port, count),
+                      .outputs = g_new(ht_job_output, count),
+                      .wholes = g_new(const ht_target *, count),
+                      .job = *model};
+    add_step_outputs(self);
+    for (int i = 0; i < count; i++) {
+        self->ports[i] = (ht_panel_port){.is_step = i < steps};
+        self->outputs[i] = (ht_job_output){.location = ht_panel_location(&self->ports[i], sheet)};
+    }
+    self->job.recipe = &self->recipe;
+    self->job.outputs = self->outputs;
+    self->job.first_image_only = true;
+    self->job.sampled = self->sampled;
+    self->described = ht_job_open(&self->job, error);
+    if (!self->described) {
+        ht_take_free(self);
+        return NULL;
+    }
+    for (int i = 0; i < count; i++)
+        self->wholes[i] = ht_job_target(self->described, i);
+    return self;
 }
 
 void ht_take_free(ht_take *take)
 {
-    drop_graph(take);
-    ht_files_close(&take->files);
     g_ptr_array_unref(take->panels);
-    g_ptr_array_unref(take->reducers);
-    g_free(take->sampled);
-    g_free(take->results);
-    g_free(take->shown);
+    g_clear_pointer(&take->described, ht_job_close);
+    g_ptr_array_unref(take->sampled);
+    g_free(take->recipe.outputs);
+    g_free(take->ports);
     g_free(take->outputs);
+    g_free(take->wholes);
     g_free(take);
 }
 
@@ -143,8 +73,10 @@ static char *describe_step(const ht_take *self, int index)
 {
     const ht_recipe *recipe = self->variation->recipe;
     const ht_recipe_step *step = &recipe->steps[index];
-    if (!step->entry)
-        return g_filename_display_basename(self->files.paths[index]);
+    if (!step->entry) {
+        g_autofree char *path = ht_recipe_input_path(recipe, index, self->job.input);
+        return g_filename_display_basename(path);
+    }
     const ht_filter *filter = &step->entry->filter;
     const char *setting = self->variation->setting;
     bool swept = !g_strcmp0(self->variation->section, step->name);
@@ -166,20 +98,26 @@ static char *describe_step(const ht_take *self, int index)
     return g_utf8_make_valid(keys, -1);
 }
 
-static bool keeps_unit(const ht_node *node, const ht_node *from)
+/* Whether a step's result is the same quantity as `from`, its first input. */
+static bool keeps_unit(const ht_target *result, const ht_target *from)
 {
-    for (; node->index > from->index && !node->feed; node = ht_node_input(node, 0))
-        if (node->pass.flags & HT_NEW_MEANING)
-            return false;
-    return node == from;
+    return result->lineage.origin == from->lineage.origin &&
+           result->lineage.new_meanings == from->lineage.new_meanings;
 }
 
+/* Adds the next panel, and points its output of the job at it. */
 static ht_panel *add_panel(ht_take *self, const char *name, const ht_image *image,
-                           const ht_node *node, const ht_region *region)
+                           const ht_region *region)
 {
+    guint index = self->panels->len;
     ht_panel *panel = ht_panel_new(name, image, region);
     g_ptr_array_add(self->panels, panel);
-    const ht_input *file = ht_files_image(&self->files, node->origin, 0);
+    self->ports[index].panel = panel;
+    self->outputs[index].region = panel->region;
+    if (!ht_panel_pixels(panel))
+        self->outputs[index].location.format = NULL;
+
+    const ht_input *file = self->wholes[index]->origin;
     if (image->colour == HT_PALETTE && file->palette) {
         panel->palette_size = 1 << file->bits;
         panel->palette = g_memdup2(file->palette, 3 * panel->palette_size * sizeof *panel->palette);
@@ -206,11 +144,9 @@ static void frame_outputs(ht_take *self)
         int input = recipe->outputs[i].input;
         const ht_panel *from = self->panels->pdata[input];
         g_autofree char *title = ht_output_title(&recipe->outputs[i]);
-        ht_image image = self->outputs[i].image;
-        image.width = from->image.width;
-        image.height = from->image.height;
+        ht_image image = self->wholes[recipe->step_count + i]->image;
         image.widened = false; /* its type is settled */
-        ht_panel *panel = add_panel(self, title, &image, self->results[input], &from->region);
+        ht_panel *panel = add_panel(self, title, &image, &from->region);
         panel->after = from;
         bool follows = (guint)input == self->panels->len - 2;
         panel->keys = follows ? g_strdup("") : g_strconcat("from ", from->name, NULL);
@@ -220,16 +156,13 @@ static void frame_outputs(ht_take *self)
 void ht_take_frame(ht_take *take, const ht_region *region)
 {
     const ht_recipe *recipe = take->variation->recipe;
-    g_autofree ht_region *boxes = ht_follow_region(recipe, take->shown, region);
-    g_autofree ht_region *windows = g_new0(ht_region, take->graph->nodes->len);
+    g_autofree ht_region *boxes = ht_follow_region(recipe, take->wholes, region);
     for (int i = 0; i < recipe->step_count; i++) {
         const ht_recipe_step *step = &recipe->steps[i];
-        const ht_node *node = take->shown[i];
         limit_size(&boxes[i], region);
-        windows[node->index] = boxes[i];
-        ht_panel *panel = add_panel(take, step->name, &node->image, node, &boxes[i]);
+        ht_panel *panel = add_panel(take, step->name, &take->wholes[i]->image, &boxes[i]);
         panel->keys = describe_step(take, i);
-        if (step->input_count && keeps_unit(take->results[i], take->results[step->inputs[0]]))
+        if (step->input_count && keeps_unit(take->wholes[i], take->wholes[step->inputs[0]]))
             panel->after = take->panels->pdata[step->inputs[0]];
     }
     frame_outputs(take);
@@ -238,71 +171,27 @@ void ht_take_frame(ht_take *take, const ht_region *region)
     for (guint i = 0; i < take->panels->len; i++)
         if (varies[i])
             ((ht_panel *)take->panels->pdata[i])->setting = g_strdup(take->variation->setting);
-    ht_windows_spread(take->graph, windows);
-    if (take->last_gatherer >= 0)
-        take->wanted = windows[take->results[take->last_gatherer]->index];
-    drop_graph(take);
 }
 
-/* ---- Exposing ---- */
-
-static bool share_a_sweep(const ht_panel *a, const ht_panel *b)
-{
-    ht_region size_a = ht_region_of(&a->image), size_b = ht_region_of(&b->image);
-    for (int axis = HT_X; axis <= HT_T; axis++)
-        if (size_a.end[axis] != size_b.end[axis] || a->region.end[axis] != b->region.end[axis] ||
-            a->region.start[axis] != b->region.start[axis])
-            return false;
-    return true;
-}
-
-/* One sweep, and so one program, makes this panel and all later ones on its grid. */
-static bool expose_grid(ht_take *self, guint first, GError **error)
-{
-    const ht_panel *leader = self->panels->pdata[first];
-    g_autofree ht_delivery *deliveries = g_new(ht_delivery, self->panels->len);
-    int count = 0;
-    for (guint i = first; i < self->panels->len; i++) {
-        ht_panel *panel = self->panels->pdata[i];
-        const ht_node *node = self->shown[i];
-        ht_region planned = ht_region_of(&panel->image), made = ht_region_of(&node->image);
-        if (memcmp(&planned, &made, sizeof made) != 0)
-            return ht_fail(error, HT_REFUSED,
-                           "%s: a filter is faulty: statistics changed the shape of its result",
-                           panel->name);
-        if (share_a_sweep(panel, leader))
-            deliveries[count++] = ht_window_delivery(node, ht_panel_open(panel));
-    }
-    return ht_window_deliver(&self->settings, self->graph, &leader->region, deliveries, count,
-                             error);
-}
+/* ---- Filling ---- */
 
 /* An output's samples are as its file has them, with a nodata value or a mask in place of NaN. */
-static void mark_invalid(ht_panel *panel, const ht_output *output)
+static void mark_invalid(ht_panel *panel, const ht_target *output)
 {
     for (int64_t i = 0; i < ht_panel_pixels(panel) * panel->channels; i++)
         if ((output->image.has_nodata && panel->samples[i] == output->image.nodata) ||
-            (output->mask && panel->after->channels == panel->channels &&
+            (output->masked && panel->after->channels == panel->channels &&
              isnan(panel->after->samples[i])))
             panel->samples[i] = NAN;
 }
 
-bool ht_take_expose(ht_take *take, GError **error)
+bool ht_take_fill(ht_take *take, GError **error)
 {
-    const ht_recipe *recipe = take->variation->recipe;
-    if (!build(take, true, error))
+    if (!ht_job_run(&take->job, error))
         return false;
-    for (guint i = 0; i < take->panels->len; i++) {
-        const ht_panel *panel = take->panels->pdata[i];
-        if (!panel->samples && ht_panel_pixels(panel) && !expose_grid(take, i, error))
-            return false;
-    }
-    for (int i = 0; i < recipe->output_count; i++)
-        mark_invalid(take->panels->pdata[recipe->step_count + i], &take->outputs[i]);
-    for (int i = 0; i < recipe->step_count + recipe->output_count; i++)
-        ht_panel_unpack(take->panels->pdata[i], i < recipe->step_count
-                                                    ? &take->results[i]->image
-                                                    : &take->outputs[i - recipe->step_count].image);
-    drop_graph(take);
-    return ht_files_unchanged(&take->files, error);
+    for (guint i = take->variation->recipe->step_count; i < take->panels->len; i++)
+        mark_invalid(take->panels->pdata[i], take->wholes[i]);
+    for (guint i = 0; i < take->panels->len; i++)
+        ht_panel_unpack(take->panels->pdata[i], &take->wholes[i]->image);
+    return true;
 }

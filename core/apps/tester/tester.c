@@ -41,8 +41,8 @@ static ht_engine *engine_like(ht_engine *usual, ht_storage storage, int width, i
 
 static ht_style *style_of(ht_engine *engine, GError **error)
 {
-    const GArray *units = ht_engine_units(engine, true, error);
-    return units ? &g_array_index(units, ht_unit, 0).style : NULL;
+    const ht_device_list *devices = ht_engine_devices(engine, error);
+    return devices ? &devices->styles[0] : NULL;
 }
 
 static bool open_bench(bench *self, ht_engine *usual, GError **error)
@@ -52,7 +52,7 @@ static bool open_bench(bench *self, ht_engine *usual, GError **error)
     const ht_style *style = style_of(self->whole, error);
     if (!style)
         return false;
-    if (ht_engine_units(self->whole, true, NULL)->len > 1)
+    if (ht_engine_devices(self->whole, NULL)->count > 1)
         return ht_fail(error, HT_REFUSED,
                        "a test runs on one device; choose it with the `device` option");
     if (ht_profile_has_images(style->profile))

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "base/type.h"
-#include "job/buffer.h"
+#include "formats/buffer.h"
+#include "job/job.h"
 #include "pipeline/script.h"
 #include "text/words.h"
 
@@ -76,6 +77,39 @@ static bool write_recipe(ht_trial *self, ht_registry *registry, const ht_log *lo
     return true;
 }
 
+/* ---- Jobs ---- */
+
+/* A job from buffers to a buffer, and all that it points to. */
+typedef struct buffer_job {
+    ht_job job;
+    ht_location inputs[HT_MAX_INPUTS + 1]; /* by step */
+    ht_job_output output;
+} buffer_job;
+
+/* `output` is NULL if the result is only to be described. */
+static void set_up(buffer_job *self, const ht_trial *trial, ht_engine *engine,
+                   const ht_buffer *inputs, const ht_buffer *output)
+{
+    *self = (buffer_job){.job = {.engine = engine,
+                                 .recipe = trial->recipe,
+                                 .inputs = self->inputs,
+                                 .outputs = &self->output},
+                         .output.location = ht_buffer_location(output)};
+    for (int step = 0; step < trial->recipe->step_count; step++)
+        if (!trial->recipe->steps[step].entry)
+            self->inputs[step] = ht_buffer_location(inputs++);
+}
+
+static bool describe(const ht_trial *trial, ht_engine *engine, const ht_buffer *inputs,
+                     ht_buffer *result, GError **error)
+{
+    buffer_job call;
+    set_up(&call, trial, engine, inputs, NULL);
+    call.job.log = &(ht_log){0}; /* The run will give any warnings. */
+    g_autoptr(ht_open_job) job = ht_job_open(&call.job, error);
+    return job && ht_buffer_describe(&ht_job_target(job, 0)->image, result, error);
+}
+
 /* ---- The kind of image ---- */
 
 /* All have a nodata value, so that images with and without holes share their programs. */
@@ -91,8 +125,7 @@ static bool accepts(ht_trial *self, ht_engine *engine, ht_type type, int planes,
                                       .rgb = bands[i > 0] == 3,
                                       .has_nodata = true};
     ht_buffer result;
-    return ht_buffers_describe(&(ht_job){.engine = engine, .recipe = self->recipe}, self->inputs,
-                               self->input_count, &result, error);
+    return describe(self, engine, self->inputs, &result, error);
 }
 
 /* Keeps the first refusal in `first`. */
@@ -131,8 +164,8 @@ bool ht_trial_init(ht_trial *trial, ht_registry *registry, const ht_entry *entry
             return true;
     }
     return ht_fail(error, HT_REFUSED,
-                   "'%s' takes none of the test's images (%s); try other keys with -e", trial->step,
-                   first->message);
+                   "'%s' takes none of the test's images (%s); try others in the `keys` option",
+                   trial->step, first->message);
 }
 
 void ht_trial_clear(ht_trial *trial)
@@ -218,8 +251,7 @@ bool ht_trial_run(ht_trial *trial, ht_engine *engine, ht_samples samples, ht_res
         }
         g_ptr_array_add(memory, inputs[i].data);
     }
-    ht_job job = {.engine = engine, .recipe = trial->recipe};
-    if (!ht_buffers_describe(&job, inputs, trial->input_count, &planned, error))
+    if (!describe(trial, engine, inputs, &planned, error))
         return false;
     ht_result_clear(result);
     result->count = planned.width * planned.height * planned.planes * planned.bands;
@@ -230,9 +262,12 @@ bool ht_trial_run(ht_trial *trial, ht_engine *engine, ht_samples samples, ht_res
                                  .planes = planned.planes,
                                  .bands = planned.bands};
     if (!result->buffer.data)
-        return ht_fail(error, HT_FAILED, "out of memory for the result; try other keys with -e");
+        return ht_fail(error, HT_FAILED,
+                       "out of memory for the result; try others in the `keys` option");
+    buffer_job call;
+    set_up(&call, trial, engine, inputs, &result->buffer);
     int64_t started = g_get_monotonic_time();
-    bool done = ht_buffers_run(&job, inputs, trial->input_count, &result->buffer, error);
+    bool done = ht_job_run(&call.job, error);
     result->seconds = (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC;
     return done;
 }

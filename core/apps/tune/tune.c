@@ -39,7 +39,7 @@ static bool take_turn(tuning *self, const ht_profile *profile, double least_pace
 {
     bool images = ht_profile_wants_images(profile);
     self->tried = *profile;
-    if (!ht_engine_adopt(self->engine, &self->tried, error))
+    if (!ht_engine_set_profile(self->engine, &self->tried, error))
         return false;
     for (int run = 0; run < RUNS_IN_A_TURN; run++) {
         double now;
@@ -186,10 +186,10 @@ static json_t *tune_device(ht_registry *registry, int number, const ht_log *log,
     const ht_log quiet = {emit_warnings, (void *)log};
     g_auto(tuning) self = {ht_engine_new(&(ht_context_options){.device = choice}, &quiet, NULL),
                            log, .trials = json_array()};
-    const GArray *units = ht_engine_units(self.engine, true, error);
-    if (!units)
+    const ht_device_list *open = ht_engine_devices(self.engine, error);
+    if (!open)
         return NULL;
-    ht_profile untuned = ht_device_untuned(g_array_index(units, ht_unit, 0).device);
+    ht_profile untuned = ht_device_untuned(open->devices[0]);
     self.best = untuned;
     if (!ht_workload_init(&self.workload, registry, self.engine, &untuned, error) ||
         !search(&self, error))

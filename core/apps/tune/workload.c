@@ -3,7 +3,8 @@
 #include <libdeflate.h>
 
 #include "base/machine.h"
-#include "job/buffer.h"
+#include "formats/buffer.h"
+#include "job/job.h"
 #include "pipeline/script.h"
 
 static const char pipeline[] = {
@@ -75,12 +76,16 @@ bool ht_workload_run(const ht_workload *workload, ht_engine *engine, double leas
                      double *pace, uint32_t *checksum, GError **error)
 {
     stopwatch watch = {.least_pace = least_pace};
+    g_autofree ht_location *inputs = g_new0(ht_location, workload->recipe->step_count);
+    inputs[0] = ht_buffer_location(&workload->input);
     ht_job job = {.engine = engine,
                   .recipe = workload->recipe,
-                  .options = {.progress = keeps_pace, .user = &watch}};
+                  .options = {.progress = keeps_pace, .user = &watch},
+                  .inputs = inputs,
+                  .outputs = &(ht_job_output){.location = ht_buffer_location(&workload->output)}};
     const ht_buffer *output = &workload->output;
     double start = ht_now();
-    if (!ht_buffers_run(&job, &workload->input, 1, output, error))
+    if (!ht_job_run(&job, error))
         return false;
     *pace = 1e6 * (double)(output->width * output->height) / (ht_now() - start);
     *checksum = libdeflate_crc32(0, output->data, bytes_of(output));

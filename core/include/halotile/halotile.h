@@ -124,7 +124,7 @@ typedef struct ht_buffer {
     void *data; /* the first band of the top left pixel of the first plane */
     ht_type type;
     int64_t width, height;
-    int64_t planes; /* along z, or along t if [source] says so; 0 means 1 */
+    int64_t planes; /* along z, unless `frames` or [source] says otherwise; 0 means 1 */
     int bands;      /* 0 means 1 */
     /* The bytes from one to the next, of either sign and any alignment. Where one is 0, it is the
      * span of the one before: so by default the array is [plane][y][x][band], with no gaps. */
@@ -133,6 +133,9 @@ typedef struct ht_buffer {
     bool alpha;      /* the last band is alpha, and colours are not multiplied by it */
     bool has_nodata; /* samples that equal `nodata` are invalid, as NaN always is */
     double nodata;
+    /* The time points that `planes` divide into, each a whole stack along z; 0 means 1. `axes` and
+     * `slices` in [source] override it. */
+    int64_t frames;
 } ht_buffer;
 
 /* Describes the result for such an input, whose `data` is not read. Set the result's `size` first.
@@ -145,6 +148,39 @@ HT_API bool ht_plan_buffer(ht_pipeline *pipeline, const ht_buffer *input, ht_buf
  * integer type, 0. After a failure it may be partly written. `options` may be NULL. */
 HT_API bool ht_run_buffer(ht_pipeline *pipeline, const ht_buffer *input, const ht_buffer *output,
                           const ht_run_options *options, ht_error **error);
+
+/* ---- The general call: any inputs and outputs, and a region ---- */
+
+/* One input or output of a run. It is a file or a buffer, so set either `path` or `buffer`. */
+typedef struct ht_port {
+    size_t size;
+    /* NULL for the main input or the main output. Otherwise it names a step that has a `file` key,
+     * and takes the place of that file, or it is the NAME of an [output NAME]. */
+    const char *name;
+    const char *path;
+    const ht_buffer *buffer;
+} ht_port;
+
+typedef struct ht_request {
+    size_t size;
+    /* Each list ends with NULL. The main input must be there. An output that is not listed is
+     * written beside the main one if that is a file, and otherwise it is not computed. */
+    const ht_port *const *inputs, *const *outputs;
+    /* The part of each output that is wanted, in its own pixels and planes, counted from 0. A size
+     * of 0 runs to the end. Only what that part depends on is read, and statistics are still those
+     * of the whole image. */
+    int64_t x, y, z, t;
+    int64_t width, height, depth, frames;
+} ht_request;
+
+/* Buffers are as for ht_run_buffer, and have the size of the region. `options` may be NULL. */
+HT_API bool ht_run(ht_pipeline *pipeline, const ht_request *request, const ht_run_options *options,
+                   ht_error **error);
+
+/* As ht_plan_buffer, for the region of the output called `output`, which is NULL for the main one.
+ * It does not use the request's outputs. */
+HT_API bool ht_describe(ht_pipeline *pipeline, const ht_request *request, const char *output,
+                        ht_buffer *result, ht_error **error);
 
 /* ---- Batches ---- */
 

@@ -1,0 +1,95 @@
+/* The public calls that run a pipeline once. ht_run and ht_describe do the work, and the calls for
+ * one file or one buffer are short for them. */
+#include <string.h>
+
+#include "api/request.h"
+#include "formats/buffer.h"
+
+bool ht_run(ht_pipeline *pipeline, const ht_request *request, const ht_run_options *options,
+            ht_error **error)
+{
+    GError *cause = NULL;
+    g_auto(ht_call) call = {0};
+    bool done = ht_options_import(&call.job.options, sizeof call.job.options, options, &cause) &&
+                ht_call_start(&call, pipeline, request, &cause) &&
+                ht_call_add_outputs(&call, &cause) && ht_job_run(&call.job, &cause);
+    return ht_error_export(cause, error) && done;
+}
+
+static bool describe(ht_call *call, const char *name, ht_buffer *result, GError **error)
+{
+    ht_buffer own = {0};
+    if (!result)
+        return ht_fail(error, HT_REFUSED, "the result buffer is NULL");
+    if (!ht_options_import(&own, sizeof own, result, error))
+        return ht_fail_within(error, "the result buffer");
+    int index = ht_call_find_output(call, name, error);
+    if (index < 0)
+        return false;
+    call->outputs[index].location = ht_buffer_location(NULL);
+    call->job.first_image_only = true;
+    call->job.log = &(ht_log){0}; /* The run will give any warnings. */
+    g_autoptr(ht_open_job) job = ht_job_open(&call->job, error);
+    if (!job || !ht_buffer_describe(&ht_job_target(job, index)->image, &own, error))
+        return false;
+    own.size = result->size;
+    memcpy(result, &own, MIN(own.size, sizeof own));
+    return true;
+}
+
+bool ht_describe(ht_pipeline *pipeline, const ht_request *request, const char *output,
+                 ht_buffer *result, ht_error **error)
+{
+    GError *cause = NULL;
+    g_auto(ht_call) call = {0};
+    bool done =
+        ht_call_start(&call, pipeline, request, &cause) && describe(&call, output, result, &cause);
+    return ht_error_export(cause, error) && done;
+}
+
+/* ---- One input and one output ---- */
+
+static bool run_one(ht_pipeline *pipeline, const ht_port *input, const ht_port *output,
+                    const ht_run_options *options, ht_error **error)
+{
+    ht_request request = {.size = sizeof request,
+                          .inputs = (const ht_port *[]){input, NULL},
+                          .outputs = (const ht_port *[]){output, NULL}};
+    return ht_run(pipeline, &request, options, error);
+}
+
+bool ht_run_file(ht_pipeline *pipeline, const char *input, const char *output,
+                 const ht_run_options *options, ht_error **error)
+{
+    return run_one(pipeline, &(ht_port){sizeof(ht_port), .path = input},
+                   &(ht_port){sizeof(ht_port), .path = output}, options, error);
+}
+
+/* A call that has only one buffer to fill would silently drop any other output. */
+static bool check_one_output(ht_pipeline *pipeline, ht_error **error)
+{
+    GError *cause = NULL;
+    ht_job job = {0};
+    if (ht_pipeline_prepare(pipeline, &job, &cause) && job.recipe->output_count > 1)
+        ht_fail(&cause, HT_REFUSED,
+                "%s: a run into a buffer has one output; remove this one, or call ht_run",
+                job.recipe->outputs[1].where);
+    return ht_error_export(cause, error);
+}
+
+bool ht_plan_buffer(ht_pipeline *pipeline, const ht_buffer *input, ht_buffer *result,
+                    ht_error **error)
+{
+    const ht_port port = {sizeof port, .buffer = input};
+    ht_request request = {.size = sizeof request, .inputs = (const ht_port *[]){&port, NULL}};
+    return check_one_output(pipeline, error) &&
+           ht_describe(pipeline, &request, NULL, result, error);
+}
+
+bool ht_run_buffer(ht_pipeline *pipeline, const ht_buffer *input, const ht_buffer *output,
+                   const ht_run_options *options, ht_error **error)
+{
+    return check_one_output(pipeline, error) &&
+           run_one(pipeline, &(ht_port){sizeof(ht_port), .buffer = input},
+                   &(ht_port){sizeof(ht_port), .buffer = output}, options, error);
+}

@@ -1,0 +1,187 @@
+/* Each sweep starts its workers, one on each thread, and each worker takes the next tile whenever
+ * it is free. A worker reads, computes and writes whole tiles by itself, so those three overlap
+ * between workers with nothing handed from thread to thread. */
+#include "exec/executor.h"
+
+#include <inttypes.h>
+
+#include "exec/ranks.h"
+#include "exec/spill.h"
+#include "exec/threads.h"
+#include "exec/worker.h"
+#include "plan/tiles/order.h"
+
+/* ---- Sources ---- */
+
+void ht_executor_clear(ht_executor *executor)
+{
+    g_clear_pointer(&executor->spills, g_hash_table_unref);
+}
+
+static ht_spill *find_spill(const ht_executor *self, const ht_feed *feed)
+{
+    return self->spills ? g_hash_table_lookup(self->spills, feed) : NULL;
+}
+
+static ht_spill *open_spill(ht_executor *self, const ht_feed *feed, ht_comm *comm, GError **error)
+{
+    if (!self->spills)
+        self->spills = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ht_spill_free);
+    ht_spill *spill = ht_spill_open(feed, comm, self->tmp_dir, error);
+    if (spill)
+        g_hash_table_insert(self->spills, (void *)feed, spill);
+    return spill;
+}
+
+void ht_executor_drop_spills(ht_executor *executor, const ht_plan *plan)
+{
+    for (guint i = 0; executor->spills && i < plan->sweeps->len; i++)
+        g_hash_table_remove(executor->spills, ((ht_planned_sweep *)plan->sweeps->pdata[i])->spill);
+}
+
+const ht_sink *ht_executor_add_spill(ht_executor *executor, const ht_feed *feed, GError **error)
+{
+    const ht_spill *spill = open_spill(executor, feed, NULL, error);
+    return spill ? &spill->sink : NULL;
+}
+
+/* A table from each feed that the sweep reads to its source. */
+static GHashTable *find_sources(const ht_executor *self, const ht_planned_sweep *planned)
+{
+    GHashTable *sources = g_hash_table_new(NULL, NULL);
+    const GPtrArray *leaves = planned->schedules[0][HT_GENERAL]->leaves;
+    for (guint i = 0; i < leaves->len; i++) {
+        const ht_feed *feed = ((const ht_value *)leaves->pdata[i])->node->feed;
+        const ht_source *source = feed->step == HT_FROM_SPILL ? &find_spill(self, feed)->source
+                                  : feed->mask                ? self->inputs[feed->step]->mask
+                                                              : &self->inputs[feed->step]->pixels;
+        g_hash_table_insert(sources, (void *)feed, (void *)source);
+    }
+    return sources;
+}
+
+/* ---- The tiles of one sweep ---- */
+
+typedef struct tile_queue {
+    const ht_dispatch *dispatch;
+    ht_tile_order order;
+    ht_progress *progress;
+    double share; /* of each tile */
+    atomic_int workers;
+    _Atomic int64_t next;
+    _Atomic(GError *) error; /* the first */
+} tile_queue;
+
+static void *work(void *user)
+{
+    tile_queue *self = user;
+    ht_worker *worker = ht_worker_new(self->dispatch, self->workers++);
+    GError *error = NULL;
+    for (int64_t index; !self->error && !error && (index = self->next++) < self->order.total;) {
+        ht_region tile = ht_tile_at(&self->order, index);
+        if (ht_worker_run(worker, &tile, &error))
+            ht_progress_add(self->progress, self->share, &error);
+    }
+    ht_keep_first_error(&self->error, error);
+    ht_worker_free(worker);
+    return NULL;
+}
+
+static void say_where_time_went(const ht_log *log, _Atomic int64_t *spent, double seconds)
+{
+    int64_t total = 1;
+    ht_activity most = HT_STARTING;
+    for (ht_activity each = 0; each < HT_ACTIVITIES; each++) {
+        total += spent[each];
+        most = spent[each] > spent[most] ? each : most;
+    }
+    g_autoptr(GString) shares = g_string_new("");
+    for (ht_activity each = 0; each < HT_ACTIVITIES; each++)
+        g_string_append_printf(shares, "%s%s %d%%", each ? ", " : "", ht_activity_name(each),
+                               (int)((100 * spent[each] + total / 2) / total));
+    ht_say(log, HT_DETAIL, "swept in %d ms (%s); the bottleneck is %s", (int)(1000 * seconds),
+           shares->str, ht_activity_name(most));
+}
+
+static bool run_tiles(const ht_executor *self, const ht_compiled_sweep *compiled,
+                      const ht_sink *const *sinks, const ht_region *region, double share,
+                      GError **error)
+{
+    const ht_planned_sweep *planned = compiled->planned;
+    g_autoptr(GHashTable) sources = find_sources(self, planned);
+    _Atomic int64_t spent[HT_ACTIVITIES] = {0};
+    double start = ht_now();
+    ht_dispatch dispatch = {
+        self->engine, compiled, sources, sinks, ht_cache_new(planned->tiling.cache_bytes), spent};
+    tile_queue queue = {.dispatch = &dispatch,
+                        .order = ht_tile_order_of(&planned->sweep, &planned->tiling, region),
+                        .progress = self->progress};
+    queue.share = share / (double)queue.order.total;
+    ht_run_threads(planned->tiling.workers, work, &queue);
+    ht_cache_free(dispatch.cache);
+    if (queue.error) {
+        g_propagate_error(error, queue.error);
+        return false;
+    }
+    say_where_time_went(self->log, spent, (ht_now() - start) / 1e6);
+    ht_trace *trace = ht_engine_trace(self->engine);
+    return !trace || ht_trace_flush(trace, error);
+}
+
+/* ---- Sweeps ---- */
+
+static bool run_sweep(const ht_executor *self, const ht_compiled_sweep *compiled,
+                      const ht_sink *const *sinks, const ht_region *part, double share,
+                      GError **error)
+{
+    const ht_planned_sweep *planned = compiled->planned;
+    const ht_tiling *tiling = &planned->tiling;
+    ht_say(self->log, HT_DETAIL,
+           "%s: tiles of %" PRId64 "x%" PRId64 ", %d at a time, in %" PRId64 " bytes",
+           planned->purpose, tiling->tile[HT_X], tiling->tile[HT_Y], tiling->workers,
+           tiling->host_bytes);
+    ht_region region = ht_ranks_slab(self->comm, &planned->sweep);
+    if (part)
+        region = ht_region_intersect(&region, part);
+    bool done = ht_region_is_empty(&region)
+                    ? ht_progress_add(self->progress, share, error)
+                    : run_tiles(self, compiled, sinks, &region, share, error);
+    /* The ranks end together, because on NFS a spill lasts only while the root has it open. */
+    if (!done || !ht_ranks_wait(self->comm, "swept", error))
+        return false;
+    ht_compiled_store(compiled);
+    return true;
+}
+
+static bool make_spill(ht_executor *self, const ht_compiled_sweep *compiled, double share,
+                       GError **error)
+{
+    ht_spill *spill = open_spill(self, compiled->planned->spill, self->comm, error);
+    return spill &&
+           run_sweep(self, compiled, (const ht_sink *[]){&spill->sink}, NULL, share, error) &&
+           ht_spill_settle(spill, error);
+}
+
+static bool is_due(const ht_executor *self, const ht_planned_sweep *planned)
+{
+    return !planned->spill || !find_spill(self, planned->spill);
+}
+
+bool ht_execute(ht_executor *executor, const ht_compiled_plan *plan, const ht_sink *const *sinks,
+                const ht_region *part, double share, GError **error)
+{
+    const ht_compiled_sweep *end = plan->sweeps + plan->plan->sweeps->len;
+    int due = 0;
+    for (const ht_compiled_sweep *sweep = plan->sweeps; sweep < end; sweep++)
+        due += is_due(executor, sweep->planned);
+    for (const ht_compiled_sweep *sweep = plan->sweeps; sweep < end; sweep++) {
+        const ht_planned_sweep *planned = sweep->planned;
+        if (!is_due(executor, planned))
+            continue;
+        if (planned->spill ? !make_spill(executor, sweep, share / due, error)
+                           : !run_sweep(executor, sweep, sinks, part, share / due, error))
+            return false;
+        sinks += planned->spill ? 0 : planned->sweep.delivery_count;
+    }
+    return true;
+}

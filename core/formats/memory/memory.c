@@ -1,0 +1,286 @@
+/* The format of an ht_buffer: one image in the caller's memory, with any strides. It has no place
+ * for georeferencing, a mask or an orientation. Reading and writing are copies between views. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/type.h"
+#include "formats/buffer.h"
+
+static const ht_format memory_format;
+
+enum { MOST_BANDS = 4096, BLOCK_WIDTH = 256, BLOCK_HEIGHT = 64, BLOCK_BYTES = 256 << 10 };
+
+/* A buffer that has been checked, with its planes along z. */
+typedef struct array {
+    ht_view view;
+    uintptr_t first, end; /* around all its bytes */
+} array;
+
+static bool check_shape(const ht_buffer *buffer, GError **error)
+{
+    if (buffer->type < HT_UINT8 || buffer->type > HT_FLOAT64)
+        return ht_fail(error, HT_REFUSED, "its type, %d, is unknown", (int)buffer->type);
+    if (MIN(buffer->width, buffer->height) < 1 || buffer->planes < 0 ||
+        MAX(MAX(buffer->width, buffer->height), buffer->planes) > INT32_MAX)
+        return ht_fail(error, HT_REFUSED, "its sides must be from 1 to %d", INT32_MAX);
+    if (buffer->frames < 0 || MAX(buffer->planes, 1) % MAX(buffer->frames, 1) != 0)
+        return ht_fail(error, HT_REFUSED, "its planes must divide evenly into its frames");
+    if (buffer->bands < 0 || buffer->bands > MOST_BANDS)
+        return ht_fail(error, HT_REFUSED, "its bands must be from 1 to %d", MOST_BANDS);
+    if (MAX(buffer->bands, 1) < (buffer->rgb ? 3 : 1) + buffer->alpha)
+        return ht_fail(error, HT_REFUSED, "it has too few bands for `rgb` or `alpha`");
+    return true;
+}
+
+static bool check_array(const ht_buffer *buffer, array *to, GError **error)
+{
+    if (!check_shape(buffer, error))
+        return false;
+    ht_view *view = &to->view;
+    *view = (ht_view){
+        buffer->data,
+        buffer->type,
+        {.end = {buffer->width, buffer->height, MAX(buffer->planes, 1), 1, MAX(buffer->bands, 1)}},
+        {buffer->x_stride, buffer->y_stride, buffer->plane_stride, 0, buffer->band_stride}};
+
+    static const ht_axis order[] = {HT_BAND, HT_X, HT_Y, HT_Z};
+    int64_t dense = ht_facts(view->type)->bytes;
+    to->first = (uintptr_t)buffer->data;
+    to->end = to->first + dense;
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+        int64_t *stride = &view->stride[order[i]], count = view->region.end[order[i]];
+        *stride = *stride ? *stride : dense;
+        if (fabs((double)*stride) * (double)count > 0x1p60)
+            return ht_fail(error, HT_REFUSED, "it is larger than any memory; check its strides");
+        dense = llabs(*stride) * count;
+        *(*stride < 0 ? &to->first : &to->end) += (uintptr_t)(*stride * (count - 1));
+    }
+    return true;
+}
+
+static bool is_planar(const ht_view *view)
+{
+    return view->stride[HT_BAND] != ht_facts(view->type)->bytes;
+}
+
+/* Spreads the view's planes over z and t as the image has them. */
+static void arrange_planes(ht_view *view, const ht_image *image)
+{
+    view->region = ht_region_of(image);
+    view->stride[HT_T] = view->stride[HT_Z] * image->depth;
+}
+
+/* ---- Reading ---- */
+
+typedef struct memory_reader {
+    ht_reader base;
+    array samples;
+    ht_input input;
+} memory_reader;
+
+static bool read_block(const ht_source *source, const ht_view *block, GError **error G_GNUC_UNUSED)
+{
+    ht_view_copy(block, source->state);
+    return true;
+}
+
+static int64_t depth_of(const ht_buffer *buffer, const ht_source_options *options)
+{
+    int64_t planes = MAX(buffer->planes, 1);
+    if (options->slices)
+        return options->slices;
+    if (*options->order)
+        return strchr(options->order, 'T') ? 1 : planes;
+    return planes / MAX(buffer->frames, 1);
+}
+
+/* A result's planes are always slice after slice within each frame, so an input's must be too. */
+static bool check_axes(const ht_buffer *buffer, const ht_source_options *options, GError **error)
+{
+    int64_t planes = MAX(buffer->planes, 1), depth = depth_of(buffer, options);
+    if (!strstr("TZ", options->order))
+        return ht_fail(error, HT_REFUSED, "its axes can be z, t or tz; give channels as its bands");
+    if (!*options->order && !options->slices)
+        return true;
+    if (planes % depth != 0 || (planes != depth && !strchr(options->order, 'T')))
+        return ht_fail(error, HT_REFUSED, "%" PRId64 " planes cannot be divided into slices = %d",
+                       planes, options->slices);
+    return true;
+}
+
+static ht_image describe_input(const ht_buffer *buffer, const ht_source_options *options)
+{
+    bool is_float = ht_facts(buffer->type)->is_float;
+    int64_t planes = MAX(buffer->planes, 1), depth = depth_of(buffer, options);
+    bool chosen = options->nodata_choice == HT_NODATA_VALUE;
+    double nodata = chosen ? options->nodata : buffer->nodata;
+    double stored = ht_sample_round(buffer->type, nodata);
+    bool has_nodata = (chosen || (buffer->has_nodata && !options->nodata_choice)) &&
+                      (is_float || stored == nodata);
+    return (ht_image){.width = buffer->width,
+                      .height = buffer->height,
+                      .depth = depth,
+                      .frames = planes / depth,
+                      .bands = MAX(buffer->bands, 1),
+                      .holds = buffer->type,
+                      .may_be_invalid = has_nodata || is_float,
+                      .type = buffer->type,
+                      .white = options->white ? options->white : ht_type_white(buffer->type),
+                      .colour = buffer->rgb ? HT_RGB : HT_GRAY,
+                      .alpha = buffer->alpha ? buffer->bands - 1 : -1,
+                      .has_nodata = has_nodata,
+                      .nodata = stored};
+}
+
+/* The result reads through `view`. */
+static ht_input as_input(const ht_buffer *buffer, const ht_source_options *options, ht_view *view)
+{
+    ht_image image = describe_input(buffer, options);
+    arrange_planes(view, &image);
+    int bytes = ht_facts(image.type)->bytes;
+    ht_blocking blocking = {.width = MIN(BLOCK_WIDTH, image.width), .planar = is_planar(view)};
+    int64_t rows = BLOCK_BYTES / (blocking.width * bytes * (blocking.planar ? 1 : image.bands));
+    blocking.height = CLAMP(rows, 1, MIN(BLOCK_HEIGHT, image.height));
+    return (ht_input){.image = image,
+                      .bits = 8 * bytes,
+                      .pixels = {view->region, image.type, blocking, read_block, view},
+                      .orientation = 1};
+}
+
+static ht_reader *open_reader(const ht_location *location, const ht_source_options *options,
+                              const ht_reader *main G_GNUC_UNUSED, GError **error)
+{
+    const ht_buffer *buffer = location->object;
+    g_autofree memory_reader *self = g_new(memory_reader, 1);
+    if (!check_array(buffer, &self->samples, error) || !check_axes(buffer, options, error)) {
+        ht_fail_within(error, "the input buffer");
+        return NULL;
+    }
+    self->base = (ht_reader){&memory_format, 1};
+    self->input = as_input(buffer, options, &self->samples.view);
+    return (ht_reader *)g_steal_pointer(&self);
+}
+
+static const ht_input *image_at(const ht_reader *reader, int64_t index G_GNUC_UNUSED)
+{
+    return &((const memory_reader *)reader)->input;
+}
+
+static void close_reader(ht_reader *reader)
+{
+    g_free(reader);
+}
+
+/* ---- Writing ---- */
+
+typedef struct memory_writer {
+    ht_writer base;
+    array samples;
+    ht_sink sink;
+} memory_writer;
+
+static ht_demand demand(const ht_location *location)
+{
+    const ht_buffer *buffer = location->object;
+    /* A type that is unknown is refused later, with the buffer's other faults. */
+    if (!buffer || buffer->type < HT_UINT8 || buffer->type > HT_FLOAT64)
+        return (ht_demand){.upright = true};
+    return (ht_demand){buffer->type, buffer->has_nodata, buffer->nodata, .upright = true};
+}
+
+static bool put_view(const ht_sink *sink, const ht_view *view, GError **error G_GNUC_UNUSED)
+{
+    ht_view_copy(sink->state, view);
+    return true;
+}
+
+static bool check_fit(const array *output, const ht_write_request *request, GError **error)
+{
+    if (request->target_count > 1)
+        return ht_fail(error, HT_REFUSED,
+                       "it holds one image, and the input has %" PRId64
+                       " pages; choose one with `pages` in [source], or join them with `axes`",
+                       request->target_count);
+    const ht_image *image = &request->targets->image;
+    const int64_t *size = output->view.region.end, planes = image->depth * image->frames;
+    if (size[HT_X] != image->width || size[HT_Y] != image->height || size[HT_Z] != planes ||
+        size[HT_BAND] != image->bands)
+        return ht_fail(error, HT_REFUSED,
+                       "it must be %" PRId64 " x %" PRId64 ", with planes = %" PRId64
+                       " and bands = %d; ht_plan_buffer and ht_describe fill these in",
+                       image->width, image->height, planes, image->bands);
+    return true;
+}
+
+static ht_writer *create(const ht_write_request *request, GError **error)
+{
+    g_autofree memory_writer *self = g_new(memory_writer, 1);
+    if (!check_array(request->object, &self->samples, error) ||
+        !check_fit(&self->samples, request, error)) {
+        ht_fail_within(error, "the output buffer");
+        return NULL;
+    }
+    ht_view *view = &self->samples.view;
+    arrange_planes(view, &request->targets->image);
+    self->base.format = &memory_format;
+    self->sink = (ht_sink){.blocking = {.width = 1, .height = 1, .planar = is_planar(view)},
+                           .put = put_view,
+                           .state = view};
+    return (ht_writer *)g_steal_pointer(&self);
+}
+
+static const ht_sink *sink(const ht_writer *writer, int64_t image G_GNUC_UNUSED, bool mask)
+{
+    return mask ? NULL : &((const memory_writer *)writer)->sink;
+}
+
+static void free_writer(ht_writer *writer)
+{
+    g_free(writer);
+}
+
+static const ht_format memory_format = {.open = open_reader,
+                                        .image = image_at,
+                                        .close = close_reader,
+                                        .demand = demand,
+                                        .create = create,
+                                        .sink = sink,
+                                        .free = free_writer};
+
+/* ---- For callers that hold buffers ---- */
+
+ht_location ht_buffer_location(const ht_buffer *buffer)
+{
+    return (ht_location){.format = &memory_format, .object = buffer};
+}
+
+bool ht_buffer_describe(const ht_image *image, ht_buffer *buffer, GError **error)
+{
+    *buffer = (ht_buffer){.size = sizeof *buffer,
+                          .type = image->type,
+                          .width = image->width,
+                          .height = image->height,
+                          .planes = image->depth * image->frames,
+                          .bands = image->bands,
+                          .rgb = image->colour == HT_RGB,
+                          .alpha = image->alpha == image->bands - 1,
+                          .has_nodata = image->has_nodata,
+                          .nodata = image->has_nodata ? image->nodata : 0,
+                          .frames = image->frames};
+    array dense;
+    if (!check_array(buffer, &dense, error))
+        return ht_fail_within(error, "the result");
+    buffer->x_stride = dense.view.stride[HT_X];
+    buffer->y_stride = dense.view.stride[HT_Y];
+    buffer->plane_stride = dense.view.stride[HT_Z];
+    buffer->band_stride = dense.view.stride[HT_BAND];
+    return true;
+}
+
+bool ht_buffers_overlap(const ht_buffer *a, const ht_buffer *b)
+{
+    array one, other;
+    return check_array(a, &one, NULL) && check_array(b, &other, NULL) && one.first < other.end &&
+           other.first < one.end;
+}

@@ -1,0 +1,32 @@
+/* What the parts of a job have in common, from the opening of its inputs to its end. */
+#ifndef HT_JOB_OPEN_JOB_H
+#define HT_JOB_OPEN_JOB_H
+
+#include <stdatomic.h>
+
+#include "exec/progress.h"
+#include "job/outputs.h"
+
+/* Where statistics are sampled: the last step that gathers any, and the part of its result that
+ * the outputs depend on. */
+typedef struct ht_focus {
+    int step;
+    ht_region whole, wanted;
+} ht_focus;
+
+struct ht_open_job {
+    const ht_job *job;
+    ht_inputs inputs;
+    ht_outputs outputs;
+    ht_limits limits; /* without devices */
+    char *tmp_dir;
+    ht_log *log; /* it says each warning once, however often a graph is built */
+    ht_progress progress;
+    ht_plan_cache *plan_cache; /* its own, unless the job brought one */
+
+    int gathers; /* the most sets of statistics that any image's graph has asked for */
+    ht_focus focus;
+    atomic_bool lacks_memory; /* an image was refused for want of memory */
+};
+
+#endif

@@ -1,0 +1,65 @@
+/* Works out which nodes must repeat beyond the image's edge, and which can be computed there. */
+#include "plan/stages/periodic.h"
+
+unsigned ht_axes_reached(const ht_node *node)
+{
+    const ht_pass *pass = &node->pass;
+    unsigned axes =
+        (pass->halo.x > 0) << HT_X | (pass->halo.y > 0) << HT_Y | (pass->halo.z > 0) << HT_Z;
+    for (int axis = HT_X; axis <= HT_Y && pass->kind == HT_RESAMPLE; axis++) {
+        const ht_region made = ht_region_of(&node->image), input = ht_region_of(pass->inputs[0]);
+        double span[2];
+        ht_map_span(pass->map, &made, axis, span);
+        axes |= (span[0] < 0 || span[1] > (double)input.end[axis]) << axis;
+    }
+    return axes;
+}
+
+/* Those along which its sums depend on where a block starts. */
+static unsigned aligned_axes(const ht_pass *pass)
+{
+    if (!(pass->flags & HT_ALIGNED))
+        return 0;
+    bool raw = pass->kind == HT_RAW;
+    return (raw || MAX(pass->cpu_block.x, pass->gpu_block.x) > 1) << HT_X |
+           (raw || MAX(pass->cpu_block.y, pass->gpu_block.y) > 1) << HT_Y;
+}
+
+unsigned ht_axes_repeated(const ht_node *node)
+{
+    const ht_pass *pass = &node->pass;
+    unsigned axes = pass->kind == HT_RESAMPLE ? 1 << HT_Z : HT_ALL_AXES;
+    axes &= ~(ht_body_position_axes(&node->body) | aligned_axes(pass) |
+              (ht_axes_reached(node) & ~node->wraps));
+    /* Columns that a grid has twice may differ, and then so do the windows around them. */
+    int64_t period = ht_period(&node->image, HT_X);
+    if (period != node->image.width && pass->halo.x)
+        axes &= ~(1U << HT_X);
+    for (int i = 0; i < node->input_count; i++) {
+        if (ht_period(pass->inputs[i], HT_X) != period)
+            axes &= ~(1U << HT_X);
+        if (ht_node_input(node, i)->pass.flags & HT_PARTIAL)
+            axes &= ht_axes_repeated(ht_node_input(node, i));
+    }
+    return axes;
+}
+
+unsigned *ht_periodic_needs(const ht_sweep *sweep)
+{
+    GPtrArray *nodes = sweep->graph->nodes;
+    unsigned *needs = g_new0(unsigned, nodes->len);
+    g_autofree bool *used = g_new0(bool, nodes->len);
+    for (int i = 0; i < sweep->delivery_count; i++)
+        used[sweep->deliveries[i].node->index] = true;
+    for (int index = (int)nodes->len - 1; index >= 0; index--) {
+        const ht_node *node = nodes->pdata[index];
+        if (!used[index] || ht_sweep_feed(sweep, node))
+            continue;
+        for (int i = 0; i < node->input_count; i++) {
+            const ht_node *input = ht_node_input(node, i);
+            used[input->index] = true;
+            needs[input->index] |= ht_periodic_inputs(node, needs);
+        }
+    }
+    return needs;
+}

@@ -1,0 +1,263 @@
+#include "plan/tiles/tiling.h"
+
+#include <math.h>
+
+#include "base/type.h"
+#include "plan/stages/tables.h"
+#include "plan/tiles/traffic.h"
+
+/* The unit of cost is a simple pass over one sample on one core: about a third of a nanosecond. */
+#define GPU_SPEEDUP 30.0
+#define TILE_COST 2e5
+#define LAUNCH_COST 1e5     /* a driver takes one at a time, whatever the number of workers */
+#define ROW_COST 32.0       /* samples' worth, for starting a row */
+#define NEW_MEMORY_COST 0.7 /* for each byte */
+#define PINNING_COST 1.7    /* for each byte; a driver does this too for one worker at a time */
+#define DELIVERY_COST 3.0   /* for each byte, mostly the file system's */
+#define PAST_CACHE_COST 0.2 /* of all work, for each doubling past the profile's tile_bytes */
+/* The reads that one launch may make on a GPU, which keeps it far below a display's watchdog. */
+#define MAX_LAUNCH_READS 2e10
+/* Panels keep the cache to this much for each worker if that costs little, so that memory does not
+ * grow with the image. */
+#define AMPLE_CACHE (12 << 20)
+#define PAST_AMPLE_COST 0.1
+/* A source is spilled only for a clear gain, since the disk may be slow. */
+#define SPILL_RELUCTANCE 2.0
+#define RECURRENCES 16
+#define LEAST_GOOD_SIDE 128
+
+typedef struct search {
+    const ht_sweep *sweep;
+    ht_schedule *const *schedules;
+    const ht_schedule *usual; /* the one that most tiles are expected to take */
+    const ht_budget *budget;
+    ht_region domain;
+    int64_t thread_bytes, table_bytes;
+    ht_tiling best, least;
+} search;
+
+typedef struct effort {
+    double samples; /* weighted, for a whole tile */
+    double without_halos, launches, most_reads, bytes, delivered_bytes;
+} effort;
+
+void ht_worker_bytes(const ht_style *style, ht_layout *const layouts[HT_VARIANTS], int64_t *host,
+                     int64_t *device)
+{
+    int64_t arena = 0, staging = 0, images = 0;
+    for (int variant = 0; variant < HT_VARIANTS && layouts[variant]; variant++) {
+        arena = MAX(arena, layouts[variant]->arena_bytes);
+        staging = MAX(staging, layouts[variant]->staging_bytes);
+        images += layouts[variant]->image_bytes;
+    }
+    *device = arena + images;
+    *host = staging + (style->profile->gpu ? 0 : *device);
+    if (style->serial && layouts[HT_CLEAN])
+        *host += layouts[HT_CLEAN]->delivered_bytes; /* for a tile that is patched */
+}
+
+static void add_effort(effort *sum, const ht_value *value, const ht_reach *reach, double weight)
+{
+    ht_region whole = ht_region_of(&value->node->image);
+    double per_pixel = weight * value->node->image.bands, core = per_pixel;
+    for (int axis = 0; axis < 3; axis++)
+        core *= (double)MIN(reach->core[axis], whole.end[axis]) + (axis == HT_X ? ROW_COST : 0);
+    sum->without_halos += core;
+    sum->samples += per_pixel * ((double)reach->made[HT_X] + ROW_COST) * (double)reach->made[HT_Y] *
+                    (double)reach->made[HT_Z];
+}
+
+static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layout)
+{
+    const ht_style *style = &schedule->style;
+    guint transfers = 1 + schedule->leaves->len + schedule->deliveries->len;
+    effort sum = {.launches = style->serial ? 0 : transfers + schedule->stage_count,
+                  .bytes = (double)(layout->arena_bytes + layout->image_bytes)};
+    for (guint i = 0; i < schedule->deliveries->len; i++) {
+        const ht_value *value = schedule->deliveries->pdata[i];
+        sum.delivered_bytes += (double)(layout->tile[HT_X] * layout->tile[HT_Y]) *
+                               (double)layout->tile[HT_Z] * value->node->image.bands *
+                               ht_facts(value->type)->bytes;
+    }
+    for (guint i = 0; i < schedule->leaves->len; i++) {
+        const ht_value *leaf = schedule->leaves->pdata[i];
+        add_effort(&sum, leaf, &layout->reaches[leaf->node->index], 0.5);
+    }
+    for (int i = 0; i < schedule->stage_count; i++) {
+        const ht_stage *stage = &schedule->stages[i];
+        const ht_pass *pass = ht_stage_pass(stage);
+        const ht_reach *reach = &layout->reaches[stage->result->node->index];
+        double taps =
+            (2.0 * pass->halo.x + 1) * (2.0 * pass->halo.y + 1) * (2.0 * pass->halo.z + 1);
+        double weight = (1 + sqrt(taps) / 4) / (style->profile->gpu ? GPU_SPEEDUP : 1);
+        add_effort(&sum, stage->result, reach, weight);
+        sum.most_reads =
+            fmax(sum.most_reads, taps * (double)reach->made[HT_X] * (double)reach->made[HT_Y] *
+                                     (double)reach->made[HT_Z] * stage->result->node->image.bands);
+    }
+    return sum;
+}
+
+/* How many tiles one worker must do in a row: a fold takes all its planes in order. */
+static double tiles_in_a_row(const search *self, const int64_t tile[3])
+{
+    const ht_node *fold = self->sweep->fold;
+    if (!fold)
+        return 1;
+    return (double)(ht_fold_axis(fold) == HT_Z ? ht_ceil_div(self->domain.end[HT_Z], tile[HT_Z])
+                                               : self->domain.end[HT_T]);
+}
+
+/* The time that the tiles take, apart from reading blocks. */
+static double tiles_cost(const search *self, const ht_tiling *tiling, const effort *each)
+{
+    const ht_profile *profile = self->usual->style.profile;
+    double whole_tiles = (double)self->domain.end[HT_T], tiles = whole_tiles;
+    for (int axis = 0; axis < 3; axis++) {
+        whole_tiles *= (double)self->domain.end[axis] / (double)tiling->tile[axis];
+        tiles *= (double)ht_ceil_div(self->domain.end[axis], tiling->tile[axis]);
+    }
+    double bytes = each->bytes, workers = tiling->workers;
+    double slowdown = 1 + PAST_CACHE_COST * log2(fmax(bytes / (double)profile->tile_bytes, 1));
+    /* Workers end at different times: half a tile apart, on average. */
+    double run = tiles_in_a_row(self, tiling->tile);
+    double rounds = fmax((whole_tiles + run * (workers - 1) / 2) / workers, run);
+    double working = rounds * (each->samples * slowdown + DELIVERY_COST * each->delivered_bytes) +
+                     ceil(tiles / workers) * TILE_COST;
+    double allocating = (double)tiling->worker_host_bytes *
+                        (profile->gpu ? PINNING_COST * workers : NEW_MEMORY_COST);
+    allocating /= self->budget->keep_workspaces ? RECURRENCES : 1;
+    /* Some workers launch while others work, so the longer of the two counts most. */
+    return allocating + hypot(working, tiles * each->launches * LAUNCH_COST);
+}
+
+static void offer(search *self, ht_tiling tiling, double cache_bytes, double sink_bytes,
+                  double cost)
+{
+    const double cap = 0x1p60;
+    tiling.cache_bytes = (int64_t)fmin(cache_bytes, cap);
+    tiling.sink_bytes = (int64_t)fmin(sink_bytes, cap);
+    tiling.host_bytes = tiling.workers * tiling.worker_host_bytes + tiling.cache_bytes +
+                        tiling.sink_bytes + tiling.table_bytes;
+    tiling.device_bytes = tiling.workers * tiling.worker_device_bytes + tiling.table_bytes;
+    tiling.cost = (tiling.cost + (cost + NEW_MEMORY_COST * cache_bytes) / tiling.workers) *
+                  (1 + PAST_AMPLE_COST * log2(fmax(cache_bytes / AMPLE_CACHE / tiling.workers, 1)));
+    if (!isfinite(tiling.cost))
+        return;
+    if (!self->least.workers || tiling.host_bytes < self->least.host_bytes)
+        self->least = tiling;
+    if (tiling.host_bytes <= self->budget->host && tiling.device_bytes <= self->budget->device &&
+        tiling.cost < self->best.cost)
+        self->best = tiling;
+}
+
+static void try_orders(search *self, ht_tiling tiling)
+{
+    int64_t across = ht_ceil_div(self->domain.end[HT_X], tiling.tile[HT_X]);
+    for (tiling.panel = across;;
+         tiling.panel = (int64_t)1 << (g_bit_storage(tiling.panel - 1) - 1)) {
+        ht_traffic traffic = ht_traffic_estimate(self->sweep, self->usual, &tiling);
+        offer(self, tiling, traffic.cache_bytes, traffic.sink_bytes, traffic.cost);
+        offer(self, tiling, traffic.least_cache_bytes, traffic.sink_bytes, traffic.uncached_cost);
+        /* A sweep that only copies is what a spill is made by. */
+        if (traffic.dearest && self->usual->stage_count) {
+            ht_tiling spilled = tiling;
+            spilled.awkward = traffic.dearest;
+            offer(self, spilled, traffic.least_cache_bytes, traffic.sink_bytes,
+                  SPILL_RELUCTANCE * traffic.spill_cost);
+        }
+        if (tiling.panel == 1)
+            break;
+    }
+}
+
+static void try_tile(search *self, const int64_t tile[3])
+{
+    g_autoptr(ht_layout) general = ht_layout_new(self->schedules[HT_GENERAL], tile);
+    g_autoptr(ht_layout) clean =
+        self->schedules[HT_CLEAN] ? ht_layout_new(self->schedules[HT_CLEAN], tile) : NULL;
+    effort each = estimate_effort(self->usual, clean ? clean : general);
+    bool too_long = self->usual->style.profile->gpu && each.most_reads > MAX_LAUNCH_READS &&
+                    tile[HT_X] * tile[HT_Y] > (int64_t)LEAST_GOOD_SIDE * LEAST_GOOD_SIDE;
+    if (!general->fits || (clean && !clean->fits) || (too_long && !self->budget->tile[HT_X]))
+        return;
+
+    ht_tiling tiling = {.tile = {tile[0], tile[1], tile[2]},
+                        .table_bytes = self->table_bytes,
+                        .overhead = each.samples / each.without_halos};
+    ht_worker_bytes(&self->usual->style, (ht_layout *[]){general, clean}, &tiling.worker_host_bytes,
+                    &tiling.worker_device_bytes);
+    tiling.worker_host_bytes += self->thread_bytes;
+    double tiles = (double)self->domain.end[HT_T];
+    for (int axis = 0; axis < 3; axis++)
+        tiles *= (double)ht_ceil_div(self->domain.end[axis], tile[axis]);
+    for (tiling.workers = (int)fmin(self->budget->workers, tiles / tiles_in_a_row(self, tile));
+         tiling.workers > 0; tiling.workers /= 2) {
+        tiling.cost = tiles_cost(self, &tiling, &each);
+        if (tiling.cost < self->best.cost)
+            try_orders(self, tiling);
+    }
+}
+
+/* The sides to try along an axis, from `least` up: whole blocks of the first sink where they can
+ * be, and at last the whole domain. Returns how many. */
+static int list_sides(const search *self, ht_axis axis, int64_t least, int64_t *sides)
+{
+    static const int usual[] = {1, 4, 16, 32, 64, 128, 256, 512, 768, 1024, 1536, 2048, 4096, 8192};
+    const ht_blocking *blocking = &self->sweep->deliveries[0].blocking;
+    int64_t block = MAX(axis == HT_X ? blocking->width : blocking->height, 1);
+    int64_t size = self->domain.end[axis];
+    int count = 0;
+    if (self->budget->tile[axis]) {
+        sides[count++] = MIN(self->budget->tile[axis], size);
+        return count;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+        int64_t side = usual[i] < block ? usual[i] : usual[i] / block * block;
+        if (side >= least && side < size && (!count || side > sides[count - 1]))
+            sides[count++] = side;
+    }
+    sides[count++] = size;
+    return count;
+}
+
+static bool has_z_halo(const ht_schedule *schedule)
+{
+    for (int i = 0; i < schedule->stage_count; i++)
+        if (ht_stage_pass(&schedule->stages[i])->halo.z)
+            return true;
+    return false;
+}
+
+static void try_tiles(search *self, int64_t least_side)
+{
+    int64_t widths[16], heights[16], depth = self->domain.end[HT_Z];
+    int width_count = list_sides(self, HT_X, least_side, widths);
+    int height_count = list_sides(self, HT_Y, least_side, heights);
+    int64_t most_planes = has_z_halo(self->usual) ? depth : MIN(depth, 16);
+    for (int64_t planes = 1; planes < 2 * most_planes; planes *= 2)
+        for (int row = 0; row < height_count; row++)
+            for (int column = 0; column < width_count; column++)
+                try_tile(self, (int64_t[]){widths[column], heights[row], MIN(planes, depth)});
+}
+
+bool ht_tiling_choose(const ht_sweep *sweep, ht_schedule *const schedules[HT_VARIANTS],
+                      const ht_budget *budget, ht_tiling *tiling)
+{
+    search self = {.sweep = sweep,
+                   .schedules = schedules,
+                   .usual = schedules[ht_usual_variant(schedules)],
+                   .budget = budget,
+                   .domain = ht_sweep_size(sweep),
+                   .best.cost = INFINITY};
+    self.thread_bytes = ht_traffic_thread_bytes(sweep, self.usual);
+    for (int variant = 0; variant < HT_VARIANTS && schedules[variant]; variant++)
+        self.table_bytes += ht_tables_bytes(schedules[variant]);
+    try_tiles(&self, LEAST_GOOD_SIDE);
+    if (!self.best.workers || self.best.awkward || self.best.workers < budget->workers / 2)
+        try_tiles(&self, 1);
+    *tiling = self.best.workers ? self.best : self.least;
+    for (int i = 0; i < self.usual->value_count; i++)
+        tiling->wraps |= self.usual->values[i].wraps != 0;
+    return self.best.workers > 0;
+}

@@ -1,0 +1,174 @@
+#include "plan/tiles/traffic.h"
+
+#include <math.h>
+
+#include "base/type.h"
+
+/* Costs for each byte, in the unit of tiling.c. */
+#define COPY_COST 0.4
+#define DECODE_COST 10.0
+#define ASSEMBLY_COST 1.0
+#define SPILL_COST 4.0
+#define WRITE_COST 5000.0 /* for each call */
+/* A reader keeps about this many streams open at once. */
+#define OPEN_STREAMS 4
+
+static double pixel_bytes(const ht_node *node, ht_type type)
+{
+    return (double)node->image.bands * ht_facts(type)->bytes;
+}
+
+/* The bytes of the blocks that a box of the leaf can touch. */
+static double touched_bytes(const ht_value *leaf, const ht_reach *reach)
+{
+    const ht_feed *feed = leaf->node->feed;
+    const int64_t block[2] = {feed->blocking.width, feed->blocking.height};
+    double bytes =
+        pixel_bytes(leaf->node, feed->type) * (double)MIN(reach->made[HT_Z], feed->whole.end[HT_Z]);
+    for (int axis = HT_X; axis <= HT_Y; axis++) {
+        int64_t size = block[axis], blocks = ht_ceil_div(reach->made[axis] - 1, size) + 1;
+        if (reach->core[axis] % size == 0)
+            blocks = reach->core[axis] / size + 2 * ht_ceil_div(reach->margin[axis], size);
+        bytes *= (double)(MIN(blocks, ht_ceil_div(feed->whole.end[axis], size)) * size);
+    }
+    return bytes;
+}
+
+static bool keeps_rows_in_order(const ht_schedule *schedule)
+{
+    for (int i = 0; i < schedule->stage_count; i++) {
+        const ht_pass *pass = ht_stage_pass(&schedule->stages[i]);
+        if (pass->kind == HT_RESAMPLE &&
+            (pass->map[4] != 0 || pass->map[5] <= 0 || pass->map[3] < -1))
+            return false;
+    }
+    return true;
+}
+
+static bool streams_well(const ht_schedule *schedule, const ht_value *leaf, const ht_reach *reach)
+{
+    int bands = leaf->node->feed->blocking.planar ? leaf->node->image.bands : 1;
+    return reach->made[HT_Z] * bands <= OPEN_STREAMS && !(leaf->wraps >> HT_Y & 1) &&
+           keeps_rows_in_order(schedule);
+}
+
+static bool splits_blocks(const ht_delivery *delivery, const ht_region *domain,
+                          const int64_t tile[3], ht_axis axis)
+{
+    const ht_blocking *blocking = &delivery->blocking;
+    return tile[axis] % MAX(axis == HT_X ? blocking->width : blocking->height, 1) &&
+           tile[axis] < domain->end[axis];
+}
+
+/* Part of a block is copied once more; where blocks are written directly, part of a row takes a
+ * write of its own. */
+static double splitting_cost(const ht_delivery *delivery, const ht_region *domain,
+                             const int64_t tile[3])
+{
+    double samples = (double)ht_region_samples(domain);
+    bool across = splits_blocks(delivery, domain, tile, HT_X);
+    const ht_blocking *blocking = &delivery->blocking;
+    if (blocking->access != HT_ACCESS_DIRECT)
+        return across || splits_blocks(delivery, domain, tile, HT_Y)
+                   ? ASSEMBLY_COST * samples * ht_facts(delivery->type)->bytes
+                   : 0;
+    int64_t per_write = tile[HT_X] * (blocking->planar ? 1 : domain->end[HT_BAND]);
+    return across ? WRITE_COST * samples / (double)per_write : 0;
+}
+
+static double waiting_bytes(const ht_delivery *delivery, const ht_region *domain,
+                            const ht_tiling *tiling, const int64_t window[3])
+{
+    const ht_blocking *blocking = &delivery->blocking;
+    int64_t width = domain->end[HT_X], height = domain->end[HT_Y];
+    double bytes = (double)delivery->column_bytes * (double)window[HT_X];
+    if (blocking->access == HT_ACCESS_DIRECT)
+        return bytes;
+    double pixels = 0;
+    if (splits_blocks(delivery, domain, tiling->tile, HT_X))
+        pixels = (double)MAX(window[HT_X], blocking->width) * (double)window[HT_Y];
+    if (splits_blocks(delivery, domain, tiling->tile, HT_Y))
+        pixels += (double)MAX(window[HT_X], blocking->width) * 2 * (double)blocking->height;
+    if (window[HT_X] < width && (window[HT_X] % blocking->width || delivery->column_bytes))
+        pixels += (double)blocking->width * (double)height;
+    pixels = fmin(pixels, (double)ht_round_up(width, blocking->width) *
+                              (double)ht_round_up(height, blocking->height));
+    return bytes + pixels * (double)window[HT_Z] * pixel_bytes(delivery->node, delivery->type);
+}
+
+static double count_of(const ht_region *domain, const int64_t box[3])
+{
+    double count = (double)domain->end[HT_T];
+    for (int axis = 0; axis < 3; axis++)
+        count *= (double)ht_ceil_div(domain->end[axis], box[axis]);
+    return count;
+}
+
+ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedule,
+                               const ht_tiling *tiling)
+{
+    ht_region domain = ht_sweep_size(sweep);
+    const int64_t *tile = tiling->tile;
+    /* A panel, and the part of it that the workers are in or will come back to. */
+    int64_t panel[3] = {MIN(tiling->panel * tile[HT_X], domain.end[HT_X]), domain.end[HT_Y],
+                        tile[HT_Z]};
+    int64_t rows = tile[HT_Y] * ht_ceil_div(tiling->workers, tiling->panel);
+    int64_t window[3] = {panel[HT_X], MIN(rows + tile[HT_Y] / 2, panel[HT_Y]), tile[HT_Z]};
+    /* A fold goes through all its planes before it moves on to the next tile. */
+    if (sweep->fold)
+        for (int axis = HT_X; axis <= HT_Y; axis++)
+            panel[axis] = window[axis] = tile[axis];
+    g_autofree ht_reach *of_tile = ht_reaches_new(schedule, tile);
+    g_autofree ht_reach *of_window = ht_reaches_new(schedule, window);
+    g_autofree ht_reach *of_panel = ht_reaches_new(schedule, panel);
+
+    ht_traffic traffic = {0};
+    double dearest_cost = 0;
+    for (guint i = 0; i < schedule->leaves->len; i++) {
+        const ht_value *leaf = schedule->leaves->pdata[i];
+        const ht_feed *feed = leaf->node->feed;
+        const ht_blocking *blocking = &feed->blocking;
+        int index = leaf->node->index;
+        double unit = blocking->access == HT_ACCESS_DIRECT ? COPY_COST : DECODE_COST;
+        double cost = unit * touched_bytes(leaf, &of_panel[index]) * count_of(&domain, panel);
+        double uncached = unit * touched_bytes(leaf, &of_tile[index]) * count_of(&domain, tile);
+        double cache = touched_bytes(leaf, &of_window[index]);
+        if (blocking->access == HT_ACCESS_STREAMED && blocking->height < feed->whole.end[HT_Y]) {
+            uncached = INFINITY;
+            if (!streams_well(schedule, leaf, &of_tile[index]) || panel[HT_Y] < domain.end[HT_Y])
+                cost = INFINITY;
+        }
+        double least = (double)blocking->width * (double)blocking->height * tiling->workers *
+                       pixel_bytes(leaf->node, feed->type) /
+                       (blocking->planar ? leaf->node->image.bands : 1);
+        traffic.cache_bytes += fmax(cache, least);
+        traffic.least_cache_bytes = fmax(traffic.least_cache_bytes, least);
+        traffic.cost += cost;
+        traffic.uncached_cost += uncached;
+        if (blocking->access != HT_ACCESS_DIRECT && fmax(cost, uncached) > dearest_cost) {
+            dearest_cost = fmax(cost, uncached);
+            traffic.dearest = feed;
+            traffic.spill_cost = (DECODE_COST + SPILL_COST) * ht_facts(feed->type)->bytes *
+                                 (double)ht_region_samples(&feed->whole);
+        }
+    }
+    for (const ht_delivery *delivery = sweep->deliveries;
+         delivery < sweep->deliveries + sweep->delivery_count; delivery++) {
+        traffic.sink_bytes += waiting_bytes(delivery, &domain, tiling, window);
+        traffic.cost += splitting_cost(delivery, &domain, tile);
+        traffic.uncached_cost += splitting_cost(delivery, &domain, tile);
+    }
+    return traffic;
+}
+
+int64_t ht_traffic_thread_bytes(const ht_sweep *sweep, const ht_schedule *schedule)
+{
+    int64_t bytes = 0;
+    for (guint i = 0; i < schedule->leaves->len; i++) {
+        const ht_value *leaf = schedule->leaves->pdata[i];
+        bytes += leaf->node->feed->blocking.thread_bytes;
+    }
+    for (int i = 0; i < sweep->delivery_count; i++)
+        bytes += sweep->deliveries[i].blocking.thread_bytes;
+    return bytes;
+}
