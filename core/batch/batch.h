@@ -1,4 +1,5 @@
-/* Many inputs through one recipe: first a checked list, and then its run. */
+/* A batch runs many inputs through one recipe. ht_batch_new lists and checks them, and ht_batch_run
+ * runs them, several at a time. */
 #ifndef HT_BATCH_BATCH_H
 #define HT_BATCH_BATCH_H
 
@@ -13,8 +14,8 @@ typedef struct ht_batch_entry {
 typedef struct ht_batch {
     ht_job model; /* the engine, recipe and options of every job */
     ht_batch_options options;
-    bool to_folder; /* if not, there is one entry at most, and the output was named in full */
-    /* Of ht_batch_entry: this shard's, in an order that depends only on their names. */
+    bool to_folder; /* if not, there is one entry at most, and its output was named in full */
+    /* This shard's ht_batch_entry pointers, in an order that depends only on the names. */
     GPtrArray *entries;
 } ht_batch;
 
@@ -25,22 +26,22 @@ ht_batch *ht_batch_new(const ht_job *model, const char *const *inputs, const cha
 void ht_batch_free(ht_batch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_batch, ht_batch_free)
 
-/* Tells the `outcome` callback of every entry, as pending. */
+/* Calls the `outcome` callback for every entry, as pending. */
 void ht_batch_announce(const ht_batch *batch);
 
-/* For a batch that several processes share. Either function may be NULL. */
-typedef struct ht_dealer {
-    /* The index of the entry to take next, or -1 for no more. It is called from any thread, one
-     * call at a time, when there is room for a file, and not again after -1. */
+/* Lets several processes, such as MPI ranks, work on one batch. Either function may be NULL. */
+typedef struct ht_batch_scheduler {
+    /* Returns the index of the entry to run next, or -1 for no more. It is called when there is
+     * room for a file, from any thread but one call at a time, and never again after -1. */
     int64_t (*next)(void *user);
-    /* In place of ht_job_run. With it, files run one at a time, on the caller's thread. */
+    /* Replaces ht_job_run. Files then run one at a time, on the caller's thread. */
     bool (*run)(void *user, const ht_job *job, GError **error);
     void *user;
-} ht_dealer;
+} ht_batch_scheduler;
 
-/* Runs what `dealer` deals; if that is NULL, announces and runs every entry. Each entry that was
- * taken gets an outcome, which says pending if the run stopped first. Fails if a file did; or with
- * the cause, if it was cancelled or no device is left. */
-bool ht_batch_run(const ht_batch *batch, const ht_dealer *dealer, GError **error);
+/* Runs the entries that `scheduler` chooses. If that is NULL, it announces and runs them all. Each
+ * entry that was taken gets an outcome, which is still pending if the run stopped first. Fails if
+ * any file did, if it was cancelled, or if no device is left. */
+bool ht_batch_run(const ht_batch *batch, const ht_batch_scheduler *scheduler, GError **error);
 
 #endif

@@ -1,13 +1,13 @@
-/* How the ranks on one host share it. */
+/* Divides a host's processors and memory among the ranks that run on it. */
 #ifndef HT_MPI_HOST_H
 #define HT_MPI_HOST_H
 
 #include <stdint.h>
 
 typedef struct host {
-    int seat, seats; /* this rank's number among those on the host, and how many they are */
-    int threads;     /* its share of the processors on which it may run */
-    int64_t memory;  /* 0, or its share of a limit on the memory of them all */
+    int local_rank, local_size; /* this rank's number on the host, and the count of ranks there */
+    int threads;                /* its part of the processors on which it may run */
+    int64_t memory;             /* 0, or its part of a memory limit that covers them all */
     /* If each rank is bound to one core and that leaves some idle: how many processors the ranks
      * have, and how many their launcher has. Otherwise 0. */
     int bound, offered;

@@ -12,14 +12,14 @@ halotile_mpi_SOURCES = \
 	tools/cli/run.c \
 	tools/cli/session.c \
 	tools/cli/signals.c \
-	tools/mpi/dealing.c \
-	tools/mpi/dealing.h \
+	tools/mpi/distribute.c \
+	tools/mpi/distribute.h \
 	tools/mpi/host.c \
 	tools/mpi/host.h \
 	tools/mpi/main.c \
-	tools/mpi/post.c \
-	tools/mpi/post.h \
-	tools/mpi/voice.c \
-	tools/mpi/voice.h
+	tools/mpi/relay.c \
+	tools/mpi/relay.h \
+	tools/mpi/transport.c \
+	tools/mpi/transport.h
 halotile_mpi_CPPFLAGS = $(CORE_CPPFLAGS) $(MPI_CFLAGS)
 halotile_mpi_LDADD = core/libcore.la $(MPI_LIBS) $(JANSSON_LIBS) $(GLIB_LIBS) -lm

@@ -1,20 +1,20 @@
 /* halotile-mpi: `halotile run` across the ranks of an MPI job.
  *
- * Rank 0 does all the talking, and its exit status is the run's. The others end with 0, since a
- * launcher that sees one fail would kill rank 0 before it had said why. */
+ * Rank 0 prints every message, and its exit status is the run's. The other ranks exit with 0, since
+ * a launcher that saw one fail would kill rank 0 before it had said why. */
 #include <mpi.h>
 
 #include "../cli/commands.h"
 #include "../cli/signals.h"
 #include "api/api.h"
 #include "base/machine.h"
-#include "dealing.h"
+#include "distribute.h"
 #include "host.h"
 
 typedef struct rank {
     host host;
-    post *post;
-    voice voice;
+    transport *transport;
+    relay relay;
     session session;
     run_request request;
     bool has_request;
@@ -23,7 +23,7 @@ typedef struct rank {
 
 static const char usage[] =
     "Usage: mpirun --bind-to none halotile-mpi run PIPELINE INPUT... -o OUTPUT\n\n"
-    "Deals many files to the ranks as they fall free, or splits one among them. All hosts must\n"
+    "Gives each file to the next free rank, or splits a few among all the ranks. All hosts must\n"
     "see the files under the same names. 'halotile run --help' lists the options.\n";
 
 /* These return SESSION_GOES_ON, or the exit status. */
@@ -34,7 +34,8 @@ static int prepare(rank *self)
     return status ? status : SESSION_GOES_ON;
 }
 
-/* Tells the others of the inputs, since only rank 0 has standard input; or with nothing, to end. */
+/* Rank 0 parses first and broadcasts the inputs, since only it has standard input. An empty
+ * broadcast tells the others to end. */
 static int lead(rank *self, char **words)
 {
     int status = session_parse(&self->session, &run_command, words);
@@ -44,11 +45,12 @@ static int lead(rank *self, char **words)
                                     ? (const char *const *)self->request.inputs->pdata
                                     : (const char *[]){NULL};
     g_autoptr(GVariant) list = g_variant_ref_sink(g_variant_new_bytestring_array(inputs, -1));
-    g_bytes_unref(ht_comm_broadcast(post_comm(self->post), g_variant_get_data_as_bytes(list)));
+    g_bytes_unref(
+        ht_comm_broadcast(transport_comm(self->transport), g_variant_get_data_as_bytes(list)));
     return status;
 }
 
-/* As if the inputs were operands. Those of a list always go to a folder. */
+/* Takes the broadcast inputs of --files-from as operands. Those of a list always go to a folder. */
 static void take_list(rank *self, GBytes *told)
 {
     arguments *given = &self->session.arguments;
@@ -62,7 +64,7 @@ static void take_list(rank *self, GBytes *told)
 
 static int follow(rank *self, char **words)
 {
-    g_autoptr(GBytes) told = ht_comm_broadcast(post_comm(self->post), NULL);
+    g_autoptr(GBytes) told = ht_comm_broadcast(transport_comm(self->transport), NULL);
     if (!g_bytes_get_size(told))
         return 0;
     int status = session_parse(&self->session, &run_command, words);
@@ -74,7 +76,7 @@ static int follow(rank *self, char **words)
         status = prepare(self);
     self->request.ledger.report = NULL;
     if (status != SESSION_GOES_ON) {
-        ht_comm *comm = post_comm(self->post);
+        ht_comm *comm = transport_comm(self->transport);
         g_autoptr(GError) error = NULL;
         ht_fail(&error, HT_REFUSED, "its arguments are not those of rank 0");
         ht_comm_meet(comm, "start", 0, &error);
@@ -82,13 +84,15 @@ static int follow(rank *self, char **words)
     return status;
 }
 
-/* Without a device that it can open, a rank says so when it first needs one. */
-static char *take_share_of_host(rank *self)
+/* Sets this rank's devices, threads and memory. If it can open no device, it says so later, when it
+ * first needs one. */
+static char *claim_part_of_host(rank *self)
 {
     const host *here = &self->host;
     ht_context_options *options = &self->session.arguments.context;
     bool gpu = false;
-    char *devices = ht_devices_for_rank(options->device, here->seat, here->seats, &gpu, NULL);
+    char *devices =
+        ht_devices_for_rank(options->device, here->local_rank, here->local_size, &gpu, NULL);
     if (devices)
         options->device = devices;
     if (!options->threads && here->threads < ht_machine_processors())
@@ -100,7 +104,7 @@ static char *take_share_of_host(rank *self)
             g_strdup_printf("a host's ranks are bound to %d of its %d processors; start them with "
                             "mpirun --bind-to none, or srun --cpus-per-task",
                             here->bound, here->offered);
-        voice_message(&self->voice, HT_WARNING, warning);
+        relay_message(&self->relay, HT_WARNING, warning);
     }
     return devices;
 }
@@ -108,14 +112,14 @@ static char *take_share_of_host(rank *self)
 static void work(rank *self, GError **error)
 {
     session *own = &self->session;
-    g_autofree char *devices = take_share_of_host(self);
-    own->arguments.context.message = voice_message;
-    own->arguments.context.user = &self->voice;
+    g_autofree char *devices = claim_part_of_host(self);
+    own->arguments.context.message = relay_message;
+    own->arguments.context.user = &self->relay;
     if (!session_open(own, &run_command)) {
         ht_fail(error, own->error->status, "%s", own->error->message);
         g_clear_pointer(&own->error, ht_error_free);
     }
-    dealing_run(&self->request, &self->voice, error);
+    distribute_batch(&self->request, &self->relay, error);
 }
 
 /* Takes over `error`. `stopped_by` is a signal that some rank had, or 0. */
@@ -134,16 +138,16 @@ static int conclude(rank *self, GError *error, int stopped_by)
 static int take_part(rank *self, char **words)
 {
     self->host = host_survey();
-    self->post = post_open(g_get_host_name());
-    voice_init(&self->voice, self->post, &self->session.console);
-    bool leads = ht_comm_is_root(post_comm(self->post));
+    self->transport = transport_open(g_get_host_name());
+    relay_init(&self->relay, self->transport, &self->session.console);
+    bool leads = ht_comm_is_root(transport_comm(self->transport));
     int status = leads ? lead(self, words) : follow(self, words);
     g_autoptr(GError) error = NULL;
     if (status == SESSION_GOES_ON)
         work(self, &error);
-    int stopped_by = post_close(self->post);
+    int stopped_by = transport_close(self->transport);
     MPI_Finalize();
-    voice_clear(&self->voice);
+    relay_clear(&self->relay);
     if (!leads)
         return 0;
     return status == SESSION_GOES_ON ? conclude(self, g_steal_pointer(&error), stopped_by) : status;

@@ -1,4 +1,6 @@
-#include "dealing.h"
+/* Every rank lists the batch for itself, and they compare a digest of their lists before they
+ * start. From then on, a file is known by its index alone. */
+#include "distribute.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -6,28 +8,28 @@
 
 #include "api/api.h"
 
-typedef struct dealing {
+typedef struct distribution {
     run_request *request;
-    post *post;
+    transport *transport;
     ht_comm *comm;
     int64_t count; /* of files */
     bool splits;
 
-    int64_t next; /* where files are split: the next, or -1 once all have agreed to end */
+    int64_t next; /* if files are split: the next, or -1 once all have agreed to end */
     bool has_begun, left_pending;
     int64_t refused;
-} dealing;
+} distribution;
 
-static bool follow_progress(void *user, double share, int64_t pixels)
+static bool follow_progress(void *user, double fraction, int64_t pixels)
 {
-    dealing *self = user;
+    distribution *self = user;
     const ht_run_options *own = &self->request->options;
-    return !post_is_stopped(self->post) && own->progress(own->user, share, pixels);
+    return !transport_is_stopped(self->transport) && own->progress(own->user, fraction, pixels);
 }
 
 static void follow_outcome(void *user, const ht_outcome *outcome)
 {
-    dealing *self = user;
+    distribution *self = user;
     const ht_batch_options *own = &self->request->batch;
     self->left_pending |= self->has_begun && outcome->state == HT_FILE_PENDING;
     self->refused += outcome->error && outcome->error->status == HT_REFUSED;
@@ -36,7 +38,7 @@ static void follow_outcome(void *user, const ht_outcome *outcome)
     } else if (!self->splits) {
         json_auto_t *row = ledger_row(outcome);
         char *text = json_dumps(row, 0);
-        post_tell(self->post, POST_OUTCOME, text, strlen(text));
+        transport_notify(self->transport, TOPIC_OUTCOME, text, strlen(text));
         free(text);
     }
 }
@@ -48,21 +50,22 @@ static void enter_outcome(void *user, G_GNUC_UNUSED int from, const char *text, 
 
 /* ---- Each file to one rank ---- */
 
-static int64_t take_file(void *user)
+static int64_t next_whole_file(void *user)
 {
-    dealing *self = user;
-    int64_t index = post_take_number(self->post);
+    distribution *self = user;
+    int64_t index = transport_next_number(self->transport);
     return index < self->count ? index : -1;
 }
 
-/* A rank that had to stop knows why. Of files that failed, each has been told already. */
-static bool deal(dealing *self, const ht_batch *batch, GError **error)
+/* Only a rank that had to stop passes on its error. Each failed file has been reported already. */
+static bool run_whole_files(distribution *self, const ht_batch *batch, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (!ht_batch_run(batch, &(ht_dealer){.next = take_file, .user = self}, &cause) &&
+    if (!ht_batch_run(batch, &(ht_batch_scheduler){.next = next_whole_file, .user = self},
+                      &cause) &&
         (self->left_pending || cause->code == HT_CANCELLED))
         g_propagate_error(error, g_steal_pointer(&cause));
-    post_drain(self->post);
+    transport_drain(self->transport);
     if (!ht_comm_sum(self->comm, &self->refused, 1, error))
         return false;
     int64_t failed = self->request->ledger.counts[HT_FILE_FAILED];
@@ -72,9 +75,10 @@ static bool deal(dealing *self, const ht_batch *batch, GError **error)
 
 /* ---- Each file among all ranks ---- */
 
-/* Goes on to another file only if all ranks want to. A rank that skipped the last one, or failed
- * before it began, thereby fails it for the others, and waits for them here. */
-static bool agree_to_go_on(dealing *self, bool wants)
+/* Returns whether all ranks want to go on to another file. A rank that skipped the last file, or
+ * failed before starting it, arrives here while the others are still inside it. Its meeting then
+ * fails that file for them, and it retries until they arrive too. */
+static bool agree_to_continue(distribution *self, bool wants)
 {
     g_autoptr(GError) error = NULL;
     do {
@@ -85,10 +89,10 @@ static bool agree_to_go_on(dealing *self, bool wants)
     return ht_comm_sum(self->comm, &objections, 1, &error) && !objections;
 }
 
-static int64_t share_file(void *user)
+static int64_t next_split_file(void *user)
 {
-    dealing *self = user;
-    if (agree_to_go_on(self, self->next < self->count))
+    distribution *self = user;
+    if (agree_to_continue(self, self->next < self->count))
         return self->next++;
     return self->next = -1;
 }
@@ -96,15 +100,16 @@ static int64_t share_file(void *user)
 static bool split_file(void *user, const ht_job *job, GError **error)
 {
     ht_job shared = *job;
-    shared.comm = ((dealing *)user)->comm;
+    shared.comm = ((distribution *)user)->comm;
     return ht_job_run(&shared, error);
 }
 
-static bool split(dealing *self, const ht_batch *batch, GError **error)
+static bool run_split_files(distribution *self, const ht_batch *batch, GError **error)
 {
-    bool done = ht_batch_run(batch, &(ht_dealer){share_file, split_file, self}, error);
+    bool done =
+        ht_batch_run(batch, &(ht_batch_scheduler){next_split_file, split_file, self}, error);
     if (self->next >= 0)
-        agree_to_go_on(self, false);
+        agree_to_continue(self, false);
     return done && (!self->request->ledger.counts[HT_FILE_PENDING] ||
                     ht_fail(error, HT_FAILED, "another rank had to stop"));
 }
@@ -119,9 +124,9 @@ static int64_t digest_of(const ht_batch *batch)
     return digest;
 }
 
-bool dealing_run(run_request *request, voice *talk, GError **error)
+bool distribute_batch(run_request *request, relay *messages, GError **error)
 {
-    dealing self = {request, talk->post, .comm = post_comm(talk->post)};
+    distribution self = {request, messages->transport, .comm = transport_comm(messages->transport)};
     ht_batch_options files = request->batch;
     ht_run_options options = request->options;
     files.outcome = follow_outcome;
@@ -133,8 +138,8 @@ bool dealing_run(run_request *request, voice *talk, GError **error)
                                                         (const char *const *)request->inputs->pdata,
                                                         request->output, &files, &options, error);
     if (batch && ht_comm_is_root(self.comm)) {
-        voice_learn_inputs(talk, batch);
-        post_handle(self.post, POST_OUTCOME, enter_outcome, &request->ledger);
+        relay_learn_inputs(messages, batch);
+        transport_set_handler(self.transport, TOPIC_OUTCOME, enter_outcome, &request->ledger);
         ht_batch_announce(batch);
         if (request->report_error)
             g_propagate_error(error, g_error_copy(request->report_error));
@@ -144,5 +149,6 @@ bool dealing_run(run_request *request, voice *talk, GError **error)
     self.count = batch->entries->len;
     self.splits = 2 * self.count <= self.comm->size;
     self.has_begun = true;
-    return self.splits ? split(&self, batch, error) : deal(&self, batch, error);
+    return self.splits ? run_split_files(&self, batch, error)
+                       : run_whole_files(&self, batch, error);
 }

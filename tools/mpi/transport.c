@@ -1,4 +1,6 @@
-#include "post.h"
+/* Every MPI call is non-blocking and is made under one mutex. Notices go to rank 0, which also
+ * keeps the counter, and which passes alarms and signals on to the other ranks. */
+#include "transport.h"
 
 #include <mpi.h>
 #include <string.h>
@@ -6,47 +8,48 @@
 #include "../cli/signals.h"
 #include "base/lock.h"
 
-enum { TAG_TEAM, TAG_NOTICE, TAG_REPLY };
+enum { TAG_COMM, TAG_NOTICE, TAG_REPLY };
 
-/* The post's own notices follow the topics. Rank 0 passes the first two on to all. */
-enum { ALARM = POST_TOPICS, STOP, NUMBER, DRAIN };
+/* The transport's own kinds of notice are numbered after the topics. */
+enum { ALARM = TOPIC_COUNT, STOP, NUMBER, DRAIN };
 
-/* In microseconds. Only rank 0's clerk has others waiting on it. */
-enum { LONGEST_NAP = 500, LONGEST_IDLE_NAP = 10000, TRIES_BEFORE_NAPS = 20 };
+/* Sleeps are in microseconds. Other ranks wait for rank 0's listener, so that one polls more
+ * often. */
+enum { LONGEST_SLEEP = 500, LONGEST_IDLE_SLEEP = 10000, TRIES_BEFORE_SLEEP = 20 };
 
-struct post {
-    ht_comm comm; /* first, since its callbacks hold the post by it */
+struct transport {
+    ht_comm comm; /* first, so that its callbacks can cast it to the transport */
     GMutex mpi;
-    GThread *clerk;
+    GThread *listener;
     atomic_bool closing, told_of_signal;
     atomic_int signal, drains;
 
-    /* Rank 0's. */
-    GMutex desk; /* held while a notice is handled */
+    /* Only rank 0 uses these. */
+    GMutex handling; /* held while a notice is handled */
     struct {
-        post_handler *handler;
+        transport_handler *handler;
         void *user;
-    } topics[POST_TOPICS];
+    } topics[TOPIC_COUNT];
     _Atomic int64_t next_number;
-    int drained; /* ranks */
+    int drained; /* how many ranks are waiting in transport_drain */
 };
 
-static void nap(int *tries, int longest)
+static void back_off(int *tries, int longest)
 {
     *tries = MIN(*tries + 1, longest);
-    if (*tries > TRIES_BEFORE_NAPS)
-        g_usleep(MIN((*tries - TRIES_BEFORE_NAPS) * (longest / 50), longest));
+    if (*tries > TRIES_BEFORE_SLEEP)
+        g_usleep(MIN((*tries - TRIES_BEFORE_SLEEP) * (longest / 50), longest));
 }
 
-static void complete(post *self, MPI_Request *request)
+static void complete(transport *self, MPI_Request *request)
 {
-    for (int done = false, tries = 0; !done; nap(&tries, done ? 0 : LONGEST_NAP)) {
+    for (int done = false, tries = 0; !done; back_off(&tries, done ? 0 : LONGEST_SLEEP)) {
         HT_HOLD(&self->mpi);
         MPI_Test(request, &done, MPI_STATUS_IGNORE);
     }
 }
 
-static void send_tagged(post *self, int to, int tag, const void *data, size_t bytes)
+static void send_tagged(transport *self, int to, int tag, const void *data, size_t bytes)
 {
     MPI_Request request;
     g_mutex_lock(&self->mpi);
@@ -56,7 +59,7 @@ static void send_tagged(post *self, int to, int tag, const void *data, size_t by
 }
 
 /* NULL if nothing has come. `from` may be MPI_ANY_SOURCE, and is set to the sender. */
-static GBytes *try_receive(post *self, int *from, int tag)
+static GBytes *try_receive(transport *self, int *from, int tag)
 {
     MPI_Request request;
     MPI_Status status;
@@ -77,9 +80,9 @@ static GBytes *try_receive(post *self, int *from, int tag)
     return g_bytes_new_take(data, bytes);
 }
 
-static GBytes *receive_tagged(post *self, int from, int tag)
+static GBytes *receive_tagged(transport *self, int from, int tag)
 {
-    for (int tries = 0;; nap(&tries, LONGEST_NAP)) {
+    for (int tries = 0;; back_off(&tries, LONGEST_SLEEP)) {
         GBytes *message = try_receive(self, &from, tag);
         if (message)
             return message;
@@ -88,7 +91,7 @@ static GBytes *receive_tagged(post *self, int from, int tag)
 
 /* ---- Notices: a kind in one byte, and its data ---- */
 
-static void send_notice(post *self, int to, int kind, const void *data, size_t bytes)
+static void send_notice(transport *self, int to, int kind, const void *data, size_t bytes)
 {
     g_autofree char *notice = g_malloc(1 + bytes);
     notice[0] = (char)kind;
@@ -96,7 +99,7 @@ static void send_notice(post *self, int to, int kind, const void *data, size_t b
     send_tagged(self, to, TAG_NOTICE, notice, 1 + bytes);
 }
 
-static void take_alarm(post *self, int kind, const char *data)
+static void take_alarm(transport *self, int kind, const char *data)
 {
     int64_t number = 0;
     memcpy(&number, data, sizeof number);
@@ -110,8 +113,8 @@ static void take_alarm(post *self, int kind, const char *data)
         send_notice(self, rank, kind, &number, sizeof number);
 }
 
-/* The reply is a notice too, so that it overtakes none. */
-static void count_drained(post *self)
+/* Rank 0's reply is a notice too, so that it cannot overtake an earlier one. */
+static void count_drained(transport *self)
 {
     if (ht_comm_is_root(&self->comm) && ++self->drained < self->comm.size)
         return;
@@ -121,9 +124,9 @@ static void count_drained(post *self)
     self->drains++;
 }
 
-static void take_notice(post *self, int from, int kind, const char *data, size_t bytes)
+static void take_notice(transport *self, int from, int kind, const char *data, size_t bytes)
 {
-    HT_HOLD(&self->desk);
+    HT_HOLD(&self->handling);
     if (kind == ALARM || kind == STOP)
         take_alarm(self, kind, data);
     else if (kind == NUMBER)
@@ -134,7 +137,7 @@ static void take_notice(post *self, int from, int kind, const char *data, size_t
         self->topics[kind].handler(self->topics[kind].user, from, data, bytes);
 }
 
-static void tell(post *self, int kind, const void *data, size_t bytes)
+static void notify_root(transport *self, int kind, const void *data, size_t bytes)
 {
     if (ht_comm_is_root(&self->comm))
         take_notice(self, 0, kind, data, bytes);
@@ -142,36 +145,37 @@ static void tell(post *self, int kind, const void *data, size_t bytes)
         send_notice(self, 0, kind, data, bytes);
 }
 
-void post_handle(post *self, post_topic topic, post_handler *handler, void *user)
+void transport_set_handler(transport *self, transport_topic topic, transport_handler *handler,
+                           void *user)
 {
-    HT_HOLD(&self->desk);
+    HT_HOLD(&self->handling);
     self->topics[topic].handler = handler;
     self->topics[topic].user = user;
 }
 
-void post_tell(post *self, post_topic topic, const void *data, size_t bytes)
+void transport_notify(transport *self, transport_topic topic, const void *data, size_t bytes)
 {
-    tell(self, (int)topic, data, bytes);
+    notify_root(self, (int)topic, data, bytes);
 }
 
-void post_drain(post *self)
+void transport_drain(transport *self)
 {
     int before = self->drains;
-    tell(self, DRAIN, "", 0);
+    notify_root(self, DRAIN, "", 0);
     for (int tries = 0; self->drains == before;)
-        nap(&tries, LONGEST_IDLE_NAP);
+        back_off(&tries, LONGEST_IDLE_SLEEP);
 }
 
-int64_t post_take_number(post *self)
+int64_t transport_next_number(transport *self)
 {
     if (ht_comm_is_root(&self->comm))
         return self->next_number++;
-    tell(self, NUMBER, "", 0);
+    notify_root(self, NUMBER, "", 0);
     g_autoptr(GBytes) reply = receive_tagged(self, 0, TAG_REPLY);
     return *(const int64_t *)g_bytes_get_data(reply, NULL);
 }
 
-bool post_is_stopped(post *self)
+bool transport_is_stopped(transport *self)
 {
     int64_t number = signals_caught();
     if (!number)
@@ -179,19 +183,19 @@ bool post_is_stopped(post *self)
     /* mpirun kills a second after it has asked, and does not wait for a tidy end. */
     ht_comm_remove_temp_files(&self->comm);
     if (!atomic_exchange(&self->told_of_signal, true))
-        tell(self, STOP, &number, sizeof number);
+        notify_root(self, STOP, &number, sizeof number);
     return true;
 }
 
-static void *take_notices(void *user)
+static void *listen_for_notices(void *user)
 {
-    post *self = user;
+    transport *self = user;
     for (int tries = 0; !self->closing;) {
-        post_is_stopped(self);
+        transport_is_stopped(self);
         int from = MPI_ANY_SOURCE;
         g_autoptr(GBytes) notice = try_receive(self, &from, TAG_NOTICE);
         if (!notice) {
-            nap(&tries, ht_comm_is_root(&self->comm) ? LONGEST_NAP : LONGEST_IDLE_NAP);
+            back_off(&tries, ht_comm_is_root(&self->comm) ? LONGEST_SLEEP : LONGEST_IDLE_SLEEP);
             continue;
         }
         size_t bytes = 0;
@@ -202,50 +206,50 @@ static void *take_notices(void *user)
     return NULL;
 }
 
-/* ---- The comm ---- */
+/* ---- The core's communicator ---- */
 
 static void send_to_rank(ht_comm *comm, int to, const void *data, size_t bytes)
 {
-    send_tagged((post *)comm, to, TAG_TEAM, data, bytes);
+    send_tagged((transport *)comm, to, TAG_COMM, data, bytes);
 }
 
 static GBytes *receive_from_rank(ht_comm *comm, int from)
 {
-    return receive_tagged((post *)comm, from, TAG_TEAM);
+    return receive_tagged((transport *)comm, from, TAG_COMM);
 }
 
 static void raise_alarm(ht_comm *comm, int64_t meeting)
 {
-    tell((post *)comm, ALARM, &meeting, sizeof meeting);
+    notify_root((transport *)comm, ALARM, &meeting, sizeof meeting);
 }
 
-post *post_open(const char *host)
+transport *transport_open(const char *host)
 {
-    post *self = g_new0(post, 1);
+    transport *self = g_new0(transport, 1);
     self->comm.host = host;
     self->comm.send = send_to_rank;
     self->comm.receive = receive_from_rank;
     self->comm.raise_alarm = raise_alarm;
     MPI_Comm_rank(MPI_COMM_WORLD, &self->comm.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &self->comm.size);
-    self->clerk = g_thread_new("clerk", take_notices, self);
+    self->listener = g_thread_new("listener", listen_for_notices, self);
     return self;
 }
 
-int post_close(post *self)
+int transport_close(transport *self)
 {
-    post_is_stopped(self);
+    transport_is_stopped(self);
     self->told_of_signal = true; /* a notice from now on would never be taken */
-    post_drain(self);
+    transport_drain(self);
     self->closing = true;
-    g_thread_join(self->clerk);
+    g_thread_join(self->listener);
     int number = self->signal;
     ht_comm_clear(&self->comm);
     g_free(self);
     return number;
 }
 
-ht_comm *post_comm(post *self)
+ht_comm *transport_comm(transport *self)
 {
     return &self->comm;
 }
