@@ -23,6 +23,11 @@ def library_strings():
             yield path.relative_to(ROOT), re.sub(r'(?<!\\)"\s*"?', "", literals)
 
 
+def test_no_string_of_the_library_names_a_flag():
+    flag = re.compile(r"(?<![\w-])(--[a-z]{2}|-[eoqv]\b)")
+    assert [each for each in library_strings() if flag.search(each[1])] == []
+
+
 def test_the_command_has_a_flag_for_each_option_that_the_library_names():
     table = (ROOT / "tools/cli/flags.c").read_text()
     named = [
