@@ -228,3 +228,11 @@ def test_threads_follow_the_processors_that_a_job_is_given():
     args = ["plan", "-e", "gaussian sigma=1", "large.tif", "--device", "cpu"]
     said = halotile(*args, preexec_fn=lambda: os.sched_setaffinity(0, one)).stdout
     assert re.findall(r"workers: (\d+)", said) == ["1"]
+
+
+@pytest.mark.parametrize(("form", "said"), [([], "times: 2"), (["--dot"], "runs 2 times")])
+def test_a_plan_says_how_often_a_sweep_runs_only_if_it_repeats(form, said):
+    write_image("floats.tif", random_image(dtype="float32"))
+    text = halotile("plan", "-e", "stretch", "floats.tif", *form).stdout
+    assert said in text
+    assert text.count("times") == 1

@@ -1,4 +1,5 @@
-/* Lists of the numbers that a result was made from, to tell whether it would come out the same. */
+/* A cache key is an array of the numbers that a result was made from. If two keys are equal, the
+ * result can be used again. */
 #ifndef HT_BASE_CACHE_KEY_H
 #define HT_BASE_CACHE_KEY_H
 
@@ -29,7 +30,7 @@ static inline void ht_cache_key_add_blocking(GArray *key, const ht_blocking *of)
                      (double)of->thread_bytes);
 }
 
-/* To the bit, so that NaN is like NaN. */
+/* Compares bits, so that NaN equals NaN. */
 static inline bool ht_cache_key_equal(const GArray *a, const GArray *b)
 {
     return a->len == b->len && (!a->len || !memcmp(a->data, b->data, a->len * sizeof(double)));

@@ -1,4 +1,8 @@
-/* Errors travel up as GErrors whose code is an ht_status, and gather context on the way. */
+/* Errors and log messages. An error is a GError whose code is an ht_status, and it gathers context
+ * as it travels up, so that the user reads one sentence: what failed, on what, and what to try.
+ *
+ * A message never names a flag of the command. It says "the `memory` option", with the name that
+ * halotile.h uses, and the command shows that as its flag (see tools/cli/flags.h). */
 #ifndef HT_BASE_ERROR_H
 #define HT_BASE_ERROR_H
 

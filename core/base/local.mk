@@ -13,8 +13,8 @@ core_libcore_la_SOURCES += \
 	core/base/lock.h \
 	core/base/machine.c \
 	core/base/machine.h \
-	core/base/meter.c \
-	core/base/meter.h \
+	core/base/map.c \
+	core/base/map.h \
 	core/base/once.c \
 	core/base/once.h \
 	core/base/options.h \
@@ -22,7 +22,5 @@ core_libcore_la_SOURCES += \
 	core/base/raster.h \
 	core/base/region.c \
 	core/base/region.h \
-	core/base/trace.c \
-	core/base/trace.h \
 	core/base/type.c \
 	core/base/type.h

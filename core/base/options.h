@@ -1,4 +1,5 @@
-/* The keys of [source] and [output], parsed. Zero is always the default. */
+/* The keys of [source] and [output], parsed. Zero is always the default. Each field has a row in a
+ * table of pipeline/file_keys.c. */
 #ifndef HT_BASE_OPTIONS_H
 #define HT_BASE_OPTIONS_H
 

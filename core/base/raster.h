@@ -1,4 +1,5 @@
-/* The two ends of a sweep: where samples come from, and where they go. */
+/* A source gives a sweep its samples, and a sink takes the results. Formats, spills and statistics
+ * all implement these two, so the code that runs tiles knows nothing else about them. */
 #ifndef HT_BASE_RASTER_H
 #define HT_BASE_RASTER_H
 
@@ -11,10 +12,11 @@ typedef enum ht_access {
     HT_ACCESS_STREAMED /* in each plane and band, a block is cheap only after the one above it */
 } ht_access;
 
-/* How samples are grouped. A block lies in one plane, on a grid that starts at pixel 0. */
+/* How a source or a sink groups its samples into blocks, such as a TIFF's tiles or strips. A block
+ * lies in one plane, on a grid that starts at pixel 0. */
 typedef struct ht_blocking {
     int64_t width, height;
-    bool planar; /* a block has one band; else all, with those of a pixel together */
+    bool planar; /* a block has one band; if not, it has all, interleaved */
     ht_access access;
     int64_t thread_bytes; /* working memory for each thread that reads or writes */
 } ht_blocking;
@@ -24,34 +26,20 @@ struct ht_source {
     ht_region whole;
     ht_type type;
     ht_blocking blocking;
-    /* Fills `block`, a dense view of one full-sized block; the part outside `whole` may be left.
-     * Safe on several threads at once, and on a copy of the struct. */
+    /* Fills `block`, a dense view of one full-sized block. Any part outside `whole` may be left as
+     * it is. Safe on several threads at once, and on a copy of the struct. */
     bool (*read)(const ht_source *source, const ht_view *block, GError **error);
     void *state;
 };
-
-/* The rows of a view that lies in one frame, counted through its bands and its planes along z. */
-static inline int64_t ht_view_rows(const ht_view *view)
-{
-    const ht_region *region = &view->region;
-    return ht_extent(region, HT_Y) * ht_extent(region, HT_BAND) * ht_extent(region, HT_Z);
-}
-
-static inline const void *ht_view_row(const ht_view *view, int64_t row)
-{
-    int64_t rows = ht_extent(&view->region, HT_Y), bands = ht_extent(&view->region, HT_BAND);
-    return (const char *)view->data + row % rows * view->stride[HT_Y] +
-           row / rows % bands * view->stride[HT_BAND] + row / rows / bands * view->stride[HT_Z];
-}
 
 typedef struct ht_sink ht_sink;
 struct ht_sink {
     /* Unless access is direct, a block is held in memory until all of it has come. */
     ht_blocking blocking;
-    /* More memory held for each column of the part of the image being swept, as by a pyramid. */
+    /* Further memory that the sink holds for each column being swept, as for a pyramid's rows. */
     int64_t column_bytes;
-    /* Takes any region with all its bands, in any strides, each sample once, in any order.
-     * Safe on several threads at once. */
+    /* Takes a region with all its bands, in any strides. Each sample comes once, in any order. Safe
+     * on several threads at once. */
     bool (*put)(const ht_sink *sink, const ht_view *view, GError **error);
     void *state;
 };

@@ -57,6 +57,20 @@ ht_region ht_region_intersect(const ht_region *a, const ht_region *b);
 /* The smallest region that holds both. An empty region adds nothing. */
 ht_region ht_region_hull(const ht_region *a, const ht_region *b);
 
+/* The rows of a view that lies in one frame, counted through its bands and its planes along z. */
+static inline int64_t ht_view_rows(const ht_view *view)
+{
+    const ht_region *region = &view->region;
+    return ht_extent(region, HT_Y) * ht_extent(region, HT_BAND) * ht_extent(region, HT_Z);
+}
+
+static inline const void *ht_view_row(const ht_view *view, int64_t row)
+{
+    int64_t rows = ht_extent(&view->region, HT_Y), bands = ht_extent(&view->region, HT_BAND);
+    return (const char *)view->data + row % rows * view->stride[HT_Y] +
+           row / rows % bands * view->stride[HT_BAND] + row / rows / bands * view->stride[HT_Z];
+}
+
 /* A view with no gaps. If `planar`, each plane holds one band after another. If not, the bands of a
  * pixel lie together. */
 ht_view ht_view_dense(void *data, ht_type type, const ht_region *region, bool planar);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "formats/formats.h"
+#include "io/identity.h"
 #include "job/overwrite.h"
 #include "registry/places.h"
 
@@ -59,22 +60,17 @@ static bool is_wanted(const search *self, const char *path, const char *name)
     return false;
 }
 
-static bool same_file(const struct stat *one, const struct stat *other)
-{
-    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}
-
 /* The output folder is looked up each time, since another shard may create it at any moment. */
 static bool is_output(const search *self, const struct stat *folder)
 {
     struct stat output;
-    return stat(self->output, &output) == 0 && same_file(&output, folder);
+    return stat(self->output, &output) == 0 && ht_same_file(&output, folder);
 }
 
 static bool is_loop(const trail *here)
 {
     for (const trail *above = here->above; above; above = above->above)
-        if (same_file(&above->status, &here->status))
+        if (ht_same_file(&above->status, &here->status))
             return true;
     return false;
 }
@@ -154,7 +150,7 @@ static bool is_repeat(const ht_found *one, const ht_found *other)
         return false;
     if (stat(one->entry.input, &first) != 0 || stat(other->entry.input, &second) != 0)
         return g_str_equal(one->entry.input, other->entry.input);
-    return same_file(&first, &second);
+    return ht_same_file(&first, &second);
 }
 
 static GPtrArray *without_repeats(GPtrArray *all)

@@ -1,35 +1,11 @@
-/* Paths are compared by identity: device and inode for a file that exists, and otherwise the
- * identity of its folder and its name. Identities go in hash tables, so a batch of any length is
- * checked in one pass. */
+/* The identities of all paths go in hash tables, so the time for these checks grows only linearly
+ * with the batch. */
 #include "batch/guard.h"
 
-#include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "io/replace.h"
+#include "io/identity.h"
 #include "job/overwrite.h"
-
-static char *identify(const char *path);
-
-/* Identifies a name within a folder, however the folder is reached and whether or not they exist
- * yet. */
-static char *identify_name(const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    g_autofree char *above = g_str_equal(folder, path) ? NULL : identify(folder);
-    return g_strconcat(above ? above : "", "/", name, NULL);
-}
-
-/* Identifies a file under any of its names, links included. */
-static char *identify(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return identify_name(path);
-    return g_strdup_printf("%" PRIx64 ":%" PRIx64, (uint64_t)status.st_dev,
-                           (uint64_t)status.st_ino);
-}
 
 static GHashTable *new_table(void)
 {
@@ -45,7 +21,7 @@ typedef struct companions {
 
 static void note_companions(companions *self, const ht_recipe *recipe, ht_batch_entry *entry)
 {
-    g_autofree char *own = identify(entry->input);
+    g_autofree char *own = ht_file_identity(entry->input);
     const ht_recipe_step *unmatched = NULL;
     bool has_pair = false;
     for (int index = 1; index < recipe->step_count; index++) {
@@ -54,7 +30,7 @@ static void note_companions(companions *self, const ht_recipe *recipe, ht_batch_
         g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
         ht_recipe_step_reads(recipe, index, entry->input, paths);
         for (guint i = 0; i < paths->len; i++) {
-            g_autofree char *other = identify(paths->pdata[i]);
+            g_autofree char *other = ht_file_identity(paths->pdata[i]);
             if (g_str_equal(other, own)) {
                 unmatched = follows && strcasestr(step->file, "{stem/") ? step : unmatched;
                 continue;
@@ -83,7 +59,7 @@ void ht_batch_drop_companions(GPtrArray *found, const ht_recipe *recipe, const h
     gsize count = 0;
     g_autofree ht_found **each = (ht_found **)g_ptr_array_steal(found, &count);
     for (gsize i = 0; i < count; i++) {
-        g_autofree char *own = identify(each[i]->entry.input);
+        g_autofree char *own = ht_file_identity(each[i]->entry.input);
         if (g_hash_table_contains(each[i]->named ? paired : all, own)) {
             ht_say(log, HT_DETAIL, "%s is read with another file, so it is no input itself",
                    each[i]->entry.input);
@@ -100,7 +76,7 @@ static bool check_not_read(GHashTable *read, const char *output, GError **error)
 {
     g_autoptr(GPtrArray) displaced = ht_files_displaced(output);
     for (guint i = 0; i < displaced->len; i++) {
-        g_autofree char *identity = identify(displaced->pdata[i]);
+        g_autofree char *identity = ht_file_identity(displaced->pdata[i]);
         if (g_hash_table_contains(read, identity))
             return ht_files_refuse_input(displaced->pdata[i], error);
     }
@@ -115,7 +91,7 @@ static bool claim_outputs(GHashTable *taken, GHashTable *read, const ht_recipe *
         g_autofree char *path = ht_recipe_output_path(recipe, i, entry->output);
         if (!check_not_read(read, path, error))
             return false;
-        g_autofree char *target = ht_path_follow(path), *name = identify_name(target);
+        g_autofree char *name = ht_output_identity(path);
         const char *first = g_hash_table_lookup(taken, name);
         if (first)
             return ht_fail(
@@ -132,12 +108,12 @@ bool ht_batch_guard(const GPtrArray *found, const ht_recipe *recipe, const char 
 {
     g_autoptr(GHashTable) read = new_table(), taken = new_table();
     if (list)
-        g_hash_table_add(read, identify(list));
+        g_hash_table_add(read, ht_file_identity(list));
     for (guint i = 0; i < found->len; i++) {
         g_autoptr(GPtrArray) paths =
             ht_recipe_reads(recipe, ((const ht_found *)found->pdata[i])->entry.input, i == 0);
         for (guint k = 0; k < paths->len; k++)
-            g_hash_table_add(read, identify(paths->pdata[k]));
+            g_hash_table_add(read, ht_file_identity(paths->pdata[k]));
     }
     for (guint i = 0; i < found->len; i++)
         if (!claim_outputs(taken, read, recipe, &((const ht_found *)found->pdata[i])->entry, error))

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/profile.h"
-#include "base/trace.h"
+#include "io/trace.h"
 
 /* Devices and programs are safe on several threads. A queue, with its memory and kernels, is for
  * one thread at a time. */

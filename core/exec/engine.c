@@ -98,12 +98,11 @@ ht_limits ht_engine_limits(const ht_engine *engine)
 static bool choose_style(const ht_profile *profile, ht_storage storage, ht_style *style,
                          GError **error)
 {
-    bool has_images = ht_profile_has_images(profile);
-    if (storage == HT_STORAGE_IMAGES && !has_images)
+    if (storage == HT_STORAGE_IMAGES && !ht_profile_has_images(profile))
         return ht_fail(error, HT_REFUSED,
                        "%s has no images of one channel; set the `storage` option to buffers",
                        profile->name);
-    bool images = storage == HT_STORAGE_AUTO ? profile->prefer_images && has_images
+    bool images = storage == HT_STORAGE_AUTO ? ht_profile_wants_images(profile)
                                              : storage == HT_STORAGE_IMAGES;
     *style =
         (ht_style){profile, images, !images && !profile->gpu, images ? 0 : profile->vector_bytes};

@@ -2,9 +2,9 @@
 #ifndef HT_EXEC_WORKER_H
 #define HT_EXEC_WORKER_H
 
-#include "base/meter.h"
 #include "exec/cache.h"
 #include "exec/compiled.h"
+#include "io/meter.h"
 
 /* One run of one sweep: all that its workers have in common. */
 typedef struct ht_dispatch {

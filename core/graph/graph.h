@@ -5,6 +5,7 @@
 #define HT_GRAPH_GRAPH_H
 
 #include "base/lineage.h"
+#include "base/map.h"
 #include "base/options.h"
 #include "base/raster.h"
 #include "base/type.h"
@@ -99,11 +100,6 @@ ht_node *ht_graph_add_core(ht_graph *graph, const char *step, ht_pass pass);
 
 /* Whether any sample of `result` may depend on the input that this step reads. */
 bool ht_graph_reads(const ht_graph *graph, const ht_node *result, int step);
-
-/* For maps in the form of ht_pass.map: makes `outer` the one that applies `inner` first. */
-void ht_map_compose(double outer[6], const double inner[6]);
-/* The least and the greatest x or y to which the map takes a point of `region`. */
-void ht_map_span(const double map[6], const ht_region *region, ht_axis axis, double span[2]);
 
 /* Works out `may_be_invalid` again, from the node's inputs. */
 void ht_node_update_validity(ht_node *node);

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/meter.h"
+#include "io/meter.h"
 
 bool ht_fail_with_errno(GError **error)
 {

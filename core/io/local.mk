@@ -5,6 +5,10 @@ core_libcore_la_SOURCES += \
 	core/io/bytes.h \
 	core/io/comm.c \
 	core/io/comm.h \
+	core/io/identity.c \
+	core/io/identity.h \
+	core/io/meter.c \
+	core/io/meter.h \
 	core/io/path.c \
 	core/io/path.h \
 	core/io/replace.c \
@@ -13,5 +17,7 @@ core_libcore_la_SOURCES += \
 	core/io/shared.h \
 	core/io/temp_file.c \
 	core/io/temp_file.h \
+	core/io/trace.c \
+	core/io/trace.h \
 	core/io/unflushed.c \
 	core/io/unflushed.h

@@ -6,7 +6,7 @@
 
 #include "exec/ranks.h"
 #include "formats/formats.h"
-#include "io/replace.h"
+#include "io/identity.h"
 #include "job/depth.h"
 #include "job/target.h"
 
@@ -34,22 +34,13 @@ static bool locate(ht_outputs *self, int index, GError **error)
     return one->location.format != NULL;
 }
 
-/* The same for every way to spell one path, whether or not a file is there yet. */
-static char *identify(const char *path)
-{
-    g_autofree char *target = ht_path_follow(path);
-    g_autofree char *folder = g_path_get_dirname(target), *name = g_path_get_basename(target);
-    g_autofree char *real = realpath(folder, NULL);
-    return g_build_filename(real ? real : folder, name, NULL);
-}
-
 static bool check_distinct(const ht_outputs *self, GError **error)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (int i = 0; i < self->count && self->count > 1; i++) {
         const ht_location *location = &self->each[i].location;
         const char *path = location->object ? NULL : location->path;
-        if (path && !g_hash_table_add(taken, identify(path)))
+        if (path && !g_hash_table_add(taken, ht_output_identity(path)))
             return ht_fail(error, HT_REFUSED, "two outputs would both write %s; rename one", path);
     }
     return true;

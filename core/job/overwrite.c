@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/identity.h"
 #include "io/replace.h"
 
 bool ht_files_refuse_input(const char *path, GError **error)
@@ -27,8 +28,7 @@ static bool is_among(const char *path, const GPtrArray *others)
     if (stat(path, &one) != 0)
         return false;
     for (guint i = 0; i < others->len; i++)
-        if (stat(others->pdata[i], &other) == 0 && one.st_dev == other.st_dev &&
-            one.st_ino == other.st_ino)
+        if (stat(others->pdata[i], &other) == 0 && ht_same_file(&one, &other))
             return true;
     return false;
 }

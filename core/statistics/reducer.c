@@ -82,7 +82,7 @@ static scale scale_of(const ht_reducer *reducer, int64_t index)
     const layout *layout = &reducer->layout;
     if (!reducer->second_sweep || reducer->seen[index].count == 0)
         return (scale){layout->low, 1, layout->bins, reducer->second_sweep};
-    /* Divided first, as the whole span may be too large for a double. */
+    /* The extremes are divided first, since their difference may be too large for a double. */
     const extremes *seen = &reducer->seen[index];
     return (scale){seen->min, seen->max / RANGE_BINS - seen->min / RANGE_BINS, RANGE_BINS, true};
 }
@@ -144,21 +144,22 @@ static void add_tally(ht_reducer *reducer, tally *tally, int64_t index)
 
 /* ---- The sink ---- */
 
-/* `piece` is one band of one plane, within one cell. */
-static void put_piece(ht_reducer *reducer, tally *tally, const ht_view *piece, int64_t index)
+/* `cell_view` is one band of one plane, within one cell. */
+static void put_cell(ht_reducer *reducer, tally *tally, const ht_view *cell_view, int64_t index)
 {
-    int64_t width = ht_extent(&piece->region, HT_X), pending = 0;
+    int64_t width = ht_extent(&cell_view->region, HT_X), pending = 0;
     scale scale = scale_of(reducer, index);
-    bool counted = ht_tally_by_counting(tally, &reducer->layout, piece);
-    for (int64_t y = 0; !counted && y < ht_extent(&piece->region, HT_Y); y++)
+    bool counted = ht_tally_by_counting(tally, &reducer->layout, cell_view);
+    for (int64_t y = 0; !counted && y < ht_extent(&cell_view->region, HT_Y); y++)
         for (int64_t x = 0; x < width; x += HT_TALLY_LIMIT) {
-            row row = {(char *)piece->data + y * piece->stride[HT_Y] + x * piece->stride[HT_X],
-                       piece->stride[HT_X], MIN(width - x, HT_TALLY_LIMIT)};
+            row row = {(char *)cell_view->data + y * cell_view->stride[HT_Y] +
+                           x * cell_view->stride[HT_X],
+                       cell_view->stride[HT_X], MIN(width - x, HT_TALLY_LIMIT)};
             if (pending + row.count > HT_TALLY_LIMIT) {
                 add_tally(reducer, tally, index);
                 pending = 0;
             }
-            ht_tally_row(tally, &reducer->layout, scale, piece->type, row);
+            ht_tally_row(tally, &reducer->layout, scale, cell_view->type, row);
             pending += row.count;
         }
     add_tally(reducer, tally, index);
@@ -176,8 +177,8 @@ static void put_plane(ht_reducer *reducer, tally *tally, const ht_view *view, in
             for (int64_t band = region->start[HT_BAND]; band < region->end[HT_BAND]; band++) {
                 ht_region box = {{x, y, z, t, band},
                                  {x + width, y + height, z + 1, t + 1, band + 1}};
-                ht_view piece = ht_view_part(view, &box);
-                put_piece(reducer, tally, &piece, cell * reducer->result.bands + band);
+                ht_view cell_view = ht_view_part(view, &box);
+                put_cell(reducer, tally, &cell_view, cell * reducer->result.bands + band);
             }
         }
 }
@@ -289,7 +290,7 @@ static void merge_extremes(void *item, const void *other, G_GNUC_UNUSED size_t b
     add_extremes(item, *(const extremes *)other);
 }
 
-/* A sum, and a sum of squares. */
+/* An item is a sum followed by a sum of squares. */
 static void merge_sums(void *item, const void *other, size_t bytes)
 {
     int limbs = (int)(bytes / sizeof(uint64_t) / 3);

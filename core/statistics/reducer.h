@@ -1,4 +1,5 @@
-/* A sink that gathers statistics. Its sums are exact, so the order of tiles changes no bit. */
+/* A reducer is a sink that gathers the statistics that a filter asks for with an ht_reduce. Its
+ * sums are exact, so the order of tiles changes no bit. */
 #ifndef HT_STATISTICS_REDUCER_H
 #define HT_STATISTICS_REDUCER_H
 
@@ -14,7 +15,8 @@ int64_t ht_reducer_bytes(const ht_reduce *request, int threads);
 ht_reducer *ht_reducer_new(const ht_reduce *request);
 void ht_reducer_free(ht_reducer *reducer);
 
-/* Makes its input stand for this region of a larger image, whose samples the sink then takes. */
+/* Places the request's input at this region of a larger image. The sink then takes that image's
+ * coordinates. */
 void ht_reducer_move(ht_reducer *reducer, const ht_region *region);
 
 const ht_sink *ht_reducer_sink(const ht_reducer *reducer);
@@ -41,8 +43,8 @@ int ht_reducer_sweeps(const ht_reduce *request);
  * calls the request's digest. */
 bool ht_reducer_end_sweep(ht_reducer *reducer);
 
-/* It belongs to the reducer. Until the last sweep has ended it has its full shape, histograms
- * included, with every count 0. */
+/* The result belongs to the reducer. Until the last sweep has ended, it has its full shape,
+ * histograms included, with every count 0. */
 const ht_statistics *ht_reducer_result(const ht_reducer *reducer);
 
 #endif

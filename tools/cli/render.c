@@ -173,6 +173,18 @@ void render_report(GString *text, json_t *report)
     render_block(text, "", report, 0);
 }
 
+void render_plan(GString *text, json_t *report)
+{
+    const json_t *images = json_object_get(report, "images");
+    for (size_t i = 0; i < json_array_size(images); i++) {
+        const json_t *sweeps = json_object_get(json_array_get(images, i), "sweeps");
+        for (size_t k = 0; k < json_array_size(sweeps); k++)
+            if (json_integer_value(json_object_get(json_array_get(sweeps, k), "times")) == 1)
+                json_object_del(json_array_get(sweeps, k), "times");
+    }
+    render_report(text, report);
+}
+
 static const char *member(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));

@@ -11,6 +11,9 @@ void render_report(GString *text, json_t *report);
 /* A value that fits on a line. Keys that end in "bytes" are sizes. */
 void render_value(GString *text, const char *key, json_t *value);
 
+/* A plan, as render_report shows it but without `times` where a sweep runs only once. */
+void render_plan(GString *text, json_t *report);
+
 /* A plan, in Graphviz's language. */
 void render_dot(GString *text, json_t *report);
 

@@ -103,6 +103,8 @@ static void add_sweep(GString *text, const json_t *sweep, size_t index)
 {
     g_string_append_printf(text, "  sweep%zu [shape=note, fillcolor=\"#fdf3d0\", label=\"", index);
     add_line(text, "sweep %zu: %s", index + 1, text_of(sweep, "makes"));
+    if (number_of(sweep, "times", 0) > 1)
+        add_line(text, "runs %lld times", number_of(sweep, "times", 0));
     add_line(text, "tiles: %lld of %lld x %lld", number_of(sweep, "tiles", 0),
              number_of(sweep, "tile", 0), number_of(sweep, "tile", 1));
     const json_t *reads = json_object_get(sweep, "reads");

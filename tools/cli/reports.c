@@ -8,7 +8,7 @@ static int plan(session *self)
     if (self->arguments.dot && self->arguments.json)
         return complain(HT_REFUSED, "give --dot or --json, not both");
     return session_show(self, ht_report_plan(self->pipeline, self->operands[0], &self->error),
-                        self->arguments.dot ? render_dot : render_report);
+                        self->arguments.dot ? render_dot : render_plan);
 }
 
 static int info(session *self)

@@ -1,3 +1,5 @@
+/* Nothing says which images a filter accepts, so this tries types, band counts and numbers of
+ * inputs in turn until one is not refused. Every run is a job from buffers to a buffer. */
 #include "apps/tester/trial.h"
 
 #include <math.h>
@@ -112,7 +114,7 @@ static bool describe(const ht_trial *trial, ht_engine *engine, const ht_buffer *
 
 /* ---- The kind of image ---- */
 
-/* All have a nodata value, so that images with and without holes share their programs. */
+/* Every input has a nodata value, so that images with and without holes use the same programs. */
 static bool accepts(ht_trial *self, ht_engine *engine, ht_type type, int planes, const int bands[2],
                     GError **error)
 {
@@ -151,7 +153,7 @@ bool ht_trial_init(ht_trial *trial, ht_registry *registry, const ht_entry *entry
     ht_watch_init(&trial->watch, entry);
     if (!trial->step)
         return false;
-    /* One more than the least, if it takes that many, runs more of a filter's code. */
+    /* One input more than the least is tried first, since it runs more of a filter's code. */
     static const int extra_inputs[] = {1, 0, 2, 3};
     g_autoptr(GError) first = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(extra_inputs); i++) {
@@ -164,7 +166,8 @@ bool ht_trial_init(ht_trial *trial, ht_registry *registry, const ht_entry *entry
             return true;
     }
     return ht_fail(error, HT_REFUSED,
-                   "'%s' takes none of the test's images (%s); try others in the `keys` option",
+                   "'%s' takes none of the test's images (%s); try other keys with "
+                   "the `keys` option",
                    trial->step, first->message);
 }
 
@@ -216,7 +219,7 @@ static double varied(ht_type type, double sample, ht_samples samples)
     return samples == HT_DIM ? dim : samples == HT_RESCALED ? ht_trial_rescale(type, dim) : sample;
 }
 
-/* Waves with noise on them, above 0, which is nodata. */
+/* Generates noisy waves. They stay above 0, which is the nodata value. */
 static void *generate(const ht_buffer *like, int seed, ht_samples samples)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -263,7 +266,7 @@ bool ht_trial_run(ht_trial *trial, ht_engine *engine, ht_samples samples, ht_res
                                  .bands = planned.bands};
     if (!result->buffer.data)
         return ht_fail(error, HT_FAILED,
-                       "out of memory for the result; try others in the `keys` option");
+                       "out of memory for the result; try other keys with the `keys` option");
     buffer_job call;
     set_up(&call, trial, engine, inputs, &result->buffer);
     int64_t started = g_get_monotonic_time();

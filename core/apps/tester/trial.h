@@ -1,4 +1,5 @@
-/* One filter, with parameters and a kind of image that it accepts, run on generated samples. */
+/* A trial is one filter, with parameters and a kind of image that it accepts, ready to run on
+ * generated samples. */
 #ifndef HT_APPS_TESTER_TRIAL_H
 #define HT_APPS_TESTER_TRIAL_H
 
@@ -8,7 +9,7 @@
 
 typedef struct ht_trial {
     ht_watch watch;
-    char *step; /* as -e takes it */
+    char *step; /* as ht_pipeline_add takes it */
     bool has_made_up_keys;
     ht_recipe *recipe;
     ht_buffer inputs[HT_MAX_INPUTS]; /* without `data` */
@@ -37,17 +38,18 @@ typedef enum ht_samples {
     HT_RESCALED /* that, through ht_trial_rescale */
 } ht_samples;
 
-/* The same `samples` are always the same. */
+/* Runs the filter on generated inputs, which depend only on `samples` and the kind of image. */
 bool ht_trial_run(ht_trial *trial, ht_engine *engine, ht_samples samples, ht_result *result,
                   GError **error);
 
-/* A scale and an offset, under which a dim sample of `type` stays exact and within its range. */
+/* Applies a scale and an offset, under which a dim sample of `type` stays exact and within its
+ * range. */
 double ht_trial_rescale(ht_type type, double sample);
 
 /* A buffer with no gaps, turned by a right angle. The caller frees the new `data`. */
 ht_buffer ht_buffer_turned(const ht_buffer *buffer);
 
-/* Of each input. */
+/* The count of pixels in each input. */
 int64_t ht_trial_pixels(const ht_trial *trial, ht_samples samples);
 
 void ht_result_clear(ht_result *result);

@@ -1,3 +1,5 @@
+/* The image is a noisy ramp of 16-bit samples. The progress callback watches the pace, and cancels
+ * a run that is plainly too slow. */
 #include "apps/tune/workload.h"
 
 #include <libdeflate.h>
@@ -57,10 +59,10 @@ void ht_workload_clear(ht_workload *workload)
 
 typedef struct stopwatch {
     double least_pace;
-    double first_time, first_pixels; /* of the first tile, by which all is built */
+    double first_time, first_pixels; /* at the first tile, when the programs have been built */
 } stopwatch;
 
-static bool keeps_pace(void *user, double share, int64_t pixels)
+static bool keeps_pace(void *user, double fraction, int64_t pixels)
 {
     const double grace_seconds = 0.2;
     stopwatch *watch = user;
@@ -69,7 +71,7 @@ static bool keeps_pace(void *user, double share, int64_t pixels)
         watch->first_pixels = (double)pixels;
     }
     double seconds = (ht_now() - watch->first_time) / 1e6 - grace_seconds;
-    return share > 0.5 || (double)pixels - watch->first_pixels >= watch->least_pace * seconds;
+    return fraction > 0.5 || (double)pixels - watch->first_pixels >= watch->least_pace * seconds;
 }
 
 bool ht_workload_run(const ht_workload *workload, ht_engine *engine, double least_pace,

@@ -10,7 +10,8 @@ typedef struct ht_workload {
     ht_buffer input, output;
 } ht_workload;
 
-/* Large enough to keep every thread busy on such a device. Clear it whether or not it fails. */
+/* Makes an image large enough to keep every thread busy on such a device. Clear the workload
+ * whether or not this fails. */
 bool ht_workload_init(ht_workload *workload, ht_registry *registry, ht_engine *engine,
                       const ht_profile *profile, GError **error);
 void ht_workload_clear(ht_workload *workload);

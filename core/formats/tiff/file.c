@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/meter.h"
 #include "codec/samples.h"
+#include "io/meter.h"
 
 enum { MAX_TAG_BYTES = 256 << 20, LONG_VALUE_BYTES = 64, MAX_ENTRIES = 65535 };
 

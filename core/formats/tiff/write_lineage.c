@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/image.h"
+#include "base/map.h"
 
 ht_write_map ht_write_compose(const double *outer, const double *inner)
 {

@@ -10,8 +10,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/meter.h"
 #include "io/bytes.h"
+#include "io/meter.h"
 
 /* A smaller file is not worth a thread, nor a smaller write the calls that mapping takes. */
 enum { ALLOCATION_STEP = 8 << 20, LEAST_MAPPED_WRITE = 32 << 10 };

@@ -1,9 +1,9 @@
 /* Measures where a worker thread's time goes, for a run's detailed messages and for its trace. The
  * thread divides its time into laps, as with a stopwatch, and charges each to one activity. */
-#ifndef HT_BASE_METER_H
-#define HT_BASE_METER_H
+#ifndef HT_IO_METER_H
+#define HT_IO_METER_H
 
-#include "base/trace.h"
+#include "io/trace.h"
 
 typedef enum ht_activity {
     HT_STARTING,

@@ -1,6 +1,6 @@
 /* A trace is a JSON array of events. They collect in the stream's buffer, and each flush closes the
  * array, so the file is valid even if the run is killed. */
-#include "base/trace.h"
+#include "io/trace.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* The attached meter is thread-local, so that code which reads and writes files can report its time
  * without being handed one. */
-#include "base/meter.h"
+#include "io/meter.h"
 
 static _Thread_local ht_meter *attached;
 

@@ -1,6 +1,6 @@
 /* A timeline in the Trace Event format, which Perfetto opens. Safe on several threads at once. */
-#ifndef HT_BASE_TRACE_H
-#define HT_BASE_TRACE_H
+#ifndef HT_IO_TRACE_H
+#define HT_IO_TRACE_H
 
 #include "base/error.h"
 

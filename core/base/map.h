@@ -1,0 +1,18 @@
+/* Affine maps of the plane, in the form of ht_pass.map: six numbers that take the point (x, y) to
+ * (map[0] + map[1] * x + map[2] * y, map[3] + map[4] * x + map[5] * y). */
+#ifndef HT_BASE_MAP_H
+#define HT_BASE_MAP_H
+
+#include "base/region.h"
+
+/* Makes `outer` the map that applies `inner` first, and then the old `outer`. */
+void ht_map_compose(double outer[6], const double inner[6]);
+
+/* Finds the least and the greatest x or y to which the map takes a point of `region`. */
+void ht_map_span(const double map[6], const ht_region *region, ht_axis axis, double span[2]);
+
+/* Changes *width and *height from the size of an input's pixel to the size of a pixel after
+ * resampling by `map`. */
+void ht_map_respace(const double map[6], double *width, double *height);
+
+#endif
