@@ -20,6 +20,12 @@ typedef struct ht_input {
     const double *nodata_pixel; /* NULL, or a value for each band that together mean no data */
     int orientation;            /* from 1 to 8, as EXIF counts; it is for the graph to apply it */
     const uint16_t *palette;    /* NULL, or 2^bits reds, then greens, then blues, of 16 bits */
+    /* If this is a reduced level of a pyramid, the size of the full-resolution image, which is what
+     * the metadata speaks of. Otherwise it is the image's own size, or 0. */
+    int64_t full_width, full_height;
+    /* The width and height of a full-resolution pixel in metres by the file's printing resolution,
+     * or 0. A microscope's measure is in ht_image.voxel. */
+    double print_metres[2];
     /* NULL, or all else that the file says of the image. Only the formats look inside. */
     const struct ht_metadata *metadata;
 } ht_input;
@@ -41,6 +47,8 @@ typedef struct ht_target {
     const ht_input *origin; /* the input whose metadata it carries; that outlives the writer */
     ht_lineage lineage;     /* how it relates to `origin` */
     int orientation;        /* 0, or that of the origin, from 2 to 8, if no step has applied it */
+    /* It was cut from a range of its origin's planes, so its first plane need not be theirs. */
+    bool some_planes;
     const ht_foreign_source *foreign; /* NULL, or one for each band, in place of the lineage's */
 } ht_target;
 

@@ -11,6 +11,12 @@
 
 typedef struct ht_format ht_format;
 
+/* A format's own metadata starts with this struct. A writer looks further only if `format` is its
+ * own, and otherwise makes do with the rest of the ht_input. */
+struct ht_metadata {
+    const ht_format *format;
+};
+
 /* Where an input lies, or where an output goes. */
 typedef struct ht_location {
     const ht_format *format;

@@ -7,6 +7,7 @@
 #include "formats/png/table.h"
 #include "formats/tiff/table.h"
 #include "io/path.h"
+#include "text/words.h"
 
 /* The first is the default, for a name whose ending means nothing. */
 static const ht_format *const formats[] = {
@@ -72,19 +73,6 @@ const ht_format *ht_format_to_read(const char *path)
     return format ? format : formats[0];
 }
 
-/* Such as "a, b or c". */
-static char *list_in_words(const GPtrArray *words)
-{
-    GString *list = g_string_new(NULL);
-    for (guint i = 0; i < words->len; i++)
-        g_string_append_printf(list, "%s%s",
-                               i == 0               ? ""
-                               : i + 1 < words->len ? ", "
-                                                    : " or ",
-                               (const char *)words->pdata[i]);
-    return g_string_free(list, FALSE);
-}
-
 /* Such as ".tif, .ome.tif or .png". */
 static char *list_output_endings(void)
 {
@@ -95,7 +83,7 @@ static char *list_output_endings(void)
         if (formats[i]->endings.ome)
             g_ptr_array_add(all, (void *)formats[i]->endings.ome);
     }
-    return list_in_words(all);
+    return ht_names_join(all);
 }
 
 const ht_format *ht_format_to_write(const char *path, GError **error)
@@ -125,7 +113,7 @@ char *ht_formats_input_names(void)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i]->open)
             g_ptr_array_add(all, (void *)formats[i]->name);
-    return list_in_words(all);
+    return ht_names_join(all);
 }
 
 bool ht_formats_is_file_name(const char *path)

@@ -11,6 +11,8 @@ core_libcore_la_SOURCES += \
 	core/io/meter.h \
 	core/io/path.c \
 	core/io/path.h \
+	core/io/preallocation.c \
+	core/io/preallocation.h \
 	core/io/replace.c \
 	core/io/replace.h \
 	core/io/shared.c \

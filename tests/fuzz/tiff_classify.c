@@ -1,5 +1,5 @@
-/* Sources: core/tiff/classify.c */
-#include "formats/tiff/classify.h"
+/* Gives ht_tiff_classify any list of pages. */
+#include "formats/tiff/series/classify.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

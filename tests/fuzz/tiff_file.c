@@ -1,9 +1,9 @@
-/* Sources: core/base/error.c core/base/region.c core/base/type.c core/tiff/[!w]*.c */
+/* Opens any bytes as a TIFF, and reads a few blocks of each image. */
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/type.h"
-#include "formats/tiff/reader.h"
+#include "formats/tiff/table.h"
 
 enum { MAX_BYTES = 16 << 20 };
 
@@ -46,14 +46,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                  .slices = 2,
                                  .level = size % 7 == 0};
     g_autoptr(GError) error = NULL;
-    g_autoptr(ht_tiff_reader) reader = ht_tiff_reader_open(path, &options, &error);
+    g_autoptr(ht_reader) reader =
+        ht_tiff_format.open(&(ht_location){.path = path}, &options, NULL, &error);
     close(descriptor);
     g_assert_true(!reader != !error);
     if (!reader)
         return 0;
-    json_decref(ht_tiff_reader_report(reader));
-    for (int64_t i = 0; i < MIN(ht_tiff_reader_count(reader), 4); i++) {
-        const ht_input *image = ht_tiff_reader_image(reader, i);
+    json_decref(reader->format->report(reader));
+    for (int64_t i = 0; i < MIN(reader->count, 4); i++) {
+        const ht_input *image = reader->format->image(reader, i);
         read_some(&image->pixels);
         if (image->mask)
             read_some(image->mask);

@@ -1,7 +1,7 @@
-/* Sources: core/tiff/stack.c */
+/* Parses any text as the description of an ImageJ file and of an Aperio slide. */
 #include <math.h>
 
-#include "formats/tiff/stack.h"
+#include "formats/tiff/meta/descriptions.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

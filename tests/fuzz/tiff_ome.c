@@ -1,5 +1,5 @@
-/* Sources: core/tiff/ome.c core/tiff/stack.c */
-#include "formats/tiff/stack.h"
+/* Parses any text as OME-XML, and checks that each plane lies in a page of the file. */
+#include "formats/tiff/meta/descriptions.h"
 
 enum { PAGES = 24 };
 

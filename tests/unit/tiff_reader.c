@@ -3,7 +3,7 @@
 #include <tiffio.h>
 #include <unistd.h>
 
-#include "formats/tiff/reader.h"
+#include "formats/tiff/table.h"
 #include "threads.h"
 
 enum { WIDTH = 3001, HEIGHT = 5903, STRIP_ROWS = 2999, BANDS = 2, THREADS = 4 };
@@ -55,9 +55,10 @@ static void check_block(void *numbered, void *user)
 static void test_streams(const void *compression)
 {
     g_autofree char *path = write_giant_strips(GPOINTER_TO_INT(compression));
-    g_autoptr(ht_tiff_reader) reader = ht_tiff_reader_open(path, &(ht_source_options){0}, NULL);
+    g_autoptr(ht_reader) reader =
+        ht_tiff_format.open(&(ht_location){.path = path}, &(ht_source_options){0}, NULL, NULL);
     g_unlink(path);
-    const ht_source *source = &ht_tiff_reader_image(reader, 0)->pixels;
+    const ht_source *source = &reader->format->image(reader, 0)->pixels;
     g_assert_cmpint(source->blocking.access, ==, HT_ACCESS_STREAMED);
     g_assert_cmpint(source->blocking.width * source->blocking.height, <=, 1 << 20);
     int blocks = BANDS * (int)ht_ceil_div(HEIGHT, source->blocking.height);
@@ -72,10 +73,11 @@ static void test_streams(const void *compression)
 static void test_change(void)
 {
     g_autofree char *path = write_giant_strips(COMPRESSION_PACKBITS);
-    g_autoptr(ht_tiff_reader) reader = ht_tiff_reader_open(path, &(ht_source_options){0}, NULL);
-    g_assert_true(ht_tiff_reader_unchanged(reader, NULL));
+    g_autoptr(ht_reader) reader =
+        ht_tiff_format.open(&(ht_location){.path = path}, &(ht_source_options){0}, NULL, NULL);
+    g_assert_true(reader->format->unchanged(reader, NULL));
     g_assert_cmpint(truncate(path, 1000), ==, 0);
-    g_assert_false(ht_tiff_reader_unchanged(reader, NULL));
+    g_assert_false(reader->format->unchanged(reader, NULL));
     g_unlink(path);
 }
 

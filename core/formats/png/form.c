@@ -7,7 +7,7 @@
 
 #include "base/type.h"
 #include "formats/png/provenance.h"
-#include "formats/tiff/write_lineage.h"
+#include "formats/target.h"
 
 enum { DEFAULT_LEVEL = 6, HIGHEST_LEVEL = 9 };
 
@@ -18,7 +18,7 @@ static int colours_of(const ht_image *image)
 
 static const uint16_t *palette_of(const ht_target *target)
 {
-    return target->image.colour == HT_PALETTE ? ht_write_metadata_of(target)->colour_map : NULL;
+    return target->image.colour == HT_PALETTE ? target->origin->palette : NULL;
 }
 
 /* ---- Refusals ---- */
@@ -91,7 +91,7 @@ static void find_nodata(ht_png_form *form)
 {
     const ht_target *target = form->target;
     /* A source's nodata colour outlasts only a plain copy. Any step makes a mask of it. */
-    const double *pixel = ht_write_same_samples(target) && ht_write_same_bands(target)
+    const double *pixel = ht_target_same_values(target) && ht_target_same_bands(target)
                               ? target->origin->nodata_pixel
                               : NULL;
     form->has_nodata = pixel || target->image.has_nodata;
@@ -141,12 +141,12 @@ static void choose_samples(ht_png_form *form, bool hides)
 
 static void choose_geometry(ht_png_header *header, const ht_target *target)
 {
-    enum { ANY_DENSITY = 10000 }; /* where only the shape of a pixel is known */
-    bool transposed = target->orientation >= ORIENTATION_LEFTTOP;
+    enum { ANY_DENSITY = 10000 };               /* where only the shape of a pixel is known */
+    bool transposed = target->orientation >= 5; /* those from 5 to 8 swap x and y */
     header->width = transposed ? target->image.height : target->image.width;
     header->height = transposed ? target->image.width : target->image.height;
     double size[2], aspect = target->image.aspect;
-    header->density_in_metres = ht_write_pixel_metres(target, size);
+    header->density_in_metres = ht_target_pixel_metres(target, size);
     if (header->density_in_metres) {
         header->density[transposed] = 1 / size[0];
         header->density[!transposed] = 1 / size[1];
@@ -165,7 +165,7 @@ void ht_png_form_choose(ht_png_form *form, const ht_write_request *request, bool
     find_nodata(form);
     choose_samples(form, hides);
     choose_geometry(&form->header, target);
-    if (ht_write_same_colours(target)) {
+    if (ht_target_same_colours(target)) {
         form->header.profile = target->origin->image.profile;
         form->header.profile_bytes = target->origin->image.profile_bytes;
     }

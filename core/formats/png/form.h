@@ -2,8 +2,8 @@
 #ifndef HT_FORMATS_PNG_FORM_H
 #define HT_FORMATS_PNG_FORM_H
 
+#include "formats/format.h"
 #include "formats/png/encoder.h"
-#include "formats/tiff/writer.h"
 
 typedef struct ht_png_form {
     const ht_target *target;

@@ -4,22 +4,24 @@
 #include "formats/png/table.h"
 
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/image.h"
 #include "base/type.h"
+#include "formats/mask.h"
 #include "formats/png/form.h"
 #include "formats/png/provenance.h"
-#include "formats/tiff/write_blocks.h"
-#include "formats/tiff/write_mask.h"
 #include "io/atomic_file.h"
 #include "io/bytes.h"
 #include "io/temp_file.h"
 
 #define SPOOL "its raw rows, which the `tmp_dir` option can move"
 
-/* Ours and libpng's together, which tries each of its filters on a row. */
-enum { ROWS_IN_MEMORY = 8 };
+enum {
+    ROWS_IN_MEMORY = 8, /* ours and libpng's, which tries each of its filters on a row */
+    OTHER_BYTES = 2048  /* the most that the signature, a palette and the small chunks take */
+};
 
 typedef struct ht_png_writer ht_png_writer;
 
@@ -37,7 +39,7 @@ struct ht_png_writer {
     ht_png_form form;
     layer pixels, mask;
     atomic_bool hides; /* the mask has had a zero */
-    ht_atomic_file *draft;
+    ht_atomic_file *file;
     int spool;
     void *converted; /* a row, while the file is encoded */
 };
@@ -94,7 +96,7 @@ static bool put(const ht_sink *sink, const ht_view *view, GError **error)
     ht_png_writer *writer = self->writer;
     ht_region whole = ht_region_of(&writer->request.targets->image);
     ht_view part = ht_view_part(view, &whole);
-    if (self == &writer->mask && !writer->hides && ht_write_mask_hides(&part))
+    if (self == &writer->mask && !writer->hides && ht_mask_hides(&part))
         writer->hides = true;
     part = turn_upright(part, writer->request.targets);
     ht_region line = part.region;
@@ -150,7 +152,7 @@ static void free_writer(ht_writer *base)
     ht_png_writer *writer = (ht_png_writer *)base;
     if (writer->spool >= 0)
         close(writer->spool);
-    ht_atomic_file_free(writer->draft);
+    ht_atomic_file_free(writer->file);
     g_free(writer->pixels.row);
     g_free(writer->mask.row);
     g_free(writer->converted);
@@ -169,6 +171,25 @@ static int depth(const ht_writer *base, int64_t image G_GNUC_UNUSED)
     return target->bits < 8 ? target->bits : 8 * ht_facts(target->image.type)->bytes;
 }
 
+/* The raw rows and the PNG may lie on one disk, and deflate can make noise a little larger. */
+static json_t *explain(const ht_writer *base)
+{
+    const ht_png_writer *writer = (const ht_png_writer *)base;
+    const ht_target *target = writer->request.targets;
+    ht_png_form largest;
+    ht_png_form_choose(&largest, &writer->request, target->masked);
+    const ht_png_header *header = &largest.header;
+    double encoded = (header->colours + header->alpha) * header->bits / 8.0;
+    double row = (double)header->width *
+                 ((double)writer->pixels.pixel_bytes + target->masked + encoded * (1 + 1.0 / 64));
+    double bytes = (row + 2) * (double)header->height + (double)header->profile_bytes +
+                   (double)strlen(header->texts[0].key ? header->texts[0].text : "") + OTHER_BYTES;
+    return json_pack("{ss s[II] sb ss si ss sI}", "layout", "rows", "block",
+                     (json_int_t)header->width, (json_int_t)1, "planar", false, "type",
+                     ht_facts(target->image.type)->name, "bits", writer->form.header.bits,
+                     "compression", "deflate", "bytes", (json_int_t)MIN(bytes, 0x1p62));
+}
+
 static bool name_the_file(const ht_png_writer *writer, GError **error)
 {
     return ht_fail_within(error, "cannot write %s", writer->request.path);
@@ -180,8 +201,8 @@ static bool begin(ht_writer *base, GError **error)
     ht_png_writer *writer = (ht_png_writer *)base;
     const ht_write_request *request = &writer->request;
     const ht_image *image = &request->targets->image;
-    writer->draft = ht_atomic_file_share(request->comm, request->path, request->overwrite, error);
-    if (!writer->draft)
+    writer->file = ht_atomic_file_share(request->comm, request->path, request->overwrite, error);
+    if (!writer->file)
         return name_the_file(writer, error);
     g_autofree char *beside = g_path_get_dirname(request->path);
     int64_t bytes = ht_product(image->width * image->height,
@@ -224,7 +245,7 @@ static bool encode(ht_png_writer *writer, GError **error)
     if (ht_image_is_placed(&request->targets->image))
         ht_say(request->log, HT_WARNING, "%s: a PNG has no georeferencing; a .tif would keep it",
                request->path);
-    return ht_png_encode(header, next_row, writer, ht_atomic_file_fd(writer->draft), error);
+    return ht_png_encode(header, next_row, writer, ht_atomic_file_fd(writer->file), error);
 }
 
 static bool finish(ht_writer *base, GError **error)
@@ -236,14 +257,14 @@ static bool finish(ht_writer *base, GError **error)
         return name_the_file(writer, error);
     writer->hides = hides > 0;
     return ((!ht_shared_is_root(comm) || encode(writer, error)) &&
-            ht_atomic_file_settle(writer->draft, writer->request.sync, error)) ||
+            ht_atomic_file_settle(writer->file, writer->request.sync, error)) ||
            name_the_file(writer, error);
 }
 
 static bool commit(ht_writer *base, GError **error)
 {
     ht_png_writer *writer = (ht_png_writer *)base;
-    return ht_atomic_file_publish(writer->draft, writer->request.sync, error) ||
+    return ht_atomic_file_publish(writer->file, writer->request.sync, error) ||
            name_the_file(writer, error);
 }
 
@@ -254,6 +275,7 @@ const ht_format ht_png_format = {.name = "PNG",
                                  .create = create,
                                  .sink = sink,
                                  .depth = depth,
+                                 .explain = explain,
                                  .begin = begin,
                                  .finish = finish,
                                  .commit = commit,

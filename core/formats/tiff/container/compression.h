@@ -1,0 +1,30 @@
+/* Facts about TIFF's compression schemes. */
+#ifndef HT_FORMATS_TIFF_CONTAINER_COMPRESSION_H
+#define HT_FORMATS_TIFF_CONTAINER_COMPRESSION_H
+
+#include "formats/tiff/container/page.h"
+
+typedef struct ht_tiff_codec {
+    int compression;
+    const char *name;
+    /* The most bytes (rows, for a fax) that one byte decodes to; 0 if there is no useful bound. */
+    int best_ratio;
+    ht_compression scheme; /* for codec/decompress.h, or 0 if libtiff must decode it */
+    bool by_rows;          /* libtiff can decode a strip a row at a time */
+    bool predicts, fax;
+} ht_tiff_codec;
+
+/* Never NULL. */
+const ht_tiff_codec *ht_tiff_codec_of(int compression);
+
+/* Refuses, by name, a scheme that cannot be decoded. */
+bool ht_tiff_codec_check(int compression, GError **error);
+
+/* Whether libtiff decodes the page's chunks. */
+bool ht_tiff_page_needs_libtiff(const ht_tiff_page *page);
+/* Whether part of a chunk can be decoded without memory for the rest. */
+bool ht_tiff_page_streams(const ht_tiff_page *page);
+/* About what the codec itself holds while it works on a chunk of `stored` bytes. */
+int64_t ht_tiff_codec_bytes(const ht_tiff_page *page, int64_t stored);
+
+#endif

@@ -1,0 +1,46 @@
+/* Where blocks go. This is all that the threads which write one file have to agree on. */
+#ifndef HT_FORMATS_TIFF_WRITE_STORE_H
+#define HT_FORMATS_TIFF_WRITE_STORE_H
+
+#include "formats/tiff/write/encoder.h"
+#include "formats/tiff/write/layout.h"
+#include "io/preallocation.h"
+
+typedef struct ht_tiff_place {
+    int64_t offset, bytes;
+} ht_tiff_place;
+
+typedef struct ht_tiff_store {
+    const ht_tiff_layout *layout;
+    /* Not the store's to close. Blocks with no fixed place wait in the spool, unless it is -1,
+     * until it is known where they go: in a COG, and where ranks share a file. */
+    int fd, spool;
+    ht_preallocation *preallocation;
+    _Atomic int64_t end;   /* where the next compressed block goes */
+    ht_tiff_place *places; /* by block of the file; untouched where the layout knows them */
+    void *held;            /* NULL, or the one block that waits for all the others */
+    int64_t held_bytes;
+} ht_tiff_store;
+
+bool ht_tiff_store_open(ht_tiff_store *store, const ht_tiff_layout *layout, int fd, int spool,
+                        GError **error);
+void ht_tiff_store_clear(ht_tiff_store *store);
+
+/* Safe on several threads at once, and takes no lock. */
+bool ht_tiff_store_put(ht_tiff_store *store, const ht_tiff_layer *layer, int64_t block,
+                       ht_bytes bytes, GError **error);
+
+/* Once all blocks are put. */
+bool ht_tiff_store_flush(ht_tiff_store *store, GError **error);
+
+ht_tiff_place ht_tiff_store_find(const ht_tiff_store *store, const ht_tiff_layer *layer,
+                                 int64_t block);
+
+/* Copies the blocks from the spool to the output, and notes their new places, and those of the
+ * other ranks' blocks. */
+bool ht_tiff_store_unspool(ht_tiff_store *store, GError **error);
+
+/* What follows a COG's header, to tell GDAL how its blocks are ordered and framed. */
+char *ht_tiff_cog_preamble(const ht_tiff_layout *layout, bool with_masks);
+
+#endif

@@ -1,0 +1,103 @@
+#include "io/preallocation.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "io/bytes.h"
+#include "io/meter.h"
+
+/* A smaller file is not worth a thread, nor a smaller write the calls that mapping takes. */
+enum { ALLOCATION_STEP = 8 << 20, LEAST_MAPPED_WRITE = 32 << 10 };
+
+struct ht_preallocation {
+    int fd;
+    int64_t bytes;
+    char *mapping;
+    _Atomic int64_t allocated;
+    atomic_int writers; /* threads that hold the file's lock, or wait for it */
+    atomic_bool stopping;
+    bool started;
+    pthread_t thread;
+};
+
+/* A failure is no matter: the write that needs the room reports it. */
+static void *allocate(void *user)
+{
+    ht_preallocation *self = user;
+    self->writers++;
+    while (self->allocated < self->bytes && !self->stopping) {
+        int64_t step = MIN(ALLOCATION_STEP, self->bytes - self->allocated);
+        if (fallocate(self->fd, 0, self->allocated, step) != 0)
+            break;
+        self->allocated += step;
+    }
+    self->writers--;
+    return NULL;
+}
+
+static bool is_worth_mapping(int fd)
+{
+    struct statfs system;
+    struct rlimit addresses;
+    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC &&
+           getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur == RLIM_INFINITY;
+}
+
+ht_preallocation *ht_preallocation_start(int fd, int64_t bytes)
+{
+    ht_preallocation *self = g_new0(ht_preallocation, 1);
+    self->fd = fd;
+    self->bytes = bytes;
+    if (bytes < ALLOCATION_STEP)
+        return self;
+    if (is_worth_mapping(fd)) {
+        void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        self->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    }
+    self->started = pthread_create(&self->thread, NULL, allocate, self) == 0;
+    return self;
+}
+
+void ht_preallocation_free(ht_preallocation *self)
+{
+    self->stopping = true;
+    if (self->started)
+        pthread_join(self->thread, NULL);
+    if (self->mapping)
+        munmap(self->mapping, self->bytes);
+    g_free(self);
+}
+
+/* Populating first turns what would be a SIGBUS into an error. Mapped pages count as resident, so
+ * they are let go of at once. */
+static bool put_mapped(ht_preallocation *self, const void *data, int64_t bytes, int64_t offset)
+{
+    double start = ht_now();
+    int64_t before = offset % sysconf(_SC_PAGESIZE);
+    char *at = self->mapping + offset;
+    if (madvise(at - before, before + bytes, MADV_POPULATE_WRITE) != 0)
+        return false;
+    memcpy(at, data, bytes);
+    madvise(at - before, before + bytes, MADV_DONTNEED);
+    ht_meter_note(HT_WRITING, start);
+    return true;
+}
+
+bool ht_preallocation_write(ht_preallocation *self, const void *data, int64_t bytes, int64_t offset,
+                            GError **error)
+{
+    if (self->mapping && self->writers && bytes >= LEAST_MAPPED_WRITE &&
+        offset + bytes <= self->allocated && put_mapped(self, data, bytes, offset))
+        return true;
+    self->writers++;
+    bool written = ht_write_at(self->fd, data, bytes, offset, error);
+    self->writers--;
+    return written;
+}

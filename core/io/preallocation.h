@@ -1,0 +1,22 @@
+/* The stretch of an output whose blocks have fixed places, and the quickest way to fill it.
+ *
+ * A file system takes one write to a file at a time, and spends much of it finding pages. So a
+ * thread allocates the stretch beforehand, while the device starts. On tmpfs, a write that would
+ * have to wait goes through a mapping instead, which threads can fill at once; on a disk that is
+ * slower than waiting. */
+#ifndef HT_IO_PREALLOCATION_H
+#define HT_IO_PREALLOCATION_H
+
+#include "base/error.h"
+
+typedef struct ht_preallocation ht_preallocation;
+
+/* The stretch is the file's first `bytes`. Free it before the file is closed or cut short. */
+ht_preallocation *ht_preallocation_start(int fd, int64_t bytes);
+void ht_preallocation_free(ht_preallocation *self);
+
+/* Anywhere in the file, and safe on several threads at once. */
+bool ht_preallocation_write(ht_preallocation *self, const void *data, int64_t bytes, int64_t offset,
+                            GError **error);
+
+#endif
