@@ -6,6 +6,7 @@ import resource
 import numpy as np
 import pytest
 import tifffile
+from osgeo import gdal
 from osgeo_utils.samples.validate_cloud_optimized_geotiff import validate
 
 from support import assert_same, fails, halotile, random_image, read_image, write_image
@@ -323,6 +324,20 @@ def test_a_nodata_colour_is_a_mask_under_jpeg_and_transparent_in_png(path):
     gdal_write(path, image, edit=lambda dataset: dataset.SetMetadataItem("NODATA_VALUES", "1 2 3"))
     for output in [convert(path, compression="jpeg"), convert(path, ending=".png")]:
         assert_same(gdal_read(output, mask=True) > 0, valid)
+
+
+def test_a_copy_of_a_reduced_level_keeps_its_nodata_colour(path):
+    def edit(dataset):
+        dataset.SetMetadataItem("NODATA_VALUES", "1 2 3")
+
+    valid = np.indices((32, 48))[1] >= 20
+    image = np.where(valid[..., None], 200, [1, 2, 3]).astype("uint8")
+    gdal.Open(str(gdal_write(path, image, edit=edit)), gdal.GA_Update).BuildOverviews(
+        "NEAREST", [2]
+    )
+    for name in ("level.tif", "level.png"):
+        halotile("run", "-e", "source level=1", path, "-o", path.with_name(name))
+        assert_same(gdal_read(path.with_name(name), mask=True) > 0, valid[::2, ::2])
 
 
 def test_jpeg_joins_alpha_and_a_mask(path):

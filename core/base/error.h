@@ -9,11 +9,9 @@
 #include <glib.h>
 #include <halotile/halotile.h>
 
-/* Codes that the core acts on. One that gets out is reported as HT_FAILED. */
-enum {
-    HT_NO_MEMORY = 16, /* a device allocation failed: a smaller tile may work */
-    HT_TOO_WIDE        /* plus N: a sample does not fit the bit depth of output N. It stays last. */
-};
+/* A code that the core acts on: a device allocation failed, so a smaller tile may work. If it gets
+ * out, it is reported as HT_FAILED. */
+enum { HT_NO_MEMORY = 16 };
 
 GQuark ht_error_domain(void);
 

@@ -20,8 +20,10 @@ struct ht_metadata {
 /* Where an input lies, or where an output goes. */
 typedef struct ht_location {
     const ht_format *format;
-    const char *path;   /* a file; it is NULL for an output that is only planned */
-    const void *object; /* in place of a path, whatever the format takes, such as an ht_buffer */
+    const char *path; /* a file; it is NULL for a buffer, or an output that is only planned */
+    /* NULL, or whatever else the format takes, such as an ht_buffer. A location may have both: a
+     * preview's panel is an object, and its path is that of the sheet. */
+    const void *object;
 } ht_location;
 
 /* An open input, which is a list of images. A format's own reader starts with this struct. */
@@ -39,7 +41,6 @@ typedef struct ht_writer {
 typedef struct ht_write_request {
     const char *path; /* as in ht_location */
     const void *object;
-    int number; /* among the job's outputs */
     /* The keys of [output]. The targets already reflect `type`, `rescale` and `nodata`. */
     const ht_output_options *options;
     const ht_target *targets; /* one for each image */
@@ -108,6 +109,15 @@ struct ht_format {
      * is not of this format or has none. Sets *whole to whether none of the file is cut off. */
     char *(*provenance)(const char *path, bool *whole);
 };
+
+/* For a sink that is given a sample beyond its target's `bits`. It leaves the file unnamed. */
+static inline bool ht_fail_as_too_wide(GError **error, int bits)
+{
+    return ht_fail(error, HT_FAILED,
+                   "a sample does not fit %d bits: a filter has gone past the range that it "
+                   "declares; set `type` in [output]",
+                   bits);
+}
 
 static inline void ht_reader_close(ht_reader *reader)
 {

@@ -197,7 +197,8 @@ static void test_too_wide(fixture *f, const void *data G_GNUC_UNUSED)
     g_autoptr(GError) error = NULL;
     g_assert_true(fill_pixels(f, fitting, 4095, NULL));
     g_assert_false(fill_pixels(f, overflowing, 4096, &error));
-    g_assert_error(error, ht_error_domain(), HT_TOO_WIDE);
+    g_assert_error(error, ht_error_domain(), HT_FAILED);
+    g_assert_nonnull(strstr(error->message, f->path));
 }
 
 static void test_incomplete(fixture *f, const void *data G_GNUC_UNUSED)

@@ -85,9 +85,7 @@ static bool check_depth(const ht_png_writer *writer, const uint8_t *samples, int
     unsigned seen = 0;
     for (int64_t i = 0; bits < 8 && i < count; i++)
         seen |= samples[i];
-    return bits >= 8 || seen >> bits == 0 ||
-           ht_fail(error, HT_TOO_WIDE + writer->request.number, "a sample does not fit %d bits",
-                   bits);
+    return bits >= 8 || seen >> bits == 0 || ht_fail_as_too_wide(error, bits);
 }
 
 static bool put(const ht_sink *sink, const ht_view *view, GError **error)
@@ -107,7 +105,7 @@ static bool put(const ht_sink *sink, const ht_view *view, GError **error)
         ht_view dense = ht_view_dense(row, part.type, &line, false);
         ht_view_copy(&dense, &part);
         if (self == &writer->pixels && !check_depth(writer, row, bytes, error))
-            return false;
+            return ht_fail_within(error, "cannot write %s", writer->request.path);
         if (!ht_write_at(writer->spool, row, bytes,
                          offset_of(self, line.start[HT_X], line.start[HT_Y]), error))
             return ht_fail_within(error, "cannot write %s: " SPOOL, writer->request.path);

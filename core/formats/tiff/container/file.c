@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/meter.h"
 #include "codec/samples.h"
+#include "io/meter.h"
 
 static bool refuse_format(const uint8_t *header, GError **error)
 {

@@ -149,7 +149,7 @@ static bool convert_rows(ht_tiff_encoder *encoder, const ht_tiff_storage *storag
     for (int64_t y = 0; y < rows; y++)
         if (!convert_row(storage, to + y * row_bytes,
                          (const uint8_t *)view->data + y * view->stride[HT_Y], spare))
-            return ht_fail(error, HT_TOO_WIDE, "a sample does not fit %d bits", storage->bits);
+            return ht_fail_as_too_wide(error, storage->bits);
     view->data = to;
     return true;
 }

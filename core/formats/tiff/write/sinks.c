@@ -59,12 +59,8 @@ static bool store_cell(worker *worker, const ht_tiff_layer *layer, const ht_view
          band += ht_tiff_block_bands(layer->storage)) {
         ht_view block = block_part(layer, cell, band);
         ht_bytes bytes;
-        if (!ht_tiff_encode(worker->encoder, layer->storage, &block, &bytes, worker->error)) {
-            if (worker->error && (*worker->error)->code == HT_TOO_WIDE)
-                (*worker->error)->code += worker->sinks->layout->request->number;
-            return false;
-        }
-        if (!ht_tiff_store_put(worker->sinks->store, layer,
+        if (!ht_tiff_encode(worker->encoder, layer->storage, &block, &bytes, worker->error) ||
+            !ht_tiff_store_put(worker->sinks->store, layer,
                                ht_tiff_layer_block_at(layer, block.region.start), bytes,
                                worker->error))
             return false;
