@@ -1,5 +1,5 @@
 /* Writes the OpenCL program for a schedule. The source depends on no size of image or tile: sizes
- * reach kernels in records (see plan/record.h), so one build serves them all.
+ * reach kernels in records (see plan/tiles/record.h), so one build serves them all.
  *
  * Every kernel takes the offsets, in ints, at which its records start and end, then the arena, the
  * tables, and any OpenCL images among its stage's result and operands. A serial program, for a CPU,

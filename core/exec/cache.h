@@ -1,5 +1,5 @@
-/* Serves any region of any source from a bounded store of decoded blocks. Safe on several threads;
- * those that want the same blocks share the work of decoding them. */
+/* The block cache serves any region of any source from a bounded store of decoded blocks. It is
+ * safe on several threads, and a block that several of them want is decoded once. */
 #ifndef HT_EXEC_CACHE_H
 #define HT_EXEC_CACHE_H
 

@@ -1,4 +1,4 @@
-/* The host's half of the checked build: see base/checks.h. */
+/* Reports what a checked pass did wrong, such as reading past its radius: see base/checks.h. */
 #ifndef HT_EXEC_FAULT_H
 #define HT_EXEC_FAULT_H
 

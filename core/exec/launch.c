@@ -1,3 +1,6 @@
+/* On a CPU the device works in the host's own memory, and one launch runs all of a tile's records.
+ * On a GPU the leaves are copied in, each record gets a launch, and the deliveries are copied out.
+ * */
 #include "exec/launch.h"
 
 #include "base/type.h"

@@ -1,4 +1,4 @@
-/* Takes a tile that is in a workspace's host memory through a device, and back. */
+/* Takes a tile that has been loaded into a workspace through the device's kernels, and back. */
 #ifndef HT_EXEC_LAUNCH_H
 #define HT_EXEC_LAUNCH_H
 

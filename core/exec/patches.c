@@ -1,3 +1,5 @@
+/* Halves a tile again and again, and keeps a division wherever its parts cost less to compute than
+ * the whole. */
 #include "exec/patches.h"
 
 #include "exec/scan.h"

@@ -1,5 +1,5 @@
-/* The parts of a tile that its invalid samples reach. Since any tiling gives the same bits, only
- * they need the general build, which is several times slower than the clean one. */
+/* Patches are the parts of a tile that its invalid samples reach. Any tiling gives the same bits,
+ * so only they need the general variant, which is several times slower than the clean one. */
 #ifndef HT_EXEC_PATCHES_H
 #define HT_EXEC_PATCHES_H
 

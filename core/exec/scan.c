@@ -1,3 +1,5 @@
+/* Every tile that could have an invalid sample is scanned, so there is a loop for each size of
+ * sample that the compiler can vectorise. */
 #include "exec/scan.h"
 
 #include <math.h>

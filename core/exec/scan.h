@@ -1,4 +1,4 @@
-/* Telling whether a tile has invalid samples, and so which build it takes. */
+/* Finds out whether a tile has invalid samples, which decides the variant that it takes. */
 #ifndef HT_EXEC_SCAN_H
 #define HT_EXEC_SCAN_H
 

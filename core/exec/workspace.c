@@ -1,3 +1,5 @@
+/* A workspace is as large as the larger of its two layouts, so that a worker can change variant
+ * from one tile to the next. */
 #include "exec/workspace.h"
 
 #include "base/type.h"

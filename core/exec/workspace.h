@@ -1,4 +1,4 @@
-/* One worker's queue and memory on a device. */
+/* A workspace is one worker's command queue and tile memory on a device. */
 #ifndef HT_EXEC_WORKSPACE_H
 #define HT_EXEC_WORKSPACE_H
 

@@ -1,3 +1,6 @@
+/* Splits a kernel source at its `//! [pass NAME]` lines, and searches the text for a few words. It
+ * does not parse OpenCL C: the device's compiler does that, and its errors name the author's file.
+ * */
 #include "graph/body.h"
 
 #include <string.h>

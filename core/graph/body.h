@@ -1,4 +1,5 @@
-/* One pass's part of a kernel source, and what can be read off its text. */
+/* A body is one pass's part of a kernel source. This finds it, and reads off its text the few facts
+ * that planning needs. */
 #ifndef HT_GRAPH_BODY_H
 #define HT_GRAPH_BODY_H
 

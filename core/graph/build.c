@@ -1,3 +1,5 @@
+/* Goes through the steps in order. It checks that the inputs of each lie on one grid, has its
+ * filter add passes, and ends with the passes of the outputs. */
 #include "graph/build.h"
 
 #include <inttypes.h>

@@ -1,3 +1,5 @@
+/* Each check names what is wrong. Most blame the filter's author; a limit that a user's parameters
+ * can reach, such as the number of bands, gets a message for the user. */
 #include "graph/check.h"
 
 #include <inttypes.h>

@@ -1,3 +1,5 @@
+/* Adds nodes to a graph. Most of this file works out the description of a pass's result from those
+ * of its inputs: its size, its bands, its type, and how much of the file's metadata still holds. */
 #include "graph/graph.h"
 
 #include <string.h>

@@ -1,3 +1,6 @@
+/* Makes the leaf of an input, gives it the scale, offset and orientation that the file and the keys
+ * of [source] state, and adds the passes that turn its nodata value or mask into NaN. From there
+ * on, NaN is the only kind of invalid sample. */
 #include "graph/input.h"
 
 #include <float.h>

@@ -1,3 +1,5 @@
+/* Chooses an output's type and nodata value, and adds the pass that rounds, saturates and fills in
+ * that value. Samples that no step has touched go through with no pass at all. */
 #include "graph/output.h"
 
 #include <math.h>

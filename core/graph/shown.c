@@ -1,3 +1,5 @@
+/* Adds the passes that turn an image upright, and that convert stored samples to physical values
+ * and back. */
 #include "graph/shown.h"
 
 #include <math.h>

@@ -1,3 +1,5 @@
+/* Implements the functions of ht_step. They check what a filter hands over, fill in its defaults,
+ * and say at which line of the pipeline a refusal arose. */
 #include "graph/step.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* What `halotile info --stats` shows: a job that gathers statistics and writes nothing. */
+/* The statistics in the report on a file: a job that gathers them and writes nothing. */
 #include "job/gather.h"
 
 static json_t *report_bands(const ht_statistics *statistics)

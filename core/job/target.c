@@ -101,6 +101,8 @@ bool ht_target_crop(ht_target *target, ht_region *region, GError **error)
                            "the region must lie inside the result, which runs from 0 to %" PRId64
                            " along %c",
                            whole.end[axis] - 1, "xyzt"[axis]);
+    target->some_planes =
+        ht_extent(region, HT_Z) < image->depth || ht_extent(region, HT_T) < image->frames;
     image->width = ht_extent(region, HT_X);
     image->height = ht_extent(region, HT_Y);
     image->depth = ht_extent(region, HT_Z);

@@ -1,3 +1,5 @@
+/* Each function walks the part of the graph that a sweep would compute, and picks one node of it.
+ * plan.c spills that node and asks again. */
 #include "plan/cut.h"
 
 #include <math.h>

@@ -1,4 +1,5 @@
-/* Where a sweep must or should be cut, by storing a node in an earlier one. */
+/* Where a sweep must or should be cut in two. To cut at a node is to spill it in an earlier sweep,
+ * so that the later one reads it and does not compute it. */
 #ifndef HT_PLAN_CUT_H
 #define HT_PLAN_CUT_H
 

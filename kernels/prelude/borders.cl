@@ -3,7 +3,7 @@
  * is read or computed there as it is inside the image.
  *
  * A rule has two parts: ht_border_source says which sample it takes, and HT_BORDER_SAMPLE what it
- * makes of that sample. core/plan/footprint.c must agree with the first, so that the sample is in
+ * makes of that sample. core/plan/halo.c must agree with the first, so that the sample is in
  * memory. */
 
 /* Maps position `at` to the position inside an axis of `size` that the rule takes its sample from.

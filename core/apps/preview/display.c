@@ -1,3 +1,5 @@
+/* Finds the values to show as black and white in each panel, and maps samples between them to sRGB.
+ * */
 #include "apps/preview/display.h"
 
 #include <math.h>

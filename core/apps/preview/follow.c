@@ -1,3 +1,5 @@
+/* Each result knows where its pixels lie in the file that it came from. So a region is mapped from
+ * the main input to that file, and from there to the result. */
 #include "apps/preview/follow.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* The glyphs are drawn here as rows of dots, so that a preview needs no font file. */
 #include "apps/preview/font.h"
 
 #include <string.h>

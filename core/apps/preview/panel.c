@@ -1,3 +1,4 @@
+/* A panel keeps its samples as doubles. It gets them by being an output format of a job. */
 #include "apps/preview/panel.h"
 
 #include <math.h>

@@ -1,3 +1,5 @@
+/* Chooses the region, runs one job for each value of the swept key, and puts all their panels on
+ * one sheet. */
 #include "apps/preview/preview.h"
 
 #include <inttypes.h>
@@ -188,14 +190,14 @@ static GPtrArray *list_notes(const previewing *self)
     return notes;
 }
 
-static bool publish(const previewing *self, ht_atomic_file *draft, GError **error)
+static bool publish(const previewing *self, ht_atomic_file *file, GError **error)
 {
     g_autoptr(GPtrArray) panels = list_panels(self);
     g_autoptr(GPtrArray) notes = list_notes(self);
     bool sync = self->preview->options.sync;
     ht_display_choose(panels);
-    return ht_sheet_write(panels, notes, ht_atomic_file_fd(draft), error) &&
-           ht_atomic_file_settle(draft, sync, error) && ht_atomic_file_publish(draft, sync, error);
+    return ht_sheet_write(panels, notes, ht_atomic_file_fd(file), error) &&
+           ht_atomic_file_settle(file, sync, error) && ht_atomic_file_publish(file, sync, error);
 }
 
 bool ht_preview_write(const ht_preview *preview, GError **error)
@@ -210,12 +212,12 @@ bool ht_preview_write(const ht_preview *preview, GError **error)
         return false;
 
     /* An earlier sheet is there to be replaced, but any other picture may be someone's work. */
-    g_autoptr(ht_atomic_file) draft =
+    g_autoptr(ht_atomic_file) file =
         ht_atomic_file_open(path, preview->options.overwrite || ht_picture_is_ours(path), error);
-    if (!draft)
+    if (!file)
         return ht_fail_within(error, "%s", path);
     for (; self.takes_done < self.takes->len; self.takes_done++)
         if (!ht_take_fill(self.takes->pdata[self.takes_done], error))
             return false;
-    return publish(&self, draft, error) || ht_fail_within(error, "%s", path);
+    return publish(&self, file, error) || ht_fail_within(error, "%s", path);
 }

@@ -1,3 +1,4 @@
+/* Puts the panels in rows of cells, each with its label, and enlarges small ones. */
 #include "apps/preview/sheet.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* Each recipe is checked from its own copy of the script, in which the swept key is set. */
 #include "apps/preview/variant.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* The recipes that a preview compares: one for each value of the swept key. */
+/* The recipes that a preview compares: one for each value of the key that the user sweeps. */
 #ifndef HT_APPS_PREVIEW_VARIANT_H
 #define HT_APPS_PREVIEW_VARIANT_H
 

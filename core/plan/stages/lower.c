@@ -1,3 +1,6 @@
+/* Copies the nodes that a sweep needs, from its deliveries back to what is stored. On the way it
+ * adds the passes of each policy, and a copy wherever two readers need an image extended by
+ * different border rules. */
 #include "plan/stages/lower.h"
 
 #include "base/type.h"
@@ -98,32 +101,32 @@ static const ht_node *add_stored(lowering *self, const ht_node *node, const ht_f
                                      : NULL);
 }
 
-/* Not inlined, to keep its large draft off the stack of lower_frame's recursion. */
+/* Not inlined, to keep its large copy of a node off the stack of lower_frame's recursion. */
 G_GNUC_NO_INLINE
 static const ht_node *add_pass(lowering *self, const ht_node *node, const ht_node *const *lowered,
                                const ht_node *resampled)
 {
-    ht_node draft = *node;
-    draft.wraps = ht_periodic_inputs(node, self->needs);
+    ht_node pending = *node;
+    pending.wraps = ht_periodic_inputs(node, self->needs);
     for (int i = 0; i < node->input_count; i++) {
         const ht_node *original = ht_node_input(node, i);
         const ht_node *input = resampled ? resampled : lowered[original->index];
         /* An image that repeats for another reader has no room for this one's border. */
         if (ht_node_reads_beyond(node) && !ht_node_goes_beyond(original) &&
-            self->needs[original->index] != draft.wraps)
+            self->needs[original->index] != pending.wraps)
             input = add_copy(self, input, NULL, input->image.holds);
-        draft.pass.inputs[i] = &input->image;
+        pending.pass.inputs[i] = &input->image;
     }
     /* No scan finds the NaN that later passes make of its infinities, so both variants expect it.
      */
     if (node->pass.flags & HT_MAKES_INFINITE && node->image.may_be_invalid)
-        draft.pass.flags |= HT_MAKES_INVALID;
+        pending.pass.flags |= HT_MAKES_INVALID;
     if (!node->marks || !self->clean)
-        return ht_policies_add(self->policies, &draft);
+        return ht_policies_add(self->policies, &pending);
     /* A mask is still read, since that is how a tile is found to be clean. */
-    const ht_node *input = ht_node_input(&draft, 0);
+    const ht_node *input = ht_node_input(&pending, 0);
     return node->input_count > 1
-               ? add_copy(self, input, ht_node_input(&draft, 1), input->image.holds)
+               ? add_copy(self, input, ht_node_input(&pending, 1), input->image.holds)
                : input;
 }
 

@@ -1,4 +1,5 @@
-/* Rewrites what one sweep computes as a graph of its own, with nothing left implied. */
+/* Lowering rewrites what one sweep computes as a graph of its own, in which all that the core does
+ * for a filter, such as handling invalid samples, is an explicit pass. */
 #ifndef HT_PLAN_STAGES_LOWER_H
 #define HT_PLAN_STAGES_LOWER_H
 

@@ -1,3 +1,6 @@
+/* An average over invalid samples, for example, becomes three passes: one splits each band into
+ * values and weights, the filter's own pass sums both, and one divides them. A separable filter is
+ * a chain of passes, and gets one split before the chain and one division after it. */
 #include "plan/stages/policy.h"
 
 #include "plan/stages/bound.h"
@@ -29,13 +32,14 @@ void ht_policies_free(ht_policies *policies)
     g_free(policies);
 }
 
-/* Preparing may add nodes, which must come first, so it works on a draft. */
+/* Preparing may add nodes, which must come first, so it works on a copy that is not yet in the
+ * graph. */
 static ht_node *add(ht_policies *self, const ht_node *like)
 {
-    ht_node draft = *like;
-    self->prepare(self->user, &draft);
-    ht_node_update_validity(&draft);
-    return ht_graph_add(self->graph, &draft);
+    ht_node pending = *like;
+    self->prepare(self->user, &pending);
+    ht_node_update_validity(&pending);
+    return ht_graph_add(self->graph, &pending);
 }
 
 static ht_node *add_core(ht_policies *self, const ht_node *beside, ht_pass pass)
@@ -63,15 +67,15 @@ static int group_count(const ht_node *pass)
 static const ht_node *split(ht_policies *self, const ht_node *pass, const ht_node *input)
 {
     bool window = pass->pass.kind != HT_RESAMPLE;
-    ht_node draft = {.step = pass->step,
-                     .pass = {.name = "split",
-                              .flags = window ? HT_PARTIAL : 0,
-                              .inputs = {&input->image},
-                              .border = window ? pass->pass.border : HT_BORDER_STEP,
-                              .bands = input->image.bands * group_count(pass)},
-                     .input_count = 1};
-    self->prepare(self->user, &draft);
-    return ht_node_make_valid(add_core(self, pass, draft.pass));
+    ht_node pending = {.step = pass->step,
+                       .pass = {.name = "split",
+                                .flags = window ? HT_PARTIAL : 0,
+                                .inputs = {&input->image},
+                                .border = window ? pass->pass.border : HT_BORDER_STEP,
+                                .bands = input->image.bands * group_count(pass)},
+                       .input_count = 1};
+    self->prepare(self->user, &pending);
+    return ht_node_make_valid(add_core(self, pass, pending.pass));
 }
 
 static const ht_node *merge(ht_policies *self, const ht_node *pass, const ht_node *sums,
@@ -107,20 +111,20 @@ static chain find_chain(const ht_policies *self, const ht_node *pass)
     return begin_chain(pass);
 }
 
-static void enter_linear(ht_policies *self, ht_node *draft, const chain *of)
+static void enter_linear(ht_policies *self, ht_node *pending, const chain *of)
 {
-    for (int i = 0; i < draft->input_count; i++) {
-        const ht_node *input = ht_node_input(draft, i);
+    for (int i = 0; i < pending->input_count; i++) {
+        const ht_node *input = ht_node_input(pending, i);
         if (g_hash_table_contains(self->chains, input))
             continue;
         if (of->weighted_by_alpha)
-            input = scale_by_alpha(self, draft, "premultiply", input, of->origin->image.alpha);
-        draft->pass.inputs[i] = &(of->invalid ? split(self, draft, input) : input)->image;
+            input = scale_by_alpha(self, pending, "premultiply", input, of->origin->image.alpha);
+        pending->pass.inputs[i] = &(of->invalid ? split(self, pending, input) : input)->image;
     }
     if (of->invalid)
-        draft->image.bands *= group_count(draft);
-    if (of->invalid && draft->pass.kind != HT_RESAMPLE)
-        draft->pass.border = HT_BORDER_STEP; /* the split has seen to it */
+        pending->image.bands *= group_count(pending);
+    if (of->invalid && pending->pass.kind != HT_RESAMPLE)
+        pending->pass.border = HT_BORDER_STEP; /* The split has extended the samples. */
 }
 
 static const ht_node *leave_chain(ht_policies *self, const ht_node *pass, const ht_node *result,
@@ -152,10 +156,10 @@ const ht_node *ht_policies_add(ht_policies *policies, const ht_node *pass)
     chain of = find_chain(policies, pass);
     if (pass->pass.kind == HT_RESAMPLE)
         ht_resampling_append(&of.resampling, pass);
-    ht_node draft = *pass;
+    ht_node pending = *pass;
     if (pass->pass.policy != HT_SKIP)
-        enter_linear(policies, &draft, &of);
-    const ht_node *result = add(policies, &draft);
+        enter_linear(policies, &pending, &of);
+    const ht_node *result = add(policies, &pending);
     if (pass->pass.flags & HT_PARTIAL) {
         g_hash_table_insert(policies->chains, (void *)result, g_memdup2(&of, sizeof of));
         return result;
@@ -215,15 +219,15 @@ const ht_node *ht_policies_resume(ht_policies *policies, const ht_node *partial,
 {
     leaf->image.bands = ht_partial_bands(partial);
     leaf->image.may_be_invalid = partial->image.may_be_invalid && !is_linear(partial);
-    ht_node draft = {.step = partial->step,
-                     .pass = {.name = "copy",
-                              .flags = HT_PARTIAL,
-                              .inputs = {&leaf->image},
-                              .border = partial->pass.border,
-                              .holds = partial->image.holds},
-                     .input_count = 1};
-    policies->prepare(policies->user, &draft);
-    const ht_node *result = add_core(policies, partial, draft.pass);
+    ht_node pending = {.step = partial->step,
+                       .pass = {.name = "copy",
+                                .flags = HT_PARTIAL,
+                                .inputs = {&leaf->image},
+                                .border = partial->pass.border,
+                                .holds = partial->image.holds},
+                       .input_count = 1};
+    policies->prepare(policies->user, &pending);
+    const ht_node *result = add_core(policies, partial, pending.pass);
     chain of = begin_chain(first_pass(partial));
     of.origin = origin ? origin : of.origin;
     g_hash_table_insert(policies->chains, (void *)result, g_memdup2(&of, sizeof of));

@@ -1,3 +1,5 @@
+/* Chooses the type in which each value is computed and stored, and then fuses point passes into
+ * their neighbours, so that a chain of them reads and writes memory only once. */
 #include "plan/stages/schedule.h"
 
 #include "base/type.h"

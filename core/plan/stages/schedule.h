@@ -1,4 +1,5 @@
-/* A sweep's passes, fused into stages for one device. It holds for any tile. */
+/* A schedule is a sweep's passes, fused into stages for one device. A stage is what one kernel
+ * does. A schedule holds for tiles of any size. */
 #ifndef HT_PLAN_STAGES_SCHEDULE_H
 #define HT_PLAN_STAGES_SCHEDULE_H
 
@@ -29,7 +30,7 @@ typedef struct ht_operand {
 /* What one kernel does: at most one pass with a window, map or block of its own, the head, and a
  * tree of point passes that takes each of the head's samples on to the stage's result. */
 typedef struct ht_stage {
-    const ht_value *result, *head;
+    const ht_value *result, *head; /* `head` may be NULL */
     GPtrArray *passes; /* of ht_value: the point passes, inputs first, and then the head */
     GArray *operands; /* of ht_operand: the stored values that they read, one of the head's first */
     int lanes;

@@ -1,3 +1,5 @@
+/* Lays each table out at an aligned offset, in the type that its pass sees, and pads it for the
+ * samples that a block computes past the edge of a tile. */
 #include "plan/stages/tables.h"
 
 #include <string.h>

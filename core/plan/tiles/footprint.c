@@ -1,3 +1,5 @@
+/* Walks a schedule's stages from the last to the first. Each value must hold all that its readers
+ * read, and only the part of that inside the image is computed; the border fills the rest. */
 #include "plan/tiles/footprint.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+/* Allocates the arena as a compiler allocates registers: a value takes the lowest free stretch when
+ * its stage runs, and gives it back after its last reader. */
 #include "plan/tiles/layout.h"
 
 #include "base/type.h"
@@ -7,16 +9,16 @@
 #define MAX_ARENA INT32_MAX
 #define TOO_LARGE ((int64_t)1 << 40)
 
-typedef struct lease {
+typedef struct stretch {
     int64_t start, end;
     int last_stage;
-} lease;
+} stretch;
 
 typedef struct placing {
     const ht_schedule *schedule;
     ht_layout *layout;
-    int *last_stages; /* by node index: the last stage that needs the value */
-    GArray *leases;   /* of the arena, in order of address */
+    int *last_stages;  /* by node index: the last stage that needs the value */
+    GArray *stretches; /* of the arena, in order of address */
     GArray *image_last_stages;
 } placing;
 
@@ -42,19 +44,19 @@ int ht_stage_layers(const ht_stage *stage)
 /* The lowest free stretch of the arena at `stage`. */
 static int64_t take_arena(placing *self, int64_t bytes, int stage, int last_stage)
 {
-    for (guint i = self->leases->len; i-- > 0;)
-        if (g_array_index(self->leases, lease, i).last_stage < stage)
-            g_array_remove_index(self->leases, i);
-    lease taken = {.last_stage = last_stage};
+    for (guint i = self->stretches->len; i-- > 0;)
+        if (g_array_index(self->stretches, stretch, i).last_stage < stage)
+            g_array_remove_index(self->stretches, i);
+    stretch taken = {.last_stage = last_stage};
     guint at = 0;
-    for (; at < self->leases->len; at++) {
-        const lease *next = &g_array_index(self->leases, lease, at);
+    for (; at < self->stretches->len; at++) {
+        const stretch *next = &g_array_index(self->stretches, stretch, at);
         if (taken.start + bytes <= next->start)
             break;
         taken.start = next->end;
     }
     taken.end = ht_round_up(taken.start + bytes, HT_ALIGNMENT);
-    g_array_insert_val(self->leases, at, taken);
+    g_array_insert_val(self->stretches, at, taken);
     self->layout->arena_bytes = MAX(self->layout->arena_bytes, taken.end);
     return taken.start;
 }
@@ -181,9 +183,9 @@ ht_layout *ht_layout_new(const ht_schedule *schedule, const int64_t tile[3])
                           .images = g_array_new(FALSE, TRUE, sizeof(ht_image_shape)),
                           .staging_bytes = schedule->style.serial ? 0 : records};
     g_autofree int *last_stages = g_new0(int, schedule->value_count);
-    g_autoptr(GArray) leases = g_array_new(FALSE, FALSE, sizeof(lease));
+    g_autoptr(GArray) stretches = g_array_new(FALSE, FALSE, sizeof(stretch));
     g_autoptr(GArray) image_last_stages = g_array_new(FALSE, TRUE, sizeof(int));
-    placing self = {schedule, layout, last_stages, leases, image_last_stages};
+    placing self = {schedule, layout, last_stages, stretches, image_last_stages};
     find_last_stages(&self);
 
     take_arena(&self, records, 0, G_MAXINT);

@@ -1,4 +1,6 @@
-/* Where a schedule's values lie for tiles of one size. Those that are not alive at once share. */
+/* Where a schedule's values lie in a worker's memory, for tiles of one size. That memory is one
+ * buffer, the arena, and on some devices also OpenCL images. Values that are not needed at the same
+ * time take the same place. */
 #ifndef HT_PLAN_TILES_LAYOUT_H
 #define HT_PLAN_TILES_LAYOUT_H
 

@@ -1,3 +1,5 @@
+/* Walks the stages backwards as footprint.c does, but with sizes in place of regions, so that the
+ * result holds for a tile at any position. */
 #include "plan/tiles/reach.h"
 
 #include "plan/halo.h"

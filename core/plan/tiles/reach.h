@@ -1,4 +1,5 @@
-/* The most of each value that any tile of a given size needs. footprint.h has one tile's own. */
+/* A value's reach is the most of it that any tile of a given size needs, which decides how much
+ * memory it gets. footprint.h gives the region that one particular tile needs. */
 #ifndef HT_PLAN_TILES_REACH_H
 #define HT_PLAN_TILES_REACH_H
 

@@ -1,3 +1,5 @@
+/* Turns a tile's footprints and layout into records: one for each stage, and one for each side of a
+ * value that lies beyond the image's edge. */
 #include "plan/tiles/record.h"
 
 #include <string.h>

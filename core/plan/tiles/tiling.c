@@ -1,3 +1,5 @@
+/* Tries many combinations of tile size, workers and panel width, and estimates the time and the
+ * memory of each. Only the ratios between the costs below matter. */
 #include "plan/tiles/tiling.h"
 
 #include <math.h>

@@ -4,7 +4,8 @@
 
 #include "plan/tiles/layout.h"
 
-/* A sweep has a schedule for tiles with invalid samples, and perhaps a faster one for the rest. */
+/* A sweep has two variants of its schedule. The general one serves any tile. The clean one, if
+ * there is one, is faster and serves the tiles that have no invalid sample. */
 typedef enum ht_variant { HT_GENERAL, HT_CLEAN, HT_VARIANTS } ht_variant;
 
 /* The variant that most tiles are expected to take. */
@@ -13,8 +14,9 @@ static inline ht_variant ht_usual_variant(ht_schedule *const schedules[HT_VARIAN
     return schedules[HT_CLEAN] ? HT_CLEAN : HT_GENERAL;
 }
 
+/* What one sweep may use. */
 typedef struct ht_budget {
-    int64_t host, device;
+    int64_t host, device; /* bytes of memory */
     int workers;
     int64_t tile[2];      /* forced, unless 0 */
     bool keep_workspaces; /* as in ht_limits */
@@ -30,10 +32,10 @@ typedef struct ht_tiling {
     int64_t host_bytes, device_bytes; /* in all */
 
     double overhead; /* the work, as a multiple of what it would be with no halos */
-    bool wraps;      /* so that halos add up however small the image is */
+    bool wraps;      /* some pass wraps, so its halo is computed however small the image is */
     /* A source that cannot be read in this order in this memory, and should be spilled first. */
     const ht_feed *awkward;
-    double cost;
+    double cost; /* the estimated time, in the unit of tiling.c */
 } ht_tiling;
 
 /* `schedules[HT_CLEAN]` may be NULL. If nothing fits, returns false, and `tiling` is the one that

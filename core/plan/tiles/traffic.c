@@ -1,3 +1,6 @@
+/* Counts the blocks that each panel of tiles touches, which gives the cache that a source needs and
+ * how often its blocks are decoded, and counts the blocks of each sink that wait for other tiles.
+ * */
 #include "plan/tiles/traffic.h"
 
 #include <math.h>

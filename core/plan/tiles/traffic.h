@@ -1,4 +1,5 @@
-/* What an order of tiles costs at the two ends of a sweep, where samples are stored in blocks. */
+/* What an order of tiles costs in reading and writing. Files store samples in blocks, and a block
+ * that two tiles touch must be cached or decoded twice. */
 #ifndef HT_PLAN_TILES_TRAFFIC_H
 #define HT_PLAN_TILES_TRAFFIC_H
 
