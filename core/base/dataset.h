@@ -26,7 +26,8 @@ typedef struct ht_input {
     /* The width and height of a full-resolution pixel in metres by the file's printing resolution,
      * or 0. A microscope's measure is in ht_image.voxel. */
     double print_metres[2];
-    /* NULL, or all else that the file says of the image. Only the formats look inside. */
+    /* NULL, or all else that the file says of the image. Only the formats look inside: see
+     * formats/format.h. */
     const struct ht_metadata *metadata;
 } ht_input;
 
@@ -47,7 +48,8 @@ typedef struct ht_target {
     const ht_input *origin; /* the input whose metadata it carries; that outlives the writer */
     ht_lineage lineage;     /* how it relates to `origin` */
     int orientation;        /* 0, or that of the origin, from 2 to 8, if no step has applied it */
-    /* It was cut from a range of its origin's planes, so its first plane need not be theirs. */
+    /* The image was cut from a range of its origin's planes. What the origin says of single planes,
+     * even of its first, is then left out. */
     bool some_planes;
     const ht_foreign_source *foreign; /* NULL, or one for each band, in place of the lineage's */
 } ht_target;

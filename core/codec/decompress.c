@@ -1,6 +1,6 @@
 /* Each codec has a step function that consumes some input and makes some output, and one loop feeds
- * them all. A whole block of deflate or zstd first tries the faster call that needs all its input.
- */
+ * them all. A whole block of deflate or zstd first tries the faster call that needs all its
+ * input. */
 #include "codec/decompress.h"
 
 #define ZLIB_CONST

@@ -106,8 +106,8 @@ static uint32_t word_at(const uint8_t *at)
     return word;
 }
 
-/* After each band's least and greatest sample, one byte says "raw" and the next names the coding.
- */
+/* After each band's least and greatest sample, one byte says "raw" and the next names the
+ * coding. */
 static bool is_huffman(const uint8_t *block, int64_t bytes)
 {
     if (bytes < AT_RANGES || word_at(block + AT_VERSION) != 4 ||

@@ -61,7 +61,8 @@ void ht_lzw_reset(ht_lzw *lzw)
     lzw->last = CLEARED;
 }
 
-/* Tops `bits` up with what input there is. New bits go in below the old, or above in old style. */
+/* Tops `bits` up with what input there is. New bits go in below the old ones, or in the old style
+ * above them. */
 static inline void refill(uint64_t *bits, int *count, const uint8_t **in, const uint8_t *end,
                           bool old_style)
 {

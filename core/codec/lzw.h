@@ -20,8 +20,8 @@ void ht_lzw_free(ht_lzw *lzw);
 void ht_lzw_reset(ht_lzw *lzw);
 
 /* Decodes until the output is full, the input is used up or the data ends. Returns false if the
- * data is damaged. The first input after a reset must have two bytes, unless the data is shorter.
- */
+ * data is damaged. The first input after a reset must have two bytes, unless the data is
+ * shorter. */
 bool ht_lzw_step(ht_lzw *lzw, ht_flow *flow);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include <stdint.h>
 
-/* Reverses the byte order of aligned samples of 2, 3, 4 or 8 bytes. Other sizes stay as they are.
- */
+/* Reverses the byte order of aligned samples of 2, 3, 4 or 8 bytes. Other sizes stay as they
+ * are. */
 void ht_swap_bytes(void *samples, int64_t count, int bytes);
 
 /* Copies `count` samples, as from one band to its place among several. A `from_step` of 0 repeats

@@ -80,7 +80,7 @@ bool ht_ranks_have_failed(const ht_comm *comm)
 
 bool ht_ranks_wait(ht_comm *comm, const char *subject, GError **error)
 {
-    return ht_comm_meet(comm, subject, 0, error);
+    return ht_comm_barrier(comm, subject, 0, error);
 }
 
 bool ht_ranks_sum(ht_comm *comm, int64_t *numbers, int64_t count, GError **error)
@@ -95,7 +95,7 @@ static void keep_largest(void *item, const void *other, G_GNUC_UNUSED size_t byt
 
 bool ht_ranks_largest(ht_comm *comm, int *numbers, int64_t count, GError **error)
 {
-    return ht_comm_merge(comm, numbers, count, sizeof *numbers, keep_largest, error);
+    return ht_comm_all_reduce(comm, numbers, count, sizeof *numbers, keep_largest, error);
 }
 
 bool ht_ranks_merge_statistics(ht_comm *comm, ht_reducer *reducer, GError **error)
@@ -103,7 +103,8 @@ bool ht_ranks_merge_statistics(ht_comm *comm, ht_reducer *reducer, GError **erro
     ht_totals totals[HT_MOST_TOTALS];
     int count = comm ? ht_reducer_totals(reducer, totals) : 0;
     for (const ht_totals *each = totals; each < totals + count; each++)
-        if (!ht_comm_merge(comm, each->items, each->count, each->item_bytes, each->merge, error))
+        if (!ht_comm_all_reduce(comm, each->items, each->count, each->item_bytes, each->merge,
+                                error))
             return false;
     return true;
 }
@@ -112,9 +113,9 @@ bool ht_ranks_merge_statistics(ht_comm *comm, ht_reducer *reducer, GError **erro
 
 static bool agree_on_request(ht_comm *comm, const ht_plan_request *request, GError **error)
 {
-    bool agreed = ht_comm_meet(comm, "graph", request->graph->nodes->len, error);
+    bool agreed = ht_comm_barrier(comm, "graph", request->graph->nodes->len, error);
     for (int i = 0; agreed && i < request->goal_count; i++)
-        agreed = ht_comm_meet(comm, "goal", ht_region_samples(&request->goals[i].region), error);
+        agreed = ht_comm_barrier(comm, "goal", ht_region_samples(&request->goals[i].region), error);
     return agreed;
 }
 

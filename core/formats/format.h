@@ -1,5 +1,5 @@
-/* A format is a table of functions that read images from somewhere, write them there, or both.
- * The rest of the core knows a format only by this table, and finds one through formats.h. */
+/* A format is a table of functions that read images from somewhere, write them there, or both. The
+ * rest of the core knows a format only by this table, and finds one through formats.h. */
 #ifndef HT_FORMATS_FORMAT_H
 #define HT_FORMATS_FORMAT_H
 
@@ -37,7 +37,7 @@ typedef struct ht_writer {
     const ht_format *format;
 } ht_writer;
 
-/* All that it points to outlives the writer. */
+/* What to write, and where. All that it points to outlives the writer. */
 typedef struct ht_write_request {
     const char *path; /* as in ht_location */
     const void *object;
@@ -76,6 +76,7 @@ struct ht_format {
      * this input are to be paired with. */
     ht_reader *(*open)(const ht_location *location, const ht_source_options *options,
                        const ht_reader *main, GError **error);
+    /* The input belongs to the reader. */
     const ht_input *(*image)(const ht_reader *reader, int64_t index);
     /* What `halotile info` shows: an object whose "images" has one object for each image. */
     json_t *(*report)(const ht_reader *reader);
@@ -89,6 +90,7 @@ struct ht_format {
 
     /* ---- Writing: create, begin, fill the sinks, finish, commit, and in any case free ---- */
 
+    /* What the destination asks of the image, which the job needs before it builds the graph. */
     ht_demand (*demand)(const ht_location *location);
     /* Lays the output out, and touches no disk. Keys that do not suit a target are HT_REFUSED. */
     ht_writer *(*create)(const ht_write_request *request, GError **error);

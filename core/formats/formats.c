@@ -1,5 +1,5 @@
-/* Every question about formats is answered by a loop over one list, so that a new format needs
- * only its own folder and a line in that list. */
+/* Every question about formats is answered by a loop over one list, so that a new format needs only
+ * its own folder and a line in that list. */
 #include "formats/formats.h"
 
 #include <string.h>

@@ -23,8 +23,8 @@ char *ht_formats_input_names(void);
 /* Whether this name has a usual ending of the default format, and so cannot mean a folder. */
 bool ht_formats_is_file_name(const char *path);
 
-/* The name that a batch gives to the output of `input`. It keeps an ending that halotile can
- * write: a.svs gives a.svs, a.ndpi gives a.tif, and a.dat gives a.dat.tif. */
+/* The name that a batch gives to the output of `input`. It keeps an ending that halotile can write:
+ * a.svs gives a.svs, a.ndpi gives a.tif, and a.dat gives a.dat.tif. */
 char *ht_formats_output_name(const char *input);
 
 /* The path of the output called `name` that goes with a main output, in the same format. For the

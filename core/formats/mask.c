@@ -1,4 +1,5 @@
-/* The loops over the pixels of masks. */
+/* These loops take views with any strides. The common case of a dense row is searched with
+ * memchr. */
 #include "formats/mask.h"
 
 #include <string.h>

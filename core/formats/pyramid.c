@@ -1,3 +1,5 @@
+/* Plain 8-bit and 16-bit images are averaged in integers. Anything with nodata, a mask, straight
+ * alpha or another type is averaged in doubles, with a weight for each pixel. */
 #include "formats/pyramid.h"
 
 #include <math.h>
@@ -95,7 +97,7 @@ SPECIALISED void store(ht_type type, uint8_t *at, double value)
         ht_sample_set(type, at, value);
 }
 
-/* The neighbour of `nodata` on the side of `mean`. */
+/* A valid mean must not be stored as nodata. This returns the nearest value on the mean's side. */
 static double step_off(ht_type type, double nodata, double mean)
 {
     double side = mean < nodata ? -INFINITY : INFINITY;

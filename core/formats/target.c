@@ -1,6 +1,8 @@
+/* The answers come from the target's lineage, and from comparing its ht_image with the origin's. */
 #include "formats/target.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/image.h"
 #include "base/map.h"
@@ -8,10 +10,13 @@
 ht_affine ht_affine_compose(const double *outer, const double *inner)
 {
     ht_affine both;
-    for (int row = 0; row < 6; row += 3)
-        for (int k = 0; k < 3; k++)
-            both.of[row + k] =
-                (k ? 0 : outer[row]) + (outer[row + 1] * inner[k] + outer[row + 2] * inner[3 + k]);
+    memcpy(both.of, outer, sizeof both.of);
+    ht_map_compose(both.of, inner);
+    /* Adding zero turns -0 into 0, so that a flipped image's tags have no negative zeros. */
+    for (int row = 0; row < 6; row += 3) {
+        both.of[row + 1] += 0.0;
+        both.of[row + 2] += 0.0;
+    }
     return both;
 }
 
@@ -32,7 +37,7 @@ static int64_t full_height(const ht_input *origin)
     return origin->full_height ? origin->full_height : origin->image.height;
 }
 
-ht_affine ht_target_to_origin(const ht_target *target)
+static ht_affine to_origin(const ht_target *target)
 {
     const ht_input *origin = target->origin;
     double across = (double)full_width(origin) / (double)origin->image.width;
@@ -42,7 +47,7 @@ ht_affine ht_target_to_origin(const ht_target *target)
 
 ht_affine ht_target_from_origin(const ht_target *target)
 {
-    ht_affine map = ht_target_to_origin(target);
+    ht_affine map = to_origin(target);
     const double *m = map.of, area = m[1] * m[5] - m[2] * m[4];
     return ht_affine_compose((double[]){0, m[5] / area, -m[2] / area, 0, -m[4] / area, m[1] / area},
                              (double[]){-m[0], 1, 0, -m[3], 0, 1});
@@ -50,7 +55,7 @@ ht_affine ht_target_from_origin(const ht_target *target)
 
 bool ht_target_same_spacing(const ht_target *target)
 {
-    ht_affine map = ht_target_to_origin(target);
+    ht_affine map = to_origin(target);
     return fabs(map.of[1]) == 1 && map.of[2] == 0 && map.of[4] == 0 && fabs(map.of[5]) == 1;
 }
 
@@ -119,7 +124,7 @@ bool ht_target_same_colours(const ht_target *target)
 
 void ht_target_respace(const ht_target *target, double *x, double *y)
 {
-    ht_affine map = ht_target_to_origin(target);
+    ht_affine map = to_origin(target);
     ht_map_respace(map.of, x, y);
 }
 
@@ -127,7 +132,7 @@ bool ht_target_pixel_metres(const ht_target *target, double size[2])
 {
     const ht_input *origin = target->origin;
     if (origin->image.voxel[0] > 0 && origin->image.voxel[1] > 0) {
-        /* A voxel is that of the level that was read. */
+        /* The voxel is that of the level that was read, and not of the full resolution. */
         size[0] = origin->image.voxel[0] * (double)origin->image.width / (double)full_width(origin);
         size[1] =
             origin->image.voxel[1] * (double)origin->image.height / (double)full_height(origin);

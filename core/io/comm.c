@@ -1,3 +1,5 @@
+/* Every collective operation passes messages up the tree of ranks to the root, combining them on
+ * the way, and then broadcasts the result down the same tree. */
 #include "io/comm.h"
 
 #include <string.h>
@@ -5,8 +7,10 @@
 
 #include "base/lock.h"
 
-/* What a rank brings to a meeting, for its whole branch. */
+/* What a rank sends to its parent at a barrier, for itself and all the ranks below it. Of several
+ * errors, the one with the highest gravity is reported. */
 typedef struct verdict {
+    /* A hash of the barrier's subject and fact. */
     uint64_t agenda;
     int code, gravity; /* 0 if all is well */
     char message[];
@@ -57,7 +61,8 @@ static GBytes *new_verdict(uint64_t agenda, int code, int gravity, const char *m
 
 enum { CANCELLED = 1, AFTERMATH, FAILURE };
 
-/* Once the alarm is raised rank 0 takes the shared files away, which may trip the others. */
+/* Once the alarm is raised, the root removes the shared files, which may make the other ranks fail.
+ * Such a failure must not hide the one that caused it. */
 static int gravity_of(const ht_comm *comm, const GError *own)
 {
     if (own->code == HT_CANCELLED)
@@ -75,11 +80,11 @@ static GBytes *combine_verdicts(GBytes *ours, GBytes *theirs)
                        "and plugins, under the same names");
 }
 
-static GError *hold_meeting(ht_comm *comm, uint64_t agenda, const GError *own)
+static GError *run_barrier(ht_comm *comm, uint64_t agenda, const GError *own)
 {
     int gravity = own ? gravity_of(comm, own) : 0;
     if (own && !ht_comm_is_alarmed(comm))
-        comm->raise_alarm(comm, comm->meetings + 1);
+        comm->raise_alarm(comm, comm->barriers + 1);
     g_autofree char *message = own && comm->rank ? g_strdup_printf("rank %d on %s: %s", comm->rank,
                                                                    comm->host, own->message)
                                                  : g_strdup(own ? own->message : "");
@@ -95,16 +100,16 @@ static GError *hold_meeting(ht_comm *comm, uint64_t agenda, const GError *own)
     }
     g_autoptr(GBytes) agreed = ht_comm_broadcast(comm, branch);
     const verdict *all = g_bytes_get_data(agreed, NULL);
-    comm->meetings++;
+    comm->barriers++;
     return all->code ? g_error_new_literal(ht_error_domain(), all->code, all->message) : NULL;
 }
 
-bool ht_comm_meet(ht_comm *comm, const char *subject, int64_t fact, GError **error)
+bool ht_comm_barrier(ht_comm *comm, const char *subject, int64_t fact, GError **error)
 {
     if (!comm)
         return !error || !*error;
     if (!comm->error)
-        comm->error = hold_meeting(comm, (uint64_t)g_str_hash(subject) << 32 ^ fact, *error);
+        comm->error = run_barrier(comm, (uint64_t)g_str_hash(subject) << 32 ^ fact, *error);
     if (!comm->error)
         return true;
     g_clear_error(error);
@@ -112,13 +117,14 @@ bool ht_comm_meet(ht_comm *comm, const char *subject, int64_t fact, GError **err
     return false;
 }
 
-static void merge_part(ht_comm *comm, char *items, size_t bytes, size_t item_bytes, ht_merge *merge)
+static void reduce_part(ht_comm *comm, char *items, size_t bytes, size_t item_bytes,
+                        ht_reduction *reduce)
 {
     for (int i = 0; ht_comm_child(comm, i) >= 0; i++) {
         g_autoptr(GBytes) theirs = comm->receive(comm, ht_comm_child(comm, i));
         const char *others = g_bytes_get_data(theirs, NULL);
         for (size_t at = 0; at < bytes; at += item_bytes)
-            merge(items + at, others + at, item_bytes);
+            reduce(items + at, others + at, item_bytes);
     }
     if (comm->rank)
         comm->send(comm, ht_comm_parent(comm), items, bytes);
@@ -126,14 +132,14 @@ static void merge_part(ht_comm *comm, char *items, size_t bytes, size_t item_byt
     memcpy(items, g_bytes_get_data(all, NULL), bytes);
 }
 
-bool ht_comm_merge(ht_comm *comm, void *items, int64_t count, size_t item_bytes, ht_merge *merge,
-                   GError **error)
+bool ht_comm_all_reduce(ht_comm *comm, void *items, int64_t count, size_t item_bytes,
+                        ht_reduction *reduce, GError **error)
 {
     size_t bytes = count * item_bytes, part = HT_MESSAGE_BYTES / item_bytes * item_bytes;
-    if (!ht_comm_meet(comm, "merge", (int64_t)bytes, error))
+    if (!ht_comm_barrier(comm, "all-reduce", (int64_t)bytes, error))
         return false;
     for (size_t at = 0; comm && at < bytes; at += part)
-        merge_part(comm, (char *)items + at, MIN(part, bytes - at), item_bytes, merge);
+        reduce_part(comm, (char *)items + at, MIN(part, bytes - at), item_bytes, reduce);
     return true;
 }
 
@@ -144,7 +150,7 @@ static void add(void *item, const void *other, G_GNUC_UNUSED size_t bytes)
 
 bool ht_comm_sum(ht_comm *comm, int64_t *numbers, int64_t count, GError **error)
 {
-    return ht_comm_merge(comm, numbers, count, sizeof *numbers, add, error);
+    return ht_comm_all_reduce(comm, numbers, count, sizeof *numbers, add, error);
 }
 
 void ht_comm_note_temp_file(ht_comm *comm, const char *path)

@@ -1,10 +1,14 @@
-/* Processes that do one job together. Each runs all of the job's code, and takes its share of each
- * sweep. A NULL comm is one process alone.
+/* A communicator: the MPI ranks that do one job together. Each rank runs all of the job's code. A
+ * NULL communicator is one process alone.
  *
- * They keep in step by meetings. A rank that fails skips ahead to the job's last meeting, which
- * serves as whichever one the others come to next, so nobody is left waiting. Hence messages may be
- * exchanged only straight after a meeting, with no way out in between. One thread of a rank makes
- * these calls. */
+ * The library does not link MPI. tools/mpi supplies point-to-point messages, and the collective
+ * operations here are built from those, so that they can carry a failure. Outside core/io, only
+ * exec/ranks.c and tools/mpi include this header.
+ *
+ * The ranks keep in step by barriers. A rank that fails skips ahead to the job's last barrier,
+ * which pairs with whichever barrier the others come to next, so no rank is left waiting. Hence
+ * ranks may exchange messages only straight after a barrier, with no early return in between. One
+ * thread of each rank makes these calls. */
 #ifndef HT_IO_COMM_H
 #define HT_IO_COMM_H
 
@@ -17,54 +21,59 @@
 enum { HT_MESSAGE_BYTES = 4 << 20 };
 
 struct ht_comm {
-    /* Set by whoever carries the messages, who zeroes the rest. */
+    /* The transport sets these, and zeroes the rest. */
     int rank, size;
     const char *host;
     void (*send)(ht_comm *comm, int to, const void *data, size_t bytes);
     GBytes *(*receive)(ht_comm *comm, int from);
-    /* Sets `alarm` on every rank, soon, so that they stop their work. */
-    void (*raise_alarm)(ht_comm *comm, int64_t meeting);
-    _Atomic int64_t alarm; /* the number of a meeting that will fail */
+    /* Asks the transport to set `alarm` on every rank soon, so that they stop their work. */
+    void (*raise_alarm)(ht_comm *comm, int64_t barrier);
+    _Atomic int64_t alarm; /* the number of a barrier that is going to fail */
 
-    _Atomic int64_t meetings;
-    GError *error; /* until it is cleared, every meeting fails with it at once */
-    GMutex lock;   /* of `temp_files` */
+    _Atomic int64_t barriers;
+    GError *error; /* until it is cleared, every barrier fails with it at once */
+    GMutex lock;   /* guards `temp_files` */
     GSList *temp_files;
 };
 
 void ht_comm_clear(ht_comm *comm);
 
+/* The root is rank 0. */
 static inline bool ht_comm_is_root(const ht_comm *comm)
 {
     return !comm || comm->rank == 0;
 }
 
-/* Safe on any thread. */
+/* Whether a rank has failed since the last barrier. It is safe on any thread. */
 static inline bool ht_comm_is_alarmed(const ht_comm *comm)
 {
-    return comm && comm->alarm > comm->meetings;
+    return comm && comm->alarm > comm->barriers;
 }
 
-/* Waits for all ranks. `error`, which a comm must have, may already hold this rank's failure. If
- * one has failed, or they differ in `subject` or `fact`, all get the same error in its place. */
-bool ht_comm_meet(ht_comm *comm, const char *subject, int64_t fact, GError **error);
+/* A barrier that also checks that the ranks agree. *error may already hold this rank's failure. If
+ * any rank has failed, or the ranks differ in `subject` or `fact`, they all get the same error in
+ * its place. `error` may be NULL only if `comm` is. */
+bool ht_comm_barrier(ht_comm *comm, const char *subject, int64_t fact, GError **error);
 
-/* Meets, and leaves each rank with the merger of all their items. */
-typedef void ht_merge(void *item, const void *other, size_t bytes);
-bool ht_comm_merge(ht_comm *comm, void *items, int64_t count, size_t item_bytes, ht_merge *merge,
-                   GError **error);
+/* Combines `other` into `item`. */
+typedef void ht_reduction(void *item, const void *other, size_t bytes);
+
+/* A barrier and then an all-reduce: each item becomes the combination of that item on all ranks. */
+bool ht_comm_all_reduce(ht_comm *comm, void *items, int64_t count, size_t item_bytes,
+                        ht_reduction *reduce, GError **error);
 bool ht_comm_sum(ht_comm *comm, int64_t *numbers, int64_t count, GError **error);
 
-/* Takes over rank 0's `bytes`, and returns them on every rank. The others give NULL. */
+/* Takes over the root's `bytes`, and returns them on every rank. The other ranks pass NULL. */
 GBytes *ht_comm_broadcast(ht_comm *comm, GBytes *bytes);
 
-/* The ranks form a tree under rank 0, in which each branch is a run of neighbours. Children count
- * from 0, nearest first. Both give -1 for none. */
+/* The ranks form a binomial tree under the root, in which each branch is a run of neighbouring
+ * ranks. Children count from 0, nearest first. Both functions return -1 if there is none. */
 int ht_comm_parent(const ht_comm *comm);
 int ht_comm_child(const ht_comm *comm, int number);
 
-/* Notes a temporary name, and removes all that were noted. Any thread of a rank that is about to be
- * killed can do so, for the rank that made a file may be dead already. */
+/* These note the name of a temporary file, and remove all the files that were noted. Any thread of
+ * a rank that is about to be killed can remove them, since the rank that made a file may be dead
+ * already. */
 void ht_comm_note_temp_file(ht_comm *comm, const char *path);
 void ht_comm_remove_temp_files(ht_comm *comm);
 

@@ -1,5 +1,5 @@
-/* A file that exists is identified by its device and inode. Anything else is identified by its
- * name and the identity of its folder. */
+/* A file that exists is identified by its device and inode. Anything else is identified by its name
+ * and the identity of its folder. */
 #include "io/identity.h"
 
 #include <inttypes.h>

@@ -1,3 +1,5 @@
+/* The thread calls fallocate in steps, so that writes get their turn and it can be stopped. Only
+ * the part that it has reached is written through the mapping. */
 #include "io/preallocation.h"
 
 #include <fcntl.h>
@@ -27,7 +29,7 @@ struct ht_preallocation {
     pthread_t thread;
 };
 
-/* A failure is no matter: the write that needs the room reports it. */
+/* A failure can be ignored, since the write that needs the room will report it. */
 static void *allocate(void *user)
 {
     ht_preallocation *self = user;

@@ -1,9 +1,9 @@
-/* The stretch of an output whose blocks have fixed places, and the quickest way to fill it.
+/* Filling the start of a file quickly from several threads, when its size is known beforehand.
  *
- * A file system takes one write to a file at a time, and spends much of it finding pages. So a
- * thread allocates the stretch beforehand, while the device starts. On tmpfs, a write that would
- * have to wait goes through a mapping instead, which threads can fill at once; on a disk that is
- * slower than waiting. */
+ * A file system takes one write to a file at a time, and spends much of that time finding pages. So
+ * a thread allocates the space in advance, while the device starts. On tmpfs, a write that would
+ * have to wait goes through a memory mapping instead, which threads can fill at once. On a disk,
+ * that is slower than waiting. */
 #ifndef HT_IO_PREALLOCATION_H
 #define HT_IO_PREALLOCATION_H
 
@@ -11,11 +11,11 @@
 
 typedef struct ht_preallocation ht_preallocation;
 
-/* The stretch is the file's first `bytes`. Free it before the file is closed or cut short. */
+/* Starts to allocate the file's first `bytes`. Free it before the file is closed or cut short. */
 ht_preallocation *ht_preallocation_start(int fd, int64_t bytes);
 void ht_preallocation_free(ht_preallocation *self);
 
-/* Anywhere in the file, and safe on several threads at once. */
+/* This is ht_write_at, for any offset in the file. It is safe on several threads at once. */
 bool ht_preallocation_write(ht_preallocation *self, const void *data, int64_t bytes, int64_t offset,
                             GError **error);
 

@@ -5,16 +5,16 @@
 
 #include "base/error.h"
 
-/* Where a write to `path` lands, through any symbolic links, whether or not a file is there yet.
- * The caller frees it. */
+/* Returns the path where a write to `path` lands after any symbolic links, whether or not a file is
+ * there yet. The caller frees it. */
 char *ht_path_follow(const char *path);
 
 /* Gives the open file the mode of `old` and, as far as this user may, its owner, its group and its
  * extended attributes, among which is the access control list. */
 void ht_file_inherit(int fd, const char *old);
 
-/* The files beside `path` in which GDAL and its users keep overviews, a mask and statistics for it,
- * and which would show the old image if they stayed. The caller frees the array. */
+/* Lists the files beside `path` in which GDAL and its users keep its overviews, mask and
+ * statistics. They would show the old image if they stayed. The caller frees the array. */
 GPtrArray *ht_side_files(const char *path);
 bool ht_side_files_remove(const char *path, GError **error);
 

@@ -21,7 +21,7 @@ int64_t ht_shared_portion(const ht_comm *comm, int64_t bytes)
 
 bool ht_shared_agree(ht_comm *comm, const char *subject, int64_t fact, GError **error)
 {
-    return ht_comm_meet(comm, subject, fact, error);
+    return ht_comm_barrier(comm, subject, fact, error);
 }
 
 bool ht_shared_sum(ht_comm *comm, int64_t *numbers, int64_t count, GError **error)
@@ -43,7 +43,7 @@ bool ht_file_exchange(ht_comm *comm, int fd, GError **error)
 {
     if (!comm)
         return true;
-    if (!ht_file_flush(fd, error) || !ht_comm_meet(comm, "exchange", 0, error))
+    if (!ht_file_flush(fd, error) || !ht_comm_barrier(comm, "exchange", 0, error))
         return false;
     distrust_cache(fd);
     return true;
@@ -56,16 +56,16 @@ static bool check_coherence(ht_comm *comm, int fd, const char *folder, GError **
 {
     g_autofree char *marks = g_malloc(comm->size);
     if (!ht_file_resize(fd, comm->size, error) || !ht_file_exchange(comm, fd, error) ||
-        !ht_read_at(fd, marks, comm->size, 0, error) || !ht_comm_meet(comm, "cached", 0, error) ||
-        !ht_write_at(fd, "x", 1, comm->rank, error) || !ht_file_exchange(comm, fd, error) ||
-        !ht_read_at(fd, marks, comm->size, 0, error))
+        !ht_read_at(fd, marks, comm->size, 0, error) ||
+        !ht_comm_barrier(comm, "cached", 0, error) || !ht_write_at(fd, "x", 1, comm->rank, error) ||
+        !ht_file_exchange(comm, fd, error) || !ht_read_at(fd, marks, comm->size, 0, error))
         return false;
     if (memchr(marks, 0, comm->size))
         return ht_fail(error, HT_FAILED,
                        "the file system of %s loses what hosts write to one file; use another or, "
                        "if it is NFS, mend its locking",
                        folder);
-    return ht_comm_meet(comm, "marked", 0, error) && ht_file_resize(fd, 0, error) &&
+    return ht_comm_barrier(comm, "marked", 0, error) && ht_file_resize(fd, 0, error) &&
            ht_file_exchange(comm, fd, error);
 }
 
@@ -73,7 +73,7 @@ bool ht_shared_open(ht_comm *comm, const char *folder, const char *hidden, int *
 {
     if (hidden)
         ht_comm_note_temp_file(comm, hidden);
-    if (!ht_comm_meet(comm, "join", 0, error))
+    if (!ht_comm_barrier(comm, "join", 0, error))
         return false;
     const char *own = hidden ? strrchr(hidden, '/') : NULL;
     g_autoptr(GBytes) name =
@@ -127,7 +127,7 @@ bool ht_shared_join_fragments(ht_comm *comm, const ht_fragment_store *store, GEr
 {
     if (!comm)
         return true;
-    if (!ht_comm_meet(comm, "fragments", 0, error))
+    if (!ht_comm_barrier(comm, "fragments", 0, error))
         return false;
     for (int child = 0, from; (from = ht_comm_child(comm, child)) >= 0;) {
         g_autoptr(GBytes) message = comm->receive(comm, from);

@@ -1,4 +1,5 @@
-/* The attribute that marks a file as not flushed. */
+/* The mark is the extended attribute user.halotile.unflushed, and its value is the kernel's boot
+ * ID. */
 #include "io/unflushed.h"
 
 #include <fcntl.h>
@@ -23,7 +24,7 @@ static void read_boot_id(void)
         memcpy(this_boot, text, BOOT_ID_BYTES);
 }
 
-/* NULL where there is no /proc. */
+/* Returns NULL where there is no /proc. */
 static const char *boot_id(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

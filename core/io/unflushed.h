@@ -1,20 +1,21 @@
-/* Telling whether a file that was never flushed can still be trusted.
+/* Telling whether a file that was never flushed to disk can still be trusted.
  *
- * After a power cut such a file may have its name, its size and its header, and zeros for pixels.
- * To flush every output would make a plain run wait for the disk. So it gets an extended attribute
- * that names this boot of the machine, for as long as which the kernel is sure to have its bytes.
- */
+ * After a power cut, such a file may have its name, its size and its header, but zeros for pixels.
+ * Flushing every output would make a plain run wait for the disk. So the file gets a mark that
+ * names this boot of the machine. Until the next boot, the kernel is sure to have all its bytes. */
 #ifndef HT_IO_UNFLUSHED_H
 #define HT_IO_UNFLUSHED_H
 
 #include <stdbool.h>
 
-/* Before the file gets its name. False if it cannot be marked, and so must be flushed. */
+/* Call this before the file gets its name. If it returns false, the file cannot be marked, and must
+ * be flushed instead. */
 bool ht_unflushed_mark(int fd);
-/* After it has been flushed. */
+/* Call this once the file has been flushed. */
 void ht_unflushed_unmark(int fd);
 
-/* Whether all of the file is on disk. One that was marked in this boot is flushed now. */
+/* Returns whether all of the file is on disk. A file that was marked in this boot is flushed now,
+ * and one that was marked in an earlier boot gives false. */
 bool ht_unflushed_secure(const char *path);
 
 #endif

@@ -76,7 +76,7 @@ static bool run_whole_files(distribution *self, const ht_batch *batch, GError **
 /* ---- Each file among all ranks ---- */
 
 /* Returns whether all ranks want to go on to another file. A rank that skipped the last file, or
- * failed before starting it, arrives here while the others are still inside it. Its meeting then
+ * failed before starting it, arrives here while the others are still inside it. Its barrier then
  * fails that file for them, and it retries until they arrive too. */
 static bool agree_to_continue(distribution *self, bool wants)
 {
@@ -84,7 +84,7 @@ static bool agree_to_continue(distribution *self, bool wants)
     do {
         g_clear_error(&self->comm->error);
         g_clear_error(&error);
-    } while (!ht_comm_meet(self->comm, "between files", 0, &error));
+    } while (!ht_comm_barrier(self->comm, "between files", 0, &error));
     int64_t objections = !wants;
     return ht_comm_sum(self->comm, &objections, 1, &error) && !objections;
 }
@@ -144,7 +144,7 @@ bool distribute_batch(run_request *request, relay *messages, GError **error)
         if (request->report_error)
             g_propagate_error(error, g_error_copy(request->report_error));
     }
-    if (!ht_comm_meet(self.comm, "start", batch ? digest_of(batch) : 0, error) || !batch)
+    if (!ht_comm_barrier(self.comm, "start", batch ? digest_of(batch) : 0, error) || !batch)
         return false;
     self.count = batch->entries->len;
     self.splits = 2 * self.count <= self.comm->size;

@@ -79,7 +79,7 @@ static int follow(rank *self, char **words)
         ht_comm *comm = transport_comm(self->transport);
         g_autoptr(GError) error = NULL;
         ht_fail(&error, HT_REFUSED, "its arguments are not those of rank 0");
-        ht_comm_meet(comm, "start", 0, &error);
+        ht_comm_barrier(comm, "start", 0, &error);
     }
     return status;
 }

@@ -218,9 +218,9 @@ static GBytes *receive_from_rank(ht_comm *comm, int from)
     return receive_tagged((transport *)comm, from, TAG_COMM);
 }
 
-static void raise_alarm(ht_comm *comm, int64_t meeting)
+static void raise_alarm(ht_comm *comm, int64_t barrier)
 {
-    notify_root((transport *)comm, ALARM, &meeting, sizeof meeting);
+    notify_root((transport *)comm, ALARM, &barrier, sizeof barrier);
 }
 
 transport *transport_open(const char *host)

@@ -1,4 +1,5 @@
-/* libpng reports an error by a long jump, so nothing between here and there owns any memory. */
+/* Calls libpng, with callbacks that write to a descriptor. libpng reports an error by a long jump,
+ * so no function between the setjmp and libpng may own any memory. */
 #include "formats/png/encoder.h"
 
 #include <math.h>

@@ -90,7 +90,7 @@ bool ht_png_check(const ht_write_request *request, GError **error)
 static void find_nodata(ht_png_form *form)
 {
     const ht_target *target = form->target;
-    /* A source's nodata colour outlasts only a plain copy. Any step makes a mask of it. */
+    /* A nodata colour survives only a plain copy. Any step turns it into a mask. */
     const double *pixel = ht_target_same_values(target) && ht_target_same_bands(target)
                               ? target->origin->nodata_pixel
                               : NULL;
@@ -111,7 +111,7 @@ static uint8_t palette_entry(const ht_target *target, int index, int colour)
     return index < size ? palette_of(target)[colour * size + index] >> 8 : 0;
 }
 
-/* From a sample of under 8 bits to the byte that is as bright. Any other stays as it is. */
+/* Returns the factor that turns a sample of under 8 bits into a byte that is as bright, or 1. */
 static double gain_of(const ht_png_form *form)
 {
     int bits = form->target->bits;

@@ -16,10 +16,11 @@ typedef struct ht_png_form {
 /* Refuses, by name, a key or a trait of the image that PNG cannot hold. */
 bool ht_png_check(const ht_write_request *request, GError **error);
 
-/* For a checked request. `hides` says that the target's mask has a zero, which takes alpha. */
+/* The request must have been checked. `hides` says that the target's mask has a zero, so the file
+ * needs alpha. */
 void ht_png_form_choose(ht_png_form *form, const ht_write_request *request, bool hides);
 
-/* From a row of the target's samples, and NULL or its mask, to one of the file's. */
+/* Converts a row of the target's samples into a row of the file. `mask` may be NULL. */
 void ht_png_form_convert(const ht_png_form *form, void *to, const void *pixels,
                          const uint8_t *mask);
 

@@ -6,8 +6,7 @@
 
 #define HT_PNG_PROVENANCE_KEY "halotile pipeline"
 
-/* For the caller to free. NULL unless the file is a PNG that has one. Sets *whole to whether the
- * file still has its end. */
+/* This is ht_format.provenance. The file counts as whole if it still has its last chunk. */
 char *ht_png_load_provenance(const char *path, bool *whole);
 
 #endif

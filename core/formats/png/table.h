@@ -1,4 +1,4 @@
-/* PNG, which halotile writes but does not read. */
+/* PNG, which halotile writes and does not read. writer.c fills in the table. */
 #ifndef HT_FORMATS_PNG_TABLE_H
 #define HT_FORMATS_PNG_TABLE_H
 

@@ -1,6 +1,6 @@
-/* A PNG is one stream from the top row down, but a sweep brings tiles in any order. So they go to a
- * nameless file of raw rows, turned upright on the way, and the PNG is encoded from that at the
- * end. Memory holds a few rows, whatever the height. */
+/* A PNG is one stream from the top row down, but a sweep brings tiles in any order. So the tiles go
+ * to a temporary file of raw rows, called the spool, and are turned upright on the way. At the end,
+ * one thread encodes the PNG from the spool. Memory holds a few rows, whatever the height. */
 #include "formats/png/table.h"
 
 #include <stdatomic.h>
@@ -55,7 +55,7 @@ static void mirror(ht_view *view, ht_axis axis, int64_t size)
     view->region.end[axis] = size - start;
 }
 
-/* The same samples, at the places where a viewer shows them. */
+/* Returns a view of the same samples, at the places where a viewer shows them. */
 static ht_view turn_upright(ht_view view, const ht_target *target)
 {
     int orientation = target->orientation;
@@ -169,7 +169,8 @@ static int depth(const ht_writer *base, int64_t image G_GNUC_UNUSED)
     return target->bits < 8 ? target->bits : 8 * ht_facts(target->image.type)->bytes;
 }
 
-/* The raw rows and the PNG may lie on one disk, and deflate can make noise a little larger. */
+/* The size counts both the spool and the PNG, which may lie on one disk. Deflate can make noise a
+ * little larger. */
 static json_t *explain(const ht_writer *base)
 {
     const ht_png_writer *writer = (const ht_png_writer *)base;
@@ -193,7 +194,8 @@ static bool name_the_file(const ht_png_writer *writer, GError **error)
     return ht_fail_within(error, "cannot write %s", writer->request.path);
 }
 
-/* Ranks share the spool, which so lies beside the output: --tmp-dir may be a host's own. */
+/* Under MPI the spool lies beside the output, since all ranks write to it and `tmp_dir` may be
+ * local to one host. */
 static bool begin(ht_writer *base, GError **error)
 {
     ht_png_writer *writer = (ht_png_writer *)base;

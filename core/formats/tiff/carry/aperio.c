@@ -1,4 +1,5 @@
-/* An Aperio slide's description: a heading, then "|Key = value" for each fact. */
+/* Rewrites an Aperio slide's description, which is a heading and then "|Key = value" for each fact.
+ * The pixel size and the magnification follow a change of scale. */
 #include <math.h>
 #include <string.h>
 

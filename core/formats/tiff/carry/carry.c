@@ -1,3 +1,5 @@
+/* Copies the source's tags that are still true of the output, and then lets each convention correct
+ * its own. The first directory of an image gets them all, and the others get only a few. */
 #include "formats/tiff/carry/carry.h"
 
 #include <math.h>
@@ -8,7 +10,7 @@
 #include "formats/tiff/container/provenance.h"
 #include "formats/tiff/meta/descriptions.h"
 
-/* What it takes to show the image, and to place it on paper or on the ground. */
+/* Whether the tag is needed to show the image, or to place it on paper or on the ground. */
 static bool is_essential(int tag)
 {
     switch (tag) {
@@ -74,7 +76,7 @@ static bool tag_holds(const ht_tiff_tag *tag, const ht_tiff_layout *layout,
     }
 }
 
-/* In place, so that the packet's padding and the rest of its text stay as they are. */
+/* Edits the text in place, so that the packet's padding and the rest of it stay as they are. */
 static void set_xmp_number(GString *packet, const char *name, int64_t value)
 {
     g_autofree char *pattern = g_strdup_printf("[<\\s]%s(?:>|\\s*=\\s*[\"'])\\s*(\\d+)", name);
@@ -88,7 +90,7 @@ static void set_xmp_number(GString *packet, const char *name, int64_t value)
     g_string_insert(g_string_erase(packet, start, end - start), start, digits);
 }
 
-/* For a tag that may hold a picture. */
+/* Copies a tag that may hold a picture. */
 static void carry_tag(ht_tiff_ifd *directory, const ht_tiff_tag *tag, const ht_target *target)
 {
     if (looks_the_same(target))
@@ -155,7 +157,8 @@ static void update_resolution(ht_tiff_ifd *directory, const ht_tiff_layer *layer
     ht_tiff_ifd_set_rational(directory, TIFFTAG_YRESOLUTION, 1 / y);
 }
 
-/* The description that stated the size of a pixel is gone, and not every reader knows OME's. */
+/* This is for an output that loses the description which stated the size of a pixel. Not every
+ * reader knows OME's, so the size goes into the resolution tags. */
 static void add_voxel_resolution(ht_tiff_ifd *directory, const ht_tiff_layer *layer)
 {
     const ht_target *target = layer->image->target;

@@ -1,3 +1,5 @@
+/* The GDAL metadata and the OME-XML of each origin are parsed when one of its bands is first asked
+ * about. */
 #include "formats/tiff/carry/foreign.h"
 
 /* One file's metadata, parsed once for all its bands. */

@@ -1,4 +1,5 @@
-/* What their own files say of a target's guests: the bands that `stack` and the like brought. */
+/* What their own files say about a target's foreign bands, which are those that a step such as
+ * `stack` brought from another input. A band's name passes between GDAL's form and OME's. */
 #ifndef HT_FORMATS_TIFF_CARRY_FOREIGN_H
 #define HT_FORMATS_TIFF_CARRY_FOREIGN_H
 
@@ -11,11 +12,12 @@ ht_tiff_foreign *ht_tiff_foreign_new(const ht_target *target);
 void ht_tiff_foreign_free(ht_tiff_foreign *foreign);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_tiff_foreign, ht_tiff_foreign_free)
 
-/* Each takes a band of the target, and gives NULL if it is no guest or its file is silent. What
- * they give belongs to `guests`. */
-const GPtrArray *ht_tiff_foreign_items(ht_tiff_foreign *foreign, int band); /* of GDAL's metadata */
-const xmlNode *ht_tiff_foreign_channel(ht_tiff_foreign *foreign, int band); /* of OME's */
-/* From either convention, as plain text, for the caller to free. */
+/* These take a band of the target. They return NULL if it is not foreign, or if its file says
+ * nothing. What they return belongs to `foreign`. */
+const GPtrArray *ht_tiff_foreign_items(ht_tiff_foreign *foreign,
+                                       int band); /* from GDAL's metadata */
+const xmlNode *ht_tiff_foreign_channel(ht_tiff_foreign *foreign, int band); /* from OME's */
+/* Returns the name from either convention, as plain text, for the caller to free. */
 char *ht_tiff_foreign_name(ht_tiff_foreign *foreign, int band);
 
 #endif

@@ -1,4 +1,5 @@
-/* GDAL's metadata: a list of items, each about the file or about one band. */
+/* Rewrites GDAL's metadata, which is a list of items, each about the file or about one band. An
+ * item stays only if it is still true, and a band's items follow it to its new place. */
 #include "formats/target.h"
 #include "formats/tiff/carry/carry.h"
 #include "formats/tiff/carry/foreign.h"
@@ -31,7 +32,7 @@ static bool holds_for_file(const xmlNode *item, const ht_tiff_output *image)
     return !is_statistic(item) || (ht_target_same_samples(target) && ht_target_same_bands(target));
 }
 
-/* Whether the format has room for an item of this band. Under JPEG, alpha becomes the mask. */
+/* Whether the output has room for an item of this band. Under JPEG, alpha becomes the mask. */
 static bool is_wanted(const xmlNode *item, const ht_tiff_storage *storage, int band)
 {
     if (storage->compression == COMPRESSION_JPEG && band >= storage->samples)

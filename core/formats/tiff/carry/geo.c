@@ -1,5 +1,5 @@
-/* GeoTIFF's transform and control points, and RPCs, after a change of geometry; and what GeoTIFF
- * says of heights, after a change of values. */
+/* Updates GeoTIFF's transform, control points and RPCs after a change of geometry, and what GeoTIFF
+ * says about heights after a change of values. */
 #include <math.h>
 #include <string.h>
 
@@ -20,7 +20,7 @@ typedef struct rpcs {
     } ratios[2];
 } rpcs;
 
-/* The same map between coordinates that have 0 at the centre of the first pixel. */
+/* Returns the same map, between coordinates that have 0 at the centre of the first pixel. */
 static ht_affine between_centres(const ht_affine *map)
 {
     ht_affine from_centres = ht_affine_compose(map->of, (double[]){0.5, 1, 0, 0.5, 0, 1});
@@ -51,8 +51,8 @@ static void remove_vertical_system(ht_tiff_ifd *directory, const ht_tiff_tags *t
     const ht_tiff_tag *tag = ht_tiff_find(tags, HT_TAG_GEO_KEYS);
     if (!tag || tag->type != TIFF_SHORT || tag->count < KEY_WORDS)
         return;
-    /* The header's last word counts the keys. Values of several words may follow the keys, at
-     * fixed places, so the directory shrinks only if there are none. */
+    /* The header's last word counts the keys. Values of several words may follow the keys, at fixed
+     * places, so the directory shrinks only if there are none. */
     g_autofree uint16_t *words = g_memdup2(tag->data, tag->count * sizeof *words);
     int64_t end = MIN(tag->count / KEY_WORDS, words[3] + 1) * KEY_WORDS, kept = KEY_WORDS;
     for (int64_t at = KEY_WORDS; at < end; at += KEY_WORDS) {

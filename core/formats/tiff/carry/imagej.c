@@ -1,4 +1,5 @@
-/* ImageJ's description: lines of key=value that give a stack its axes and calibration. */
+/* Rewrites ImageJ's description, whose lines of key=value give a stack its axes and calibration.
+ * The sizes are written anew, and each other line stays if it is still true. */
 #include <math.h>
 #include <string.h>
 
@@ -110,7 +111,8 @@ static void add_straight_line(GString *text, const ht_image *image)
     add_number(text, "c1", units->scale);
 }
 
-/* The description that ImageJ would have given a source of another maker's, less its sizes. */
+/* Returns the description that ImageJ would have given to another maker's source, less its
+ * sizes. */
 static char *describe_other_maker(const ht_tiff_output *image)
 {
     const ht_tiff_metadata *source = ht_tiff_origin_metadata(image->target);

@@ -159,7 +159,7 @@ static void add_palettes(binary *binary)
     add_kind(binary, LUTS, luts, count);
 }
 
-/* Another maker's description, which Image > Show Info displays. */
+/* Another maker's first description becomes the text that Image > Show Info displays. */
 static void add_info(binary *binary, const char *description)
 {
     g_autofree char *valid = g_utf8_make_valid(description, -1);
@@ -176,7 +176,7 @@ static uint32_t word_at(const ht_tiff_metadata *source, const uint8_t *at)
     return ht_tiff_is_swapped(source) ? GUINT32_SWAP_LE_BE(word) : word;
 }
 
-/* The header and the entries, or NULL if the two tags disagree. */
+/* Returns the header and the entries, or NULL if the two tags disagree. */
 static ht_bytes *split(const ht_tiff_tag *sizes, const ht_tiff_tag *data)
 {
     g_autofree ht_bytes *parts = g_new0(ht_bytes, sizes->count);

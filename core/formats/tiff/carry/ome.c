@@ -1,4 +1,6 @@
-/* OME-XML: one Image for each stack of the file, with its sizes, channels and pages. */
+/* Rewrites OME-XML, which has one Image element for each stack of the file, with its sizes,
+ * channels and pages. The source's document is edited, so that what halotile does not know
+ * survives. */
 #include <math.h>
 
 #include "base/type.h"
@@ -80,7 +82,7 @@ static xmlNode *add_copy(xmlNode *parent, xmlNode *original)
     return xmlAddChild(parent, copy);
 }
 
-/* A guest's child elements refer to instruments of its own file, and stay behind. */
+/* Only attributes are copied. A foreign channel's children refer to instruments of its own file. */
 static void describe_foreign_band(xmlNode *channel, ht_tiff_foreign *foreign, int band)
 {
     const xmlNode *original = ht_tiff_foreign_channel(foreign, band);
@@ -93,7 +95,7 @@ static void describe_foreign_band(xmlNode *channel, ht_tiff_foreign *foreign, in
         ht_xml_set(channel, "Name", name);
 }
 
-/* The position of the old Channel element that a channel carries, or -1. */
+/* Returns the position of the old Channel element that a channel carries, or -1. */
 static int64_t old_channel(const ht_tiff_output *image, int channel)
 {
     const ht_tiff_metadata *metadata = ht_tiff_origin_metadata(image->target);

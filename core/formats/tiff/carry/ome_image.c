@@ -48,7 +48,7 @@ static void add_interval(xmlNode *pixels, const ht_tiff_metadata *source)
         }
 }
 
-/* A source's bands are named as a guest's would be. */
+/* The source's bands are looked up as if they were foreign, which finds their names. */
 static void add_channels(xmlNode *pixels, const ht_input *origin, int samples)
 {
     g_autofree ht_foreign_source *bands = g_new(ht_foreign_source, origin->image.bands);
@@ -67,7 +67,8 @@ static void add_channels(xmlNode *pixels, const ht_input *origin, int samples)
     }
 }
 
-/* A description that is prose. One that tells how pages are laid out would now be wrong. */
+/* Returns the source's description if it is prose. One that tells how pages are laid out would now
+ * be wrong. */
 static char *find_prose(const ht_tiff_output *image)
 {
     const ht_tiff_metadata *source = ht_tiff_origin_metadata(image->target);
@@ -92,7 +93,7 @@ static void add_description(xmlNode *element, const ht_tiff_output *image)
     xmlNewTextChild(element, NULL, BAD_CAST "Description", BAD_CAST text);
 }
 
-/* Not a plain number, which one of the source's own images may have. */
+/* The ID is not a plain number, since one of the source's own images may have that. */
 static void set_id(xmlNode *node, int64_t index)
 {
     g_autofree char *id = g_strdup_printf("%s:page%" PRId64, node->name, index + 1);

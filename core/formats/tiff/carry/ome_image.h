@@ -1,5 +1,5 @@
-/* OME-XML for a source that has none. It describes the source, as an OME file would have, so that
- * write_ome.c can bring it up to date like any other. */
+/* OME-XML for a source that has none. It describes the source as an OME file would have, so that
+ * ome.c can bring it up to date like any other. */
 #ifndef HT_FORMATS_TIFF_CARRY_OME_IMAGE_H
 #define HT_FORMATS_TIFF_CARRY_OME_IMAGE_H
 

@@ -1,4 +1,5 @@
-/* Finds and removes the pictures in each kind of metadata. */
+/* In XML, a picture is found by the name of its element or by the start of its base64. In binary
+ * blocks, it is found by the number of its record or by JPEG's signature. */
 #include "formats/tiff/carry/pictures.h"
 
 #include <string.h>

@@ -9,7 +9,7 @@
  * knows XMP, IPTC, Photoshop's resources and the entries of EXIF. */
 void ht_tiff_copy_without_pictures(ht_tiff_ifd *directory, const ht_tiff_tag *tag);
 
-/* The same for XMP or a description. Returns a copy, or NULL if nothing of it can stay. */
+/* Does the same for XMP or a description. Returns a copy, or NULL if nothing of it can stay. */
 char *ht_tiff_text_without_pictures(const char *text);
 
 #endif

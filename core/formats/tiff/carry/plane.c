@@ -1,12 +1,12 @@
-/* What each directory of a stack has of its own: the notes of its source page, the LUT of its
- * channel, and the size of its pixels where the source stated that in a maker's private tags. */
+/* Adds what each directory of a stack has of its own: the notes of its source page, the LUT of its
+ * channel, and the size of its pixels if the source stated that in a maker's private tags. */
 #include <math.h>
 
 #include "formats/target.h"
 #include "formats/tiff/carry/carry.h"
 #include "formats/tiff/meta/descriptions.h"
 
-/* The channel, z and t of a page, indexed by ht_tiff_use. */
+/* Finds the channel, z and t of a page, indexed by ht_tiff_use. */
 static void locate(const ht_tiff_layer *layer, int64_t page, int64_t at[3])
 {
     const ht_image *image = &layer->image->target->image;

@@ -31,7 +31,8 @@ static int64_t described_pages(const ht_tiff_layout *layout, const ht_tiff_outpu
     return pages;
 }
 
-/* For pages that were read one by one: the source's axes, if they still add up to the pages. */
+/* For pages that were read one by one, this keeps the source's axes if they still add up to the
+ * pages. */
 static bool keep_page_axes(array *array, const json_t *facts, const ht_input *origin, int64_t pages)
 {
     const ht_tiff_metadata *source = ht_tiff_metadata_of(origin);
@@ -53,7 +54,7 @@ static bool keep_page_axes(array *array, const json_t *facts, const ht_input *or
            product == (double)pages;
 }
 
-/* The source's axes that have this use, or one axis in their place if its size has changed. */
+/* Adds the source's axes that have this use, or one axis in their place if its size has changed. */
 static void add_use(array *array, const ht_tiff_axes *axes, ht_tiff_use use, int64_t size)
 {
     if (size != ht_tiff_axes_size(axes, use)) {
@@ -66,7 +67,7 @@ static void add_use(array *array, const ht_tiff_axes *axes, ht_tiff_use use, int
             add_axis(array, axes->each[i].name, axes->each[i].size);
 }
 
-/* In the order that ht_tiff_axes_order gave the pages. */
+/* Adds the axes in the order that ht_tiff_axes_order gave the pages. */
 static void add_stack_axes(array *array, const ht_tiff_output *image)
 {
     const ht_tiff_metadata *source = ht_tiff_origin_metadata(image->target);
@@ -104,7 +105,7 @@ static void add_plane_axes(array *array, const ht_tiff_layer *layer)
                                 : storage->samples);
 }
 
-/* Under the keys that tifffile takes for OME, which the reader knows too. */
+/* The spacing goes under the keys that tifffile takes for OME, which our reader knows too. */
 static void update_spacing(json_t *facts, const ht_tiff_output *image)
 {
     static const char *const keys[][2] = {{"PhysicalSizeX", "PhysicalSizeXUnit"},
@@ -157,7 +158,7 @@ static bool needs_description(const ht_tiff_output *image)
            (target->image.frames > 1 || was_guessed || source->private_spacing);
 }
 
-/* What the description is to say besides the shape, or NULL if there is to be none. */
+/* Returns what the description is to say besides the shape, or NULL if there is to be none. */
 static json_t *starting_facts(const ht_tiff_output *image, bool *was_shaped)
 {
     const char *description = ht_tiff_origin_metadata(image->target)->description;

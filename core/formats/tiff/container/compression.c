@@ -1,3 +1,5 @@
+/* One table lists every scheme that has a name, including those that cannot be read, so that a
+ * refusal can say what the file has. */
 #include "formats/tiff/container/compression.h"
 
 #include <tiffio.h>
@@ -82,8 +84,7 @@ int64_t ht_tiff_codec_bytes(const ht_tiff_page *page, int64_t stored)
         return BUFFERS;
     if (page->compression == COMPRESSION_LERC) /* unwrapped, and then band by band */
         decoded *= 2;
-    /* JPEG keeps rows of blocks, and a fax two rows of runs. The others keep all that they decode.
-     */
+    /* JPEG keeps rows of blocks, and a fax two rows of runs. The others keep a whole chunk. */
     int64_t rows = page->chunk_width * 16 * ht_tiff_chunk_samples(page);
     bool by_rows = ht_tiff_codec_of(page->compression)->by_rows;
     return BUFFERS + stored + (by_rows ? rows : (int64_t)MIN(decoded, HT_TIFF_MAX_WHOLE_BYTES));

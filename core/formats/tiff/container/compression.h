@@ -7,14 +7,15 @@
 typedef struct ht_tiff_codec {
     int compression;
     const char *name;
-    /* The most bytes (rows, for a fax) that one byte decodes to; 0 if there is no useful bound. */
+    /* The most bytes that one stored byte can decode to, or for a fax the most rows. It is 0 if
+     * there is no useful bound. */
     int best_ratio;
     ht_compression scheme; /* for codec/decompress.h, or 0 if libtiff must decode it */
     bool by_rows;          /* libtiff can decode a strip a row at a time */
     bool predicts, fax;
 } ht_tiff_codec;
 
-/* Never NULL. */
+/* An unknown scheme gets an entry too, so the result is never NULL. */
 const ht_tiff_codec *ht_tiff_codec_of(int compression);
 
 /* Refuses, by name, a scheme that cannot be decoded. */
@@ -24,7 +25,7 @@ bool ht_tiff_codec_check(int compression, GError **error);
 bool ht_tiff_page_needs_libtiff(const ht_tiff_page *page);
 /* Whether part of a chunk can be decoded without memory for the rest. */
 bool ht_tiff_page_streams(const ht_tiff_page *page);
-/* About what the codec itself holds while it works on a chunk of `stored` bytes. */
+/* About how much memory the codec itself holds while it works on a chunk of `stored` bytes. */
 int64_t ht_tiff_codec_bytes(const ht_tiff_page *page, int64_t stored);
 
 #endif

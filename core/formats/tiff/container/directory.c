@@ -13,7 +13,7 @@ typedef struct window {
     uint8_t bytes[2048];
 } window;
 
-/* 0 if it cannot be read. */
+/* Returns 0 if the integer cannot be read. */
 static uint64_t peek_integer(const ht_tiff_file *file, window *window, uint64_t offset, int bytes)
 {
     if (!ht_tiff_file_holds(file, offset, bytes, NULL))
@@ -35,7 +35,7 @@ bool ht_tiff_file_outnumbers(const ht_tiff_file *file, int64_t limit)
     for (int64_t seen = 1; offset != 0 && offset != landmark; seen++) {
         if (seen > limit)
             return true;
-        /* Brent's way to notice a loop: it comes back to a landmark that moves ever more seldom. */
+        /* Brent's algorithm: a loop comes back to a landmark, which moves at each power of two. */
         landmark = seen & (seen - 1) ? landmark : offset;
         uint64_t entries = peek_integer(file, &window, offset, count_bytes);
         if (entries > MAX_ENTRIES || offset > (uint64_t)file->size)

@@ -12,8 +12,8 @@ typedef struct ht_tiff_directory {
     uint64_t start, length;
 } ht_tiff_directory;
 
-/* Whether the chain of directories has more than `limit` different ones. It reads only links, so
- * it is much quicker than reading them. */
+/* Whether the chain of directories has more than `limit` different ones. It reads only links, so it
+ * is much quicker than reading them. */
 bool ht_tiff_file_outnumbers(const ht_tiff_file *file, int64_t limit);
 
 /* `directory` starts zeroed, and is cleared even if reading fails. */
@@ -24,7 +24,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_tiff_directory, ht_tiff_directory_clear)
 
 ht_tiff_entry ht_tiff_directory_find(const ht_tiff_directory *directory, int tag);
 
-/* Value `index` of an integer tag, or `otherwise` if there is none to be read. */
+/* Returns value `index` of an integer tag, or `otherwise` if there is none to be read. */
 int64_t ht_tiff_directory_integer(const ht_tiff_file *file, const ht_tiff_directory *directory,
                                   int tag, int64_t index, int64_t otherwise);
 

@@ -1,3 +1,5 @@
+/* Every read is checked against the size that the file had when it was opened, and uses pread, so
+ * threads need no lock. A file of another common format is refused by that format's name. */
 #include "formats/tiff/container/file.h"
 
 #include <errno.h>

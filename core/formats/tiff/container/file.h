@@ -1,5 +1,6 @@
-/* A TIFF as a container: its header, directories and tags. libtiff is not asked for these, since it
- * neither gives tags as stored nor leaves a page's block offsets on disk. */
+/* An open TIFF file: its header, its bytes and its byte order. halotile parses the container
+ * itself, since libtiff neither gives tags as they are stored nor leaves a page's block offsets on
+ * disk. */
 #ifndef HT_FORMATS_TIFF_CONTAINER_FILE_H
 #define HT_FORMATS_TIFF_CONTAINER_FILE_H
 
@@ -19,7 +20,8 @@ typedef struct ht_tiff_file {
     /* Bytes of directories and tags that may still be loaded. It stops a small file whose parts
      * overlap from costing far more than its size. */
     int64_t allowance;
-    GHashTable *long_values; /* by place in the file, as pages may share one */
+    GHashTable *long_values; /* by place in the file, since pages may point to the same one */
+    /* Memory that is freed with the file. */
     GPtrArray *kept;
 } ht_tiff_file;
 
@@ -37,15 +39,15 @@ void ht_tiff_file_close(ht_tiff_file *file);
 /* Hands a g_malloc block to the file, to be freed with it. */
 void *ht_tiff_file_keep(ht_tiff_file *file, void *memory);
 
-/* These three are safe on several threads at once. */
+/* These fail for bytes that lie outside the file. They are safe on several threads at once. */
 bool ht_tiff_file_holds(const ht_tiff_file *file, uint64_t offset, uint64_t bytes, GError **error);
 bool ht_tiff_file_read(const ht_tiff_file *file, uint64_t offset, int64_t bytes, void *to,
                        GError **error);
 bool ht_tiff_file_integers(const ht_tiff_file *file, const ht_tiff_entry *entry, int64_t first,
                            int64_t count, uint64_t *to, GError **error);
 
-/* For a maker's own structures: one value of a TIFFDataType, or 0 if it cannot be read; and text of
- * at most `bytes` bytes, or "", for the caller to free. */
+/* These read a maker's own structures. The first returns one value of a TIFFDataType, or 0 if it
+ * cannot be read. The second returns at most `bytes` of text, or "", for the caller to free. */
 double ht_tiff_file_number(const ht_tiff_file *file, uint64_t offset, int type);
 char *ht_tiff_file_text(const ht_tiff_file *file, uint64_t offset, int64_t bytes);
 

@@ -1,3 +1,5 @@
+/* Entries are kept sorted, with their values in memory. In the file, the table of entries comes
+ * first, and is followed by the values that do not fit in it and by the child directories. */
 #include "formats/tiff/container/ifd.h"
 
 #include <math.h>
@@ -89,7 +91,8 @@ void ht_tiff_ifd_set_long(ht_tiff_ifd *directory, int tag, int64_t value)
     ht_tiff_ifd_set(directory, tag, TIFF_LONG, 1, &(uint32_t){value});
 }
 
-/* The last convergent of the continued fraction that fits 31 bits: some readers take a sign. */
+/* Stores the last convergent of the value's continued fraction that fits 31 bits. Some readers take
+ * the 32nd for a sign. */
 void ht_tiff_ifd_set_rational(ht_tiff_ifd *directory, int tag, double value)
 {
     double rest = fmin(fmax(value, 1.0 / INT32_MAX), INT32_MAX);
@@ -146,7 +149,7 @@ static int word_bytes(bool big)
     return big ? 8 : 4;
 }
 
-/* What the values take after the table: nothing if they fit in their entry. */
+/* Returns the bytes that the values take after the table, which is 0 if they fit in their entry. */
 static int64_t outside_bytes(const entry *entry, bool big)
 {
     int64_t bytes = entry->count * ht_tiff_type_bytes(stored_type(entry, big));

@@ -1,4 +1,5 @@
-/* A TIFF directory in memory, and its bytes: classic or BigTIFF, in the host's order. */
+/* Building a directory (an IFD) for an output, and turning it into bytes: classic or BigTIFF, in
+ * the host's byte order. */
 #ifndef HT_FORMATS_TIFF_CONTAINER_IFD_H
 #define HT_FORMATS_TIFF_CONTAINER_IFD_H
 
@@ -28,14 +29,15 @@ void ht_tiff_ifd_remove(ht_tiff_ifd *directory, int tag);
 /* Takes `child`, and adds it to the directories that `tag` points to. */
 void ht_tiff_ifd_add_child(ht_tiff_ifd *directory, int tag, ht_tiff_ifd *child);
 
-/* With its values and its children. It is even, and does not depend on any value. */
+/* Returns the size of the directory with its values and its children. It is even, and does not
+ * depend on any value. */
 int64_t ht_tiff_ifd_bytes(const ht_tiff_ifd *directory, bool big);
 
 /* Fills zeroed `bytes`, which will lie at `offset`. `next` is the next directory's offset, or 0. */
 void ht_tiff_ifd_store(const ht_tiff_ifd *directory, bool big, int64_t offset, int64_t next,
                        uint8_t *bytes);
 
-/* The start of a file whose first directory follows `preamble`. Its length is even. */
+/* Returns the start of a file whose first directory follows `preamble`. Its length is even. */
 GString *ht_tiff_new_header(bool big, const char *preamble);
 
 #endif

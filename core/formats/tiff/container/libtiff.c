@@ -1,3 +1,5 @@
+/* libtiff reads the file through our callbacks, and is pointed straight at one directory. Its
+ * messages are kept and never printed. Warnings that mean made-up pixels become errors. */
 #include "formats/tiff/container/libtiff.h"
 
 #include <string.h>
@@ -11,7 +13,7 @@ struct ht_tiff_libtiff {
     TIFF *tiff;
     uint64_t position;
     int64_t chunk;       /* being decoded, or -1 */
-    char complaint[200]; /* the first */
+    char complaint[200]; /* the first error, or warning of damage */
 };
 
 static tmsize_t read_bytes(thandle_t handle, void *to, tmsize_t wanted)
@@ -177,7 +179,8 @@ bool ht_tiff_libtiff_correct(const ht_tiff_file *file, ht_tiff_page *page, GErro
     }
     if (page->compression != COMPRESSION_OJPEG)
         return true;
-    /* Its writers left out tags or filled them wrongly, and libtiff knows how. */
+    /* The programs that wrote old JPEG left out tags or filled them in wrongly. libtiff knows their
+     * mistakes, so its reading is taken. */
     ht_tiff_libtiff *self = open_page(file, page, error);
     if (!self)
         return false;

@@ -1,3 +1,5 @@
+/* Parses a directory into a page, and mends the known mistakes of the programs that write TIFFs.
+ * page_check.c decides whether the result can be read. */
 #include "formats/tiff/container/page.h"
 
 #include <string.h>

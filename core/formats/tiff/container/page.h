@@ -32,10 +32,10 @@ struct ht_tiff_page {
     bool tiled, planar, reversed_bits;
     bool mixed_samples;
 
-    /* Evidence of what it is for. */
+    /* Evidence of what the page is for. */
     bool reduced, is_mask, numbered, from_camera, nested;
 
-    /* What it is for, and its relatives or NULL. */
+    /* What the page is for, and its mask and its next smaller level, which may be NULL. */
     ht_tiff_role role;
     ht_tiff_page *mask, *smaller;
     struct ht_tiff_stack *stack; /* NULL, or what the file says of it as an image by itself */
@@ -46,18 +46,20 @@ typedef struct ht_tiff_extent {
     uint64_t offset, bytes;
 } ht_tiff_extent;
 
-/* Fills in what the directory says, and checks nothing. `zeiss`: the file is an LSM. */
+/* Fills in what the directory says, and checks nothing. `zeiss` says that the file is an LSM. */
 void ht_tiff_page_parse(const ht_tiff_file *file, const ht_tiff_directory *directory, bool zeiss,
                         ht_tiff_page *page);
 
-/* Refuses a page that cannot be read or is past a limit. What follows needs a checked page. */
+/* Refuses a page that cannot be read or is past a limit. The functions that work out sizes and
+ * offsets need a page that has passed. */
 bool ht_tiff_page_check(const ht_tiff_file *file, ht_tiff_page *page, GError **error);
 
-/* NULL, or a tag of text that can be read. It belongs to the file. */
+/* Returns the text of a tag, which belongs to the file, or NULL if it cannot be read. */
 const char *ht_tiff_page_text(ht_tiff_file *file, const ht_tiff_page *page, int tag);
 
-/* Replaces a list of planar pages by one with a gray page for each of their samples, which belongs
- * to the file. False, with nothing changed, if they cannot be read in that way. */
+/* Replaces a list of planar pages by a list with one gray page for each of their samples. The new
+ * list belongs to the file. Returns false, and changes nothing, if they cannot be read in that
+ * way. */
 bool ht_tiff_split_samples(ht_tiff_file *file, ht_tiff_page ***pages, int64_t *count);
 
 ht_type ht_tiff_page_type(const ht_tiff_page *page);
@@ -88,8 +90,8 @@ static inline int ht_tiff_chunk_samples(const ht_tiff_page *page)
 
 int64_t ht_tiff_chunk_count(const ht_tiff_page *page);
 
-/* A decoded chunk is a run of lines, plane after plane. A line is one row, or as many as share
- * their chroma. */
+/* A decoded chunk is a run of lines, plane after plane. A line is one row, or all the rows that
+ * have the same chroma. */
 int64_t ht_tiff_line_bytes(const ht_tiff_page *page);
 int64_t ht_tiff_chunk_lines(const ht_tiff_page *page, int64_t chunk);
 

@@ -1,4 +1,5 @@
-/* Stores and finds the pipeline's text. */
+/* Stores the pipeline's text in a directory that is being written, finds it again, and checks that
+ * the file which has it is complete. */
 #include "formats/tiff/container/provenance.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+/* A file may store a tag in any type, whatever the standard asks for, so numbers are read as
+ * doubles from all of them. */
 #include "formats/tiff/container/tags.h"
 
 #include <tiffio.h>
@@ -54,8 +56,8 @@ double ht_tiff_geo_key(const ht_tiff_tags *tags, int key, double otherwise)
     const ht_tiff_tag *keys = ht_tiff_find(tags, HT_TAG_GEO_KEYS);
     if (!keys || keys->type != TIFF_SHORT)
         return otherwise;
-    /* After a header of four words, each key is: its number, the tag that holds it (0: this
-     * entry), a count, and the value or its index in that tag. */
+    /* After a header of four words, each key is: its number, the tag that holds it (0: this entry),
+     * a count, and the value or its index in that tag. */
     const uint16_t *words = keys->data;
     for (int64_t i = 4; i + 3 < keys->count; i += 4) {
         if (words[i] != key)

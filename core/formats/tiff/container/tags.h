@@ -31,23 +31,23 @@ typedef struct ht_tiff_tag {
     const void *data;
 } ht_tiff_tag;
 
-/* In rising order of tag. */
+/* A list of tags, in rising order of their numbers. */
 typedef struct ht_tiff_tags {
     const ht_tiff_tag *entries;
     int count;
 } ht_tiff_tags;
 
-/* NULL if it is not there. */
+/* Returns NULL if the tag is not in the list. */
 const ht_tiff_tag *ht_tiff_find(const ht_tiff_tags *tags, int tag);
 
-/* Value `index` of a numeric tag, or `otherwise` if `tag` is NULL or has no such value. */
+/* Returns value `index` of a numeric tag, or `otherwise` if `tag` is NULL or has no such value. */
 double ht_tiff_number(const ht_tiff_tag *tag, int64_t index, double otherwise);
 
-/* Of one value of a TIFFDataType; 0 for an unknown type. */
+/* Returns the size of one value of a TIFFDataType, or 0 for an unknown type. */
 int ht_tiff_type_bytes(int type);
 bool ht_tiff_type_is_integer(int type);
 
-/* The value of a GeoTIFF key that is one number, or `otherwise`. */
+/* Returns the value of a GeoTIFF key that is one number, or `otherwise`. */
 double ht_tiff_geo_key(const ht_tiff_tags *tags, int key, double otherwise);
 
 #endif

@@ -1,3 +1,5 @@
+/* Follows the main chain of directories first, and then each one's SubIFDs. A set of the offsets
+ * that have been seen stops loops. */
 #include "formats/tiff/container/walk.h"
 
 enum { MANY_DIRECTORIES = 1 << 12 };
@@ -26,7 +28,7 @@ static bool check_maker(walk *walk, const ht_tiff_directory *first, GError **err
                    walk->zeiss ? "Zeiss LSM" : "Hamamatsu NDPI");
 }
 
-/* False if the directory at `offset` is known already. */
+/* Returns false if the directory at `offset` is known already. */
 static bool claim(walk *walk, uint64_t offset)
 {
     return g_hash_table_add(walk->seen, g_memdup2(&offset, sizeof offset));
@@ -73,7 +75,8 @@ static void visit_chain(walk *walk, uint64_t offset)
 }
 
 /* Sub-directories may be listed, chained, or both. Bio-Formats links them on to those of other
- * pages, and to the main chain, so a link counts only if it leads to one that nobody lists. */
+ * pages, and to the main chain, so a link counts only if it leads to a directory that no page
+ * lists. */
 static void insert_children(walk *walk)
 {
     child *children = (child *)walk->children->data;

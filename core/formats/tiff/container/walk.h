@@ -4,8 +4,8 @@
 
 #include "formats/tiff/container/page.h"
 
-/* Every directory as an ht_tiff_page, each followed by its sub-directories, which are `nested`.
- * Nothing is checked yet, so that a thumbnail that cannot be read does no harm. */
+/* Returns every directory as an ht_tiff_page, each followed by its sub-directories, which are
+ * `nested`. Nothing is checked yet, so that a thumbnail that cannot be read does no harm. */
 GArray *ht_tiff_pages_read(ht_tiff_file *file, GError **error);
 
 #endif

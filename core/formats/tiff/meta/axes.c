@@ -1,3 +1,5 @@
+/* A page's number is a mixed-radix number, with one digit for each axis. Axes whose names say
+ * nothing are given the uses that are still free. */
 #include "formats/tiff/meta/axes.h"
 
 #include <glib.h>
@@ -46,8 +48,8 @@ static bool is_unused(const ht_tiff_axis *axis)
     return axis->size > 1 && axis->use == HT_USE_NONE;
 }
 
-/* Gives a use that no axis has yet to the fastest unused one, among those with or without the
- * names. */
+/* If no axis has this use yet, gives it to the fastest unused axis whose name is among `names`, or
+ * with `among` false, is not. */
 static void offer(ht_tiff_axes *axes, ht_tiff_use use, bool among, const char *names)
 {
     for (int i = axes->count - 1; i >= 0 && ht_tiff_axes_size(axes, use) == 1; i--)

@@ -1,3 +1,5 @@
+/* A straight line becomes a scale and an offset. Any other of ImageJ's functions is evaluated once
+ * for every possible sample, and becomes a table. */
 #include "formats/tiff/meta/calibration.h"
 
 #include <math.h>
@@ -77,7 +79,7 @@ void ht_tiff_find_pixel_size(const ht_tiff_metadata *metadata, ht_input *input)
 
 /* ---- ImageJ's functions ---- */
 
-/* By the number in the description's `cf`. */
+/* ImageJ's functions, by the number in the description's `cf`. */
 enum {
     LINE,
     QUADRATIC,
@@ -144,7 +146,7 @@ static float *tabulate(int function, const double *coefficients, bool clips, boo
     return curve;
 }
 
-/* How many coefficients the description has, up to the first that is no number. */
+/* Returns how many coefficients the description has, up to the first that is no number. */
 static int read_coefficients(const char *description, double *coefficients)
 {
     for (int i = 0; i < COEFFICIENTS; i++) {

@@ -13,7 +13,8 @@ void ht_tiff_find_pixel_size(const ht_tiff_metadata *metadata, ht_input *input);
 bool ht_tiff_find_calibration(ht_tiff_file *file, const ht_tiff_metadata *metadata, ht_image *image,
                               GError **error);
 
-/* What ImageJ adds to a sample of this type before it calibrates it, or NaN if it never does. */
+/* Returns what ImageJ adds to a sample of this type before it calibrates it, or NaN if ImageJ never
+ * calibrates the type. */
 double ht_tiff_imagej_shift(ht_type type);
 
 #endif

@@ -1,6 +1,8 @@
+/* Only tags on a fixed list are loaded, since an unknown tag may hold a file offset or describe the
+ * old pixels. All of EXIF and GPS is loaded, but for pointers to further directories. */
 #include "formats/tiff/meta/carried.h"
 
-/* A list of what is known, since an unknown tag may hold an offset or describe the old pixels. */
+/* The functions in carry/ decide which of these still hold for an output. */
 static bool is_carried(int tag)
 {
     static const uint16_t carried[] = {TIFFTAG_DOCUMENTNAME,
@@ -59,7 +61,8 @@ static ht_tiff_tags keep_tags(ht_tiff_file *file, const GArray *tags)
     return (ht_tiff_tags){ht_tiff_file_keep(file, entries), (int)tags->len};
 }
 
-/* Editors often leave these pointing nowhere, so what cannot be read is left out. */
+/* Editors often leave the pointers to EXIF and GPS leading nowhere, so what cannot be read is left
+ * out. */
 static ht_tiff_tags load_private(ht_tiff_file *file, const ht_tiff_directory *parent, int pointer)
 {
     g_auto(ht_tiff_directory) directory = {0};

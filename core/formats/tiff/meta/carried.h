@@ -9,7 +9,7 @@
 bool ht_tiff_load_carried(ht_tiff_file *file, const ht_tiff_directory *directory,
                           ht_tiff_metadata *metadata, GError **error);
 
-/* Takes a tag out of those that it loaded. */
+/* Removes a tag from the metadata's `tags`. */
 void ht_tiff_drop_carried(ht_tiff_metadata *metadata, int tag);
 
 #endif

@@ -7,26 +7,27 @@
 
 #include "formats/tiff/meta/stack.h"
 
-/* Whose a description is, which may be NULL. */
+/* These tell which program a description is from. It may be NULL. */
 bool ht_tiff_is_imagej(const char *description);
 bool ht_tiff_is_ome(const char *description);
 
-/* NULL, or a copy of the value in the first line "key=value" after the description's first. */
+/* Returns a copy of the value in the first line "key=value" after the heading, or NULL. */
 char *ht_tiff_imagej_value(const char *description, const char *key);
 
-/* False unless the description is ImageJ's. The stack has at most 2^31 planes. Steps along x and y
- * are left out, since the resolution tags hold them. */
+/* Returns false unless the description is ImageJ's. The stack has at most 2^31 planes. Steps along
+ * x and y are left out, since the resolution tags hold them. */
 bool ht_tiff_parse_imagej(const char *description, ht_tiff_stack *stack);
 
-/* The stacks that lie in this file, whose name is `file_name` and whose main chain has `pages`
- * directories, the first with `samples` samples. NULL unless the description is OME's and fits. */
+/* Returns the stacks that lie in this file, or NULL unless the description is OME's and fits. The
+ * file's main chain has `pages` directories, of which the first has `samples` samples. */
 GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_t pages,
                           int samples);
 
-/* False unless the description is Aperio's. Sets only the spacing. */
+/* Returns false unless the description is Aperio's. It sets only the spacing. */
 bool ht_tiff_parse_aperio(const char *description, ht_tiff_stack *stack);
 
-/* An object whose "shape" is an array, or NULL if the description is NULL or another kind. */
+/* Returns tifffile's JSON object, whose "shape" is an array, or NULL if the description is NULL or
+ * of another kind. */
 json_t *ht_tiff_load_shaped(const char *description);
 
 #endif

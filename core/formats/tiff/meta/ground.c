@@ -53,7 +53,7 @@ static bool find_transform(const ht_tiff_tags *tags, double ground[6])
     return matrix && matrix->count == 16;
 }
 
-/* The number beside `code` in a table of pairs. */
+/* Returns the number beside `code` in a table of pairs. */
 static double look_up(const double (*pairs)[2], size_t count, double code, double otherwise)
 {
     for (size_t i = 0; i < count; i++)
@@ -103,8 +103,7 @@ static double degrees_of_system(double code)
     return 1;
 }
 
-/* Whether the EPSG code of the system, or of its projection alone, is one of the common UTM ones.
- */
+/* Whether the EPSG code of the system, or of its projection alone, is a common one for UTM. */
 static bool is_utm(const ht_tiff_tags *tags)
 {
     static const double ranges[][2] = {
@@ -179,7 +178,7 @@ static void describe_angular_grid(const ht_tiff_tags *tags, ht_image *image)
     image->system.has_unit = true;
 }
 
-/* The tag, or an empty one if it is missing or of another type. */
+/* Returns the tag, or an empty one if it is missing or of another type. */
 static ht_tiff_tag tag_of_type(const ht_tiff_tags *tags, int number, int type)
 {
     const ht_tiff_tag *tag = ht_tiff_find(tags, number);

@@ -1,4 +1,4 @@
-/* What the reader knows of an image beyond its samples, for the writer to carry. */
+/* What the TIFF reader knows of an image beyond its ht_input, for the TIFF writer to carry. */
 #ifndef HT_FORMATS_TIFF_META_METADATA_H
 #define HT_FORMATS_TIFF_META_METADATA_H
 
@@ -9,7 +9,8 @@
 /* ImageJ's LUTs are 256 reds, then as many greens and blues. */
 enum { HT_TIFF_LUT_LEVELS = 256, HT_TIFF_LUT_VALUES = 3 * HT_TIFF_LUT_LEVELS };
 
-/* The convention that an image follows, or, if no output can follow its maker's, the nearest. */
+/* The convention that an image follows. If no output can follow its maker's, this is the nearest
+ * one that an output can. */
 typedef enum ht_tiff_kind {
     HT_TIFF_PLAIN,
     HT_TIFF_IMAGEJ,
@@ -25,11 +26,11 @@ typedef struct ht_tiff_metadata {
      * stored, so in this order. */
     bool big_endian;
 
-    /* How the file stores it, as the tags' values. The pixels that the reader serves may differ:
-     * YCbCr comes as RGB, and a palette does if ht_image.colour says so. */
+    /* How the file stores the pixels, as the values of the tags. The reader may serve them
+     * otherwise: YCbCr comes as RGB, and so does a palette if ht_image.colour says so. */
     int compression, predictor, photometric;
-    /* Served as 2^bits - 1 - sample. It is set only for unsigned integers, and not for ImageJ's, to
-     * which min-is-white is an inverted LUT. */
+    /* Samples are served as 2^bits - 1 - sample. This is set only for unsigned integers, and not in
+     * an ImageJ file, where min-is-white is an inverted LUT. */
     bool min_is_white;
     bool planar, tiled;
     int samples; /* in a pixel of one page; a stack has bands / samples pages for each plane */
@@ -49,12 +50,13 @@ typedef struct ht_tiff_metadata {
     /* Which of the file's images this is, from 0, whatever `pages` chose. In an OME file, the
      * position of its Image element. */
     int64_t series;
-    int64_t first_channel; /* the Channel element of its first, in one file of an OME set */
+    /* In one file of an OME set, the number of the Channel element of the image's first channel. */
+    int64_t first_channel;
 
     /* The order of a stack's pages, fastest first, as "CZT"; "" for a plain page. */
     char order[4];
     const ht_tiff_axes *axes; /* the same in full; NULL for a plain page */
-    /* Where `axes` span several images: which of them this is, or -1 unless all were chosen. */
+    /* If `axes` span several images, which of them this is. It is -1 unless all were chosen. */
     int64_t position;
     /* NULL, or the description, name and date of each page, by channel, then z, then t. */
     const ht_tiff_tags *notes;

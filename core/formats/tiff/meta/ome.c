@@ -78,7 +78,8 @@ static bool advance(const shape *shape, ht_tiff_plane *plane)
     return false;
 }
 
-/* Adds the run of planes that a TiffData element stands for; with none, all of the image's. */
+/* Adds the run of planes that a TiffData element stands for. If `data` is NULL, it adds all of the
+ * image's. */
 static void add_run(parser *parser, const shape *shape, const xmlNode *data, GArray *planes)
 {
     ht_tiff_plane plane = {{ht_xml_integer(data, "FirstC", 0), ht_xml_integer(data, "FirstZ", 0),

@@ -1,3 +1,5 @@
+/* A convention gives either the sizes and order of its axes, or the place of each single page. Both
+ * become a list of axes here. */
 #include "formats/tiff/meta/stack.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* What a file says of its pages, and the descriptions in which ImageJ, OME and Aperio say it. */
+/* What a file says about a group of its pages: their axes, their order and their spacing. */
 #ifndef HT_FORMATS_TIFF_META_STACK_H
 #define HT_FORMATS_TIFF_META_STACK_H
 
@@ -22,7 +22,8 @@ typedef struct ht_tiff_stack {
     bool tells_of_slide;
 
     /* The rest is what ImageJ and OME say. */
-    bool indivisible;                /* it is theirs, so it counts as one page */
+    /* `pages` counts the whole stack as one page */
+    bool indivisible;
     int64_t channels, depth, frames; /* a channel is one page, of however many samples */
     char order[4];                   /* fastest first */
     int64_t series;
@@ -43,12 +44,12 @@ void ht_tiff_stack_step(ht_tiff_stack *stack, int axis, double step, const char 
 /* Makes `axes` from the three sizes and `order`. */
 void ht_tiff_stack_follow_order(ht_tiff_stack *stack);
 
-/* Sets the sizes, axes and pages from a list of at least one plane. False unless those fill a box,
- * as they do when a set has one file for each channel or time. */
+/* Sets the sizes, axes and pages from a list of at least one plane. Returns false unless the planes
+ * fill a box, as they do when a set has one file for each channel or time. */
 bool ht_tiff_stack_arrange(ht_tiff_stack *stack, const ht_tiff_plane *planes, int64_t count,
                            const char *order);
 
-/* A GArray of ht_tiff_stack, which clears its elements. */
+/* Returns an empty GArray of ht_tiff_stack, which clears its elements. */
 GArray *ht_tiff_stacks_new(void);
 
 #endif

@@ -1,3 +1,5 @@
+/* A band's scale may come from ImageJ's calibration, GeoTIFF's vertical scale or GDAL's metadata.
+ * Each of those overrides the one before it. */
 #include "formats/tiff/meta/values.h"
 
 #include <math.h>
@@ -26,7 +28,8 @@ bool ht_tiff_fit_nodata(ht_type type, int bits, double *value)
 {
     const ht_type_facts *facts = ht_facts(type);
     if (!facts->is_float) {
-        /* Of 64 bits, the largest value is not a double, and stands as the power above it. */
+        /* With 64 bits the largest value is no double, so the power of two above it stands for
+         * it. */
         double span = ldexp(1, bits - facts->is_signed);
         return *value == rint(*value) && *value <= span - 1 &&
                *value >= (facts->is_signed ? -span : 0);
@@ -125,7 +128,8 @@ static void read_item(const xmlNode *item, stated *into)
         into->scale = number;
 }
 
-/* An entry for each band, and a last one for the file. Their text belongs to the document. */
+/* Returns an entry for each band, and a last one for the file. Their text belongs to the
+ * document. */
 static stated *read_items(const xmlDoc *document, int bands, const char **nodata_pixel)
 {
     stated *all = g_new(stated, bands + 1);

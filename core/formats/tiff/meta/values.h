@@ -18,10 +18,10 @@ bool ht_tiff_item_is_packing(const xmlNode *item);
 /* Whether GeoTIFF's vertical scale and offset describe the samples, as GDAL takes them to. */
 bool ht_tiff_has_vertical_scale(const ht_tiff_tags *tags, int bands);
 
-/* False if the text is no number. */
+/* Returns false if the text is no number. */
 bool ht_tiff_parse_nodata(const char *text, double *value);
 
-/* Rounds `value` to a sample of `bits` bits in `type`. False if there is no such sample. */
+/* Rounds `value` to a sample of `bits` bits in `type`. Returns false if there is no such sample. */
 bool ht_tiff_fit_nodata(ht_type type, int bits, double *value);
 
 #endif

@@ -1,3 +1,4 @@
+/* Wraps libxml2, so that it prints nothing, expands no entities and cannot run out of stack. */
 #include "formats/tiff/meta/xml.h"
 
 #include <glib.h>
@@ -21,8 +22,8 @@ static void start_element(void *context, const xmlChar *name, const xmlChar *pre
     parser->wellFormed = false;
 }
 
-/* libxml2 prints errors of encoding whatever the options, so it gets only valid UTF-8. Text that
- * is not is taken for Latin-1. */
+/* libxml2 prints errors of encoding whatever the options, so it gets only valid UTF-8. Text that is
+ * not is taken for Latin-1. */
 xmlDoc *ht_xml_parse(const char *text)
 {
     g_autofree char *converted = NULL;

@@ -14,7 +14,8 @@ enum {
     STREAMS_BYTES = 16 << 20 /* for the streams of neighbouring planes */
 };
 
-/* A height near `rows` that divides the chunk's, if there is one, so that no block spans two. */
+/* Returns a height near `rows`. If it can, it divides the chunk's, so that no block spans two
+ * chunks. */
 static int64_t cut_height(const ht_tiff_page *page, int64_t rows)
 {
     int64_t unit = page->subsampling[1];

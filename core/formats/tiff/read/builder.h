@@ -1,4 +1,4 @@
-/* What image.c, colours.c and invalid.c share while they open one image. */
+/* The state with which image.c, colours.c and invalid.c open one image. */
 #ifndef HT_FORMATS_TIFF_READ_BUILDER_H
 #define HT_FORMATS_TIFF_READ_BUILDER_H
 

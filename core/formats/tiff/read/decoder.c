@@ -1,3 +1,5 @@
+/* A huge strip can be decoded only from its start. So each decoder remembers where it stopped, and
+ * the pool gives a thread the one that stopped nearest above the lines that it wants. */
 #include "formats/tiff/read/decoder.h"
 
 #include <inttypes.h>
@@ -40,7 +42,7 @@ struct ht_tiff_pool {
     GMutex lock;
     GCond returned;
     GPtrArray *decoders;
-    GPtrArray *waiting; /* the pieces of threads that wait for a decoder */
+    GPtrArray *waiting; /* the spans of threads that wait for a decoder */
     int64_t streams;
     uint64_t clock;
 };
@@ -124,7 +126,8 @@ static ht_tiff_decoder *nearest_above(const ht_tiff_pool *pool, const ht_tiff_sp
     return best;
 }
 
-/* The last one back that has nothing to lose, or the stalest stream if there are too many. */
+/* Returns the most recently used decoder that is not a stream. If there is none, it makes a new one
+ * or, if there are too many streams, takes the one that has waited longest. */
 static ht_tiff_decoder *any_decoder(ht_tiff_pool *pool)
 {
     ht_tiff_decoder *idle = NULL, *stalest = NULL;
@@ -149,7 +152,8 @@ static ht_tiff_decoder *any_decoder(ht_tiff_pool *pool)
     return decoder;
 }
 
-/* A stream goes first to whoever waits for the highest lines, who would otherwise start again. */
+/* A stream goes first to the thread that waits for the topmost lines, which would otherwise have to
+ * start the chunk again. */
 static bool must_wait(const ht_tiff_pool *pool, const ht_tiff_decoder *decoder,
                       const ht_tiff_span *span)
 {
@@ -304,7 +308,7 @@ static bool decode_part(ht_tiff_decoder *decoder, const ht_tiff_span *span, uint
     return by_libtiff || ht_decompress_finish(decoder->stream, error);
 }
 
-/* A tile far taller than the image is streamed, although all that matters of it is wanted. */
+/* A tile that is far taller than the image is streamed, even if all its useful lines are wanted. */
 static bool is_decoded_whole(const ht_tiff_span *span)
 {
     enum { SMALL_BYTES = 8 << 20 };

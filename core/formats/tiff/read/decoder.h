@@ -1,4 +1,5 @@
-/* Decoders of chunks, and the pool that lends one to each thread that reads. */
+/* Decoders of chunks, and the pool that lends one to each thread that reads. A decoder that stops
+ * in the middle of a chunk is called a stream, since it can go on from there. */
 #ifndef HT_FORMATS_TIFF_READ_DECODER_H
 #define HT_FORMATS_TIFF_READ_DECODER_H
 
@@ -28,12 +29,12 @@ void ht_tiff_pool_allow_streams(ht_tiff_pool *pool, int64_t streams);
 ht_tiff_decoder *ht_tiff_pool_take(ht_tiff_pool *pool, const ht_tiff_span *span);
 void ht_tiff_pool_return(ht_tiff_pool *pool, ht_tiff_decoder *decoder);
 
-/* Gives the piece's lines, in host order and with no predictor, or NULL. They are put at `place` if
- * its `room` bytes suffice, and otherwise last until the decoder is returned. */
+/* Returns the span's lines, in host order and with the predictor undone, or NULL. They are put at
+ * `place` if its `room` bytes suffice, and otherwise last until the decoder is returned. */
 const uint8_t *ht_tiff_decode(ht_tiff_decoder *decoder, const ht_tiff_span *span, uint8_t *place,
                               int64_t room, GError **error);
 
-/* Memory for the caller's own use until the decoder is returned. */
+/* Returns memory for the caller's own use until the decoder is returned. */
 void *ht_tiff_decoder_spare(ht_tiff_decoder *decoder, int64_t bytes);
 
 #endif

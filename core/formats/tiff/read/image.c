@@ -1,3 +1,5 @@
+/* Picks the pages of the chosen level, loads the metadata of the first page at full resolution, and
+ * describes the image from both. colours.c and invalid.c do parts of the work. */
 #include "formats/tiff/read/image.h"
 
 #include <inttypes.h>
@@ -98,7 +100,8 @@ static bool load_metadata(const ht_tiff_builder *builder, GError **error)
     return true;
 }
 
-/* A pixel's height over its width. That of a georeferenced image lies in its transform instead. */
+/* Returns a pixel's height over its width, or 0. A georeferenced image has that in its
+ * transform. */
 static double find_aspect(const ht_tiff_metadata *metadata, const ht_input *input)
 {
     const ht_tiff_tags *tags = &metadata->tags;

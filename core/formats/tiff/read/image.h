@@ -13,8 +13,8 @@ typedef struct ht_tiff_opened {
     const ht_tiff_series *series;
 } ht_tiff_opened;
 
-/* `opened` starts zeroed but for its series and its source's path, file, pool and `name_pages`.
- * All that it gains belongs to the contents. */
+/* `opened` starts zeroed but for its series and its source's path, file, pool and `name_pages`. All
+ * that it gains belongs to the contents. */
 bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
                         const ht_source_options *options, GError **error);
 

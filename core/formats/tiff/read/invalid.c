@@ -37,7 +37,7 @@ typedef struct mask {
     uint8_t table[];
 } mask;
 
-/* A mask that is 0 where the pages' first sample is `invalid`. */
+/* Adds a mask that is 0 where the pages' first sample is `invalid`. */
 static bool add_mask(const ht_tiff_builder *builder, ht_tiff_page *const *pages,
                      const ht_tiff_page *model, int channels, int invalid, GError **error)
 {
@@ -92,7 +92,8 @@ static bool convert_nodata(const ht_tiff_builder *builder, GError **error)
         image->nodata = ldexp(1, builder->page->bits) - 1 - image->nodata;
     if (!image->has_nodata || !builder->colours)
         return true;
-    /* No one value stands for an index once it is a colour. */
+    /* Once indices are colours, no one sample value stands for the nodata index, so it becomes a
+     * mask. */
     int index = (int)image->nodata;
     image->has_nodata = false;
     image->nodata = 0;

@@ -1,3 +1,5 @@
+/* Chooses among the predictors and packings of core/codec by the page's tags. Subsampled YCbCr is
+ * unpacked here, since only TIFF has that layout. */
 #include "formats/tiff/read/lines.h"
 
 #include "base/type.h"

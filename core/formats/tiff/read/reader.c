@@ -47,7 +47,7 @@ static ht_tiff_reader *open_file(const char *path, const ht_source_options *opti
     return reader;
 }
 
-/* How many pages the file has if it does not say what they are, or else 0. */
+/* Returns how many pages the file has if it does not say what they are, or else 0. */
 static int64_t count_unnamed_pages(const ht_tiff_contents *contents)
 {
     const ht_tiff_series *first = ht_tiff_series_at(contents, 0);
@@ -58,7 +58,8 @@ static int64_t count_unnamed_pages(const ht_tiff_contents *contents)
     return unnamed ? ht_tiff_series_planes(first) : 0;
 }
 
-/* Changes `options` so that the file is read as `main` is. False if their pages do not pair up. */
+/* Changes `options` so that the file is read as `main` is. Returns false if their pages do not pair
+ * up. */
 static bool follow(const ht_tiff_contents *main, const ht_tiff_contents *own,
                    ht_source_options *options)
 {

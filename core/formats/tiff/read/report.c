@@ -1,4 +1,5 @@
-/* What `halotile info` shows. */
+/* Builds the JSON that `halotile info` shows. It describes the file as it is stored, so a nodata
+ * value is given as the file states it. */
 #include <math.h>
 
 #include "base/type.h"

@@ -1,3 +1,5 @@
+/* A block is filled chunk by chunk. Where a chunk's lines are already laid out as the block wants
+ * them, they are decoded straight into it. Otherwise they are unpacked and copied row by row. */
 #include "formats/tiff/read/source.h"
 
 #include <inttypes.h>
@@ -33,7 +35,7 @@ static int page_bytes(const ht_tiff_page *page)
     return ht_facts(ht_tiff_page_type(page))->bytes;
 }
 
-/* The bands that a pixel of `samples` samples turns into. */
+/* Returns how many bands a pixel of `samples` samples turns into. */
 static int bands_given(const ht_tiff_source *state, int samples)
 {
     return state->table_bands == 0 ? samples : state->table_bands == 1 ? 1 : samples + 2;
@@ -88,7 +90,7 @@ static void fill_sparse(const transfer *transfer, const window *window)
                   row + ht_tiff_unpacked_bytes(page, window->width));
 }
 
-/* `lines` are the piece's, and the window starts `x` pixels into each. */
+/* `lines` are the span's, and the window starts `x` pixels into each. */
 static void store_lines(const transfer *transfer, const window *window, const ht_tiff_span *span,
                         const uint8_t *lines, int64_t x, uint8_t *spare)
 {
@@ -105,7 +107,7 @@ static void store_lines(const transfer *transfer, const window *window, const ht
     }
 }
 
-/* Narrows an uncompressed piece to the window, and returns the pixel that it then starts at. */
+/* Narrows an uncompressed span to the window, and returns the pixel that it then starts at. */
 static int64_t narrow(ht_tiff_span *span, const window *window)
 {
     const ht_tiff_page *page = span->page;
@@ -180,7 +182,7 @@ static bool read_chunk(const transfer *transfer, int64_t chunk, int joined, ht_t
            ht_fail_within(error, "%s %" PRId64, page->tiled ? "tile" : "strip", chunk);
 }
 
-/* How many of the chunks, at least 1, are sound uncompressed strips that lie end to end. */
+/* Returns how many of the chunks, at least 1, are whole uncompressed strips that lie end to end. */
 static int count_joined(const transfer *transfer, const ht_tiff_extent *extents, int count)
 {
     const ht_tiff_page *page = transfer->page;

@@ -32,7 +32,7 @@ typedef struct ht_tiff_source {
     double sparse;               /* what the samples of a chunk with no data are, as stored */
 } ht_tiff_source;
 
-/* The source of `whole`, with blocks that suit `model`, one of its pages. */
+/* Makes `source` serve the region `whole`, in blocks that suit `model`, one of its pages. */
 bool ht_tiff_source_serve(ht_tiff_source *state, const ht_tiff_page *model, const ht_region *whole,
                           ht_source *source, GError **error);
 

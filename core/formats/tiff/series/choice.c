@@ -1,3 +1,5 @@
+/* Applies `pages` first and `axes` second. Without `axes`, plain pages are joined only on good
+ * evidence, since filtering across the pages of a document would be wrong. */
 #include "formats/tiff/series/choice.h"
 
 #include <inttypes.h>
@@ -19,7 +21,7 @@ static ht_tiff_axes *new_axes(ht_tiff_contents *contents)
 
 /* ---- Joining plain pages ---- */
 
-/* NULL, or the first image whose page differs from the first in size or type. */
+/* Returns the first image whose page differs from the first page in size or type, or NULL. */
 static const ht_tiff_series *find_odd_page(const ht_tiff_contents *contents)
 {
     for (guint i = 1; i < contents->series->len; i++)
@@ -99,7 +101,8 @@ static bool is_sheet_of_paper(ht_tiff_file *file, const ht_tiff_directory *direc
     return false;
 }
 
-/* Instruments write deep pages with no numbers. At 8 bits or fewer, so do scanners of documents. */
+/* Instruments write pages of more than 8 bits, with no page numbers. Pages of 8 bits or fewer may
+ * as well be a scanned document. */
 static bool can_only_be_a_stack(ht_tiff_contents *contents)
 {
     const ht_tiff_page *first = ht_tiff_series_at(contents, 0)->pages[0];
@@ -205,7 +208,8 @@ static void rearrange(ht_tiff_contents *contents, ht_tiff_series *series, const 
     ht_tiff_series_shape(series, axes);
 }
 
-/* The axes of `order` with the sizes that the options give. One of them takes what is left. */
+/* Makes the axes of `order`, with the sizes that the options give. One of them takes what is
+ * left. */
 static bool divide(ht_tiff_axes *axes, const char *order, const ht_source_options *options,
                    int64_t pages, GError **error)
 {

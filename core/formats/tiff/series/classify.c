@@ -1,3 +1,5 @@
+/* Goes through the directories in order, and attaches each reduced page or mask to a full page
+ * before it. Flags are often missing or wrong, so sizes count as evidence too. */
 #include "formats/tiff/series/classify.h"
 
 #include <math.h>
@@ -137,7 +139,7 @@ void ht_tiff_classify(ht_tiff_page *pages, int64_t count, bool aperio)
 {
     g_autoptr(GPtrArray) run = g_ptr_array_new();
     context context = {.run = run, .aperio = aperio};
-    /* The sub-directories of a label are more of the same. */
+    /* The sub-directories of a label or a thumbnail take its role. */
     for (int64_t i = 1; i < count; i++)
         if (pages[i].nested && pages[i - 1].role != HT_ROLE_PAGE)
             pages[i].role = pages[i - 1].role;

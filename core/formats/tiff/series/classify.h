@@ -4,8 +4,8 @@
 
 #include "formats/tiff/container/page.h"
 
-/* Sets each page's role, mask and smaller level; at least one is a full page. Any other role
- * that is already set stays. Aperio's levels and thumbnail have no flag. */
+/* Sets each page's role, mask and smaller level, so that at least one is a full page. A role that
+ * is already set stays. `aperio` is needed since Aperio's levels and thumbnail have no flag. */
 void ht_tiff_classify(ht_tiff_page *pages, int64_t count, bool aperio);
 
 #endif

@@ -22,7 +22,7 @@ static void read_summary(const ht_tiff_file *file, ht_tiff_stack *stack)
                            axis < 3 ? "µm" : "ms");
 }
 
-/* The index's entries, or NULL unless it has one for each page. */
+/* Returns the index's entries, or NULL unless it has one for each page. */
 static uint64_t *load_index(const ht_tiff_file *file, int64_t pages)
 {
     uint64_t start = (uint64_t)ht_tiff_file_number(file, INDEX_AT, TIFF_LONG);

@@ -21,7 +21,7 @@ static void add_if_it_fits(ht_tiff_contents *contents, ht_tiff_stack *stack, ht_
 
 /* ---- Zeiss LSM ---- */
 
-/* Offsets in its CZ_LSMINFO structure. Older files end before the last two. */
+/* Offsets in Zeiss's CZ_LSMINFO structure. In older files it ends before the last two. */
 enum {
     LSM_SIZE = 4,
     LSM_X = 8,
@@ -79,7 +79,7 @@ static bool group_lsm(ht_tiff_contents *contents, ht_tiff_entry info, const GPtr
         ht_tiff_stack_step(stack, axis,
                            1e6 * lsm_field(file, start, LSM_VOXEL + 8 * axis, TIFF_DOUBLE), "µm");
     ht_tiff_stack_step(stack, 3, lsm_field(file, start, LSM_INTERVAL, TIFF_DOUBLE), "s");
-    /* Its channels are tagged as the colours of RGB, however many they are. */
+    /* Zeiss tags its channels as the colours of RGB, however many they are. */
     if (ht_tiff_split_samples(file, &pages, &count))
         ht_tiff_axes_add(&stack->axes, 'C', samples);
     add_if_it_fits(contents, stack, pages, count);
@@ -88,7 +88,8 @@ static bool group_lsm(ht_tiff_contents *contents, ht_tiff_entry info, const GPtr
 
 /* ---- Olympus FluoView ---- */
 
-/* Its header lists ten dimensions, fastest first, and these are offsets in one. */
+/* FluoView's header lists ten dimensions, fastest first. The second enum has offsets in one of
+ * them. */
 enum { FLUOVIEW_FIRST = 284, FLUOVIEW_BYTES = 100, FLUOVIEW_COUNT = 10 };
 enum { FLUOVIEW_SIZE = 16, FLUOVIEW_STEP = 28, FLUOVIEW_UNIT = 36 };
 
@@ -130,7 +131,8 @@ static bool group_fluoview(ht_tiff_contents *contents, ht_tiff_entry header, con
 
 /* ---- MetaMorph STK ---- */
 
-/* Its settings are pairs of words: a key, and a value or the offset of one. 0 if there is none. */
+/* MetaMorph's settings are pairs of words: a key, and a value or the offset of one. Returns 0 if
+ * the key is not there. */
 static uint64_t stk_setting(const ht_tiff_file *file, ht_tiff_entry settings, int key)
 {
     for (int64_t i = 0; settings.type == TIFF_LONG && i < MIN(settings.count, 1024); i++)
@@ -155,8 +157,8 @@ static void read_stk_pixel_size(const ht_tiff_file *file, ht_tiff_entry settings
     }
 }
 
-/* Each plane has six words: its distance along z as a fraction, then the day and the millisecond
- * of its making, and two more. Its planes are laid out like those of ImageJ's largest stacks. */
+/* Each plane has six words: its distance along z as a fraction, the day and the millisecond when it
+ * was taken, and two more. The planes follow each other, as in ImageJ's largest stacks. */
 static bool group_stk(ht_tiff_contents *contents, const ht_tiff_directory *first,
                       ht_tiff_page *page, GError **error)
 {

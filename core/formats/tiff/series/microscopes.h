@@ -4,12 +4,13 @@
 
 #include "formats/tiff/series/series.h"
 
-/* Adds the stacks that the full pages make up, if the file is one of theirs. `first` is its first
- * directory. A file of theirs whose pages do not fit what it says is left `disputed`. */
+/* Adds the stacks that the full pages make up, if one of these programs wrote the file. `first` is
+ * its first directory. If the pages do not fit what the program says, the file is left
+ * `disputed`. */
 bool ht_tiff_group_microscope(ht_tiff_contents *contents, const ht_tiff_directory *first,
                               const GPtrArray *full, GError **error);
 
-/* Two that have files of their own. Each returns whether the file is of its kind. */
+/* These two are in source files of their own. Each returns whether the file is of its kind. */
 bool ht_tiff_group_scanimage(ht_tiff_contents *contents, const GPtrArray *full);
 bool ht_tiff_group_micromanager(ht_tiff_contents *contents, const GPtrArray *full);
 

@@ -5,7 +5,7 @@
 
 #include "formats/tiff/series/microscopes.h"
 
-/* NULL unless the file is ScanImage's. */
+/* Returns NULL unless the file is ScanImage's. */
 static char *load_settings(ht_tiff_contents *contents)
 {
     enum { MAGIC_AT = 16, LENGTH_AT = 24, TEXT_AT = 32, MAGIC = 0x07030301, MOST_BYTES = 1 << 20 };
@@ -25,7 +25,7 @@ static char *load_settings(ht_tiff_contents *contents)
     return is_older ? g_strdup(description) : NULL;
 }
 
-/* The value of the first setting whose name ends in one of `names`, which is a pattern; or "". */
+/* Returns the value of the first setting whose name ends in the pattern `names`, or "". */
 static char *setting(const char *settings, const char *names)
 {
     g_autofree char *pattern = g_strdup_printf("\\.(?:%s) ?= ?([^\\r\\n]*)", names);
@@ -34,7 +34,7 @@ static char *setting(const char *settings, const char *names)
     return g_regex_match(regex, settings, 0, &match) ? g_match_info_fetch(match, 1) : g_strdup("");
 }
 
-/* 0 if it is not there. */
+/* Returns 0 if the setting is not there. */
 static double number(const char *settings, const char *names)
 {
     g_autofree char *value = setting(settings, names);
@@ -47,7 +47,8 @@ static bool says(const char *settings, const char *names, const char *word)
     return g_str_has_prefix(value, word);
 }
 
-/* The saved channels are listed, as [1;3]; the oldest versions count them. 0 if it is not said. */
+/* The saved channels are listed, as in [1;3], though the oldest versions give their count. Returns
+ * 0 if the file has neither. */
 static double count_channels(const char *settings)
 {
     g_autofree char *list = setting(settings, "channelSave|channelsSave");
@@ -57,7 +58,8 @@ static double count_channels(const char *settings)
     return count ? count : number(settings, "numberOfChannelsSave");
 }
 
-/* What it repeats, from the slowest on: volumes, slices, frames at each slice, and channels. */
+/* What ScanImage repeats, from the slowest on: volumes, slices, frames at each slice, and
+ * channels. */
 typedef struct recording {
     double slices; /* 0 if it is not said */
     double repeats, channels;
@@ -91,7 +93,7 @@ static ht_tiff_axes axes_of(const char *names, const double *sizes)
     return axes;
 }
 
-/* The pages but for those of flyback frames, which are marked as no part of any image. */
+/* Returns the pages without those of flyback frames, which it marks as no part of any image. */
 static GPtrArray *drop_flyback(const GPtrArray *full, const recording *found)
 {
     double wanted = found->slices * found->repeats * found->channels;

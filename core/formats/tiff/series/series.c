@@ -1,3 +1,5 @@
+/* Turns a stack into series, once the pages bear out what the file says of them. If they do not,
+ * they stay plain pages. */
 #include "formats/tiff/series/series.h"
 
 #include <inttypes.h>

@@ -1,4 +1,5 @@
-/* Grouping a file's pages into images: the stacks that the file describes, and plain pages. */
+/* A series is the list of pages that make up one image: a stack that the file describes, or one
+ * plain page. The contents of a file are all its pages and series. */
 #ifndef HT_FORMATS_TIFF_SERIES_SERIES_H
 #define HT_FORMATS_TIFF_SERIES_SERIES_H
 
@@ -39,13 +40,13 @@ static inline ht_tiff_series *ht_tiff_series_at(const ht_tiff_contents *contents
     return &g_array_index(contents->series, ht_tiff_series, index);
 }
 
-/* Its planes, with each channel counted. */
+/* Returns the number of its planes, with each channel counted. */
 static inline int64_t ht_tiff_series_planes(const ht_tiff_series *series)
 {
     return series->channels * series->depth * series->frames;
 }
 
-/* How many of `pages` there are. */
+/* Returns the length of its `pages`. */
 static inline int64_t ht_tiff_series_pages(const ht_tiff_series *series)
 {
     return series->plane_bytes || series->volume ? 1 : ht_tiff_series_planes(series);
@@ -53,14 +54,14 @@ static inline int64_t ht_tiff_series_pages(const ht_tiff_series *series)
 
 /* ---- For the readers of each convention ---- */
 
-/* The full pages, or else all of the main chain. */
+/* Lists the full pages or, if `full` is false, every directory of the main chain. */
 GPtrArray *ht_tiff_list_pages(const ht_tiff_contents *contents, bool full);
 
-/* An empty stack that belongs to the contents. */
+/* Returns an empty stack that belongs to the contents. */
 ht_tiff_stack *ht_tiff_new_stack(ht_tiff_contents *contents, ht_tiff_kind kind);
 
-/* Adds the images that the stack's axes make of the `count` pages. False, with none added, unless
- * those that it names are there, full and alike. */
+/* Adds the images that the stack's axes make of the `count` pages. Returns false, and adds none,
+ * unless the pages that it names are there, full and alike. */
 bool ht_tiff_add_stack(ht_tiff_contents *contents, ht_tiff_stack *stack, ht_tiff_page **pages,
                        int64_t count);
 

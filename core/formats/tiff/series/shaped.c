@@ -1,3 +1,5 @@
+/* The last axes of an array make up one page, and the others count pages. A file may hold several
+ * arrays, each with a description on its first page. */
 #include "formats/tiff/series/shaped.h"
 
 #include <string.h>
@@ -16,7 +18,7 @@ static char name_at(const json_t *facts, size_t axis)
     return named && g_ascii_isalpha(names[axis]) ? g_ascii_toupper(names[axis]) : 'Q';
 }
 
-/* How many of the first axes count pages, or -1 if the last ones do not make up a page. */
+/* Returns how many of the first axes count pages, or -1 if the last ones do not make up a page. */
 static int64_t count_page_axes(const json_t *facts, const ht_tiff_page *page)
 {
     const json_t *shape = json_object_get(facts, "shape");
@@ -43,8 +45,7 @@ static void read_step(const json_t *facts, const char *key, const char *unit_key
                        unit ? unit : otherwise);
 }
 
-/* Users give tifffile the keys that it takes for ImageJ and for OME, even when it writes neither.
- */
+/* Users give tifffile its keys for ImageJ and for OME, even when it writes neither. */
 static void read_spacing(const json_t *facts, ht_tiff_stack *stack)
 {
     stack->unit_of_resolution = json_is_string(json_object_get(facts, "unit"));
@@ -58,8 +59,8 @@ static void read_spacing(const json_t *facts, ht_tiff_stack *stack)
     read_step(facts, "TimeIncrement", "TimeIncrementUnit", "s", 3, stack);
 }
 
-/* Adds the array that starts at `pages`, and leaves in *used how many of the `count` it takes: 0
- * if its description does not fit them. */
+/* Adds the array that starts at `pages`, and leaves in *used how many of the `count` it takes: 0 if
+ * its description does not fit them. */
 static bool add_array(ht_tiff_contents *contents, ht_tiff_page **pages, int64_t count,
                       int64_t *used, GError **error)
 {

@@ -1,4 +1,5 @@
-/* tifffile's description: JSON with the shape of the array that some pages hold, and its axes. */
+/* The stacks that tifffile writes. Its description is JSON with the shape of the array that some
+ * pages hold, and the names of its axes. */
 #ifndef HT_FORMATS_TIFF_SERIES_SHAPED_H
 #define HT_FORMATS_TIFF_SERIES_SHAPED_H
 

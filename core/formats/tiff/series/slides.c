@@ -1,3 +1,5 @@
+/* Knows the slides of Aperio, Hamamatsu, PerkinElmer, Philips, Ventana and Leica. Most name each
+ * extra picture on its own page, while Leica lists all pages in one XML document. */
 #include "formats/tiff/series/slides.h"
 
 #include <string.h>
@@ -6,7 +8,7 @@
 
 enum { TAG_NDPI_LENS = 65421 };
 
-/* The role of a picture that a slide calls by this name, or that of a page. */
+/* Returns the role of a picture that a slide calls by this name, or HT_ROLE_PAGE. */
 static ht_tiff_role role_named(const char *name)
 {
     static const struct {
@@ -24,7 +26,7 @@ static ht_tiff_role role_named(const char *name)
     return HT_ROLE_PAGE;
 }
 
-/* What follows `key` in the text, or NULL. */
+/* Returns what follows `key` in the text, or NULL. */
 static const char *after(const char *text, const char *key)
 {
     const char *found = text ? strstr(text, key) : NULL;
@@ -41,7 +43,7 @@ static double number_after(const char *text, const char *key)
 
 typedef void marker(ht_tiff_file *file, ht_tiff_page *page, const char *description);
 
-/* Its extra pictures name themselves at the start of a line of their descriptions. */
+/* Aperio's extra pictures name themselves at the start of a line of their descriptions. */
 static void mark_aperio(ht_tiff_file *file G_GNUC_UNUSED, ht_tiff_page *page, const char *text)
 {
     if (page->number > 1 && g_strstr_len(text, 256, "\nlabel "))
@@ -198,7 +200,7 @@ static void read_philips_spacing(const char *description, ht_tiff_stack *slide)
     }
 }
 
-/* The maker's name, or NULL. */
+/* Returns the maker's name, or NULL. */
 static const char *mark_by_maker(ht_tiff_contents *contents, const ht_tiff_directory *first,
                                  ht_tiff_stack *slide)
 {

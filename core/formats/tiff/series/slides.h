@@ -5,15 +5,16 @@
 
 #include "formats/tiff/series/series.h"
 
-/* If the file is a slide, gives those pictures their roles, flags the levels as reduced, and
- * returns what the file says of the tissue; else NULL. `first` is its first directory. It comes
- * before ht_tiff_classify. */
+/* If the file is a slide, this gives those pictures their roles, flags the levels as reduced, and
+ * returns what the file says of the tissue. Otherwise it returns NULL. `first` is the file's first
+ * directory. Call it before ht_tiff_classify. */
 ht_tiff_stack *ht_tiff_mark_slide(ht_tiff_contents *contents, const ht_tiff_directory *first);
 
-/* After that, adds the stacks that the slide's channels and focal planes make up. */
+/* Adds the stacks that the slide's channels and focal planes make up. Call it after classifying. */
 void ht_tiff_group_slide(ht_tiff_contents *contents, ht_tiff_stack *slide, const GPtrArray *full);
 
-/* The same marking for the images of an OME file, by their names. It removes their stacks. */
+/* Marks such pictures among the images of an OME file, and removes their stacks. An image is one if
+ * it has a name such as "label" or "macro", 8 bits, and another size than the tissue. */
 void ht_tiff_mark_ome_pictures(GArray *stacks, const GPtrArray *chain);
 
 #endif

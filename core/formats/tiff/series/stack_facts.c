@@ -1,3 +1,5 @@
+/* Besides copying what the stack says, this chooses the convention that outputs will follow, and
+ * drops a description that would be false or would give away a slide's label. */
 #include "formats/tiff/series/stack_facts.h"
 
 #include <math.h>
@@ -58,7 +60,7 @@ static void choose_description(const ht_tiff_contents *contents, const ht_tiff_s
     }
 }
 
-/* Those of the tags that a page has and that can be read. */
+/* Loads those of the wanted tags that a page has and that can be read. */
 static ht_tiff_tags load_tags(ht_tiff_file *file, const ht_tiff_page *page, const int *wanted,
                               int count, ht_tiff_tag *room)
 {
@@ -72,7 +74,7 @@ static ht_tiff_tags load_tags(ht_tiff_file *file, const ht_tiff_page *page, cons
     return tags;
 }
 
-/* Instruments put the time and the settings of each exposure here. */
+/* A page's notes are where instruments put the time and the settings of each exposure. */
 static const ht_tiff_tags *load_notes(ht_tiff_file *file, const ht_tiff_series *series)
 {
     static const int wanted[] = {TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_PAGENAME, TIFFTAG_DATETIME};

@@ -1,6 +1,10 @@
 /* Fiji's File > Open tries ImageJ's own reader first. That declines tiles, and Bio-Formats then
- * takes over. But it accepts strips of nearly any kind, and shows wrong values for many. So strips
- * are the default only where ImageJ is known to read them well, and tiles everywhere else. */
+ * takes over. But ImageJ accepts strips of nearly any kind, and shows wrong values for many. So
+ * strips are the default only where ImageJ is known to read them well, and tiles everywhere else.
+ *
+ * The rules were found with ImageJ 1.53t and Bio-Formats 6.7. ImageJ reads only classic TIFF, and
+ * of odd depths only uncompressed 1 and 12 bits. Bio-Formats reads any layout, any samples but
+ * 64-bit integers, and lzw, deflate, packbits and jpeg. */
 #include "formats/tiff/write/blocks.h"
 
 #include "base/image.h"
@@ -31,7 +35,8 @@ bool ht_tiff_imagej_misreads_compressed(const ht_tiff_storage *storage)
     return storage->samples == 1 && (storage->bits == 1 || storage->bits == 12);
 }
 
-/* With odd depths, it skips the padding of the image's rows inside each tile too. */
+/* Bio-Formats reads odd depths in tiles only if the image's rows end on a byte. Otherwise it skips
+ * their padding inside each tile too. */
 static bool bio_formats_misreads_tiles(const ht_tiff_storage *storage, const ht_image *image)
 {
     return image->width * storage->samples * storage->bits % 8 != 0;
@@ -45,8 +50,7 @@ static bool odd_depth_needs_strips(const ht_tiff_storage *storage, const ht_imag
            bio_formats_misreads_tiles(storage, image);
 }
 
-/* As tried with ImageJ 1.53, which takes int8 and 16-bit colours for unsigned, and loses a fourth
- * sample. */
+/* ImageJ takes int8 and 16-bit colours for unsigned, and loses a fourth sample. */
 static bool imagej_reads_samples(const ht_tiff_storage *storage)
 {
     int compression = storage->compression;
@@ -97,8 +101,8 @@ static bool can_afford_strips(const ht_tiff_storage *storage, const ht_output_op
     return !ht_tiff_origin_metadata(target)->tiled && imagej_undoes_predictor(storage);
 }
 
-/* Tiles would be mostly padding. But a long row must wait in memory unless it is stored as it is.
- */
+/* The tiles of a thin image would be mostly padding. But a long strip must wait in memory until it
+ * is whole, unless it is uncompressed. */
 static bool is_thin(const ht_tiff_storage *storage, const ht_image *image, int64_t row_bytes)
 {
     if (image->width < SMALL_TILE_STEP)

@@ -4,7 +4,7 @@
 
 #include "formats/tiff/write/storage.h"
 
-/* Completes a format whose codec, predictor and photometric are chosen. It takes away a default
+/* Completes a storage whose codec, predictor and photometric are chosen. It takes away a default
  * predictor that ImageJ would not undo. */
 bool ht_tiff_choose_blocks(ht_tiff_storage *storage, const ht_write_request *request,
                            const ht_target *target, GError **error);

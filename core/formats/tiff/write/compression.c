@@ -45,7 +45,7 @@ static const char *name_of(const codec *codec)
     return ht_compression_name(scheme_of(codec));
 }
 
-/* NULL for one that is only read. */
+/* Returns NULL for a compression that is only read. */
 static const codec *codec_of(int tag)
 {
     if (tag == COMPRESSION_DEFLATE)
@@ -75,8 +75,8 @@ static bool codec_fits(const codec *codec, const ht_tiff_storage *storage, const
     }
 }
 
-/* The source's, if it is lossless and the output's readers have it. A large image keeps zstd for
- * its speed, and a fax stays a fax unless it is to be OME. */
+/* Returns the source's codec, if that is lossless and the output's readers have it. A large image
+ * keeps zstd for its speed, and a fax stays a fax unless it is to be OME. */
 static const codec *default_codec(const ht_tiff_storage *storage, const ht_target *target)
 {
     if (storage->kind == HT_TIFF_IMAGEJ)
@@ -134,7 +134,8 @@ static int default_predictor(const ht_tiff_storage *storage, const ht_output_opt
 {
     const ht_tiff_metadata *source = ht_tiff_origin_metadata(target);
     const codec *codec = codec_of(storage->compression);
-    /* Whatever reads the source then reads the output. */
+    /* If the source has no predictor, the output has none, so that whatever reads one reads the
+     * other. */
     bool source_has_none = !options->compression && codec_of(source->compression) == codec &&
                            source->predictor <= PREDICTOR_NONE;
     if (!codec->predicts || source_has_none || ht_tiff_is_packed(storage) ||

@@ -1,5 +1,5 @@
-/* Choosing an output's compression and predictor. A key that does not suit the image is HT_REFUSED.
- */
+/* Choosing an output's compression and predictor. A key that does not suit the image is
+ * HT_REFUSED. */
 #ifndef HT_FORMATS_TIFF_WRITE_COMPRESSION_H
 #define HT_FORMATS_TIFF_WRITE_COMPRESSION_H
 

@@ -15,7 +15,7 @@ static bool ome_has_type(ht_type type)
     return type != HT_FLOAT16 && type != HT_UINT64 && type != HT_INT64;
 }
 
-/* Whoever reads "Aperio" expects tiles of 8-bit RGB, and takes the second directory for a
+/* A program that sees "Aperio" expects tiles of 8-bit RGB, and takes the second directory for a
  * thumbnail. Any other slide becomes OME, which has levels and a pixel size too. */
 static ht_tiff_kind choose_slide_kind(const ht_output_options *options, const ht_image *image)
 {

@@ -1,5 +1,5 @@
-/* Choosing how an output presents its bands and planes: whose convention it follows, which bands
- * share a page, and what the samples of a page mean. */
+/* Choosing how an output presents its bands and planes: whose convention it follows, which bands go
+ * on one page, and what the samples of a page mean. */
 #ifndef HT_FORMATS_TIFF_WRITE_CONVENTION_H
 #define HT_FORMATS_TIFF_WRITE_CONVENTION_H
 

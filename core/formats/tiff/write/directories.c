@@ -1,3 +1,5 @@
+/* The directories are built twice: once to measure the room that they need, and once to write them,
+ * when the blocks have their places. Only two are in memory at a time. */
 #include "formats/tiff/write/directories.h"
 
 #include <math.h>
@@ -9,7 +11,7 @@
 
 enum { FLUSH_BYTES = 1 << 20, LERC_VERSION = 4 };
 
-/* One walk over the directories measures them, before there is a store; a second writes them. */
+/* The state of one walk over the chain of directories. */
 typedef struct chain {
     const ht_tiff_layout *layout;
     const ht_tiff_store *store; /* NULL: only measure */
@@ -144,7 +146,7 @@ static void flush_chain(chain *chain)
     g_string_truncate(chain->unwritten, 0);
 }
 
-/* Takes `directory`; NULL ends the chain. */
+/* Takes over `directory`. NULL ends the chain. */
 static void append(chain *chain, ht_tiff_ifd *directory)
 {
     g_autoptr(ht_tiff_ifd) previous = chain->last;
@@ -164,8 +166,8 @@ static void append(chain *chain, ht_tiff_ifd *directory)
         flush_chain(chain);
 }
 
-/* OpenSlide reads no SubIFDs, so a slide's levels get a second set of directories, which share the
- * blocks of the first. */
+/* OpenSlide reads no SubIFDs, so a slide's levels are listed a second time, in the main chain. Both
+ * sets of directories point to the same blocks. */
 static bool has_levels_in_chain(const ht_tiff_layout *layout, const ht_tiff_output *image)
 {
     return layout->request->options->pyramid == HT_PYRAMID_COG ||

@@ -4,10 +4,10 @@
 
 #include "formats/tiff/write/store.h"
 
-/* The most that they can take. */
+/* Returns the most bytes that the header and the directories can take. */
 int64_t ht_tiff_directories_bytes(const ht_tiff_layout *layout);
 
-/* Once every block has its place. */
+/* Call this once every block has its place. */
 bool ht_tiff_write_directories(const ht_tiff_store *store, int fd, GError **error);
 
 #endif

@@ -1,3 +1,5 @@
+/* A block is gathered into dense rows, padded, packed or predicted, and compressed. Each step is
+ * skipped if it would change nothing, so a dense, plain block is never copied. */
 #include "formats/tiff/write/encoder.h"
 
 #include <string.h>
@@ -39,7 +41,8 @@ int64_t ht_tiff_encoder_bytes(const ht_tiff_storage *storage)
 
 /* ---- Samples that TIFF stores with some bits inverted ---- */
 
-/* The bits in which a pixel's `sample` differs between memory and the file. */
+/* Returns the bits in which a pixel's `sample` differs between memory and the file. The file may
+ * have 0 as white, or unsigned Lab's a and b in two's complement. */
 static uint64_t flipped_bits(const ht_tiff_storage *storage, int64_t sample)
 {
     if (ht_tiff_is_inverted(storage) && sample == 0)

@@ -1,3 +1,5 @@
+/* Adds up the layers one by one, and refuses an output that passes a limit before any product of
+ * its sizes can overflow. */
 #include "formats/tiff/write/layout.h"
 
 #include <string.h>
@@ -6,7 +8,7 @@
 
 enum { MAX_PAGES = 1 << 20, MAX_PAGE_BLOCKS = 1 << 26, COG_BLOCK_FRAME = 8 };
 
-/* Far past any disk, and low enough that no sum or bound overflows. */
+/* This is far past any disk, and low enough that no sum or bound overflows. */
 static const double max_file_bytes = 0x1p56;
 
 ht_region ht_tiff_layer_region(const ht_tiff_layer *layer)
@@ -43,7 +45,7 @@ int64_t ht_tiff_page_blocks(const ht_tiff_layer *layer)
     return separate_samples(layer->storage) * layer->rows * layer->columns;
 }
 
-int64_t ht_tiff_layer_page_at(const ht_tiff_layer *layer, const int64_t *position)
+static int64_t page_at(const ht_tiff_layer *layer, const int64_t *position)
 {
     const ht_image *image = &layer->image->target->image;
     int64_t page = 0;
@@ -63,7 +65,7 @@ int64_t ht_tiff_layer_block_at(const ht_tiff_layer *layer, const int64_t *positi
 {
     const ht_tiff_storage *storage = layer->storage;
     int64_t samples = separate_samples(storage);
-    int64_t grid = ht_tiff_layer_page_at(layer, position) * samples + position[HT_BAND] % samples;
+    int64_t grid = page_at(layer, position) * samples + position[HT_BAND] % samples;
     int64_t row = grid * layer->rows + position[HT_Y] / storage->block_height;
     return row * layer->columns + position[HT_X] / storage->block_width;
 }

@@ -58,23 +58,23 @@ bool ht_tiff_layout_init(ht_tiff_layout *layout, const ht_write_request *request
 void ht_tiff_layout_clear(ht_tiff_layout *layout);
 
 ht_region ht_tiff_layer_region(const ht_tiff_layer *layer);
-/* For one plane. */
+/* Returns the number of pages in one plane. */
 int ht_tiff_layer_channels(const ht_tiff_layer *layer);
 int64_t ht_tiff_layer_pages(const ht_tiff_layer *layer);
 int64_t ht_tiff_page_blocks(const ht_tiff_layer *layer);
 
-/* The page, and the block, that hold the sample at `position`, which is indexed by ht_axis. */
-int64_t ht_tiff_layer_page_at(const ht_tiff_layer *layer, const int64_t *position);
+/* Returns the block that holds the sample at `position`, which is indexed by ht_axis. */
 int64_t ht_tiff_layer_block_at(const ht_tiff_layer *layer, const int64_t *position);
 
-/* The size of a block before compression, and of all before it. The last strip may be short. */
+/* These return the size of a block before compression, and that of all the blocks before it. The
+ * last strip may be short. */
 int64_t ht_tiff_plain_bytes(const ht_tiff_layer *layer, int64_t block);
 int64_t ht_tiff_plain_offset(const ht_tiff_layer *layer, int64_t block);
 
-/* A stack's readers would take the directories of masks for planes. */
+/* Whether the file may have masks. A stack's readers would take their directories for planes. */
 bool ht_tiff_allows_masks(const ht_tiff_layout *layout);
-/* Whether the image's mask gets directories. Once all has come, a mask that hides nothing is left
- * out unless the source had one. */
+/* Whether the image's mask gets directories. Once all samples have come, a mask that hides nothing
+ * is left out unless the source had one. */
 bool ht_tiff_has_mask(const ht_tiff_layout *layout, const ht_tiff_output *image);
 
 #endif

@@ -1,10 +1,11 @@
-/* The unit of work is a cell: one square of a layer's grid of blocks, in one plane, with all its
- * bands. A cell that comes whole is encoded straight from the caller's view. One that comes in
- * parts waits in a table, and whoever brings its last sample encodes it. The lock guards that table
- * and the idle encoders; no copying, encoding or writing happens under it.
+/* The unit of work is a cell (see cells.h). A cell that comes whole is encoded straight from the
+ * caller's view. One that comes in parts waits, and the thread that brings its last sample encodes
+ * it. No copying, encoding or writing happens under a lock.
  *
- * Where ranks share a file, the cells that still wait at the end go up the comm's tree, until one
- * rank has all of a cell. What a rank lacks of it is zero, so parts are joined by OR. */
+ * Each whole cell is also shrunk into a quarter of a cell of the next level. So a pyramid is made
+ * in the same sweep as its image, and all its levels together hold about one row of cells.
+ *
+ * Under MPI, the cells that still wait at the end are passed on until one rank has all of each. */
 #include "formats/tiff/write/sinks.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@
 #include "formats/pyramid.h"
 #include "formats/tiff/write/cells.h"
 
-/* A longer row of an uncompressed strip is written in pieces, so that no buffer holds all of it. */
+/* A longer row of an uncompressed strip is written in parts, so that no buffer holds all of it. */
 enum { ROW_PART_BYTES = 1 << 20 };
 
 typedef struct layer_sink {
@@ -44,7 +45,7 @@ static bool is_direct(const ht_tiff_layer *layer)
     return layer->start >= 0 && !layer->storage->tiled && !ht_tiff_is_packed(layer->storage);
 }
 
-/* The bands of `view` that share a block with `band`, which is the first of them. */
+/* Returns the bands of `view` that lie in one block with `band`, which is the first of them. */
 static ht_view block_part(const ht_tiff_layer *layer, const ht_view *view, int64_t band)
 {
     ht_region region = view->region;
@@ -315,7 +316,7 @@ const ht_sink *ht_tiff_sinks_get(const ht_tiff_sinks *sinks, int64_t image, bool
     return self->layer ? &self->sink : NULL;
 }
 
-/* ---- Cells that ranks share ---- */
+/* ---- Cells of which several ranks have parts ---- */
 
 /* The state behind an ht_fragment_store. */
 typedef struct joiner {

@@ -1,3 +1,5 @@
+/* Each choice rests on those before it: the convention and the depth, the samples in a page, the
+ * compression, the predictor, the photometric, and last the blocks. */
 #include "formats/tiff/write/storage.h"
 
 #include "base/type.h"

@@ -1,5 +1,5 @@
-/* How an image is to be stored, chosen from the options, the image and the file that it came from.
- */
+/* How an image is to be stored. This is chosen from the options, the image and the file that it
+ * came from. */
 #ifndef HT_FORMATS_TIFF_WRITE_STORAGE_H
 #define HT_FORMATS_TIFF_WRITE_STORAGE_H
 
@@ -25,7 +25,7 @@ typedef struct ht_tiff_storage {
 bool ht_tiff_storage_choose(ht_tiff_storage *storage, const ht_write_request *request,
                             const ht_target *target, GError **error);
 
-/* That of the mask of an image in `storage`. */
+/* Returns the storage of the image's mask. */
 ht_tiff_storage ht_tiff_storage_of_mask(const ht_tiff_storage *storage);
 
 /* Whether it follows a convention that finds planes by counting directories. */
@@ -35,17 +35,18 @@ bool ht_tiff_is_lossy(const ht_tiff_storage *storage);
 bool ht_tiff_is_packed(const ht_tiff_storage *storage);
 /* Whether a pixel's first sample is stored as 2^bits - 1 - sample. */
 bool ht_tiff_is_inverted(const ht_tiff_storage *storage);
-/* Those of a pixel that are not extra samples. */
+/* Returns how many of a pixel's samples are not extra samples. */
 int ht_tiff_colour_samples(const ht_tiff_storage *storage);
 int ht_tiff_block_bands(const ht_tiff_storage *storage);
-/* Of a block before compression: one row, and all. */
+/* These return the size of one row of a block, and of all of it, before compression. */
 int64_t ht_tiff_row_bytes(const ht_tiff_storage *storage);
 int64_t ht_tiff_block_bytes(const ht_tiff_storage *storage);
 ht_block_form ht_tiff_block_form(const ht_tiff_storage *storage);
-/* The most that a block takes in the file. */
+/* Returns the most bytes that a block can take in the file. */
 int64_t ht_tiff_block_bound(const ht_tiff_storage *storage);
 
-/* Whether its source is a scanned slide: a colour picture whose maker states a pixel size. */
+/* Whether the target's source is a scanned slide: a colour picture whose maker states a pixel
+ * size. */
 bool ht_tiff_is_slide(const ht_target *target);
 
 /* Returns the origin's channel that a channel of the output carries, or -1. A channel is one of the

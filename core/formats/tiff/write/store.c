@@ -1,3 +1,6 @@
+/* An uncompressed block has a fixed offset. A compressed one claims the next free offset with an
+ * atomic add, so the order of blocks varies between runs. A COG's blocks wait in the spool, and are
+ * then copied in the order that GDAL's validator asks for. */
 #include "formats/tiff/write/store.h"
 
 #include <string.h>
@@ -131,8 +134,8 @@ static bool copy_block(copier *copier, int64_t block, GError **error)
     return copier->waiting->len < COPY_BYTES || flush_copies(copier, error);
 }
 
-/* Smallest level first, and band after band if they are apart. Each tile's mask follows it, or if
- * the bands are apart, the same tile of the last band. */
+/* The smallest level comes first, and planar bands one after another. Each tile's mask follows it
+ * or, with planar bands, follows the same tile of the last band. */
 static bool copy_as_cog(copier *copier, GError **error)
 {
     const ht_tiff_output *image = copier->store->layout->images;

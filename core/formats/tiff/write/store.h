@@ -12,8 +12,8 @@ typedef struct ht_tiff_place {
 
 typedef struct ht_tiff_store {
     const ht_tiff_layout *layout;
-    /* Not the store's to close. Blocks with no fixed place wait in the spool, unless it is -1,
-     * until it is known where they go: in a COG, and where ranks share a file. */
+    /* The store does not close these. The spool is a temporary file, or -1. Blocks with no fixed
+     * place wait in it until it is known where they go, which is so in a COG and under MPI. */
     int fd, spool;
     ht_preallocation *preallocation;
     _Atomic int64_t end;   /* where the next compressed block goes */
@@ -26,11 +26,11 @@ bool ht_tiff_store_open(ht_tiff_store *store, const ht_tiff_layout *layout, int 
                         GError **error);
 void ht_tiff_store_clear(ht_tiff_store *store);
 
-/* Safe on several threads at once, and takes no lock. */
+/* It is safe on several threads at once, and takes no lock. */
 bool ht_tiff_store_put(ht_tiff_store *store, const ht_tiff_layer *layer, int64_t block,
                        ht_bytes bytes, GError **error);
 
-/* Once all blocks are put. */
+/* Call this once all blocks have been put. */
 bool ht_tiff_store_flush(ht_tiff_store *store, GError **error);
 
 ht_tiff_place ht_tiff_store_find(const ht_tiff_store *store, const ht_tiff_layer *layer,
@@ -40,7 +40,8 @@ ht_tiff_place ht_tiff_store_find(const ht_tiff_store *store, const ht_tiff_layer
  * other ranks' blocks. */
 bool ht_tiff_store_unspool(ht_tiff_store *store, GError **error);
 
-/* What follows a COG's header, to tell GDAL how its blocks are ordered and framed. */
+/* Returns the text that follows a COG's header, to tell GDAL how its blocks are ordered and
+ * framed. */
 char *ht_tiff_cog_preamble(const ht_tiff_layout *layout, bool with_masks);
 
 #endif

@@ -1,7 +1,16 @@
 /* libtiff writes through one handle, from one thread, so a file written with it is as slow as one
- * core's codec or one core's copying. Here each caller encodes its own blocks and writes them with
- * pwrite, and the directories are serialised at the end, into room left for them at the start.
- * libtiff serves only as a codec. */
+ * core. Here each thread encodes its own blocks and writes them with pwrite. The directories are
+ * written at the end, into room that was left for them at the start. libtiff serves only as a
+ * codec.
+ *
+ *   storage, convention, compression, blocks  choose how each image is stored
+ *   layout                                    numbers the pages and the blocks
+ *   sinks, cells                              gather regions into blocks, and feed the pyramid
+ *   encoder                                   packs, predicts and compresses a block
+ *   store                                     puts blocks into the file
+ *   directories                               writes the tags, with the metadata from carry/
+ *
+ * This file calls them in order, and looks after the files. */
 #include "formats/tiff/write/writer.h"
 
 #include <sys/statvfs.h>
@@ -33,7 +42,7 @@ static bool is_cog(const ht_tiff_writer *writer)
     return writer->request.options->pyramid == HT_PYRAMID_COG;
 }
 
-/* Tiles that start on a page of memory are written without sharing one between threads. */
+/* If tiles start on a page of memory, no two threads write to the same page. */
 static void place_data(ht_tiff_layout *layout)
 {
     int64_t alignment = layout->fixed_bytes >= WORTH_ALIGNING_BYTES ? PAGE_BYTES : 16;
@@ -167,7 +176,7 @@ static bool open_files(ht_tiff_writer *writer, GError **error)
         if (writer->spool < 0 || !check_room(writer->spool, portion, error))
             return ht_fail_within(error, "its temporary file, which the `tmp_dir` option can move");
     }
-    /* No rank takes up room before all have measured it. */
+    /* The ranks wait here, so that none takes up room on the disk before all have measured it. */
     return ht_shared_agree(request->comm, "layout", layout->data_start + layout->most_bytes,
                            error) &&
            ht_tiff_store_open(&writer->store, layout, fd, writer->spool, error);
