@@ -5,6 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/core/include -I$(builddir)
 AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR) -fvisibility=hidden -pthread
 
 plugindir = $(pkglibdir)/plugins
+moduledir = $(plugindir)/modules
 
 # Each folder's local.mk adds to these.
 bin_PROGRAMS =
@@ -12,6 +13,7 @@ check_PROGRAMS =
 check_LTLIBRARIES =
 noinst_LTLIBRARIES =
 plugin_LTLIBRARIES =
+module_LTLIBRARIES =
 EXTRA_DIST =
 EMBEDDED =
 
@@ -33,7 +35,7 @@ EXTRA_DIST += $(addprefix debian/,changelog control copyright rules source/forma
 # Libtool installs a .la file beside each library, which nothing needs. Without those files it cannot
 # uninstall the libraries, so the last hook does that.
 installed_plugins = $(addprefix "$(DESTDIR)$(plugindir)"/,$(plugin_LTLIBRARIES:plugins/%=%) \
-	$(terrain_LTLIBRARIES:plugins/%=%))
+	$(terrain_LTLIBRARIES:plugins/%=%) $(module_LTLIBRARIES:core/%=%))
 
 install-exec-hook:
 	rm -f "$(DESTDIR)$(libdir)/libhalotile.la"

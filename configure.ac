@@ -31,6 +31,19 @@ PKG_CHECK_MODULES([GEOTIFF], [libgeotiff], [],
       GEOTIFF_LIBS=-lgeotiff],
      [AC_MSG_ERROR([libgeotiff was not found; install libgeotiff-dev, or set GEOTIFF_CFLAGS and GEOTIFF_LIBS])])])
 
+# HT_OPTIONAL(NAME, VARIABLE, PKG-CONFIG MODULE, DEBIAN PACKAGE, WHAT IT READS)
+AC_DEFUN([HT_OPTIONAL],
+  [AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1], [read $5 (default: if it is found)])],
+     [], [with_$1=check])
+   have_$1=no
+   AS_IF([test "$with_$1" != no], [PKG_CHECK_MODULES([$2], [$3], [have_$1=yes], [:])])
+   AS_IF([test "$with_$1 $have_$1" = "yes no"],
+     [AC_MSG_ERROR([$1 was not found; install $4, or set $2_CFLAGS and $2_LIBS])])
+   AM_CONDITIONAL([HAVE_$2], [test "$have_$1" = yes])])
+HT_OPTIONAL([gdal], [GDAL], [gdal >= 3.4], [libgdal-dev], [side files, other GIS formats and URLs])
+HT_OPTIONAL([openjpeg], [OPENJPEG], [libopenjp2], [libopenjp2-7-dev], [JPEG 2000 slides])
+HT_OPTIONAL([blosc], [BLOSC], [blosc], [libblosc-dev], [Zarr that Blosc has compressed])
+
 AC_ARG_WITH([mpi],
   [AS_HELP_STRING([--with-mpi], [build halotile-mpi (default: if MPI is found)])],
   [], [with_mpi=check])

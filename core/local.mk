@@ -26,6 +26,7 @@ include core/formats/local.mk
 include core/graph/local.mk
 include core/io/local.mk
 include core/job/local.mk
+include core/modules/local.mk
 include core/pipeline/local.mk
 include core/plan/local.mk
 include core/registry/local.mk

@@ -90,3 +90,7 @@ def test_the_manual_names_only_files_that_exist():
     named = re.findall(r"`([\w/]+/\w+\.(?:c|h|cl|py))`", (ROOT / "docs/design.md").read_text())
     assert named
     assert [name for name in named if not ((CORE / name).exists() or (ROOT / name).exists())] == []
+
+
+def test_every_file_opens_by_saying_what_it_is_for():
+    assert [path for path, text in sources().items() if not text.startswith("/* ")] == []

@@ -5,7 +5,24 @@
 #define HT_BASE_DATASET_H
 
 #include "base/lineage.h"
+#include "base/options.h"
 #include "base/raster.h"
+
+/* What people call a band, and how a viewer shows it. Texts are UTF-8, and NULL if unknown. */
+typedef struct ht_band_label {
+    const char *name;
+    const char *unit; /* of its physical values */
+    bool has_colour;
+    uint8_t colour[3]; /* the red, green and blue of a microscope's channel */
+} ht_band_label;
+
+/* One of the files that a joined image is made of. */
+typedef struct ht_part {
+    const char *path;
+    const ht_source_options *options; /* with which it was opened */
+    int64_t given;                    /* its position in the list that the job was given */
+    ht_region region;                 /* where it lies in the joined image */
+} ht_part;
 
 /* One image of an open file or buffer. All that it points to belongs to its reader. */
 typedef struct ht_input {
@@ -26,6 +43,15 @@ typedef struct ht_input {
     /* The width and height of a full-resolution pixel in metres by the file's printing resolution,
      * or 0. A microscope's measure is in ht_image.voxel. */
     double print_metres[2];
+    const ht_band_label *labels; /* NULL, or one for each band */
+    double frame_seconds;        /* from one time point to the next, or 0 if unknown */
+
+    /* If it is joined from several files: these, in order. It then has no metadata of its own, and
+     * outputs carry that of `first`, the image of the first part. */
+    const ht_part *parts;
+    int64_t part_count;
+    const struct ht_input *first;
+
     /* NULL, or all else that the file says of the image. Only the formats look inside: see
      * formats/format.h. */
     const struct ht_metadata *metadata;
@@ -52,6 +78,8 @@ typedef struct ht_target {
      * even of its first, is then left out. */
     bool some_planes;
     const ht_foreign_source *foreign; /* NULL, or one for each band, in place of the lineage's */
+    const ht_band_label *labels; /* NULL, or one for each band: what the file is to say of them */
+    double frame_seconds;        /* as in ht_input */
 } ht_target;
 
 /* What a destination asks of an output, over the keys of [output]. All zero asks nothing. */

@@ -8,6 +8,7 @@ core_libcore_la_SOURCES += \
 	core/base/error.h \
 	core/base/hash.c \
 	core/base/hash.h \
+	core/base/holes.h \
 	core/base/image.h \
 	core/base/lineage.h \
 	core/base/lock.h \

@@ -33,3 +33,25 @@ void ht_map_respace(const double map[6], double *width, double *height)
     *width = hypot(map[1] * old_width, map[4] * *height);
     *height = hypot(map[2] * old_width, map[5] * *height);
 }
+
+bool ht_grid_offset(const ht_image *grid, const ht_image *image, int64_t offset[2])
+{
+    const double tolerance = 0.05, *p = grid->ground, *q = image->ground;
+    double area = p[1] * p[5] - p[2] * p[4], east = q[0] - p[0], north = q[3] - p[3];
+    double left = rint((p[5] * east - p[2] * north) / area);
+    double top = rint((p[1] * north - p[4] * east) / area);
+    if (!(fabs(left) < 0x1p52 && fabs(top) < 0x1p52))
+        left = top = 0;
+    offset[HT_X] = (int64_t)left;
+    offset[HT_Y] = (int64_t)top;
+    double pixel = fmin(hypot(p[1], p[4]), hypot(p[2], p[5]));
+    for (int corner = 0; corner < 4; corner++) {
+        double x = corner & 1 ? (double)image->width : 0,
+               y = corner & 2 ? (double)image->height : 0;
+        if (hypot(east + x * q[1] + y * q[2] - (left + x) * p[1] - (top + y) * p[2],
+                  north + x * q[4] + y * q[5] - (left + x) * p[4] - (top + y) * p[5]) >
+            tolerance * pixel)
+            return false;
+    }
+    return true;
+}

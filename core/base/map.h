@@ -11,6 +11,11 @@ void ht_map_compose(double outer[6], const double inner[6]);
 /* Finds the least and the greatest x or y to which the map takes a point of `region`. */
 void ht_map_span(const double map[6], const ht_region *region, ht_axis axis, double span[2]);
 
+/* Whether the pixels of `image` are pixels of `grid`, carried on past its edges: no corner of it is
+ * off by more than a twentieth of a pixel. If so, `offset` gets the column and the row of `grid` at
+ * which it starts. Both must be georeferenced. */
+bool ht_grid_offset(const ht_image *grid, const ht_image *image, int64_t offset[2]);
+
 /* Changes *width and *height from the size of an input's pixel to the size of a pixel after
  * resampling by `map`. */
 void ht_map_respace(const double map[6], double *width, double *height);

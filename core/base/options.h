@@ -36,6 +36,20 @@ typedef struct ht_page_range {
     int64_t first, last;
 } ht_page_range;
 
+/* How several files make one image. */
+typedef enum ht_join { HT_JOIN_NONE, HT_JOIN_MOSAIC, HT_JOIN_Z, HT_JOIN_T, HT_JOIN_BANDS } ht_join;
+
+/* How an input is resampled when it is put on another grid. */
+typedef enum ht_warp_kernel {
+    HT_WARP_AUTO,
+    HT_WARP_NEAREST,
+    HT_WARP_LINEAR,
+    HT_WARP_CUBIC,
+    HT_WARP_LANCZOS,
+    HT_WARP_AREA,
+    HT_WARP_MODE
+} ht_warp_kernel;
+
 typedef struct ht_source_options {
     ht_nodata_choice nodata_choice;
     double nodata;
@@ -49,7 +63,23 @@ typedef struct ht_source_options {
     int channels, slices; /* the sizes of two of them, or 0 */
     int level;            /* of a pyramid; 0 is full resolution */
     ht_palette_use palette;
+
+    ht_join join;
+    bool skip_missing; /* `missing = skip`: a gap in the numbers of a series is meant */
+
+    char *crs;            /* NULL, or the coordinate system to reproject to, as the user wrote it */
+    double resolution[2]; /* 0, or the width and height of a pixel of the new grid */
+    ht_warp_kernel kernel;
+    bool like_source; /* `like = source`: the new grid is that of the main input */
+    char *layer;      /* NULL, or which variable or layer of the file to read */
+    char *attribute;  /* NULL, or the field whose values polygons are filled with */
 } ht_source_options;
+
+/* Whether the keys ask for another grid than the file's own. */
+static inline bool ht_source_is_warped(const ht_source_options *options)
+{
+    return options->crs || options->resolution[0] > 0 || options->like_source;
+}
 
 typedef enum ht_compression {
     HT_COMPRESSION_AUTO,
@@ -92,6 +122,7 @@ typedef struct ht_output_options {
     ht_nodata_choice nodata_choice;
     double nodata;
     ht_metadata_choice metadata;
+    bool split; /* `split = inputs` */
 } ht_output_options;
 
 #endif

@@ -16,12 +16,20 @@ typedef enum ht_access {
  * lies in one plane, on a grid that starts at pixel 0. */
 typedef struct ht_blocking {
     int64_t width, height;
-    bool planar; /* a block has one band; if not, it has all, interleaved */
+    bool planar;    /* a block has one band; if not, it has all, interleaved */
+    bool unaligned; /* the blocks are those of several files, and lie on no one grid */
     ht_access access;
     int64_t thread_bytes; /* working memory for each thread that reads or writes */
 } ht_blocking;
 
 typedef struct ht_source ht_source;
+
+/* Fills a view from any source, through the block cache. The view lies inside that source. */
+typedef struct ht_fetcher {
+    bool (*fetch)(void *cache, const ht_source *source, const ht_view *view, GError **error);
+    void *cache;
+} ht_fetcher;
+
 struct ht_source {
     ht_region whole;
     ht_type type;
@@ -30,6 +38,12 @@ struct ht_source {
      * it is. Safe on several threads at once, and on a copy of the struct. */
     bool (*read)(const ht_source *source, const ht_view *block, GError **error);
     void *state;
+    /* A source that is made of other sources has this in place of `read`, and its `blocking` is
+     * only typical of theirs. It fills any view inside `whole`, and fetches each part through
+     * `parts`, so that their blocks are cached. Those sources must keep their addresses for as long
+     * as this one lasts. It is safe on several threads at once. */
+    bool (*assemble)(const ht_source *source, const ht_view *view, const ht_fetcher *parts,
+                     GError **error);
 };
 
 typedef struct ht_sink ht_sink;

@@ -224,8 +224,15 @@ static bool advance(block_key *key, const block_key *first, const ht_region *reg
     return false;
 }
 
+static bool fetch_part(void *cache, const ht_source *source, const ht_view *view, GError **error)
+{
+    return ht_cache_fetch(cache, source, view, error);
+}
+
 bool ht_cache_fetch(ht_cache *cache, const ht_source *source, const ht_view *view, GError **error)
 {
+    if (source->assemble)
+        return source->assemble(source, view, &(ht_fetcher){fetch_part, cache}, error);
     const int64_t *start = view->region.start;
     const block_key first = {source,
                              {start[HT_X] - start[HT_X] % source->blocking.width,

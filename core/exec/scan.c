@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/type.h"
+#include "base/holes.h"
 
 /* Passes can make NaN of a sample this large, as infinity less infinity, and only the general build
  * keeps that from spreading. It is also below all that ht_nodata_magnitudes gives. */
@@ -71,16 +71,6 @@ bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view)
     return false;
 }
 
-static bool is_invalid(const ht_feed *feed, ht_type type, double sample)
-{
-    double range[2];
-    if (isnan(sample) || !feed->has_nodata)
-        return isnan(sample);
-    if (ht_nodata_magnitudes(type, feed->nodata, range))
-        return fabs(sample) >= range[0] && fabs(sample) <= range[1];
-    return sample == ht_sample_round(type, feed->nodata);
-}
-
 bool ht_scan_is_void(const ht_feed *feed, const ht_view *view)
 {
     const ht_region *region = &view->region;
@@ -98,6 +88,7 @@ bool ht_scan_is_void(const ht_feed *feed, const ht_view *view)
                                y * view->stride[HT_Y],
                            row_bytes) != 0)
                     return false;
-    return !ht_feed_is_suspect(feed) ||
-           is_invalid(feed, view->type, ht_sample_get(view->type, first));
+    ht_hole_rule holes =
+        ht_hole_rule_of(view->type, feed->has_nodata, feed->nodata, HT_NODATA_NONE);
+    return !ht_feed_is_suspect(feed) || ht_is_hole(&holes, ht_sample_get(view->type, first));
 }

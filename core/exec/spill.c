@@ -83,7 +83,7 @@ ht_spill *ht_spill_open(const ht_feed *feed, ht_comm *comm, const char *folder, 
     ht_spill *spill = g_new(ht_spill, 1);
     *spill = (ht_spill){
         .sink = {.blocking = feed->blocking, .put = put, .state = spill},
-        .source = {feed->whole, feed->type, feed->blocking, read_block, spill},
+        .source = {feed->whole, feed->type, feed->blocking, read_block, .state = spill},
         .feed = feed,
         .fd = ht_temp_file_share(comm, folder, ht_spill_bytes(feed, &feed->whole), error),
         .folder = g_strdup(folder),

@@ -26,6 +26,12 @@ typedef struct ht_location {
     const void *object;
 } ht_location;
 
+/* The object of a location whose files are to be joined into one image: see ht_join_location. */
+typedef struct ht_file_set {
+    const char *const *paths;
+    int64_t count;
+} ht_file_set;
+
 /* An open input, which is a list of images. A format's own reader starts with this struct. */
 typedef struct ht_reader {
     const ht_format *format;
@@ -87,6 +93,20 @@ struct ht_format {
     void (*close)(ht_reader *reader);
     /* A guess at the bytes of a file's pixels, which costs much less than opening it. */
     double (*guess_bytes)(const char *path);
+
+    /* ---- What a path stands for, without opening it as a reader ---- */
+
+    /* Whether the path is this format's whatever its ending, as a URL or a folder may be. */
+    bool (*claims)(const char *path);
+    /* If the path holds several inputs, as a plate holds wells, adds their paths in order, for the
+     * array to free. Otherwise it adds nothing. */
+    bool (*list)(const char *path, GPtrArray *inputs, GError **error);
+    /* Adds the paths of the other files that are read along with this one, such as its side files
+     * or the rest of a set, for the array to free. */
+    void (*companions)(const char *path, GPtrArray *paths);
+    /* A text that changes whenever the input does, for the caller to free, or NULL if the size and
+     * time of the file will do. It is the same if the input has only been moved. */
+    char *(*stamp)(const char *path);
 
     /* ---- Writing: create, begin, fill the sinks, finish, commit, and in any case free ---- */
 

@@ -67,8 +67,17 @@ static const char *last_ending(const char *path)
     return strrchr(ht_path_extension(path), '.');
 }
 
+ht_reader *ht_formats_open(const ht_location *location, const ht_source_options *options,
+                           const ht_reader *main, GError **error)
+{
+    return location->format->open(location, options, main, error);
+}
+
 const ht_format *ht_format_to_read(const char *path)
 {
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i]->claims && formats[i]->claims(path))
+            return formats[i];
     const ht_format *format = find(reads, last_ending(path));
     return format ? format : formats[0];
 }

@@ -12,6 +12,15 @@ const ht_format *ht_format_to_read(const char *path);
  * does a NULL path. */
 const ht_format *ht_format_to_write(const char *path, GError **error);
 
+/* Opens an input. All readers are opened through this call, since some keys of `options` need
+ * another format than the location's own. The rest is as for ht_format.open. */
+ht_reader *ht_formats_open(const ht_location *location, const ht_source_options *options,
+                           const ht_reader *main, GError **error);
+
+/* The location of files that `join` makes one image of. The reader keeps its own copy of the set.
+ */
+ht_location ht_join_location(const ht_file_set *files);
+
 /* ---- The names of files. The caller frees each string. ---- */
 
 /* Whether a file of this name is taken as an input when a folder is searched. */

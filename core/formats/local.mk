@@ -1,10 +1,19 @@
 core_libcore_la_SOURCES += \
 	core/formats/buffer.h \
+	core/formats/crs.c \
+	core/formats/crs.h \
 	core/formats/format.h \
 	core/formats/formats.c \
 	core/formats/formats.h \
+	core/formats/join/assemble.c \
+	core/formats/join/join.c \
+	core/formats/join/joined.h \
+	core/formats/join/place.c \
+	core/formats/join/values.c \
 	core/formats/mask.c \
 	core/formats/mask.h \
+	core/formats/members.c \
+	core/formats/members.h \
 	core/formats/memory/memory.c \
 	core/formats/picture.c \
 	core/formats/picture.h \

@@ -3,27 +3,16 @@
 #include "graph/build.h"
 
 #include <inttypes.h>
-#include <math.h>
 
+#include "base/map.h"
 #include "graph/shown.h"
 #include "graph/step.h"
 
-/* Georeferencing that puts every corner this close, in pixels, counts as the same. */
-#define GRID_TOLERANCE 0.05
-
 static bool same_ground(const ht_image *a, const ht_image *b)
 {
-    if (!a->georeferenced || !b->georeferenced)
-        return true;
-    const double *p = a->ground, *q = b->ground;
-    double pixel = fmin(hypot(p[1], p[4]), hypot(p[2], p[5]));
-    for (int corner = 0; corner < 4; corner++) {
-        double x = corner & 1 ? (double)a->width : 0, y = corner & 2 ? (double)a->height : 0;
-        if (hypot(p[0] - q[0] + x * (p[1] - q[1]) + y * (p[2] - q[2]),
-                  p[3] - q[3] + x * (p[4] - q[4]) + y * (p[5] - q[5])) > GRID_TOLERANCE * pixel)
-            return false;
-    }
-    return true;
+    int64_t offset[2];
+    return !a->georeferenced || !b->georeferenced ||
+           (ht_grid_offset(a, b, offset) && !offset[HT_X] && !offset[HT_Y]);
 }
 
 static bool repeats_to_fit(int64_t a, int64_t b)

@@ -3,9 +3,9 @@
  * on, NaN is the only kind of invalid sample. */
 #include "graph/input.h"
 
-#include <float.h>
 #include <math.h>
 
+#include "base/holes.h"
 #include "base/image.h"
 #include "base/type.h"
 #include "graph/shown.h"
@@ -162,19 +162,11 @@ static void describe_units(ht_graph *graph, ht_node *leaf, const ht_input *input
 static void find_nodata(ht_feed *feed, const ht_input *input, const ht_source_options *options)
 {
     const ht_image *image = &input->image;
-    if (input->nodata_pixel) {
-        /* A tile can hold a nodata pixel only if it holds the value of that pixel's first band. */
-        feed->has_nodata = true;
-        feed->nodata = input->nodata_pixel[0];
-    } else if (image->has_nodata && !isnan(image->nodata)) {
-        feed->has_nodata = true;
-        feed->nodata = image->nodata;
-    } else {
-        /* Many programs mark holes with the extreme float32, and do not say so in the file. */
-        feed->has_nodata = (image->type == HT_FLOAT32 || image->type == HT_FLOAT64) &&
-                           !image->has_nodata && options->nodata_choice == HT_NODATA_AUTO;
-        feed->nodata = -FLT_MAX;
-    }
+    /* A tile can hold a nodata pixel only if it holds the value of that pixel's first band. */
+    feed->nodata = input->nodata_pixel ? input->nodata_pixel[0]
+                                       : ht_hole_marker(image->type, image->has_nodata,
+                                                        image->nodata, options->nodata_choice);
+    feed->has_nodata = input->nodata_pixel || !isnan(feed->nodata);
 }
 
 const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,

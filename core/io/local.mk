@@ -7,6 +7,8 @@ core_libcore_la_SOURCES += \
 	core/io/comm.h \
 	core/io/identity.c \
 	core/io/identity.h \
+	core/io/installed.c \
+	core/io/installed.h \
 	core/io/meter.c \
 	core/io/meter.h \
 	core/io/path.c \

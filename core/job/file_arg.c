@@ -21,8 +21,9 @@ bool ht_recipe_has_file_args(const ht_recipe *recipe)
 
 bool ht_file_arg_load(ht_arg *arg, GError **error)
 {
-    g_autoptr(ht_reader) reader = ht_format_to_read(arg->text)->open(
-        &(ht_location){.path = arg->text}, &(ht_source_options){.axes = HT_PAGES_Z}, NULL, error);
+    g_autoptr(ht_reader) reader =
+        ht_formats_open(&(ht_location){.format = ht_format_to_read(arg->text), .path = arg->text},
+                        &(ht_source_options){.axes = HT_PAGES_Z}, NULL, error);
     if (!reader)
         return false;
     const ht_source *source = &reader->format->image(reader, 0)->pixels;

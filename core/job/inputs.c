@@ -17,6 +17,11 @@ static bool locate(ht_inputs *self, const ht_job *job, int index, ht_location *l
         self->paths[index] = g_strdup(location->path);
         return true;
     }
+    if (index == 0 && job->members.count) {
+        *location = ht_join_location(&job->members);
+        self->paths[index] = g_strdup(job->input);
+        return true;
+    }
     const char *pattern = self->recipe->steps[index].file;
     if (index > 0 && !self->paths[0] &&
         (strcasestr(pattern, "{stem") || strcasestr(pattern, "{dir}")))
@@ -32,8 +37,8 @@ static bool open_one(ht_inputs *self, const ht_job *job, int index, GError **err
     ht_location location;
     if (!locate(self, job, index, &location, error))
         return false;
-    ht_reader *reader = self->readers[index] = location.format->open(
-        &location, &self->recipe->steps[index].source, self->readers[0], error);
+    ht_reader *reader = self->readers[index] =
+        ht_formats_open(&location, &self->recipe->steps[index].source, self->readers[0], error);
     if (!reader || reader->count == 1 || reader->count == self->readers[0]->count)
         return reader != NULL;
     return ht_fail(error, HT_REFUSED,

@@ -25,6 +25,11 @@ typedef struct ht_job {
 
     /* The paths of the main input and the main output, which those of the others follow. */
     const char *input, *output;
+    /* If [source] has `join`: all the files to join. `input` is then the first of them. */
+    ht_file_set members;
+    /* If the outputs have `split`: for each of those files, the path of its main output, or NULL if
+     * that need not be made again. Their folders must exist. This is NULL for a plan. */
+    const char *const *member_outputs;
     /* NULL, or by step. An entry that has a format stands in for that step's file. */
     const ht_location *inputs;
     /* NULL, or by output. An entry that has no format follows `output`, and is left out if that is

@@ -37,6 +37,7 @@ typedef struct field {
     .type = _Generic(((options *)0)->member,                                                       \
                      bool: IS_BOOL, int: IS_INT, unsigned: IS_INT, double: IS_DOUBLE)
 // clang-format on
+#define NO_NUMBER SIZE_MAX /* as the offset of a row whose field is a text */
 #define SOURCE(member) FIELD(ht_source_options, member)
 #define OUTPUT(member) FIELD(ht_output_options, member)
 
@@ -95,6 +96,8 @@ static bool parse_fields(const ht_section *section, const field *rows, size_t co
 static void digest_fields(GChecksum *sum, const field *rows, size_t count, const void *options)
 {
     for (const field *row = rows; row < rows + count; row++) {
+        if (row->offset == NO_NUMBER)
+            continue;
         const void *at = (const char *)options + row->offset;
         HT_DIGEST(sum, row->type == IS_DOUBLE ? *(const double *)at
                        : row->type == IS_BOOL ? *(const bool *)at
@@ -236,6 +239,47 @@ static bool parse_axes(const ht_section *section G_GNUC_UNUSED, const ht_key *ke
     return true;
 }
 
+static bool parse_text(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
+                       GError **error)
+{
+    ht_source_options *options = into;
+    char **text = g_str_equal(key->name, "crs")     ? &options->crs
+                  : g_str_equal(key->name, "layer") ? &options->layer
+                                                    : &options->attribute;
+    g_auto(ht_arg) arg = {0};
+    if (!ht_key_parse(key, &(ht_param){.name = key->name, .kind = HT_TEXT}, &arg, error))
+        return false;
+    *text = g_strdup(arg.text);
+    return true;
+}
+
+static bool parse_resolution(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
+                             GError **error)
+{
+    ht_source_options *options = into;
+    g_auto(ht_arg) arg = {0};
+    if (!ht_key_parse(key, &(ht_param){.name = key->name, .kind = HT_LIST}, &arg, error))
+        return false;
+    if (arg.count < 1 || arg.count > 2 || arg.numbers[0] <= 0 || arg.numbers[arg.count - 1] <= 0)
+        return refuse_value(key, "give the size of a pixel, or its width and height, above 0",
+                            error);
+    options->resolution[0] = arg.numbers[0];
+    options->resolution[1] = arg.numbers[arg.count - 1];
+    return true;
+}
+
+static bool parse_like(const ht_section *section, const ht_key *key, void *into, GError **error)
+{
+    ht_source_options *options = into;
+    options->like_source = true;
+    if (g_str_equal(section->name, "source"))
+        return refuse_value(key, "only a further input can take the grid of the main one", error);
+    if (g_ascii_strcasecmp(key->value, "source") != 0)
+        return refuse_value(key, "use source, the main input", error);
+    return (!options->crs && !options->resolution[0]) ||
+           refuse_value(key, "it sets the whole grid, so leave out `crs` and `resolution`", error);
+}
+
 static const int whens[] = {HT_NEVER, HT_ALWAYS};
 
 static const field source_fields[] = {
@@ -252,6 +296,18 @@ static const field source_fields[] = {
     {SOURCE(offset.count), {.name = "offset"}, .parse = parse_band_list},
     {SOURCE(channels), {.name = "channels", .kind = HT_INTEGER, .min = 1, .max = 4096}},
     {SOURCE(slices), {.name = "slices", .kind = HT_INTEGER, .min = 1, .max = INT32_MAX}},
+    {SOURCE(join), {.name = "join", .kind = HT_CHOICE, .choices = "none, mosaic, z, t, bands"}},
+    {SOURCE(skip_missing), {.name = "missing", .kind = HT_CHOICE, .choices = "refuse, skip"}},
+    {.offset = NO_NUMBER, .key = {.name = "crs"}, .parse = parse_text},
+    {SOURCE(resolution[0]), {.name = "resolution"}, .parse = parse_resolution},
+    {SOURCE(resolution[1])},
+    {SOURCE(kernel),
+     {.name = "kernel",
+      .kind = HT_CHOICE,
+      .choices = "auto, nearest, linear, cubic, lanczos, area, mode"}},
+    {SOURCE(like_source), {.name = "like"}, .parse = parse_like},
+    {.offset = NO_NUMBER, .key = {.name = "layer"}, .parse = parse_text},
+    {.offset = NO_NUMBER, .key = {.name = "attribute"}, .parse = parse_text},
 };
 
 bool ht_source_keys_parse(const ht_section *section, ht_source_options *options, GError **error)
@@ -268,6 +324,9 @@ void ht_source_keys_digest(GChecksum *sum, const ht_source_options *options)
 {
     digest_fields(sum, source_fields, G_N_ELEMENTS(source_fields), options);
     ht_digest_text(sum, options->order);
+    ht_digest_text(sum, options->crs);
+    ht_digest_text(sum, options->layer);
+    ht_digest_text(sum, options->attribute);
     ht_digest_numbers(sum, options->scale.numbers, options->scale.count);
     ht_digest_numbers(sum, options->offset.numbers, options->offset.count);
     for (int i = 0; i < options->page_range_count; i++)
@@ -276,6 +335,9 @@ void ht_source_keys_digest(GChecksum *sum, const ht_source_options *options)
 
 void ht_source_keys_clear(ht_source_options *options)
 {
+    g_free(options->crs);
+    g_free(options->layer);
+    g_free(options->attribute);
     g_free(options->pages);
     g_free(options->scale.numbers);
     g_free(options->offset.numbers);
@@ -422,6 +484,7 @@ static const field output_fields[] = {
     {OUTPUT(nodata_choice), {.name = "nodata"}, .parse = parse_output_nodata},
     {OUTPUT(nodata)},
     {OUTPUT(metadata), {.name = "metadata", .kind = HT_CHOICE, .choices = "all, essential"}},
+    {OUTPUT(split), {.name = "split", .kind = HT_CHOICE, .choices = "none, inputs"}},
 };
 
 bool ht_output_keys_parse(const ht_section *section, ht_output_options *options, GError **error)

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "io/installed.h"
 #include "registry/places.h"
 #include "text/words.h"
 

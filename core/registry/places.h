@@ -8,10 +8,6 @@
  * is listed once. */
 GPtrArray *ht_plugin_folders(const char *const *first, const ht_log *log);
 
-/* Returns where a folder that was configured at build time lies now, even if the whole prefix has
- * been moved. The caller frees the path. */
-char *ht_installed_folder(const char *configured);
-
 /* Lists a folder's names in order, without hidden files. The array is empty if the folder cannot be
  * read. */
 GPtrArray *ht_folder_names(const char *folder, GError **error);

@@ -144,7 +144,7 @@ static ht_input as_input(const ht_buffer *buffer, const ht_source_options *optio
     blocking.height = CLAMP(rows, 1, MIN(BLOCK_HEIGHT, image.height));
     return (ht_input){.image = image,
                       .bits = 8 * bytes,
-                      .pixels = {view->region, image.type, blocking, read_block, view},
+                      .pixels = {view->region, image.type, blocking, read_block, .state = view},
                       .orientation = 1};
 }
 

@@ -13,6 +13,7 @@
 #define ASSEMBLY_COST 1.0
 #define SPILL_COST 4.0
 #define WRITE_COST 5000.0 /* for each call */
+#define PADDING_OF_SHEETS 1.1
 /* A reader keeps about this many streams open at once. */
 #define OPEN_STREAMS 4
 
@@ -30,9 +31,11 @@ static double touched_bytes(const ht_value *leaf, const ht_reach *reach)
         pixel_bytes(leaf->node, feed->type) * (double)MIN(reach->made[HT_Z], feed->whole.end[HT_Z]);
     for (int axis = HT_X; axis <= HT_Y; axis++) {
         int64_t size = block[axis], blocks = ht_ceil_div(reach->made[axis] - 1, size) + 1;
-        if (reach->core[axis] % size == 0)
+        if (reach->core[axis] % size == 0 && !feed->blocking.unaligned)
             blocks = reach->core[axis] / size + 2 * ht_ceil_div(reach->margin[axis], size);
         bytes *= (double)(MIN(blocks, ht_ceil_div(feed->whole.end[axis], size)) * size);
+        /* Each file ends in blocks that are partly empty. */
+        bytes *= feed->blocking.unaligned ? PADDING_OF_SHEETS : 1;
     }
     return bytes;
 }

@@ -1,0 +1,228 @@
+/* Opens each file once, to check it and to note where it lies, and then closes it until its blocks
+ * are read. Only the first stays open, for its metadata. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "formats/formats.h"
+#include "formats/join/joined.h"
+#include "io/path.h"
+
+static const ht_format join_format;
+
+void *ht_joined_keep(ht_joined *self, const void *data, size_t bytes)
+{
+    void *copy = g_memdup2(data, bytes);
+    g_ptr_array_add(self->memory, copy);
+    return copy;
+}
+
+static const char *keep_text(ht_joined *self, const char *text)
+{
+    return text ? ht_joined_keep(self, text, strlen(text) + 1) : NULL;
+}
+
+static const ht_units *keep_units(ht_joined *self, const ht_image *image)
+{
+    ht_units *units = ht_joined_keep(self, image->units, image->bands * sizeof *units);
+    for (int band = 0; units && band < image->bands; band++)
+        units[band].curve =
+            ht_joined_keep(self, units[band].curve, units[band].curve_count * sizeof(float));
+    return units;
+}
+
+/* A band that has no name, and is the only one of its file, is called after that file. */
+static void add_labels(ht_joined *self, const char *path, const ht_input *part)
+{
+    g_autofree char *stem = g_filename_display_basename(path);
+    *(char *)ht_path_extension(stem) = '\0';
+    for (int band = 0; band < part->image.bands; band++) {
+        ht_band_label label = part->labels ? part->labels[band] : (ht_band_label){0};
+        label.name = keep_text(self, label.name || part->image.bands > 1 ? label.name : stem);
+        label.unit = keep_text(self, label.unit);
+        g_array_append_val(self->labels, label);
+    }
+}
+
+/* ---- The parts ---- */
+
+/* Returns the part's member, held, with *reader set. A file of a series may itself have many pages,
+ * which then follow one another along the series' axis. */
+static ht_member *open_part(ht_joined *self, ht_part *part, const ht_reader *main,
+                            const ht_reader **reader, GError **error)
+{
+    part->options = &self->as_given;
+    ht_member *member = ht_members_add(self->members, part->path, part->options, main);
+    if (!(*reader = ht_member_hold(member, error)))
+        return NULL;
+    if ((*reader)->count > 1 && self->as_stack.axes != self->as_given.axes) {
+        ht_member_release(member);
+        part->options = &self->as_stack;
+        member = ht_members_add(self->members, part->path, part->options, main);
+        if (!(*reader = ht_member_hold(member, error)))
+            return NULL;
+    }
+    if ((*reader)->count == 1)
+        return member;
+    ht_fail(error, HT_REFUSED,
+            "%s has %" PRId64
+            " images, and `join` takes one from each file; choose it with `pages`",
+            part->path, (*reader)->count);
+    ht_member_release(member);
+    return NULL;
+}
+
+static bool add_part(ht_joined *self, int64_t index, const ht_reader *main, GError **error)
+{
+    const ht_reader *reader = NULL;
+    ht_member *member = open_part(self, &self->parts[index], main, &reader, error);
+    if (!member)
+        return false;
+    const ht_input *part = reader->format->image(reader, 0);
+    if (index == 0) {
+        self->input = *part;
+        self->input.first = part;
+        self->input.metadata = NULL;
+    }
+    bool fits = ht_joined_place(self, index, part, error);
+    self->samples[index] =
+        (ht_part_samples){.pixels = ht_member_source(member, 0, false),
+                          .mask = part->mask ? ht_member_source(member, 0, true) : NULL,
+                          .has_nodata = part->image.has_nodata,
+                          .nodata = part->image.nodata,
+                          .bits = part->bits,
+                          .white = part->image.white,
+                          .units = keep_units(self, &part->image)};
+    self->input.image.classes &= part->image.classes;
+    self->input.image.categorical &= part->image.categorical;
+    if (self->join == HT_JOIN_BANDS)
+        add_labels(self, self->parts[index].path, part);
+    if (index > 0)
+        ht_member_release(member);
+    return fits;
+}
+
+/* ---- The joined image ---- */
+
+/* For the planner: the largest of the parts' blocks, and the dearest way to read them. */
+static ht_blocking typical_blocking(const ht_joined *self, bool masks)
+{
+    ht_blocking typical = {.width = 1, .height = 1};
+    for (int64_t i = 0; i < self->count; i++) {
+        const ht_source *source = masks ? self->samples[i].mask : self->samples[i].pixels;
+        if (!source)
+            continue;
+        const ht_blocking *own = &source->blocking;
+        if (own->width * own->height > typical.width * typical.height) {
+            typical.width = own->width;
+            typical.height = own->height;
+        }
+        const int64_t *start = self->parts[i].region.start;
+        typical.unaligned |= start[HT_X] % own->width || start[HT_Y] % own->height;
+        typical.planar |= own->planar || self->join == HT_JOIN_BANDS;
+        typical.access = MAX(typical.access, own->access);
+        typical.thread_bytes = MAX(typical.thread_bytes, own->thread_bytes);
+    }
+    return typical;
+}
+
+static void serve(ht_joined *self)
+{
+    ht_input *input = &self->input;
+    ht_region whole = ht_region_of(&input->image);
+    input->pixels = (ht_source){whole, input->image.type, typical_blocking(self, false),
+                                .state = self, .assemble = ht_joined_assemble};
+    bool hides = self->has_gaps;
+    for (int64_t i = 0; i < self->count; i++)
+        hides |= self->samples[i].mask != NULL;
+    whole.end[HT_BAND] = 1;
+    self->mask = (ht_source){whole, HT_UINT8, typical_blocking(self, true), .state = self,
+                             .assemble = ht_joined_assemble_mask};
+    input->mask = hides && !self->blank_is_invalid ? &self->mask : NULL;
+    input->image.may_be_invalid |= hides || input->image.has_nodata;
+    input->image.loose_page = false;
+    input->full_width = input->full_height = 0;
+    input->parts = self->parts;
+    input->part_count = self->count;
+    if (self->join == HT_JOIN_BANDS)
+        input->labels = (const ht_band_label *)self->labels->data;
+}
+
+/* ---- The table ---- */
+
+static void close_reader(ht_reader *reader)
+{
+    ht_joined *self = (ht_joined *)reader;
+    ht_members_free(self->members);
+    g_ptr_array_unref(self->memory);
+    g_array_unref(self->labels);
+    g_free(self->parts);
+    g_free(self->samples);
+    g_free(self);
+}
+
+static ht_joined *new_reader(const ht_file_set *files, const ht_source_options *options)
+{
+    ht_joined *self = g_new(ht_joined, 1);
+    *self = (ht_joined){.base = {&join_format, 1},
+                        .join = options->join,
+                        .as_given = *options,
+                        .members = ht_members_new(),
+                        .memory = g_ptr_array_new_with_free_func(g_free),
+                        .count = files->count,
+                        .parts = g_new(ht_part, files->count),
+                        .samples = g_new0(ht_part_samples, files->count),
+                        .labels = g_array_new(FALSE, FALSE, sizeof(ht_band_label))};
+    self->as_given.join = HT_JOIN_NONE;
+    self->as_stack = self->as_given;
+    if (options->axes == HT_PAGES_AUTO && (self->join == HT_JOIN_Z || self->join == HT_JOIN_T)) {
+        self->as_stack.axes = self->join == HT_JOIN_Z ? HT_PAGES_Z : HT_PAGES_T;
+        g_strlcpy(self->as_stack.order, self->join == HT_JOIN_Z ? "Z" : "T", sizeof options->order);
+    }
+    for (int64_t i = 0; i < files->count; i++)
+        self->parts[i] = (ht_part){.path = keep_text(self, files->paths[i]), .given = i};
+    return self;
+}
+
+static ht_reader *open_reader(const ht_location *location, const ht_source_options *options,
+                              const ht_reader *main, GError **error)
+{
+    ht_joined *self = new_reader(location->object, options);
+    g_autoptr(ht_reader) reader = &self->base;
+    if (!ht_joined_order(self, options->skip_missing, error))
+        return NULL;
+    /* A set is not paired with the main input's planes, so only its grid can matter. */
+    for (int64_t i = 0; i < self->count; i++)
+        if (!add_part(self, i, options->like_source ? main : NULL, error))
+            return NULL;
+    if (!ht_joined_frame(self, error))
+        return NULL;
+    ht_joined_choose_values(self);
+    serve(self);
+    return g_steal_pointer(&reader);
+}
+
+static const ht_input *image_at(const ht_reader *reader, int64_t index G_GNUC_UNUSED)
+{
+    return &((const ht_joined *)reader)->input;
+}
+
+static void identify(const ht_reader *reader, GArray *key)
+{
+    ht_members_identify(((const ht_joined *)reader)->members, key);
+}
+
+static bool unchanged(const ht_reader *reader, GError **error)
+{
+    return ht_members_unchanged(((const ht_joined *)reader)->members, error);
+}
+
+static const ht_format join_format = {.open = open_reader,
+                                      .image = image_at,
+                                      .identify = identify,
+                                      .unchanged = unchanged,
+                                      .close = close_reader};
+
+ht_location ht_join_location(const ht_file_set *files)
+{
+    return (ht_location){&join_format, files->paths[0], files};
+}

@@ -1,0 +1,210 @@
+/* Members that nobody holds wait in a queue, and the one that has waited longest is closed when the
+ * queue is full. A file is checked for changes when it is closed, and when it is opened again. */
+#include "formats/members.h"
+
+#include <string.h>
+
+#include "base/cache_key.h"
+#include "base/lock.h"
+#include "formats/formats.h"
+
+/* A few sets of this many, and the outputs of a split, fit the 256 descriptors
+ * that a strict shell allows. */
+enum { MOST_IDLE = 48 };
+
+struct ht_members {
+    GMutex lock; /* for the queue, `change`, and each member's `holders` */
+    GPtrArray *all, *sources;
+    GQueue idle;
+    GError *change;     /* the first that was found when a file was closed */
+    GChecksum *version; /* of all members, as they were first opened */
+};
+
+struct ht_member {
+    ht_members *set;
+    char *path;
+    const ht_source_options *options;
+    const ht_reader *main;
+    GMutex opening;
+    ht_reader *reader; /* NULL while it is closed */
+    GArray *version;   /* NULL until it is first opened */
+    int holders;
+    GList link; /* in `idle`, while it is open and has no holder */
+};
+
+typedef struct member_source {
+    ht_source source;
+    ht_member *member;
+    int64_t image;
+    bool mask;
+} member_source;
+
+static void free_member(void *data)
+{
+    ht_member *member = data;
+    g_clear_pointer(&member->reader, ht_reader_close);
+    g_clear_pointer(&member->version, g_array_unref);
+    g_mutex_clear(&member->opening);
+    g_free(member->path);
+    g_free(member);
+}
+
+ht_members *ht_members_new(void)
+{
+    ht_members *members = g_new(ht_members, 1);
+    *members = (ht_members){.all = g_ptr_array_new_with_free_func(free_member),
+                            .sources = g_ptr_array_new_with_free_func(g_free),
+                            .version = g_checksum_new(G_CHECKSUM_MD5)};
+    g_mutex_init(&members->lock);
+    return members;
+}
+
+void ht_members_free(ht_members *members)
+{
+    g_ptr_array_unref(members->all);
+    g_ptr_array_unref(members->sources);
+    g_clear_error(&members->change);
+    g_checksum_free(members->version);
+    g_mutex_clear(&members->lock);
+    g_free(members);
+}
+
+ht_member *ht_members_add(ht_members *members, const char *path, const ht_source_options *options,
+                          const ht_reader *main)
+{
+    ht_member *member = g_new(ht_member, 1);
+    *member = (ht_member){members, g_strdup(path), options, main, .link.data = member};
+    g_mutex_init(&member->opening);
+    g_ptr_array_add(members->all, member);
+    return member;
+}
+
+/* ---- Opening and closing ---- */
+
+/* The blocks count too, since the sources that stand for the file have promised them. */
+static GArray *version_of(const ht_reader *reader)
+{
+    GArray *key = ht_cache_key_new();
+    if (reader->format->identify)
+        reader->format->identify(reader, key);
+    const ht_input *first = reader->format->image(reader, 0);
+    HT_CACHE_KEY_ADD(key, (double)reader->count, first->pixels.type, first->mask != NULL,
+                     (double)ht_region_samples(&first->pixels.whole));
+    ht_cache_key_add_blocking(key, &first->pixels.blocking);
+    return key;
+}
+
+static bool open_member(ht_member *self, GError **error)
+{
+    const ht_location location = {.format = ht_format_to_read(self->path), .path = self->path};
+    g_autoptr(ht_reader) reader = ht_formats_open(&location, self->options, self->main, error);
+    if (!reader)
+        return false;
+    g_autoptr(GArray) version = version_of(reader);
+    if (self->version && !ht_cache_key_equal(self->version, version))
+        return ht_fail(error, HT_FAILED, "%s: the file changed while it was being read; run again",
+                       self->path);
+    HT_HOLD(&self->set->lock);
+    if (!self->version) {
+        g_checksum_update(self->set->version, (const guchar *)version->data,
+                          (gssize)(version->len * sizeof(double)));
+        self->version = g_steal_pointer(&version);
+    }
+    self->reader = g_steal_pointer(&reader);
+    return true;
+}
+
+static void add_holder(ht_member *self)
+{
+    HT_HOLD(&self->set->lock);
+    if (self->holders++ == 0 && self->reader)
+        g_queue_unlink(&self->set->idle, &self->link);
+}
+
+const ht_reader *ht_member_hold(ht_member *member, GError **error)
+{
+    add_holder(member);
+    g_mutex_lock(&member->opening);
+    const ht_reader *reader = member->reader || open_member(member, error) ? member->reader : NULL;
+    g_mutex_unlock(&member->opening);
+    if (!reader)
+        ht_member_release(member);
+    return reader;
+}
+
+/* With the set's lock. */
+static void check_unchanged(ht_members *set, const ht_reader *reader)
+{
+    if (!set->change && reader->format->unchanged)
+        reader->format->unchanged(reader, &set->change);
+}
+
+void ht_member_release(ht_member *member)
+{
+    ht_members *set = member->set;
+    g_autoptr(ht_reader) oldest = NULL; /* It is closed once the lock is let go. */
+    HT_HOLD(&set->lock);
+    if (--member->holders == 0 && member->reader)
+        g_queue_push_tail_link(&set->idle, &member->link);
+    if (set->idle.length <= MOST_IDLE)
+        return;
+    oldest = g_steal_pointer(&((ht_member *)g_queue_pop_head_link(&set->idle)->data)->reader);
+    check_unchanged(set, oldest);
+}
+
+bool ht_members_unchanged(ht_members *members, GError **error)
+{
+    HT_HOLD(&members->lock);
+    for (guint i = 0; i < members->all->len; i++) {
+        const ht_member *member = members->all->pdata[i];
+        if (member->reader)
+            check_unchanged(members, member->reader);
+    }
+    if (members->change)
+        g_propagate_error(error, g_error_copy(members->change));
+    return !members->change;
+}
+
+void ht_members_identify(ht_members *members, GArray *key)
+{
+    HT_HOLD(&members->lock);
+    g_autoptr(GChecksum) sum = g_checksum_copy(members->version);
+    const char *digest = g_checksum_get_string(sum);
+    ht_cache_key_add_bytes(key, digest, strlen(digest));
+}
+
+/* ---- Sources ---- */
+
+static const ht_source *source_in(const ht_reader *reader, int64_t image, bool mask)
+{
+    const ht_input *input = reader->format->image(reader, image);
+    return mask ? input->mask : &input->pixels;
+}
+
+static bool read_block(const ht_source *source, const ht_view *block, GError **error)
+{
+    const member_source *self = source->state;
+    const ht_reader *reader = ht_member_hold(self->member, error);
+    if (!reader)
+        return false;
+    const ht_source *own = source_in(reader, self->image, self->mask);
+    bool read = own->read(own, block, error);
+    ht_member_release(self->member);
+    return read;
+}
+
+const ht_source *ht_member_source(ht_member *member, int64_t image, bool mask)
+{
+    const ht_source *own = source_in(member->reader, image, mask);
+    /* The parts of such a source must keep their addresses, so its file is never closed. */
+    if (own->assemble) {
+        add_holder(member);
+        return own;
+    }
+    member_source *made = g_new(member_source, 1);
+    *made = (member_source){*own, member, image, mask};
+    made->source.read = read_block;
+    made->source.state = made;
+    g_ptr_array_add(member->set->sources, made);
+    return &made->source;
+}
