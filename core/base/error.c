@@ -2,17 +2,26 @@
  * at its code. */
 #include "base/error.h"
 
+#include "base/secrets.h"
+
 GQuark ht_error_domain(void)
 {
     return g_quark_from_static_string("halotile");
+}
+
+G_GNUC_PRINTF(1, 0) static char *compose(const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    return ht_without_secrets(text);
 }
 
 bool ht_fail(GError **error, int code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_propagate_error(error, g_error_new_valist(ht_error_domain(), code, format, arguments));
+    g_autofree char *text = compose(format, arguments);
     va_end(arguments);
+    g_set_error_literal(error, ht_error_domain(), code, text);
     return false;
 }
 
@@ -20,7 +29,7 @@ bool ht_fail_within(GError **error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *context = g_strdup_vprintf(format, arguments);
+    g_autofree char *context = compose(format, arguments);
     va_end(arguments);
     g_prefix_error(error, "%s: ", context);
     return false;
@@ -32,7 +41,7 @@ void ht_say(const ht_log *log, ht_level level, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *text = compose(format, arguments);
     va_end(arguments);
     log->emit(log->user, level, text);
 }

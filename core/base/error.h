@@ -2,7 +2,9 @@
  * as it travels up, so that the user reads one sentence: what failed, on what, and what to try.
  *
  * A message never names a flag of the command. It says "the `memory` option", with the name that
- * halotile.h uses, and the command shows that as its flag (see tools/cli/flags.h). */
+ * halotile.h uses, and the command shows that as its flag (see tools/cli/flags.h).
+ *
+ * A message may name a URL as the user gave it, since these calls drop its credentials. */
 #ifndef HT_BASE_ERROR_H
 #define HT_BASE_ERROR_H
 

@@ -23,5 +23,7 @@ core_libcore_la_SOURCES += \
 	core/base/raster.h \
 	core/base/region.c \
 	core/base/region.h \
+	core/base/secrets.c \
+	core/base/secrets.h \
 	core/base/type.c \
 	core/base/type.h

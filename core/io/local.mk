@@ -24,4 +24,6 @@ core_libcore_la_SOURCES += \
 	core/io/trace.c \
 	core/io/trace.h \
 	core/io/unflushed.c \
-	core/io/unflushed.h
+	core/io/unflushed.h \
+	core/io/url.c \
+	core/io/url.h

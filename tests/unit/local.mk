@@ -20,3 +20,7 @@ tests_unit_tiff_reader_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/writer
 tests_unit_writer_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_unit_writer_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/url
+tests_unit_url_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_unit_url_LDADD = $(UNIT_LIBS)

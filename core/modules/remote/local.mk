@@ -1,0 +1,1 @@
+EXTRA_DIST += core/modules/remote/settings.h
