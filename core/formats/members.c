@@ -2,20 +2,33 @@
  * queue is full. A file is checked for changes when it is closed, and when it is opened again. */
 #include "formats/members.h"
 
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/cache_key.h"
 #include "base/lock.h"
 #include "formats/formats.h"
 
-/* A few sets of this many, and the outputs of a split, fit the 256 descriptors
- * that a strict shell allows. */
-enum { MOST_IDLE = 48 };
+/* All the sets of a process together keep this many idle files open, or a quarter of its
+ * descriptors if that is less. Each set may keep a few whatever the others have taken. */
+enum { MOST_IDLE = 128, FEW_IDLE = 2 };
+static atomic_int idle_in_process;
+
+static int most_idle(void)
+{
+    static atomic_int most;
+    struct rlimit limit;
+    if (!most)
+        most =
+            getrlimit(RLIMIT_NOFILE, &limit) ? FEW_IDLE : (int)MIN(limit.rlim_cur / 4, MOST_IDLE);
+    return most;
+}
 
 struct ht_members {
     GMutex lock; /* for the queue, `change`, and each member's `holders` */
     GPtrArray *all, *sources;
-    GQueue idle;
+    GQueue idle, held;  /* the members that are open without a holder, and those that have one */
     GError *change;     /* the first that was found when a file was closed */
     GChecksum *version; /* of all members, as they were first opened */
 };
@@ -29,7 +42,7 @@ struct ht_member {
     ht_reader *reader; /* NULL while it is closed */
     GArray *version;   /* NULL until it is first opened */
     int holders;
-    GList link; /* in `idle`, while it is open and has no holder */
+    GList link; /* in `idle` or `held` */
 };
 
 typedef struct member_source {
@@ -61,6 +74,7 @@ ht_members *ht_members_new(void)
 
 void ht_members_free(ht_members *members)
 {
+    idle_in_process -= (int)members->idle.length;
     g_ptr_array_unref(members->all);
     g_ptr_array_unref(members->sources);
     g_clear_error(&members->change);
@@ -117,8 +131,13 @@ static bool open_member(ht_member *self, GError **error)
 static void add_holder(ht_member *self)
 {
     HT_HOLD(&self->set->lock);
-    if (self->holders++ == 0 && self->reader)
+    if (self->holders++ > 0)
+        return;
+    if (self->reader) {
         g_queue_unlink(&self->set->idle, &self->link);
+        idle_in_process--;
+    }
+    g_queue_push_tail_link(&self->set->held, &self->link);
 }
 
 const ht_reader *ht_member_hold(ht_member *member, GError **error)
@@ -144,10 +163,15 @@ void ht_member_release(ht_member *member)
     ht_members *set = member->set;
     g_autoptr(ht_reader) oldest = NULL; /* It is closed once the lock is let go. */
     HT_HOLD(&set->lock);
-    if (--member->holders == 0 && member->reader)
-        g_queue_push_tail_link(&set->idle, &member->link);
-    if (set->idle.length <= MOST_IDLE)
+    if (--member->holders > 0)
         return;
+    g_queue_unlink(&set->held, &member->link);
+    if (!member->reader)
+        return;
+    g_queue_push_tail_link(&set->idle, &member->link);
+    if (++idle_in_process <= most_idle() || set->idle.length <= FEW_IDLE)
+        return;
+    idle_in_process--;
     oldest = g_steal_pointer(&((ht_member *)g_queue_pop_head_link(&set->idle)->data)->reader);
     check_unchanged(set, oldest);
 }
@@ -155,11 +179,11 @@ void ht_member_release(ht_member *member)
 bool ht_members_unchanged(ht_members *members, GError **error)
 {
     HT_HOLD(&members->lock);
-    for (guint i = 0; i < members->all->len; i++) {
-        const ht_member *member = members->all->pdata[i];
-        if (member->reader)
-            check_unchanged(members, member->reader);
-    }
+    for (const GList *link = members->idle.head; link; link = link->next)
+        check_unchanged(members, ((const ht_member *)link->data)->reader);
+    for (const GList *link = members->held.head; link; link = link->next)
+        if (((const ht_member *)link->data)->reader)
+            check_unchanged(members, ((const ht_member *)link->data)->reader);
     if (members->change)
         g_propagate_error(error, g_error_copy(members->change));
     return !members->change;

@@ -9,6 +9,7 @@
 #include "pipeline/recipe.h"
 
 typedef struct ht_plan_cache ht_plan_cache;
+typedef struct ht_globs ht_globs;
 
 typedef struct ht_job_output {
     ht_location location;
@@ -30,6 +31,8 @@ typedef struct ht_job {
     /* If the outputs have `split`: for each of those files, the path of its main output, or NULL if
      * that need not be made again. Their folders must exist. This is NULL for a plan. */
     const char *const *member_outputs;
+    /* NULL, or called with `options.user` once the outputs of that member have their names. */
+    void (*member_done)(void *user, int64_t member);
     /* NULL, or by step. An entry that has a format stands in for that step's file. */
     const ht_location *inputs;
     /* NULL, or by output. An entry that has no format follows `output`, and is left out if that is
@@ -48,6 +51,7 @@ typedef struct ht_job {
     int64_t memory;
     bool keep_workspaces;      /* more jobs like it follow, and will reuse the tiles' memory */
     ht_plan_cache *plan_cache; /* one that it has in common with other jobs of this recipe */
+    ht_globs *globs;           /* NULL, or the sets of second inputs that those jobs have opened */
     ht_comm *comm;             /* the MPI ranks that all run this job, from files to files */
 } ht_job;
 
