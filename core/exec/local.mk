@@ -1,6 +1,4 @@
 core_libcore_la_SOURCES += \
-	core/exec/cache.c \
-	core/exec/cache.h \
 	core/exec/compiled.c \
 	core/exec/compiled.h \
 	core/exec/engine.c \

@@ -2,8 +2,8 @@
 #ifndef HT_EXEC_WORKER_H
 #define HT_EXEC_WORKER_H
 
-#include "exec/cache.h"
 #include "exec/compiled.h"
+#include "io/cache.h"
 #include "io/meter.h"
 
 /* One run of one sweep: all that its workers have in common. */

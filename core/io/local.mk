@@ -3,6 +3,8 @@ core_libcore_la_SOURCES += \
 	core/io/atomic_file.h \
 	core/io/bytes.c \
 	core/io/bytes.h \
+	core/io/cache.c \
+	core/io/cache.h \
 	core/io/comm.c \
 	core/io/comm.h \
 	core/io/identity.c \

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/type.h"
-#include "exec/cache.h"
 #include "formats/formats.h"
+#include "io/cache.h"
 
 #define MOST_ARG_SAMPLES (1 << 24)
 

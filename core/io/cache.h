@@ -1,7 +1,7 @@
 /* The block cache serves any region of any source from a bounded store of decoded blocks. It is
  * safe on several threads, and a block that several of them want is decoded once. */
-#ifndef HT_EXEC_CACHE_H
-#define HT_EXEC_CACHE_H
+#ifndef HT_IO_CACHE_H
+#define HT_IO_CACHE_H
 
 #include "base/raster.h"
 

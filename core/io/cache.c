@@ -1,6 +1,6 @@
 /* The least recently used blocks are dropped first. A thread that finds another decoding a block
  * that it needs goes on to its other blocks, and waits for that one last. */
-#include "exec/cache.h"
+#include "io/cache.h"
 
 #include <string.h>
 
