@@ -1,5 +1,6 @@
 /* `crop` and `pad`. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "geometry.h"
 
@@ -16,14 +17,31 @@ static ht_grid window(int64_t x, int64_t y, int64_t width, int64_t height)
 
 /* ---- crop ---- */
 
+/* Refuses any other key of the step beside this one. */
+static bool stands_alone(ht_step *step, const char *key)
+{
+    static const char *const keys[] = {"x", "y", "width", "height", "margin", "bounds"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (strcmp(keys[i], key) != 0 && step->arg(step, keys[i])->given)
+            return step->refuse(step, keys[i], "it has both %s and %s; leave one out", key,
+                                keys[i]);
+    return true;
+}
+
+static const ht_image *crop_bounds(ht_step *step)
+{
+    ht_grid grid;
+    if (!stands_alone(step, "bounds") || !ht_grid_of_bounds(step, &grid))
+        return NULL;
+    bool wraps = grid.map[0] < 0 || (int64_t)grid.map[0] + grid.width > step->inputs[0]->width;
+    return ht_move(step, &grid, wraps ? HT_BORDER_WRAP : HT_BORDER_NEAREST);
+}
+
 static const ht_image *crop_margin(ht_step *step, int64_t margin)
 {
     const ht_image *input = step->inputs[0];
-    static const char *const others[] = {"x", "y", "width", "height"};
-    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-        if (step->arg(step, others[i])->given)
-            return step->refuse(step, others[i], "it has both margin and %s; leave one out",
-                                others[i]);
+    if (!stands_alone(step, "margin"))
+        return NULL;
     ht_grid grid = window(margin, margin, input->width - 2 * margin, input->height - 2 * margin);
     if (grid.width < 1 || grid.height < 1)
         return step->refuse(step, "margin",
@@ -60,6 +78,8 @@ static const ht_image *build_crop(ht_step *step)
     const ht_image *input = step->inputs[0];
     if (has_margin)
         return crop_margin(step, pixels_or(step, "margin", 0));
+    if (step->arg(step, "bounds")->given)
+        return crop_bounds(step);
     int64_t width = crop_length(step, "x", "width", input->width);
     int64_t height = crop_length(step, "y", "height", input->height);
     ht_grid grid = window(pixels_or(step, "x", 0), pixels_or(step, "y", 0), width, height);
@@ -78,13 +98,24 @@ static const ht_param crop_params[] = {
     PIXELS("width", 1, "in pixels; by default up to the right edge"),
     PIXELS("height", 1, "in pixels; by default down to the bottom"),
     PIXELS("margin", 0, "in place of the others: pixels to take off every side"),
+    {.name = "bounds",
+     .kind = HT_LIST,
+     .optional = true,
+     .pairs = true,
+     .help = "in place of the others: XMIN YMIN XMAX YMAX, in the image's coordinate system"},
     {0},
 };
 
 const ht_filter ht_crop_filter = {
     .name = "crop",
     .summary = "Keep a rectangle of the image",
-    .help = "The rectangle must lie inside the image. Georeferencing follows.",
+    .help = "A rectangle in pixels must lie inside the image. Georeferencing follows.\n\n"
+            "`bounds` keeps every pixel that it touches and resamples nothing, so the result may "
+            "be up to a pixel larger on each side. An edge within a hundredth of a pixel of a grid "
+            "line counts as on it. A rotated grid keeps the rows and columns that the bounds span. "
+            "Bounds that reach past the image are cut to it, with a warning, and bounds that miss "
+            "it are refused. On a grid that goes round the globe they may cross its edge, as "
+            "`170 -20 190 0` crosses the date line.",
     .params = crop_params,
     .build = build_crop,
 };

@@ -77,4 +77,13 @@ bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_sampling along, ht_axis_w
 /* The sample that HT_NEAREST takes for each output, or NULL after a refusal. */
 int32_t *ht_pick_axis(ht_step *step, ht_sampling along);
 
+/* ---- Ground units. Both return false after a refusal. ---- */
+
+/* The pixels that the step's `bounds` touch. They lie inside the input, except that columns may run
+ * on past the ends of a grid that goes round the globe. */
+bool ht_grid_of_bounds(ht_step *step, ht_grid *grid);
+
+/* The axes x and y with pixels of the step's `resolution`, from the input's first corner. */
+bool ht_sampling_of_resolution(ht_step *step, ht_sampling axes[2]);
+
 #endif

@@ -2,6 +2,7 @@ plugin_LTLIBRARIES += plugins/geometry.la
 plugins_geometry_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_geometry_la_LIBADD = plugins/libcommon.la
 plugins_geometry_la_SOURCES = \
+	plugins/geometry/extent.c \
 	plugins/geometry/fill.c \
 	plugins/geometry/frame.c \
 	plugins/geometry/geometry.c \

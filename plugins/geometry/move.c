@@ -15,7 +15,9 @@ ht_image *ht_move(ht_step *step, const ht_grid *grid, ht_border border)
     for (int i = 0; i < 6; i++)
         indices[i] = (int32_t)(i % 3 ? map[i] : floor(map[i] + (map[i + 1] + map[i + 2]) / 2));
     bool keeps_rows = map[1] == 1;
-    bool grows = grid->width > input->width || grid->height > input->height;
+    bool grows =
+        grid->width > input->width || grid->height > input->height ||
+        (keeps_rows && (map[0] < 0 || map[0] + (double)grid->width > (double)input->width));
     return step->pass(step, &(ht_pass){.name = keeps_rows ? "rows" : "pixels",
                                        .source = source,
                                        .kind = HT_RESAMPLE,

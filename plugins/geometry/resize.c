@@ -73,33 +73,43 @@ static double scaled_side(int64_t side, double scale)
     return fmax(floor((double)side * scale + 0.5), 1);
 }
 
-/* Stores the result's width and height, and returns the input; or NULL after a refusal. */
-static const ht_image *choose_size(ht_step *step, double size[2])
+/* For `scale`, `width` and `height`. Returns false after a refusal. */
+static bool choose_size(ht_step *step, ht_sampling axes[2])
 {
     const ht_image *input = step->inputs[0];
-    const ht_arg *scale = step->arg(step, "scale"), *like = step->arg(step, "like");
+    const ht_arg *scale = step->arg(step, "scale");
     const ht_arg *width = step->arg(step, "width"), *height = step->arg(step, "height");
-    if (scale->given + like->given + (width->given || height->given) != 1)
-        return step->refuse(step, NULL,
-                            "give its size in one way: scale, or width and height (one of them is "
-                            "enough), or like");
     if (scale->given && scale->number == 0)
         return step->refuse(step, "scale", "scale must be above 0");
-    if (like->given) {
-        size[0] = (double)like->image->width;
-        size[1] = (double)like->image->height;
-        return input;
-    }
     double factor = scale->given   ? scale->number
                     : width->given ? width->number / (double)input->width
                                    : height->number / (double)input->height;
-    size[0] = width->given ? width->number : scaled_side(input->width, factor);
-    size[1] = height->given ? height->number : scaled_side(input->height, factor);
-    if (size[0] > INT32_MAX || size[1] > INT32_MAX)
+    double across = width->given ? width->number : scaled_side(input->width, factor);
+    double down = height->given ? height->number : scaled_side(input->height, factor);
+    if (across > INT32_MAX || down > INT32_MAX)
         return step->refuse(step, NULL,
                             "its result would be %.0f x %.0f pixels, and the limit is %d a side",
-                            size[0], size[1], INT32_MAX);
-    return input;
+                            across, down, INT32_MAX);
+    axes[0] = ht_whole_sampling(input->width, (int64_t)across);
+    axes[1] = ht_whole_sampling(input->height, (int64_t)down);
+    return true;
+}
+
+/* Lays out the result's x and y. Returns false after a refusal. */
+static bool choose_axes(ht_step *step, ht_sampling axes[2])
+{
+    const ht_arg *like = step->arg(step, "like");
+    bool has_size = step->arg(step, "width")->given || step->arg(step, "height")->given;
+    bool has_resolution = step->arg(step, "resolution")->given;
+    if (step->arg(step, "scale")->given + has_size + has_resolution + like->given != 1)
+        return step->refuse(step, NULL,
+                            "give its size in one way: scale, or width and height (one of them is "
+                            "enough), or resolution, or like");
+    if (!like->given)
+        return has_resolution ? ht_sampling_of_resolution(step, axes) : choose_size(step, axes);
+    axes[0] = ht_whole_sampling(step->inputs[0]->width, like->image->width);
+    axes[1] = ht_whole_sampling(step->inputs[0]->height, like->image->height);
+    return follow_ground(step, like, axes);
 }
 
 /* ---- The passes ---- */
@@ -182,15 +192,10 @@ static bool has_direction(ht_step *step)
 static const ht_image *build(ht_step *step)
 {
     step->declare(step, HT_ANY_SCALE | (has_direction(step) ? 0 : HT_ANY_ORIENTATION));
-    double size[2] = {0};
+    const ht_image *input = step->inputs[0];
+    ht_sampling axes[2] = {0};
     ht_kernel kernel;
-    const ht_image *input = choose_size(step, size);
-    if (!input || !ht_choose_kernel(step, &kernel))
-        return NULL;
-    ht_sampling axes[] = {ht_whole_sampling(input->width, (int64_t)size[0]),
-                          ht_whole_sampling(input->height, (int64_t)size[1])};
-    const ht_arg *like = step->arg(step, "like");
-    if (like->given && !follow_ground(step, like, axes))
+    if (!choose_axes(step, axes) || !ht_choose_kernel(step, &kernel))
         return NULL;
     for (int axis = 0; axis < 2; axis++)
         axes[axis].wraps = step->periods[axis] > 0;
@@ -224,6 +229,11 @@ static const ht_param params[] = {
      .min = 1,
      .max = INT32_MAX,
      .help = "in pixels; without width, the shape is kept"},
+    {.name = "resolution",
+     .kind = HT_LIST,
+     .optional = true,
+     .help = "the size of a pixel, or its width and height, in the unit of the image's coordinate "
+             "system"},
     {.name = "like",
      .kind = HT_STEP,
      .optional = true,
@@ -241,8 +251,12 @@ const ht_filter ht_resize_filter = {
     .name = "resize",
     .summary = "Scale the image up or down",
     .help =
-        "Give one of `scale`, a size or `like`. A side of n pixels becomes `floor(n * scale + "
-        "0.5)`, and at least 1. Georeferencing follows.\n\n"
+        "Give one of `scale`, a size, `resolution` or `like`. A side of n pixels becomes `floor(n "
+        "* "
+        "scale + 0.5)`, and at least 1. Georeferencing follows.\n\n"
+        "With `resolution`, pixels have exactly that size, and the first corner stays in place. As "
+        "with `gdalwarp -tr`, their number is rounded, so the far edges move by up to half a new "
+        "pixel.\n\n"
         "As in Pillow's `resize` on floats, a kernel widens when it shrinks the image, and stops "
         "at the edge, unless the image wraps. `area` weighs each pixel by exactly how much of it "
         "is covered. A result is valid if valid samples have at least half of its weight. Beside "

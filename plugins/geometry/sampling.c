@@ -94,8 +94,9 @@ int32_t *ht_pick_axis(ht_step *step, ht_sampling along)
     int64_t from = along.from, to = along.to;
     int32_t *picks = step->allocate(step, to, sizeof *picks);
     if (!ht_is_whole_sampling(along)) {
+        /* A centre on the line between two samples takes the second, as in GDAL. */
         for (int64_t i = 0; i < to && picks; i++)
-            picks[i] = (int32_t)fmin(centre_of(along, i), (double)from - 1);
+            picks[i] = (int32_t)fmin(centre_of(along, i) + 1e-10, (double)from - 1);
         return picks;
     }
     double ratio = along.ratio, running = ratio / 2;
