@@ -13,14 +13,25 @@ typedef enum ht_access {
 } ht_access;
 
 /* How a source or a sink groups its samples into blocks, such as a TIFF's tiles or strips. A block
- * lies in one plane, on a grid that starts at pixel 0. */
+ * lies on a grid that starts at pixel 0, and in one plane unless it is deep. */
 typedef struct ht_blocking {
     int64_t width, height;
     bool planar;    /* a block has one band; if not, it has all, interleaved */
     bool unaligned; /* the blocks are those of several files, and lie on no one grid */
     ht_access access;
     int64_t thread_bytes; /* working memory for each thread that reads or writes */
+    /* A source's block may be deep, as a chunk of a Zarr array is. It then spans this many planes
+     * along z and t and, if it is planar, this many bands one after another. 0 counts as 1. */
+    int64_t depth, frames, bands;
 } ht_blocking;
+
+/* The extent of a block along an axis, in an image that has `bands` bands. */
+static inline int64_t ht_block_extent(const ht_blocking *blocking, ht_axis axis, int64_t bands)
+{
+    const int64_t sizes[HT_AXES] = {blocking->width, blocking->height, blocking->depth,
+                                    blocking->frames, blocking->planar ? blocking->bands : bands};
+    return MAX(sizes[axis], 1);
+}
 
 typedef struct ht_source ht_source;
 

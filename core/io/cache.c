@@ -78,12 +78,11 @@ void ht_cache_free(ht_cache *cache)
 static ht_region region_at(const block_key *key)
 {
     const ht_blocking *blocking = &key->source->blocking;
-    const int64_t size[HT_AXES] = {blocking->width, blocking->height, 1, 1,
-                                   blocking->planar ? 1 : key->source->whole.end[HT_BAND]};
     ht_region region;
     for (int axis = 0; axis < HT_AXES; axis++) {
         region.start[axis] = key->start[axis];
-        region.end[axis] = key->start[axis] + size[axis];
+        region.end[axis] =
+            key->start[axis] + ht_block_extent(blocking, axis, key->source->whole.end[HT_BAND]);
     }
     return region;
 }
@@ -120,8 +119,8 @@ static block *read_block(ht_cache *cache, const block_key *key, GError **error)
     cache->bytes += bytes;
 
     g_mutex_unlock(&cache->lock);
-    fresh->view =
-        ht_view_dense(data ? data : g_try_malloc(bytes), key->source->type, &region, false);
+    fresh->view = ht_view_dense(data ? data : g_try_malloc(bytes), key->source->type, &region,
+                                key->source->blocking.planar);
     bool read = fresh->view.data ? key->source->read(key->source, &fresh->view, error)
                                  : ht_fail(error, HT_FAILED,
                                            "out of memory for a block; lower the `memory` option");
@@ -233,11 +232,11 @@ bool ht_cache_fetch(ht_cache *cache, const ht_source *source, const ht_view *vie
 {
     if (source->assemble)
         return source->assemble(source, view, &(ht_fetcher){fetch_part, cache}, error);
-    const int64_t *start = view->region.start;
-    const block_key first = {source,
-                             {start[HT_X] - start[HT_X] % source->blocking.width,
-                              start[HT_Y] - start[HT_Y] % source->blocking.height, start[HT_Z],
-                              start[HT_T], 0}};
+    block_key first = {.source = source};
+    for (int axis = HT_X; axis <= HT_T; axis++) {
+        int64_t start = view->region.start[axis];
+        first.start[axis] = start - start % ht_block_extent(&source->blocking, axis, 1);
+    }
     g_autoptr(GArray) put_off = g_array_new(FALSE, FALSE, sizeof(block_key));
     block_key key = first;
     do {

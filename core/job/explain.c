@@ -176,6 +176,9 @@ static json_t *explain_sweep(const ht_planned_sweep *planned)
                   (json_int_t)ht_tile_order_of(&planned->sweep, tiling, &size).total, "workers",
                   tiling->workers, "tiles_across_a_panel", (json_int_t)tiling->panel,
                   "work_with_halos", round(100 * tiling->overhead) / 100);
+    if (tiling->column[0] > 1 || tiling->column[1] > 1)
+        json_object_set_new(sweep, "tiles_in_a_column",
+                            json_integer(tiling->column[0] * tiling->column[1]));
     json_object_set_new(sweep, "steps", name_steps(schedules[HT_GENERAL]));
     json_object_update_new(sweep, explain_work(schedules[ht_usual_variant(schedules)], tiling));
     if (schedules[HT_CLEAN])

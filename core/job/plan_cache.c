@@ -43,7 +43,7 @@ static void free_cached_plan(void *data)
 
 /* A field that is added to one of these must be added to the key. */
 G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_limits) == 80);
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_delivery) == 56);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_delivery) == 80);
 
 static GArray *key_of_request(const ht_plan_request *request)
 {

@@ -66,8 +66,9 @@ static burden burden_of(const ht_graph *graph, const ht_node *node, const ht_reg
         if (!feed || pixels <= MOST_EXACT_PIXELS)
             continue;
         const ht_blocking *block = &feed->blocking;
+        double planes = (double)MAX(block->depth, 1) * (double)MAX(block->frames, 1);
         all.is_coarse |= block->access == HT_ACCESS_STREAMED ||
-                         (double)block->width * (double)block->height * PATCHES > pixels;
+                         (double)block->width * (double)block->height * planes * PATCHES > pixels;
     }
     return all;
 }

@@ -119,6 +119,9 @@ static ht_blocking typical_blocking(const ht_joined *self, bool masks)
         const int64_t *start = self->parts[i].region.start;
         typical.unaligned |= start[HT_X] % own->width || start[HT_Y] % own->height;
         typical.planar |= own->planar || self->join == HT_JOIN_BANDS;
+        typical.depth = MAX(typical.depth, own->depth);
+        typical.frames = MAX(typical.frames, own->frames);
+        typical.bands = MAX(typical.bands, own->bands);
         typical.access = MAX(typical.access, own->access);
         typical.thread_bytes = MAX(typical.thread_bytes, own->thread_bytes);
     }

@@ -173,6 +173,35 @@ static void try_orders(search *self, ht_tiling tiling)
     }
 }
 
+/* The most planes that a block of any source spans along z or t. */
+static int64_t deepest_block(const ht_schedule *schedule, ht_axis axis)
+{
+    int64_t planes = 1;
+    for (guint i = 0; i < schedule->leaves->len; i++) {
+        const ht_value *leaf = schedule->leaves->pdata[i];
+        planes = MAX(planes, ht_block_extent(&leaf->node->feed->blocking, axis, 1));
+    }
+    return planes;
+}
+
+/* With deep blocks, a column may go through one block, or through the whole image, which suits a
+ * halo along z. */
+static void try_columns(search *self, ht_tiling tiling)
+{
+    int64_t depth = deepest_block(self->usual, HT_Z), frames = deepest_block(self->usual, HT_T);
+    int64_t whole = ht_ceil_div(self->domain.end[HT_Z], tiling.tile[HT_Z]);
+    try_orders(self, tiling);
+    if (depth == 1 && frames == 1)
+        return;
+    tiling.column[0] = MIN(ht_ceil_div(depth, tiling.tile[HT_Z]), whole);
+    tiling.column[1] = MIN(frames, self->domain.end[HT_T]);
+    try_orders(self, tiling);
+    if (depth == 1 || tiling.column[0] == whole)
+        return;
+    tiling.column[0] = whole;
+    try_orders(self, tiling);
+}
+
 static void try_tile(search *self, const int64_t tile[3])
 {
     g_autoptr(ht_layout) general = ht_layout_new(self->schedules[HT_GENERAL], tile);
@@ -197,7 +226,7 @@ static void try_tile(search *self, const int64_t tile[3])
          tiling.workers > 0; tiling.workers /= 2) {
         tiling.cost = tiles_cost(self, &tiling, &each);
         if (tiling.cost < self->best.cost)
-            try_orders(self, tiling);
+            try_columns(self, tiling);
     }
 }
 

@@ -26,6 +26,8 @@ typedef struct ht_tiling {
     int64_t tile[3];
     int workers;
     int64_t panel; /* tiles across: the sweep goes down one panel of the image after another */
+    /* How many tiles along z and along t make a column: see order.h. 0 counts as 1. */
+    int64_t column[2];
 
     int64_t worker_host_bytes, worker_device_bytes; /* of each worker */
     int64_t cache_bytes, sink_bytes, table_bytes;

@@ -22,21 +22,35 @@ static double pixel_bytes(const ht_node *node, ht_type type)
     return (double)node->image.bands * ht_facts(type)->bytes;
 }
 
-/* The bytes of the blocks that a box of the leaf can touch. */
-static double touched_bytes(const ht_value *leaf, const ht_reach *reach)
+/* The bytes of the blocks that a box of the leaf can touch, in a run of `frames` time points. */
+static double touched_bytes(const ht_value *leaf, const ht_reach *reach, int64_t frames)
 {
     const ht_feed *feed = leaf->node->feed;
-    const int64_t block[2] = {feed->blocking.width, feed->blocking.height};
-    double bytes =
-        pixel_bytes(leaf->node, feed->type) * (double)MIN(reach->made[HT_Z], feed->whole.end[HT_Z]);
-    for (int axis = HT_X; axis <= HT_Y; axis++) {
-        int64_t size = block[axis], blocks = ht_ceil_div(reach->made[axis] - 1, size) + 1;
-        if (reach->core[axis] % size == 0 && !feed->blocking.unaligned)
-            blocks = reach->core[axis] / size + 2 * ht_ceil_div(reach->margin[axis], size);
+    double bytes = pixel_bytes(leaf->node, feed->type) *
+                   (double)ht_round_up(MIN(frames, feed->whole.end[HT_T]),
+                                       ht_block_extent(&feed->blocking, HT_T, 1));
+    for (int axis = HT_X; axis <= HT_Z; axis++) {
+        int64_t size = ht_block_extent(&feed->blocking, axis, 1), core = reach->core[axis];
+        int64_t blocks = ht_ceil_div(reach->made[axis] - 1, size) + 1;
+        bool unaligned = feed->blocking.unaligned && axis != HT_Z;
+        int64_t if_aligned = ht_ceil_div(core, size) + 2 * ht_ceil_div(reach->margin[axis], size);
+        if (axis == HT_Z && (core % size == 0 || size % core == 0))
+            blocks = MIN(blocks, if_aligned);
+        else if (core % size == 0 && !unaligned)
+            blocks = if_aligned;
         bytes *= (double)(MIN(blocks, ht_ceil_div(feed->whole.end[axis], size)) * size);
         /* Each file ends in blocks that are partly empty. */
-        bytes *= feed->blocking.unaligned ? PADDING_OF_SHEETS : 1;
+        bytes *= unaligned ? PADDING_OF_SHEETS : 1;
     }
+    return bytes;
+}
+
+static double block_bytes(const ht_value *leaf)
+{
+    const ht_feed *feed = leaf->node->feed;
+    double bytes = ht_facts(feed->type)->bytes;
+    for (int axis = 0; axis < HT_AXES; axis++)
+        bytes *= (double)ht_block_extent(&feed->blocking, axis, leaf->node->image.bands);
     return bytes;
 }
 
@@ -87,7 +101,7 @@ static double waiting_bytes(const ht_delivery *delivery, const ht_region *domain
 {
     const ht_blocking *blocking = &delivery->blocking;
     int64_t width = domain->end[HT_X], height = domain->end[HT_Y];
-    double bytes = (double)delivery->column_bytes * (double)window[HT_X];
+    double bytes = (double)delivery->column_bytes * (double)window[HT_X] * (double)window[HT_Z];
     if (blocking->access == HT_ACCESS_DIRECT)
         return bytes;
     double pixels = 0;
@@ -102,31 +116,69 @@ static double waiting_bytes(const ht_delivery *delivery, const ht_region *domain
     return bytes + pixels * (double)window[HT_Z] * pixel_bytes(delivery->node, delivery->type);
 }
 
-static double count_of(const ht_region *domain, const int64_t box[3])
+/* A box of the sweep's domain, through the time points of a column, and what it reads. */
+typedef struct box {
+    int64_t size[3], frames;
+    double count; /* of such boxes in the domain */
+    ht_reach *reaches;
+} box;
+
+static box box_of(const ht_schedule *schedule, const ht_region *domain, const int64_t size[3],
+                  int64_t frames)
 {
-    double count = (double)domain->end[HT_T];
+    box made = {{size[HT_X], size[HT_Y], size[HT_Z]},
+                frames,
+                (double)ht_ceil_div(domain->end[HT_T], frames),
+                ht_reaches_new(schedule, size)};
     for (int axis = 0; axis < 3; axis++)
-        count *= (double)ht_ceil_div(domain->end[axis], box[axis]);
-    return count;
+        made.count *= (double)ht_ceil_div(domain->end[axis], size[axis]);
+    return made;
+}
+
+static void clear_box(box *self)
+{
+    g_free(self->reaches);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(box, clear_box)
+
+static double bytes_in(const box *self, const ht_value *leaf)
+{
+    return touched_bytes(leaf, &self->reaches[leaf->node->index], self->frames);
+}
+
+/* The least cache with which a column's blocks are decoded once: it holds what the workers are in.
+ * The workers of a fold are each in a column of their own. */
+static double column_cache(const ht_sweep *sweep, const ht_schedule *schedule,
+                           const ht_tiling *tiling, const box *column, const ht_value *leaf)
+{
+    int64_t together = sweep->fold ? 1 : ht_ceil_div(tiling->workers, column->frames);
+    int64_t size[3] = {column->size[HT_X], column->size[HT_Y],
+                       MIN(tiling->tile[HT_Z] * together, column->size[HT_Z])};
+    g_autofree ht_reach *reaches = ht_reaches_new(schedule, size);
+    return touched_bytes(leaf, &reaches[leaf->node->index], column->frames) *
+               (sweep->fold ? tiling->workers : 1) +
+           block_bytes(leaf) * (tiling->workers - 1);
 }
 
 ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedule,
                                const ht_tiling *tiling)
 {
     ht_region domain = ht_sweep_size(sweep);
-    const int64_t *tile = tiling->tile;
+    const int64_t *tile = tiling->tile, frames = MAX(tiling->column[1], 1);
+    int64_t depth = MIN(tile[HT_Z] * MAX(tiling->column[0], 1), domain.end[HT_Z]);
+    bool has_columns = depth > tile[HT_Z] || frames > 1;
     /* A panel, and the part of it that the workers are in or will come back to. */
-    int64_t panel[3] = {MIN(tiling->panel * tile[HT_X], domain.end[HT_X]), domain.end[HT_Y],
-                        tile[HT_Z]};
-    int64_t rows = tile[HT_Y] * ht_ceil_div(tiling->workers, tiling->panel);
-    int64_t window[3] = {panel[HT_X], MIN(rows + tile[HT_Y] / 2, panel[HT_Y]), tile[HT_Z]};
+    int64_t panel[3] = {MIN(tiling->panel * tile[HT_X], domain.end[HT_X]), domain.end[HT_Y], depth};
+    int64_t rows = tile[HT_Y] * (has_columns ? 1 : ht_ceil_div(tiling->workers, tiling->panel));
+    int64_t window[3] = {panel[HT_X], MIN(rows + tile[HT_Y] / 2, panel[HT_Y]), depth};
     /* A fold goes through all its planes before it moves on to the next tile. */
     if (sweep->fold)
         for (int axis = HT_X; axis <= HT_Y; axis++)
             panel[axis] = window[axis] = tile[axis];
-    g_autofree ht_reach *of_tile = ht_reaches_new(schedule, tile);
-    g_autofree ht_reach *of_window = ht_reaches_new(schedule, window);
-    g_autofree ht_reach *of_panel = ht_reaches_new(schedule, panel);
+    /* Without deep blocks, a column is one tile. */
+    g_auto(box) of_column = box_of(schedule, &domain, (int64_t[]){tile[0], tile[1], depth}, frames);
+    g_auto(box) of_window = box_of(schedule, &domain, window, frames);
+    g_auto(box) of_panel = box_of(schedule, &domain, panel, frames);
 
     ht_traffic traffic = {0};
     double dearest_cost = 0;
@@ -134,20 +186,20 @@ ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedul
         const ht_value *leaf = schedule->leaves->pdata[i];
         const ht_feed *feed = leaf->node->feed;
         const ht_blocking *blocking = &feed->blocking;
-        int index = leaf->node->index;
         double unit = blocking->access == HT_ACCESS_DIRECT ? COPY_COST : DECODE_COST;
-        double cost = unit * touched_bytes(leaf, &of_panel[index]) * count_of(&domain, panel);
-        double uncached = unit * touched_bytes(leaf, &of_tile[index]) * count_of(&domain, tile);
-        double cache = touched_bytes(leaf, &of_window[index]);
+        double cost = unit * bytes_in(&of_panel, leaf) * of_panel.count;
+        double uncached = unit * bytes_in(&of_column, leaf) * of_column.count;
         if (blocking->access == HT_ACCESS_STREAMED && blocking->height < feed->whole.end[HT_Y]) {
             uncached = INFINITY;
-            if (!streams_well(schedule, leaf, &of_tile[index]) || panel[HT_Y] < domain.end[HT_Y])
+            if (!streams_well(schedule, leaf, &of_column.reaches[leaf->node->index]) ||
+                panel[HT_Y] < domain.end[HT_Y] || frames > 1)
                 cost = INFINITY;
         }
-        double least = (double)blocking->width * (double)blocking->height * tiling->workers *
-                       pixel_bytes(leaf->node, feed->type) /
-                       (blocking->planar ? leaf->node->image.bands : 1);
-        traffic.cache_bytes += fmax(cache, least);
+        double least = block_bytes(leaf) * tiling->workers;
+        if (has_columns)
+            least =
+                traffic.least_cache_bytes + column_cache(sweep, schedule, tiling, &of_column, leaf);
+        traffic.cache_bytes += fmax(bytes_in(&of_window, leaf), least);
         traffic.least_cache_bytes = fmax(traffic.least_cache_bytes, least);
         traffic.cost += cost;
         traffic.uncached_cost += uncached;
@@ -158,6 +210,7 @@ ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedul
                                  (double)ht_region_samples(&feed->whole);
         }
     }
+    window[HT_Z] *= frames;
     for (const ht_delivery *delivery = sweep->deliveries;
          delivery < sweep->deliveries + sweep->delivery_count; delivery++) {
         traffic.sink_bytes += waiting_bytes(delivery, &domain, tiling, window);

@@ -16,7 +16,7 @@ typedef struct ht_traffic {
     double spill_cost;      /* of spilling that source and reading it from there */
 } ht_traffic;
 
-/* Uses the tile, workers and panel of `tiling`. */
+/* Uses the tile, workers, panel and column of `tiling`. */
 ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedule,
                                const ht_tiling *tiling);
 
