@@ -114,7 +114,7 @@ def test_a_missing_file_and_a_folder(path):
     "tags, words",
     [
         ({"SampleFormat": 6, "BitsPerSample": 64}, "complex"),
-        ({"Compression": 33005}, "JPEG 2000"),
+        ({"Compression": 22610}, "JPEG XR"),
         ({"Compression": 4242}, "code 4242"),
         ({"Compression": 5, "Predictor": 3}, "predictor 3"),
         ({"SamplesPerPixel": 3, "BitsPerSample": [5, 6, 5]}, "different depths"),

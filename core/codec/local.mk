@@ -5,6 +5,8 @@ core_libcore_la_SOURCES += \
 	core/codec/compress.h \
 	core/codec/decompress.c \
 	core/codec/decompress.h \
+	core/codec/jpeg2000.c \
+	core/codec/jpeg2000.h \
 	core/codec/lerc.c \
 	core/codec/lerc.h \
 	core/codec/libtiff_encoder.c \

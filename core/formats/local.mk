@@ -77,6 +77,8 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/meta/descriptions.h \
 	core/formats/tiff/meta/ground.c \
 	core/formats/tiff/meta/ground.h \
+	core/formats/tiff/meta/imagej_entries.c \
+	core/formats/tiff/meta/imagej_entries.h \
 	core/formats/tiff/meta/metadata.h \
 	core/formats/tiff/meta/ome.c \
 	core/formats/tiff/meta/profile.c \

@@ -1,21 +1,12 @@
-/* ImageJ's binary tag of labels, LUTs and selections: a header that lists kinds of entries and how
- * many, then the entries. A second tag has the size of each. Numbers and UTF-16 are in the file's
- * byte order. */
+/* Goes through the entries of the source's binary tag, which meta/imagej_entries.h describes, and
+ * keeps those that still hold for the output. */
 #include "formats/tiff/carry/imagej_binary.h"
 
 #include <string.h>
 
 #include "formats/target.h"
 #include "formats/tiff/meta/descriptions.h"
-
-enum {
-    MAGIC = 0x494a494a,      /* IJIJ */
-    INFO = 0x696e666f,       /* info */
-    LABELS = 0x6c61626c,     /* labl: one for each page */
-    RANGES = 0x72616e67,     /* rang: two doubles for each channel */
-    LUTS = 0x6c757473,       /* luts: one for each channel */
-    PROPERTIES = 0x70726f70, /* prop */
-};
+#include "formats/tiff/meta/imagej_entries.h"
 
 typedef struct binary {
     ht_tiff_ifd *directory;
@@ -112,22 +103,23 @@ static void add_kind(void *user, uint32_t kind, const ht_bytes *entries, int64_t
 {
     binary *binary = user;
     const ht_target *target = binary->image->target;
-    bool is_text = kind == INFO || kind == PROPERTIES;
+    bool is_text = kind == HT_IMAGEJ_INFO || kind == HT_IMAGEJ_PROPERTIES;
     bool same_stack = ht_target_same_frame(target) && ht_target_same_planes(target) &&
                       ht_target_same_bands(target);
     guint before = binary->sizes->len;
-    if (binary->image->storage.essential && kind != LUTS && kind != RANGES)
+    if (binary->image->storage.essential && kind != HT_IMAGEJ_LUTS && kind != HT_IMAGEJ_RANGES)
         return;
-    binary->has_luts |= kind == LUTS;
-    if (kind == LABELS)
+    binary->has_luts |= kind == HT_IMAGEJ_LUTS;
+    if (kind == HT_IMAGEJ_LABELS)
         add_labels(binary, entries, count);
-    else if (kind == LUTS)
+    else if (kind == HT_IMAGEJ_LUTS)
         add_luts(binary, entries, count);
     /* The rest are selections, overlays and plots, in a byte order of their own. */
-    else if (is_text || (same_stack && (kind != RANGES || ht_target_same_samples(target))))
+    else if (is_text ||
+             (same_stack && (kind != HT_IMAGEJ_RANGES || ht_target_same_samples(target))))
         for (int64_t i = 0; i < count; i++)
             if (!is_picture(entries[i]) || ht_target_same_samples(target))
-                add_entry(binary, entries[i], is_text ? 2 : kind == RANGES ? 8 : 1);
+                add_entry(binary, entries[i], is_text ? 2 : kind == HT_IMAGEJ_RANGES ? 8 : 1);
     list_kind(binary, kind, before);
 }
 
@@ -156,7 +148,7 @@ static void add_palettes(binary *binary)
         make_lut(&ht_tiff_metadata_of(origin)->luts[i], values + i * HT_TIFF_LUT_VALUES);
         luts[i] = (ht_bytes){values + i * HT_TIFF_LUT_VALUES, HT_TIFF_LUT_VALUES};
     }
-    add_kind(binary, LUTS, luts, count);
+    add_kind(binary, HT_IMAGEJ_LUTS, luts, count);
 }
 
 /* Another maker's first description becomes the text that Image > Show Info displays. */
@@ -166,29 +158,7 @@ static void add_info(binary *binary, const char *description)
     glong length = 0;
     g_autofree gunichar2 *text = g_utf8_to_utf16(valid, -1, NULL, &length, NULL);
     binary->swapped = false;
-    add_kind(binary, INFO, &(ht_bytes){(const uint8_t *)text, 2 * length}, length > 0);
-}
-
-static uint32_t word_at(const ht_tiff_metadata *source, const uint8_t *at)
-{
-    uint32_t word;
-    memcpy(&word, at, sizeof word);
-    return ht_tiff_is_swapped(source) ? GUINT32_SWAP_LE_BE(word) : word;
-}
-
-/* Returns the header and the entries, or NULL if the two tags disagree. */
-static ht_bytes *split(const ht_tiff_tag *sizes, const ht_tiff_tag *data)
-{
-    g_autofree ht_bytes *parts = g_new0(ht_bytes, sizes->count);
-    int64_t used = 0;
-    for (int64_t i = 0; i < sizes->count; i++) {
-        double bytes = ht_tiff_number(sizes, i, -1);
-        if (!(bytes >= 0 && bytes <= (double)(data->count - used)))
-            return NULL;
-        parts[i] = (ht_bytes){(const uint8_t *)data->data + used, (int64_t)bytes};
-        used += parts[i].count;
-    }
-    return g_steal_pointer(&parts);
+    add_kind(binary, HT_IMAGEJ_INFO, &(ht_bytes){(const uint8_t *)text, 2 * length}, length > 0);
 }
 
 static void store_binary(binary *binary)
@@ -203,49 +173,6 @@ static void store_binary(binary *binary)
                     binary->body->data);
 }
 
-typedef void visitor(void *user, uint32_t kind, const ht_bytes *entries, int64_t count);
-
-/* It stops at the first kind of entry that is damaged. */
-static void visit_entries(const ht_tiff_metadata *source, visitor *visit, void *user)
-{
-    const ht_tiff_tag *sizes = ht_tiff_find(&source->tags, HT_TAG_IMAGEJ_COUNTS);
-    const ht_tiff_tag *data = ht_tiff_find(&source->tags, HT_TAG_IMAGEJ_METADATA);
-    g_autofree ht_bytes *parts = sizes && data ? split(sizes, data) : NULL;
-    if (!parts || parts[0].count < 4 || word_at(source, parts[0].data) != MAGIC)
-        return;
-    int64_t next = 1;
-    bool had_labels = false, had_luts = false;
-    for (int64_t at = 4; at + 8 <= parts[0].count; at += 8) {
-        uint32_t kind = word_at(source, parts[0].data + at);
-        int64_t count = word_at(source, parts[0].data + at + 4);
-        if (count > sizes->count - next || (kind == LABELS && had_labels) ||
-            (kind == LUTS && had_luts))
-            return;
-        had_labels |= kind == LABELS;
-        had_luts |= kind == LUTS;
-        if (count)
-            visit(user, kind, parts + next, count);
-        next += count;
-    }
-}
-
-static void note_colours(void *user, uint32_t kind, const ht_bytes *entries, int64_t count)
-{
-    for (int64_t i = 0; kind == LUTS && i < count && entries[i].count == HT_TIFF_LUT_VALUES; i++) {
-        uint32_t colour = 0;
-        for (int top = HT_TIFF_LUT_LEVELS - 1; top < HT_TIFF_LUT_VALUES; top += HT_TIFF_LUT_LEVELS)
-            colour = colour << 8 | entries[i].data[top];
-        g_array_append_val((GArray *)user, colour);
-    }
-}
-
-GArray *ht_tiff_imagej_colours(const ht_tiff_metadata *source)
-{
-    GArray *colours = g_array_new(false, false, sizeof(uint32_t));
-    visit_entries(source, note_colours, colours);
-    return colours;
-}
-
 static void write_binary(ht_tiff_ifd *directory, const ht_tiff_output *image)
 {
     const ht_tiff_metadata *source = ht_tiff_origin_metadata(image->target);
@@ -253,9 +180,9 @@ static void write_binary(ht_tiff_ifd *directory, const ht_tiff_output *image)
     g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GByteArray) body = g_byte_array_new();
     binary binary = {directory, image, ht_tiff_is_swapped(source), header, sizes, body, false};
-    g_array_append_vals(header, &(uint32_t){MAGIC}, 1);
+    g_array_append_vals(header, &(uint32_t){HT_IMAGEJ_MAGIC}, 1);
     if (ht_tiff_is_imagej(source->description))
-        visit_entries(source, add_kind, &binary);
+        ht_tiff_imagej_visit(source, add_kind, &binary);
     else if (source->description)
         add_info(&binary, source->description);
     if (source->luts && !binary.has_luts && image->storage.photometric != PHOTOMETRIC_PALETTE)

@@ -8,8 +8,4 @@
 /* Adds the binary tag, and the ColorMap that is the LUT of a lone channel. */
 void ht_tiff_carry_imagej_binary(ht_tiff_ifd *directory, const ht_tiff_output *image);
 
-/* Returns the colour at the top of each channel's LUT, as uint32_t 0xRRGGBB, for the caller to
- * free. */
-GArray *ht_tiff_imagej_colours(const ht_tiff_metadata *source);
-
 #endif

@@ -7,7 +7,7 @@
 #include "formats/target.h"
 #include "formats/tiff/carry/carry.h"
 #include "formats/tiff/carry/foreign.h"
-#include "formats/tiff/carry/imagej_binary.h"
+#include "formats/tiff/meta/imagej_entries.h"
 
 static void set_length(xmlNode *pixels, const char *name, double metres)
 {

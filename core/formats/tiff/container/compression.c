@@ -4,6 +4,8 @@
 
 #include <tiffio.h>
 
+#include "codec/jpeg2000.h"
+
 static const ht_tiff_codec codecs[] = {
     {COMPRESSION_NONE, "none", .best_ratio = 1, .scheme = HT_COMPRESSION_NONE},
     {COMPRESSION_LZW, "lzw", .best_ratio = 4096, .scheme = HT_COMPRESSION_LZW, .predicts = true},
@@ -29,10 +31,10 @@ static const ht_tiff_codec codecs[] = {
     {COMPRESSION_JBIG, .name = "jbig"},
     {COMPRESSION_NEXT, .name = "next"},
     {COMPRESSION_PIXARLOG, .name = "pixarlog"},
-    {COMPRESSION_JP2000, .name = "JPEG 2000"},
-    {33003, .name = "JPEG 2000"},
-    {33004, .name = "JPEG 2000"},
-    {33005, .name = "JPEG 2000"},
+    {COMPRESSION_JP2000, "jpeg 2000", .jpeg2000 = true},
+    {HT_TIFF_APERIO_YCBCR, "jpeg 2000", .jpeg2000 = true},
+    {33004, "jpeg 2000", .jpeg2000 = true},
+    {33005, "jpeg 2000", .jpeg2000 = true},
     {22610, .name = "JPEG XR"},
     {34934, .name = "JPEG XR"},
     {50002, .name = "JPEG XL"},
@@ -51,6 +53,8 @@ const ht_tiff_codec *ht_tiff_codec_of(int compression)
 bool ht_tiff_codec_check(int compression, GError **error)
 {
     const ht_tiff_codec *codec = ht_tiff_codec_of(compression);
+    if (codec->jpeg2000)
+        return ht_jpeg2000_check(error);
     if (codec->scheme || TIFFIsCODECConfigured(compression))
         return true;
     return ht_fail(error, HT_FAILED,
@@ -58,8 +62,15 @@ bool ht_tiff_codec_check(int compression, GError **error)
                    codec->name, compression);
 }
 
+bool ht_tiff_page_is_jpeg2000(const ht_tiff_page *page)
+{
+    return ht_tiff_codec_of(page->compression)->jpeg2000;
+}
+
 bool ht_tiff_page_needs_libtiff(const ht_tiff_page *page)
 {
+    if (ht_tiff_page_is_jpeg2000(page))
+        return false;
     /* What a predictor means on subsampled pixels is whatever libtiff does. */
     bool subsampled = page->subsampling[0] * page->subsampling[1] > 1;
     return !ht_tiff_codec_of(page->compression)->scheme ||
@@ -68,6 +79,8 @@ bool ht_tiff_page_needs_libtiff(const ht_tiff_page *page)
 
 bool ht_tiff_page_streams(const ht_tiff_page *page)
 {
+    if (ht_tiff_page_is_jpeg2000(page))
+        return false;
     return !ht_tiff_page_needs_libtiff(page) ||
            (!page->tiled && ht_tiff_codec_of(page->compression)->by_rows);
 }
@@ -80,6 +93,10 @@ int64_t ht_tiff_codec_bytes(const ht_tiff_page *page, int64_t stored)
     double decoded = (double)ht_tiff_line_bytes(page) * (double)ht_tiff_chunk_lines(page, 0);
     if (page->compression == COMPRESSION_ZSTD || page->compression == COMPRESSION_LZMA)
         return BUFFERS + (int64_t)MIN(decoded, USUAL_WINDOW);
+    if (ht_tiff_page_is_jpeg2000(page)) {
+        double samples = MIN(decoded, HT_TIFF_MAX_WHOLE_BYTES) / (page->bits > 8 ? 2 : 1);
+        return (int64_t)ht_jpeg2000_bytes(samples, (double)stored);
+    }
     if (!ht_tiff_page_needs_libtiff(page))
         return BUFFERS;
     if (page->compression == COMPRESSION_LERC) /* unwrapped, and then band by band */

@@ -4,15 +4,18 @@
 
 #include "formats/tiff/container/page.h"
 
+/* Aperio's code for JPEG 2000 in YCbCr. Bio-Formats gives it to all its lossless JPEG 2000. */
+enum { HT_TIFF_APERIO_YCBCR = 33003 };
+
 typedef struct ht_tiff_codec {
     int compression;
     const char *name;
     /* The most bytes that one stored byte can decode to, or for a fax the most rows. It is 0 if
      * there is no useful bound. */
     int best_ratio;
-    ht_compression scheme; /* for codec/decompress.h, or 0 if libtiff must decode it */
+    ht_compression scheme; /* for codec/decompress.h, or 0 if a library must decode it */
     bool by_rows;          /* libtiff can decode a strip a row at a time */
-    bool predicts, fax;
+    bool predicts, fax, jpeg2000;
 } ht_tiff_codec;
 
 /* An unknown scheme gets an entry too, so the result is never NULL. */
@@ -21,6 +24,9 @@ const ht_tiff_codec *ht_tiff_codec_of(int compression);
 /* Refuses, by name, a scheme that cannot be decoded. */
 bool ht_tiff_codec_check(int compression, GError **error);
 
+/* Whether codec/jpeg2000.h decodes the page's chunks. It gives samples of the page's type, in host
+ * order and never packed, and it turns interleaved YCbCr into RGB. */
+bool ht_tiff_page_is_jpeg2000(const ht_tiff_page *page);
 /* Whether libtiff decodes the page's chunks. */
 bool ht_tiff_page_needs_libtiff(const ht_tiff_page *page);
 /* Whether part of a chunk can be decoded without memory for the rest. */

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/type.h"
 #include "formats/tiff/container/compression.h"
 
 static uint16_t short_value(const ht_tiff_file *file, const ht_tiff_directory *directory, int tag,
@@ -49,17 +50,36 @@ static void parse_chunks(const ht_tiff_file *file, const ht_tiff_directory *dire
     }
 }
 
-/* Bio-Formats tags all colour JPEG as YCbCr, but leaves separate planes red, green and blue. */
-static bool is_mistagged_rgb(const ht_tiff_file *file, const ht_tiff_directory *directory,
-                             const ht_tiff_page *page)
+static bool is_by_bioformats(const ht_tiff_file *file, const ht_tiff_directory *directory)
 {
     static const char maker[] = "OME Bio-Formats";
     ht_tiff_entry software = ht_tiff_directory_find(directory, TIFFTAG_SOFTWARE);
     char start[sizeof maker - 1];
-    return page->photometric == PHOTOMETRIC_YCBCR && page->planar &&
-           page->compression == COMPRESSION_JPEG && software.count >= (int64_t)sizeof start &&
+    return software.count >= (int64_t)sizeof start &&
            ht_tiff_file_read(file, software.position, sizeof start, start, NULL) &&
            memcmp(start, maker, sizeof start) == 0;
+}
+
+/* Bio-Formats tags all colour JPEG as YCbCr, but leaves separate planes red, green and blue. */
+static bool is_mistagged_rgb(const ht_tiff_file *file, const ht_tiff_directory *directory,
+                             const ht_tiff_page *page)
+{
+    return page->photometric == PHOTOMETRIC_YCBCR && page->planar &&
+           page->compression == COMPRESSION_JPEG && is_by_bioformats(file, directory);
+}
+
+/* Tiles that were copied from an Aperio slide are YCbCr, even where they are tagged as RGB. */
+static ht_jpeg2000_ycbcr find_coded_ycbcr(const ht_tiff_file *file,
+                                          const ht_tiff_directory *directory,
+                                          const ht_tiff_page *page)
+{
+    if (page->photometric == PHOTOMETRIC_YCBCR)
+        return HT_YCBCR_UNLESS_SHOWN;
+    if (page->photometric != PHOTOMETRIC_RGB)
+        return HT_YCBCR_NEVER;
+    return page->compression == HT_TIFF_APERIO_YCBCR && !is_by_bioformats(file, directory)
+               ? HT_YCBCR_UNLESS_SHOWN
+               : HT_YCBCR_IF_SHOWN;
 }
 
 static void parse_samples(const ht_tiff_file *file, const ht_tiff_directory *directory,
@@ -87,6 +107,7 @@ static void parse_samples(const ht_tiff_file *file, const ht_tiff_directory *dir
                                             PLANARCONFIG_SEPARATE;
     if (is_mistagged_rgb(file, directory, page))
         page->photometric = PHOTOMETRIC_RGB;
+    page->coded_ycbcr = find_coded_ycbcr(file, directory, page);
     page->reversed_bits =
         short_value(file, directory, TIFFTAG_FILLORDER, 0, 0) == FILLORDER_LSB2MSB;
     for (int i = 0; i < 2; i++) {
@@ -161,8 +182,9 @@ bool ht_tiff_pages_alike(const ht_tiff_page *a, const ht_tiff_page *b)
 
 bool ht_tiff_page_gives_ycbcr(const ht_tiff_page *page)
 {
+    bool converts = page->compression == COMPRESSION_JPEG || ht_tiff_page_is_jpeg2000(page);
     return page->photometric == PHOTOMETRIC_YCBCR && page->samples >= 3 &&
-           (page->compression != COMPRESSION_JPEG || page->planar);
+           (!converts || page->planar);
 }
 
 int64_t ht_tiff_line_bytes(const ht_tiff_page *page)
@@ -170,7 +192,9 @@ int64_t ht_tiff_line_bytes(const ht_tiff_page *page)
     int group = page->subsampling[0] * page->subsampling[1];
     if (group > 1)
         return ht_ceil_div(page->chunk_width, page->subsampling[0]) * (group + 2);
-    return ht_ceil_div(page->chunk_width * ht_tiff_chunk_samples(page) * page->bits, 8);
+    int bits =
+        ht_tiff_page_is_jpeg2000(page) ? 8 * ht_facts(ht_tiff_page_type(page))->bytes : page->bits;
+    return ht_ceil_div(page->chunk_width * ht_tiff_chunk_samples(page) * bits, 8);
 }
 
 int64_t ht_tiff_chunk_lines(const ht_tiff_page *page, int64_t chunk)

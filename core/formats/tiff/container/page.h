@@ -4,6 +4,7 @@
 
 #include "base/options.h"
 #include "formats/tiff/container/directory.h"
+#include "modules/jpeg2000/table.h"
 
 #define HT_TIFF_MAX_BANDS 4096
 #define HT_TIFF_MAX_WHOLE_BYTES (INT64_C(1) << 30)
@@ -31,6 +32,7 @@ struct ht_tiff_page {
     uint8_t subsampling[2]; /* 1, unless the codec gives YCbCr in groups of pixels */
     bool tiled, planar, reversed_bits;
     bool mixed_samples;
+    ht_jpeg2000_ycbcr coded_ycbcr; /* when its chunks are YCbCr, if they are JPEG 2000 */
 
     /* Evidence of what the page is for. */
     bool reduced, is_mask, numbered, from_camera, nested;
@@ -38,7 +40,8 @@ struct ht_tiff_page {
     /* What the page is for, and its mask and its next smaller level, which may be NULL. */
     ht_tiff_role role;
     ht_tiff_page *mask, *smaller;
-    struct ht_tiff_stack *stack; /* NULL, or what the file says of it as an image by itself */
+    struct ht_tiff_stack *stack;   /* NULL, or what the file says of it as an image by itself */
+    struct ht_tiff_member *member; /* NULL, or the file of a set that it lies in */
 };
 
 /* Where a chunk's bytes are. It is sparse if it has none. */

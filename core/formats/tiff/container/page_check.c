@@ -23,6 +23,9 @@ static bool check_samples(const ht_tiff_page *page, GError **error)
     if (bits > 64 || (is_float && bits != 16 && bits != 24 && bits != 32 && bits != 64))
         return ht_fail(error, HT_FAILED, "%s of %d bits cannot be read",
                        is_float ? "floats" : "integers", bits);
+    if (ht_tiff_page_is_jpeg2000(page) && (is_float || bits > 32))
+        return ht_fail(error, HT_FAILED, "%s of %d bits cannot be read as JPEG 2000",
+                       is_float ? "floats" : "integers", bits);
     bool whole_words = bits == 8 || bits == 16 || bits == 32 || bits == 64;
     if (page->predictor > PREDICTOR_FLOATINGPOINT ||
         (page->predictor == PREDICTOR_HORIZONTAL && !whole_words) ||

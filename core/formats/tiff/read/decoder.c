@@ -5,7 +5,9 @@
 #include <inttypes.h>
 #include <tiffio.h>
 
+#include "base/type.h"
 #include "codec/decompress.h"
+#include "codec/jpeg2000.h"
 #include "formats/tiff/container/compression.h"
 #include "formats/tiff/container/libtiff.h"
 #include "formats/tiff/read/lines.h"
@@ -240,15 +242,21 @@ static bool start_stream(ht_tiff_decoder *decoder, const ht_tiff_span *span, GEr
     return ht_decompress_start(decoder->stream, &block, error);
 }
 
+static bool check_stored_size(const ht_tiff_span *span, GError **error)
+{
+    if (span->extent.bytes <= HT_TIFF_MAX_WHOLE_BYTES ||
+        span->page->compression == COMPRESSION_OJPEG)
+        return true;
+    return ht_fail(error, HT_FAILED,
+                   "%" PRIu64 " bytes are over the limit of 1 GiB for what must be loaded whole",
+                   span->extent.bytes);
+}
+
 static bool open_libtiff(ht_tiff_decoder *decoder, const ht_tiff_span *span, bool by_lines,
                          GError **error)
 {
-    if (span->extent.bytes > HT_TIFF_MAX_WHOLE_BYTES &&
-        span->page->compression != COMPRESSION_OJPEG)
-        return ht_fail(error, HT_FAILED,
-                       "%" PRIu64
-                       " bytes are over the limit of 1 GiB for what must be loaded whole",
-                       span->extent.bytes);
+    if (!check_stored_size(span, error))
+        return false;
     if (decoder->libtiff_page != span->page || decoder->libtiff_by_lines || by_lines)
         g_clear_pointer(&decoder->libtiff, ht_tiff_libtiff_free);
     if (!decoder->libtiff)
@@ -258,9 +266,37 @@ static bool open_libtiff(ht_tiff_decoder *decoder, const ht_tiff_span *span, boo
     return decoder->libtiff != NULL;
 }
 
+/* Only the part of the chunk that lies in the image is filled. */
+static bool decode_jpeg2000(ht_tiff_decoder *decoder, const ht_tiff_span *span, void *to,
+                            GError **error)
+{
+    const ht_tiff_page *page = span->page;
+    if (!check_stored_size(span, error))
+        return false;
+    int64_t bytes = (int64_t)span->extent.bytes;
+    int64_t left = span->chunk % ht_tiff_chunks_across(page) * page->chunk_width;
+    uint8_t *stored = reserve(&decoder->stored, bytes);
+    ht_jpeg2000_block block = {.stored = stored,
+                               .stored_bytes = bytes,
+                               .width = MIN(page->chunk_width, page->width - left),
+                               .height = span->last_line + 1,
+                               .full_width = page->chunk_width,
+                               .full_height = page->chunk_height * page->chunk_depth,
+                               .components = ht_tiff_chunk_samples(page),
+                               .bits = page->bits,
+                               .ycbcr = page->coded_ycbcr,
+                               .to = to,
+                               .sample_bytes = ht_facts(ht_tiff_page_type(page))->bytes,
+                               .row_bytes = span->bytes};
+    return ht_tiff_file_read(decoder->file, span->extent.offset, bytes, stored, error) &&
+           ht_jpeg2000_decode(&block, error);
+}
+
 static bool decode_whole(ht_tiff_decoder *decoder, const ht_tiff_span *span, uint8_t *to,
                          int64_t room, GError **error)
 {
+    if (ht_tiff_page_is_jpeg2000(span->page))
+        return decode_jpeg2000(decoder, span, to, error);
     if (!ht_tiff_page_needs_libtiff(span->page))
         return start_stream(decoder, span, error) &&
                ht_decompress_whole(decoder->stream, to, span->lines * span->bytes, room, error);

@@ -5,11 +5,12 @@
 #include "base/type.h"
 #include "codec/packing.h"
 #include "codec/predictor.h"
+#include "formats/tiff/container/compression.h"
 
 void ht_tiff_restore_lines(const ht_tiff_file *file, const ht_tiff_page *page, uint8_t *lines,
                            int64_t count, int64_t line_bytes, uint8_t *spare)
 {
-    if (page->bits % 8 != 0)
+    if (page->bits % 8 != 0 || ht_tiff_page_is_jpeg2000(page))
         return;
     int bytes = page->bits / 8, step = ht_tiff_chunk_samples(page);
     int64_t samples = line_bytes / bytes;
@@ -31,6 +32,8 @@ static bool is_subsampled(const ht_tiff_page *page)
 
 bool ht_tiff_page_is_packed(const ht_tiff_page *page)
 {
+    if (ht_tiff_page_is_jpeg2000(page))
+        return false;
     return page->bits != 8 * ht_facts(ht_tiff_page_type(page))->bytes || is_subsampled(page);
 }
 

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "formats/tiff/container/compression.h"
 #include "formats/tiff/meta/descriptions.h"
 
 enum { TAG_NDPI_LENS = 65421 };
@@ -43,9 +44,12 @@ static double number_after(const char *text, const char *key)
 
 typedef void marker(ht_tiff_file *file, ht_tiff_page *page, const char *description);
 
-/* Aperio's extra pictures name themselves at the start of a line of their descriptions. */
+/* Aperio's extra pictures name themselves at the start of a line of their descriptions. The code of
+ * its JPEG 2000 tells the colours, whatever the tags and the tiles say. */
 static void mark_aperio(ht_tiff_file *file G_GNUC_UNUSED, ht_tiff_page *page, const char *text)
 {
+    page->coded_ycbcr =
+        page->compression == HT_TIFF_APERIO_YCBCR ? HT_YCBCR_ALWAYS : HT_YCBCR_IF_SHOWN;
     if (page->number > 1 && g_strstr_len(text, 256, "\nlabel "))
         page->role = HT_ROLE_LABEL;
     else if (page->number > 1 && g_strstr_len(text, 256, "\nmacro "))
