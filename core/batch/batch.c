@@ -49,8 +49,9 @@ static GPtrArray *list_many(const ht_batch *self, const char *const *inputs, con
 {
     const ht_log *log = ht_engine_log(self->model.engine);
     const char *const *include = self->options.include;
-    g_autoptr(GPtrArray) all =
-        check_folder(output, error) ? ht_batch_find(inputs, output, include, log, error) : NULL;
+    g_autoptr(GPtrArray) all = !output || check_folder(output, error)
+                                   ? ht_batch_find(inputs, output, include, log, error)
+                                   : NULL;
     if (!all)
         return NULL;
     guint count = all->len;
@@ -68,6 +69,35 @@ static GPtrArray *list_many(const ht_batch *self, const char *const *inputs, con
                 "%s holds no %s; the `include` option takes files with other endings", *inputs,
                 formats);
     return NULL;
+}
+
+static int compare_as_given(const void *one, const void *other)
+{
+    const ht_found *a = *(ht_found *const *)one, *b = *(ht_found *const *)other;
+    return a->operand != b->operand ? a->operand - b->operand
+                                    : strverscmp(a->entry.input, b->entry.input);
+}
+
+static GPtrArray *list_joined(ht_batch *self, const char *const *inputs, const char *output,
+                              GError **error)
+{
+    self->to_folder = ht_recipe_splits(self->model.recipe);
+    g_autoptr(GPtrArray) all = list_many(self, inputs, self->to_folder ? output : NULL, error);
+    if (!all)
+        return NULL;
+    g_ptr_array_sort(all, compare_as_given);
+    self->members = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < all->len; i++) {
+        ht_batch_entry *entry = &((ht_found *)all->pdata[i])->entry;
+        if (entry->problem) {
+            ht_fail(error, HT_FAILED, "%s: %s", entry->input, entry->problem);
+            return NULL;
+        }
+        entry->member = i;
+        g_ptr_array_add(self->members, g_strdup(entry->input));
+    }
+    self->model.members = (ht_file_set){(const char *const *)self->members->pdata, all->len};
+    return self->to_folder ? g_steal_pointer(&all) : list_one(self->members->pdata[0], output);
 }
 
 static bool check_request(const char *const *inputs, const char *output,
@@ -91,11 +121,13 @@ ht_batch *ht_batch_new(const ht_job *model, const char *const *inputs, const cha
     g_autoptr(ht_batch) self = g_new(ht_batch, 1);
     *self = (ht_batch){.model = *model,
                        .options = *options,
-                       .to_folder = inputs[1] || is_folder(*inputs) || is_folder(output) ||
-                                    g_str_has_suffix(output, "/"),
+                       .to_folder = inputs[1] || options->prefer_folder || is_folder(*inputs) ||
+                                    is_folder(output) || g_str_has_suffix(output, "/"),
                        .entries = g_ptr_array_new_with_free_func(free_entry)};
-    g_autoptr(GPtrArray) all =
-        self->to_folder ? list_many(self, inputs, output, error) : list_one(*inputs, output);
+    g_autoptr(GPtrArray) all = ht_recipe_joins(model->recipe)
+                                   ? list_joined(self, inputs, output, error)
+                               : self->to_folder ? list_many(self, inputs, output, error)
+                                                 : list_one(*inputs, output);
     if (!all || !ht_batch_guard(all, model->recipe, options->list, error))
         return NULL;
     self->model.options.sync |= options->resume;
@@ -109,8 +141,10 @@ ht_batch *ht_batch_new(const ht_job *model, const char *const *inputs, const cha
 
 void ht_batch_free(ht_batch *batch)
 {
-    if (batch)
-        g_ptr_array_unref(batch->entries);
+    if (!batch)
+        return;
+    g_ptr_array_unref(batch->entries);
+    g_clear_pointer(&batch->members, g_ptr_array_unref);
     g_free(batch);
 }
 

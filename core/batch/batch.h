@@ -7,8 +7,9 @@
 
 typedef struct ht_batch_entry {
     char *input, *output;
-    int64_t bytes; /* of the input, when it was listed */
-    char *problem; /* NULL, or why it is bound to fail */
+    int64_t bytes;  /* of the input, when it was listed */
+    char *problem;  /* NULL, or why it is bound to fail */
+    int64_t member; /* with `split`, its index in the batch's `members` */
 } ht_batch_entry;
 
 typedef struct ht_batch {
@@ -17,6 +18,9 @@ typedef struct ht_batch {
     bool to_folder; /* if not, there is one entry at most, and its output was named in full */
     /* This shard's ht_batch_entry pointers, in an order that depends only on the names. */
     GPtrArray *entries;
+    /* NULL, or the paths of all the files that [source] joins. There is then one job. Without
+     * `split` it has one entry, and with it an entry for each of this shard's members. */
+    GPtrArray *members;
 } ht_batch;
 
 /* Lists the files as ht_run_batch says, and refuses outputs that would collide or land on an input

@@ -64,7 +64,7 @@ static bool is_wanted(const search *self, const char *path, const char *name)
 static bool is_output(const search *self, const struct stat *folder)
 {
     struct stat output;
-    return stat(self->output, &output) == 0 && ht_same_file(&output, folder);
+    return self->output && stat(self->output, &output) == 0 && ht_same_file(&output, folder);
 }
 
 static bool is_loop(const trail *here)
@@ -160,10 +160,13 @@ static GPtrArray *without_repeats(GPtrArray *all)
     g_autofree ht_found **each = (ht_found **)g_ptr_array_steal(all, &count);
     GPtrArray *kept = g_ptr_array_new_with_free_func((GDestroyNotify)ht_found_free);
     for (gsize i = 0; i < count; i++) {
-        if (kept->len && is_repeat(each[i], kept->pdata[kept->len - 1]))
+        ht_found *last = kept->len ? kept->pdata[kept->len - 1] : NULL;
+        if (last && is_repeat(each[i], last)) {
+            last->operand = MAX(last->operand, each[i]->operand);
             ht_found_free(each[i]);
-        else
+        } else {
             g_ptr_array_add(kept, each[i]);
+        }
     }
     return kept;
 }
@@ -182,10 +185,13 @@ GPtrArray *ht_batch_find(const char *const *inputs, const char *output, const ch
             ht_files_refuse_input(output, error);
             return NULL;
         }
+        guint before = all->len;
         if (is_folder)
             search_folder(&self, *input, "", &top);
         else
             g_ptr_array_add(all, ht_found_new(*input, true));
+        for (guint i = before; i < all->len; i++)
+            ((ht_found *)all->pdata[i])->operand = (int)(input - inputs);
         g_autofree char *absolute = g_canonicalize_filename(*input, NULL);
         g_autofree char *inside = g_strconcat(absolute, is_folder ? "/" : "", NULL);
         widen_root(root, g_str_equal(absolute, "/") ? absolute : inside);
@@ -195,7 +201,7 @@ GPtrArray *ht_batch_find(const char *const *inputs, const char *output, const ch
         ht_say(log, HT_WARNING,
                "the `include` option chooses among a folder's files, and no input is one");
     GPtrArray *kept = without_repeats(all);
-    for (guint i = 0; i < kept->len; i++) {
+    for (guint i = 0; output && i < kept->len; i++) {
         ht_found *found = kept->pdata[i];
         found->entry.output =
             output_path(output, found->absolute + MIN(root->len, strlen(found->absolute)));

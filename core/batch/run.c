@@ -72,7 +72,9 @@ bool ht_batch_run(const ht_batch *batch, const ht_batch_scheduler *scheduler, GE
                            .monitor = ht_monitor_new(batch)}};
     g_mutex_init(&self.lock);
     g_mutex_init(&self.state.judging);
-    if (!ht_monitor_is_stopped(self.state.monitor))
+    if (ht_recipe_splits(batch->model.recipe))
+        ht_batch_run_split(&self.state);
+    else if (!ht_monitor_is_stopped(self.state.monitor))
         run_pool(&self);
     g_mutex_clear(&self.state.judging);
     g_mutex_clear(&self.lock);

@@ -173,6 +173,26 @@ static ht_file_state skip_or_run(task *self, GError **error)
     return resumes ? resume_job(self, error) : run_job(self, error);
 }
 
+void ht_batch_run_split(ht_batch_state *state)
+{
+    const ht_batch *batch = state->batch;
+    g_autofree const char **outputs = g_new0(const char *, batch->members->len);
+    task self = {state, .job = batch->model};
+    GError *cause = NULL;
+    for (guint i = 0; i < batch->entries->len && !cause; i++) {
+        self.entry = batch->entries->pdata[i];
+        outputs[self.entry->member] = self.entry->output;
+        self.job.output = self.job.output ? self.job.output : self.entry->output;
+        make_folder(&self, &cause);
+    }
+    self.job.input = batch->members->pdata[0];
+    self.job.member_outputs = outputs;
+    if (cause || (self.job.output && !ht_job_run(&self.job, &cause)))
+        ht_monitor_stop(state->monitor, cause);
+    for (guint i = 0; i < batch->entries->len && !cause; i++)
+        ht_monitor_end_file(ht_monitor_start_file(state->monitor, i), HT_FILE_DONE, NULL);
+}
+
 void ht_batch_run_entry(ht_batch_state *state, int64_t index, int64_t files_left)
 {
     const ht_batch_entry *entry = state->batch->entries->pdata[index];

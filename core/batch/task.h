@@ -24,4 +24,7 @@ typedef struct ht_batch_state {
  * ht_admission_acquire. Safe on several threads. */
 void ht_batch_run_entry(ht_batch_state *state, int64_t index, int64_t files_left);
 
+/* Runs the one job of a batch whose outputs have `split`, and reports every entry's outcome. */
+void ht_batch_run_split(ht_batch_state *state);
+
 #endif

@@ -128,5 +128,8 @@ bool ht_inputs_check_output_path(const ht_inputs *inputs, const char *path, GErr
     for (int step = 1; step < inputs->recipe->step_count; step++)
         if (inputs->paths[step])
             g_ptr_array_add(reads, g_strdup(inputs->paths[step]));
+    const ht_input *joined = ht_inputs_image(inputs, 0, 0);
+    for (int64_t i = 0; i < joined->part_count && g_file_test(path, G_FILE_TEST_EXISTS); i++)
+        g_ptr_array_add(reads, g_strdup(joined->parts[i].path));
     return ht_files_check_spared(path, reads, error);
 }

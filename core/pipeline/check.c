@@ -320,6 +320,17 @@ static bool check_sections(checker *self, GError **error)
     return true;
 }
 
+static bool check_split(const ht_recipe *recipe, GError **error)
+{
+    for (int i = 0; i < recipe->output_count && !ht_recipe_joins(recipe); i++)
+        if (recipe->outputs[i].options.split)
+            return ht_refuse(
+                error, recipe->outputs[i].where,
+                "split = inputs divides a joined image, and [source] has no `join`; add "
+                "that, or remove `split` to filter each file by itself");
+    return true;
+}
+
 ht_recipe *ht_script_check(ht_script *script, ht_registry *registry, const ht_log *log,
                            GError **error)
 {
@@ -334,7 +345,8 @@ ht_recipe *ht_script_check(ht_script *script, ht_registry *registry, const ht_lo
                     .file_count = 1,
                     .main_output_floats = true};
     if (!list_steps(&self, error) || !check_settings(&self, error) ||
-        !check_sections(&self, error) || !ht_recipe_order(recipe, log, error)) {
+        !check_sections(&self, error) || !ht_recipe_order(recipe, log, error) ||
+        !check_split(recipe, error)) {
         ht_recipe_free(recipe);
         return NULL;
     }

@@ -50,6 +50,21 @@ typedef struct ht_recipe {
 
 void ht_recipe_free(ht_recipe *recipe);
 
+/* Whether all the inputs of a run make one image, and whether that is then written as one output
+ * for each input. A `split` on any output holds for all of them. */
+static inline bool ht_recipe_joins(const ht_recipe *recipe)
+{
+    return recipe->steps[0].source.join != HT_JOIN_NONE;
+}
+
+static inline bool ht_recipe_splits(const ht_recipe *recipe)
+{
+    for (int i = 0; i < recipe->output_count; i++)
+        if (recipe->outputs[i].options.split)
+            return true;
+    return false;
+}
+
 /* The path that a step with no filter reads, and the path that an output writes. The caller frees
  * them. */
 char *ht_recipe_input_path(const ht_recipe *recipe, int step, const char *main_input);

@@ -74,23 +74,24 @@ static int list_inputs(run_request *self)
 int run_prepare(run_request *request, session *of)
 {
     const arguments *given = &of->arguments;
-    /* A list gives a folder, even on the day when it has one line. */
-    bool is_folder = given->files_from || records_lie_in_output(given);
-    bool needs_slash = is_folder && !g_str_has_suffix(given->output, "/");
-    *request = (run_request){.session = of,
-                             .inputs = g_ptr_array_new_with_free_func(g_free),
-                             .output = g_strconcat(given->output, needs_slash ? "/" : "", NULL),
-                             .batch = {.size = sizeof request->batch,
-                                       .include = (const char *const *)given->includes,
-                                       .resume = given->resume,
-                                       .outcome = follow_outcome,
-                                       .user = request,
-                                       .list = given->files_from},
-                             .options = {.size = sizeof request->options,
-                                         .overwrite = given->overwrite,
-                                         .sync = given->sync,
-                                         .progress = follow_progress,
-                                         .user = request}};
+    bool needs_slash = records_lie_in_output(given) && !g_str_has_suffix(given->output, "/");
+    *request =
+        (run_request){.session = of,
+                      .inputs = g_ptr_array_new_with_free_func(g_free),
+                      .output = g_strconcat(given->output, needs_slash ? "/" : "", NULL),
+                      .batch = {.size = sizeof request->batch,
+                                .include = (const char *const *)given->includes,
+                                .resume = given->resume,
+                                .outcome = follow_outcome,
+                                .user = request,
+                                .list = given->files_from,
+                                /* A list gives a folder, even on the day when it has one line. */
+                                .prefer_folder = given->files_from != NULL},
+                      .options = {.size = sizeof request->options,
+                                  .overwrite = given->overwrite,
+                                  .sync = given->sync,
+                                  .progress = follow_progress,
+                                  .user = request}};
     ledger_init(&request->ledger, &of->console, given->report);
     if (given->shard && !parse_shard(given->shard, &request->batch))
         return complain(HT_REFUSED, "--shard %s: give I/N, with I from 0 to N - 1", given->shard);

@@ -50,7 +50,7 @@ static int lead(rank *self, char **words)
     return status;
 }
 
-/* Takes the broadcast inputs of --files-from as operands. Those of a list always go to a folder. */
+/* Takes the broadcast inputs of --files-from as operands. */
 static void take_list(rank *self, GBytes *told)
 {
     arguments *given = &self->session.arguments;
@@ -58,8 +58,6 @@ static void take_list(rank *self, GBytes *told)
         g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING_ARRAY, told, FALSE));
     self->session.operands = self->listed = g_variant_dup_bytestring_array(list, NULL);
     g_clear_pointer(&given->files_from, g_free);
-    g_autofree char *output = given->output;
-    given->output = g_strconcat(output, g_str_has_suffix(output, "/") ? "" : "/", NULL);
 }
 
 static int follow(rank *self, char **words)
@@ -75,6 +73,7 @@ static int follow(rank *self, char **words)
     if (status == SESSION_GOES_ON)
         status = prepare(self);
     self->request.ledger.report = NULL;
+    self->request.batch.prefer_folder = self->listed != NULL;
     if (status != SESSION_GOES_ON) {
         ht_comm *comm = transport_comm(self->transport);
         g_autoptr(GError) error = NULL;

@@ -212,6 +212,8 @@ typedef struct ht_batch_options {
     void (*outcome)(void *user, const ht_outcome *outcome);
     void *user;
     const char *list; /* a file that the inputs were listed in, so that no output replaces it */
+    /* `output` is a folder even for one input, unless [source] joins the inputs into one output. */
+    bool prefer_folder;
 } ht_batch_options;
 
 /* `inputs` are files and folders, and end with NULL. `output` is a folder that mirrors their
