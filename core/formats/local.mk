@@ -98,6 +98,7 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/read/image.c \
 	core/formats/tiff/read/image.h \
 	core/formats/tiff/read/invalid.c \
+	core/formats/tiff/read/labels.c \
 	core/formats/tiff/read/lines.c \
 	core/formats/tiff/read/lines.h \
 	core/formats/tiff/read/reader.c \

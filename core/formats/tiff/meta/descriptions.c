@@ -46,7 +46,7 @@ static int64_t imagej_count(const char *description, const char *key)
 }
 
 /* ImageJ writes what is not ASCII as \uXXXX, and once wrote it in Latin-1. */
-static char *imagej_unit(const char *description, const char *key, const char *otherwise)
+char *ht_tiff_imagej_unit(const char *description, const char *key, const char *otherwise)
 {
     g_autofree char *value = ht_tiff_imagej_value(description, key);
     if (!value)
@@ -95,10 +95,11 @@ bool ht_tiff_parse_imagej(const char *description, ht_tiff_stack *stack)
     }
     stack->spacing[2] = imagej_number(description, "spacing");
     stack->spacing[3] = imagej_number(description, "finterval");
-    stack->units[0] = imagej_unit(description, "unit", NULL);
-    stack->units[1] = imagej_unit(description, "yunit", stack->units[0]);
-    stack->units[2] = imagej_unit(description, "zunit", stack->units[0]);
-    stack->units[3] = imagej_unit(description, "tunit", stack->spacing[3] > 0 ? "sec" : NULL);
+    stack->units[0] = ht_tiff_imagej_unit(description, "unit", NULL);
+    stack->units[1] = ht_tiff_imagej_unit(description, "yunit", stack->units[0]);
+    stack->units[2] = ht_tiff_imagej_unit(description, "zunit", stack->units[0]);
+    stack->units[3] =
+        ht_tiff_imagej_unit(description, "tunit", stack->spacing[3] > 0 ? "sec" : NULL);
     return true;
 }
 

@@ -14,6 +14,9 @@ bool ht_tiff_is_ome(const char *description);
 /* Returns a copy of the value in the first line "key=value" after the heading, or NULL. */
 char *ht_tiff_imagej_value(const char *description, const char *key);
 
+/* The same for a unit, which it gives in UTF-8. Without the key, it copies `otherwise`. */
+char *ht_tiff_imagej_unit(const char *description, const char *key, const char *otherwise);
+
 /* Returns false unless the description is ImageJ's. The stack has at most 2^31 planes. Steps along
  * x and y are left out, since the resolution tags hold them. */
 bool ht_tiff_parse_imagej(const char *description, ht_tiff_stack *stack);

@@ -115,6 +115,44 @@ static void read_spacing(const xmlNode *pixels, ht_tiff_stack *stack)
     }
 }
 
+/* A colour is red, green, blue and alpha in one signed number. */
+static void read_channels(const xmlNode *pixels, ht_tiff_stack *stack)
+{
+    stack->labels = g_new0(ht_band_label, stack->channels);
+    int64_t index = -stack->first_channel;
+    HT_FOR_EACH_CHILD(channel, pixels, "Channel")
+    {
+        if (index >= 0 && index < stack->channels) {
+            const char *name = ht_xml_get(channel, "Name"), *colour = ht_xml_get(channel, "Color");
+            uint32_t packed = (uint32_t)g_ascii_strtoll(colour, NULL, 10);
+            stack->labels[index] =
+                (ht_band_label){.name = *name ? g_strdup(name) : NULL,
+                                .has_colour = *colour != '\0',
+                                .colour = {packed >> 24, packed >> 16, packed >> 8}};
+        }
+        index++;
+    }
+}
+
+/* Many converters give no TimeIncrement, but the time of each plane. */
+static double mean_frame_seconds(const xmlNode *pixels)
+{
+    double start = NAN, end = NAN, last = 0;
+    HT_FOR_EACH_CHILD(plane, pixels, "Plane")
+    {
+        double frame = (double)ht_xml_integer(plane, "TheT", 0);
+        if (ht_xml_integer(plane, "TheZ", 0) != 0 || ht_xml_integer(plane, "TheC", 0) != 0)
+            continue;
+        const char *unit = ht_xml_attribute(plane, "DeltaTUnit");
+        double seconds =
+            ht_xml_number(plane, "DeltaT", NAN) * ht_tiff_unit_seconds(unit ? unit : "s");
+        start = frame == 0 ? seconds : start;
+        end = frame > last ? seconds : end;
+        last = MAX(last, frame);
+    }
+    return last > 0 && end > start && isfinite(end - start) ? (end - start) / last : 0;
+}
+
 /* Adds the image's stack, unless all of it is in other files. */
 static bool add_image(parser *parser, const xmlNode *pixels, int64_t series, GArray *stacks)
 {
@@ -135,6 +173,9 @@ static bool add_image(parser *parser, const xmlNode *pixels, int64_t series, GAr
     stack.name = g_strdup(ht_xml_attribute(pixels->parent, "Name"));
     bool complete =
         ht_tiff_stack_arrange(&stack, (const ht_tiff_plane *)planes->data, planes->len, order);
+    if (complete)
+        read_channels(pixels, &stack);
+    stack.mean_frame_seconds = mean_frame_seconds(pixels);
     g_array_append_val(stacks, stack);
     return complete;
 }

@@ -29,6 +29,8 @@ typedef struct ht_tiff_stack {
     int64_t series;
     int64_t first_channel; /* among the description's; those before it are in other files */
     char *name;
+    ht_band_label *labels;     /* NULL, or OME's for each channel; the stack owns their names */
+    double mean_frame_seconds; /* 0, or what the times of OME's planes give */
 } ht_tiff_stack;
 
 /* A page, and its place along c, z and t. */
@@ -40,6 +42,9 @@ void ht_tiff_stack_clear(ht_tiff_stack *stack);
 
 /* Sets the step along x, y, z or t, if its size is a number above 0. `unit` may be NULL. */
 void ht_tiff_stack_step(ht_tiff_stack *stack, int axis, double step, const char *unit);
+
+/* Returns the seconds in a unit of time, as OME or ImageJ spells it, or else 0. */
+double ht_tiff_unit_seconds(const char *unit);
 
 /* Makes `axes` from the three sizes and `order`. */
 void ht_tiff_stack_follow_order(ht_tiff_stack *stack);

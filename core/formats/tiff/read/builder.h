@@ -1,4 +1,4 @@
-/* The state with which image.c, colours.c and invalid.c open one image. */
+/* The state with which image.c, colours.c, labels.c and invalid.c open one image. */
 #ifndef HT_FORMATS_TIFF_READ_BUILDER_H
 #define HT_FORMATS_TIFF_READ_BUILDER_H
 
@@ -31,6 +31,11 @@ void ht_tiff_describe_colours(const ht_tiff_builder *builder, ht_image *image);
 
 /* Gives the source the tables with which it turns indices or YCbCr into RGB. */
 bool ht_tiff_prepare_colours(const ht_tiff_builder *builder, GError **error);
+
+/* ---- labels.c ---- */
+
+/* Sets the labels and the time between frames of an image that has been described. */
+void ht_tiff_find_labels(const ht_tiff_builder *builder);
 
 /* ---- invalid.c ---- */
 

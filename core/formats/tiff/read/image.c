@@ -1,5 +1,5 @@
 /* Picks the pages of the chosen level, loads the metadata of the first page at full resolution, and
- * describes the image from both. colours.c and invalid.c do parts of the work. */
+ * describes the image from both. colours.c, labels.c and invalid.c do parts of the work. */
 #include "formats/tiff/read/image.h"
 
 #include <inttypes.h>
@@ -185,6 +185,7 @@ bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
     if (!ht_tiff_prepare_colours(&builder, error) || !ht_tiff_find_invalid(&builder, error) ||
         !ht_tiff_find_calibration(builder.file, &opened->metadata, &opened->image.image, error))
         return false;
+    ht_tiff_find_labels(&builder);
     /* What a file says of a palette's indices is not about the colours that they became. */
     if (!builder.colours)
         ht_tiff_find_values(builder.file, options, &opened->image);

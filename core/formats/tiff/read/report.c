@@ -83,6 +83,22 @@ static void report_samples(json_t *report, const ht_input *result)
         set(report, "orientation", json_integer(result->orientation));
 }
 
+static json_t *report_labels(const ht_input *input)
+{
+    json_t *labels = json_array();
+    for (int band = 0; input->labels && band < input->image.bands; band++) {
+        const ht_band_label *own = &input->labels[band];
+        json_t *label = json_object();
+        set(label, "name", text_or_null(own->name));
+        set(label, "unit", text_or_null(own->unit));
+        if (own->has_colour)
+            set(label, "colour",
+                json_sprintf("#%02x%02x%02x", own->colour[0], own->colour[1], own->colour[2]));
+        json_array_append_new(labels, label);
+    }
+    return labels;
+}
+
 static void report_storage(json_t *report, const ht_tiff_page *page)
 {
     static const char *const photometrics[] = {"min-is-white", "min-is-black", "rgb",   "palette",
@@ -160,6 +176,9 @@ static json_t *report_image(const ht_tiff_opened *opened)
     json_t *report = size_of(page), *levels = json_array();
     report_samples(report, &opened->image);
     report_storage(report, page);
+    set_unless_empty(report, "labels", report_labels(&opened->image));
+    if (opened->image.frame_seconds > 0)
+        set(report, "frame_seconds", number(opened->image.frame_seconds));
     set_unless_empty(report, "georeferencing", report_ground(&opened->image));
     set_unless_empty(report, "spacing", report_spacing(&opened->metadata));
     set_unless_empty(report, "resolution", report_resolution(&opened->metadata.tags));
