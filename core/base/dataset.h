@@ -24,6 +24,12 @@ typedef struct ht_part {
     ht_region region;                 /* where it lies in the joined image */
 } ht_part;
 
+/* The axis along which the files of a series follow one another. */
+static inline ht_axis ht_join_axis(ht_join join)
+{
+    return join == HT_JOIN_Z ? HT_Z : join == HT_JOIN_T ? HT_T : HT_BAND;
+}
+
 /* One image of an open file or buffer. All that it points to belongs to its reader. */
 typedef struct ht_input {
     /* The image as it is stored, with the `nodata`, `white` and `palette` keys applied, and with 0

@@ -16,6 +16,14 @@
 void ht_executor_clear(ht_executor *executor)
 {
     g_clear_pointer(&executor->spills, g_hash_table_unref);
+    g_clear_pointer(&executor->lent, g_hash_table_unref);
+}
+
+void ht_executor_lend(ht_executor *executor, const ht_feed *feed, const ht_source *source)
+{
+    if (!executor->lent)
+        executor->lent = g_hash_table_new(NULL, NULL);
+    g_hash_table_insert(executor->lent, (void *)feed, (void *)source);
 }
 
 static ht_spill *find_spill(const ht_executor *self, const ht_feed *feed)
@@ -45,6 +53,14 @@ const ht_sink *ht_executor_add_spill(ht_executor *executor, const ht_feed *feed,
     return spill ? &spill->sink : NULL;
 }
 
+static const ht_source *source_of(const ht_executor *self, const ht_feed *feed)
+{
+    if (feed->step != HT_FROM_SPILL)
+        return feed->mask ? self->inputs[feed->step]->mask : &self->inputs[feed->step]->pixels;
+    const ht_spill *spill = find_spill(self, feed);
+    return spill ? &spill->source : g_hash_table_lookup(self->lent, feed);
+}
+
 /* A table from each feed that the sweep reads to its source. */
 static GHashTable *find_sources(const ht_executor *self, const ht_planned_sweep *planned)
 {
@@ -52,19 +68,23 @@ static GHashTable *find_sources(const ht_executor *self, const ht_planned_sweep 
     const GPtrArray *leaves = planned->schedules[0][HT_GENERAL]->leaves;
     for (guint i = 0; i < leaves->len; i++) {
         const ht_feed *feed = ((const ht_value *)leaves->pdata[i])->node->feed;
-        const ht_source *source = feed->step == HT_FROM_SPILL ? &find_spill(self, feed)->source
-                                  : feed->mask                ? self->inputs[feed->step]->mask
-                                                              : &self->inputs[feed->step]->pixels;
-        g_hash_table_insert(sources, (void *)feed, (void *)source);
+        g_hash_table_insert(sources, (void *)feed, (void *)source_of(self, feed));
     }
     return sources;
 }
 
 /* ---- The tiles of one sweep ---- */
 
+/* The tiles of one portion. */
+typedef struct tile_run {
+    ht_tile_order order;
+    const ht_sink *const *sinks; /* by delivery */
+} tile_run;
+
 typedef struct tile_queue {
     const ht_dispatch *dispatch;
-    ht_tile_order order;
+    const tile_run *runs;
+    int64_t total; /* of the tiles of all runs */
     ht_progress *progress;
     double share; /* of each tile */
     atomic_int workers;
@@ -77,9 +97,13 @@ static void *work(void *user)
     tile_queue *self = user;
     ht_worker *worker = ht_worker_new(self->dispatch, self->workers++);
     GError *error = NULL;
-    for (int64_t index; !self->error && !error && (index = self->next++) < self->order.total;) {
-        ht_region tile = ht_tile_at(&self->order, index);
-        if (ht_worker_run(worker, &tile, &error))
+    const tile_run *run = self->runs;
+    for (int64_t index, first = 0;
+         !self->error && !error && (index = self->next++) < self->total;) {
+        while (index >= first + run->order.total)
+            first += run++->order.total;
+        ht_region tile = ht_tile_at(&run->order, index - first);
+        if (ht_worker_run(worker, &tile, run->sinks, &error))
             ht_progress_add(self->progress, self->share, &error);
     }
     ht_keep_first_error(&self->error, error);
@@ -104,19 +128,19 @@ static void say_where_time_went(const ht_log *log, _Atomic int64_t *spent, doubl
 }
 
 static bool run_tiles(const ht_executor *self, const ht_compiled_sweep *compiled,
-                      const ht_sink *const *sinks, const ht_region *region, double share,
-                      GError **error)
+                      const tile_run *runs, int64_t total, double share, GError **error)
 {
     const ht_planned_sweep *planned = compiled->planned;
     g_autoptr(GHashTable) sources = find_sources(self, planned);
     _Atomic int64_t spent[HT_ACTIVITIES] = {0};
     double start = ht_now();
-    ht_dispatch dispatch = {
-        self->engine, compiled, sources, sinks, ht_cache_new(planned->tiling.cache_bytes), spent};
+    ht_dispatch dispatch = {self->engine, compiled, sources,
+                            ht_cache_new(planned->tiling.cache_bytes), spent};
     tile_queue queue = {.dispatch = &dispatch,
-                        .order = ht_tile_order_of(&planned->sweep, &planned->tiling, region),
-                        .progress = self->progress};
-    queue.share = share / (double)queue.order.total;
+                        .runs = runs,
+                        .total = total,
+                        .progress = self->progress,
+                        .share = share / (double)total};
     ht_run_threads(planned->tiling.workers, work, &queue);
     ht_cache_free(dispatch.cache);
     if (queue.error) {
@@ -130,8 +154,9 @@ static bool run_tiles(const ht_executor *self, const ht_compiled_sweep *compiled
 
 /* ---- Sweeps ---- */
 
+/* The sweep's sinks start at `first_sink` among those of each portion. */
 static bool run_sweep(const ht_executor *self, const ht_compiled_sweep *compiled,
-                      const ht_sink *const *sinks, const ht_region *part, double share,
+                      const ht_portion *portions, int count, int first_sink, double share,
                       GError **error)
 {
     const ht_planned_sweep *planned = compiled->planned;
@@ -140,12 +165,19 @@ static bool run_sweep(const ht_executor *self, const ht_compiled_sweep *compiled
            "%s: tiles of %" PRId64 "x%" PRId64 ", %d at a time, in %" PRId64 " bytes",
            planned->purpose, tiling->tile[HT_X], tiling->tile[HT_Y], tiling->workers,
            tiling->host_bytes);
-    ht_region region = ht_ranks_slab(self->comm, &planned->sweep);
-    if (part)
-        region = ht_region_intersect(&region, part);
-    bool done = ht_region_is_empty(&region)
-                    ? ht_progress_add(self->progress, share, error)
-                    : run_tiles(self, compiled, sinks, &region, share, error);
+    const ht_region slab = ht_ranks_slab(self->comm, &planned->sweep);
+    g_autofree tile_run *runs = g_new0(tile_run, count);
+    int64_t total = 0;
+    for (int i = 0; i < count; i++) {
+        const ht_region region =
+            portions[i].region ? ht_region_intersect(&slab, portions[i].region) : slab;
+        if (!ht_region_is_empty(&region))
+            runs[i] = (tile_run){ht_tile_order_of(&planned->sweep, tiling, &region),
+                                 portions[i].sinks + first_sink};
+        total += runs[i].order.total;
+    }
+    bool done = total ? run_tiles(self, compiled, runs, total, share, error)
+                      : ht_progress_add(self->progress, share, error);
     /* The ranks end together, because on NFS a spill lasts only while the root has it open. */
     if (!done || !ht_ranks_wait(self->comm, "swept", error))
         return false;
@@ -158,7 +190,8 @@ static bool make_spill(ht_executor *self, const ht_compiled_sweep *compiled, dou
 {
     ht_spill *spill = open_spill(self, compiled->planned->spill, self->comm, error);
     return spill &&
-           run_sweep(self, compiled, (const ht_sink *[]){&spill->sink}, NULL, share, error) &&
+           run_sweep(self, compiled, &(ht_portion){.sinks = (const ht_sink *[]){&spill->sink}}, 1,
+                     0, share, error) &&
            ht_spill_settle(spill, error);
 }
 
@@ -167,21 +200,22 @@ static bool is_due(const ht_executor *self, const ht_planned_sweep *planned)
     return !planned->spill || !find_spill(self, planned->spill);
 }
 
-bool ht_execute(ht_executor *executor, const ht_compiled_plan *plan, const ht_sink *const *sinks,
-                const ht_region *part, double share, GError **error)
+bool ht_execute(ht_executor *executor, const ht_compiled_plan *plan, const ht_portion *portions,
+                int count, double share, GError **error)
 {
     const ht_compiled_sweep *end = plan->sweeps + plan->plan->sweeps->len;
-    int due = 0;
+    int due = 0, first_sink = 0;
     for (const ht_compiled_sweep *sweep = plan->sweeps; sweep < end; sweep++)
         due += is_due(executor, sweep->planned);
     for (const ht_compiled_sweep *sweep = plan->sweeps; sweep < end; sweep++) {
         const ht_planned_sweep *planned = sweep->planned;
         if (!is_due(executor, planned))
             continue;
-        if (planned->spill ? !make_spill(executor, sweep, share / due, error)
-                           : !run_sweep(executor, sweep, sinks, part, share / due, error))
+        if (planned->spill
+                ? !make_spill(executor, sweep, share / due, error)
+                : !run_sweep(executor, sweep, portions, count, first_sink, share / due, error))
             return false;
-        sinks += planned->spill ? 0 : planned->sweep.delivery_count;
+        first_sink += planned->spill ? 0 : planned->sweep.delivery_count;
     }
     return true;
 }

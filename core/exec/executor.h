@@ -18,15 +18,24 @@ typedef struct ht_executor {
     const ht_log *log;
 
     GHashTable *spills; /* from ht_feed to ht_spill; it starts as NULL */
+    GHashTable *lent;   /* the same, to the ht_source of a spill that another executor made */
 } ht_executor;
 
 void ht_executor_clear(ht_executor *executor);
 
-/* Runs the plan's sweeps, less those whose spills an earlier call has made. `sinks` has one sink
- * for each delivery, goal after goal. If `part` is not NULL, only that part of each goal is made.
- * The call counts as `share` of the job's progress. */
-bool ht_execute(ht_executor *executor, const ht_compiled_plan *plan, const ht_sink *const *sinks,
-                const ht_region *part, double share, GError **error);
+/* A part of a plan's goals, and where it goes. */
+typedef struct ht_portion {
+    const ht_sink *const *sinks; /* one for each delivery, goal after goal */
+    const ht_region *region;     /* NULL for all of each goal */
+} ht_portion;
+
+/* Runs the plan's sweeps, less those whose spills an earlier call has made. The tiles of all the
+ * portions go into one queue. The call counts as `share` of the job's progress. */
+bool ht_execute(ht_executor *executor, const ht_compiled_plan *plan, const ht_portion *portions,
+                int count, double share, GError **error);
+
+/* Has sweeps read `feed` from `source`. Both must outlive the executor. */
+void ht_executor_lend(ht_executor *executor, const ht_feed *feed, const ht_source *source);
 
 /* Closes the spills that this plan made, so that the plan may be freed. */
 void ht_executor_drop_spills(ht_executor *executor, const ht_plan *plan);

@@ -85,7 +85,8 @@ void ht_worker_free(ht_worker *worker)
     g_free(worker);
 }
 
-static bool run_tile(ht_worker *self, const ht_region *tile, GError **error)
+static bool run_tile(ht_worker *self, const ht_region *tile, const ht_sink *const *sinks,
+                     GError **error)
 {
     const ht_dispatch *dispatch = self->dispatch;
     if (!self->workspace) {
@@ -97,7 +98,7 @@ static bool run_tile(ht_worker *self, const ht_region *tile, GError **error)
     if (!self->workspace || !ht_tile_compute(self, tile, error))
         return false;
     for (int i = 0; i < self->planned->sweep.delivery_count; i++) {
-        const ht_sink *sink = dispatch->sinks[i];
+        const ht_sink *sink = sinks[i];
         if (!sink->put(sink, &self->results[i], error))
             return false;
     }
@@ -140,19 +141,20 @@ static int axis_to_split(const ht_worker *self, const ht_region *region)
     return -1;
 }
 
-bool ht_worker_run(ht_worker *worker, const ht_region *tile, GError **error)
+bool ht_worker_run(ht_worker *worker, const ht_region *tile, const ht_sink *const *sinks,
+                   GError **error)
 {
     for (ht_region rest = *tile;;) {
         int axis = axis_to_split(worker, &rest);
         if (axis >= 0) {
             ht_region part = rest;
             part.end[axis] = rest.start[axis] += worker->most[axis];
-            if (!ht_worker_run(worker, &part, error))
+            if (!ht_worker_run(worker, &part, sinks, error))
                 return false;
             continue;
         }
         g_autoptr(GError) cause = NULL;
-        if (run_tile(worker, &rest, &cause))
+        if (run_tile(worker, &rest, sinks, &cause))
             return true;
         if (!worker->device_failed || !recover(worker, cause)) {
             g_propagate_error(error, g_steal_pointer(&cause));

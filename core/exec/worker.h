@@ -10,8 +10,7 @@
 typedef struct ht_dispatch {
     ht_engine *engine;
     const ht_compiled_sweep *compiled;
-    GHashTable *sources;         /* from each ht_feed that it reads to an ht_source */
-    const ht_sink *const *sinks; /* by delivery */
+    GHashTable *sources; /* from each ht_feed that it reads to an ht_source */
     ht_cache *cache;
     _Atomic int64_t *spent; /* microseconds, for each ht_activity */
 } ht_dispatch;
@@ -22,8 +21,9 @@ typedef struct ht_worker ht_worker;
 ht_worker *ht_worker_new(const ht_dispatch *dispatch, int number);
 void ht_worker_free(ht_worker *worker);
 
-/* If memory runs out, the worker splits this tile and its later ones. If its device fails, it goes
- * on with another. */
-bool ht_worker_run(ht_worker *worker, const ht_region *tile, GError **error);
+/* `sinks` is by delivery. If memory runs out, the worker splits this tile and its later ones. If
+ * its device fails, it goes on with another. */
+bool ht_worker_run(ht_worker *worker, const ht_region *tile, const ht_sink *const *sinks,
+                   GError **error);
 
 #endif

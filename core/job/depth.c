@@ -104,7 +104,7 @@ bool ht_depth_settle(ht_outputs *outputs, GError **error)
             return false;
         for (int64_t image = 0; overflows && image < outputs->inputs->image_count; image++)
             one->targets[image].bits = full_depth(one->targets[image].image.type);
-        if (overflows && !ht_destination_recreate(one, error))
+        if (overflows && !ht_outputs_recreate(outputs, one, error))
             return false;
     }
     return true;

@@ -67,13 +67,17 @@ bool ht_dry_run_check_memory(ht_open_job *job, GError **error)
 
 json_t *ht_job_explain(const ht_job *job, GError **error)
 {
+    bool split = false;
+    for (int i = 0; i < job->recipe->output_count; i++)
+        split |= job->recipe->outputs[i].options.split && !job->outputs;
     g_autoptr(ht_open_job) self = ht_job_open(job, error);
-    if (!self || !ht_outputs_create(&self->outputs, self->tmp_dir, self->log, error))
+    if (!self || !ht_outputs_create(&self->outputs, split, self->tmp_dir, self->log, error))
         return NULL;
     json_t *images = json_array();
     json_auto_t *report =
         json_pack("{so so so}", "images", images, "outputs", ht_explain_outputs(&self->outputs),
                   "steps", ht_explain_recipe(job->recipe));
+    ht_explain_joins(&self->inputs, report);
     const int64_t count = self->inputs.image_count;
     for (int64_t first = 0, next; first < count; first = next) {
         for (next = first + 1; next < count && ht_inputs_repeat(&self->inputs, next);)

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "job/split.h"
 #include "plan/tiles/order.h"
 
 static json_t *triple(int64_t x, int64_t y, int64_t z)
@@ -66,9 +67,49 @@ json_t *ht_explain_outputs(const ht_outputs *outputs)
                                   image->bands, "type", ht_facts(image->type)->name);
         if (one->location.format->explain)
             json_object_update_new(entry, one->location.format->explain(one->writer));
+        if (outputs->split) {
+            int64_t files = ht_split_count(outputs->split);
+            set_count(entry, "files", files);
+            set_count(entry, "bytes", files * json_integer_value(json_object_get(entry, "bytes")));
+        }
         json_array_append_new(report, entry);
     }
     return report;
+}
+
+static json_t *explain_parts(const ht_input *input, ht_join join)
+{
+    json_t *files = json_array();
+    for (const ht_part *part = input->parts; part < input->parts + input->part_count; part++) {
+        const int64_t *start = part->region.start;
+        json_t *row = json_pack("{so}", "file", text_of(part->path));
+        if (join == HT_JOIN_MOSAIC) {
+            set_count(row, "x", start[HT_X]);
+            set_count(row, "y", start[HT_Y]);
+        } else {
+            set_count(row,
+                      join == HT_JOIN_Z   ? "z"
+                      : join == HT_JOIN_T ? "t"
+                                          : "band",
+                      start[ht_join_axis(join)] + (join == HT_JOIN_BANDS));
+        }
+        json_array_append_new(files, row);
+    }
+    return files;
+}
+
+void ht_explain_joins(const ht_inputs *inputs, json_t *report)
+{
+    json_auto_t *joins = json_array();
+    for (int i = 0; i < inputs->recipe->step_count; i++) {
+        const ht_recipe_step *step = &inputs->recipe->steps[i];
+        const ht_input *input = inputs->readers[i] ? ht_inputs_image(inputs, i, 0) : NULL;
+        if (input && input->parts)
+            json_array_append_new(joins, json_pack("{ss so}", "step", step->name, "files",
+                                                   explain_parts(input, step->source.join)));
+    }
+    if (json_array_size(joins))
+        json_object_set(report, "joins", joins);
 }
 
 /* ---- Sweeps ---- */

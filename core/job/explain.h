@@ -14,4 +14,8 @@ json_t *ht_explain_outputs(const ht_outputs *outputs);
  * most tiles would take, because only a built kernel knows how much memory it needs. */
 bool ht_explain_run(const ht_image_run *run, json_t *image, GError **error);
 
+/* If any input is joined, adds "joins" to the report: the files of each, in order, with their
+ * places. */
+void ht_explain_joins(const ht_inputs *inputs, json_t *report);
+
 #endif

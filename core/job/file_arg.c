@@ -9,13 +9,19 @@
 
 #define MOST_ARG_SAMPLES (1 << 24)
 
+bool ht_step_has_file_args(const ht_recipe_step *step)
+{
+    for (int i = 0; step->entry && i < step->entry->param_count; i++)
+        if (step->entry->filter.params[i].kind == HT_FILE && step->args[i].value.given)
+            return true;
+    return false;
+}
+
 bool ht_recipe_has_file_args(const ht_recipe *recipe)
 {
-    for (const ht_recipe_step *step = recipe->steps; step < recipe->steps + recipe->step_count;
-         step++)
-        for (int i = 0; step->entry && i < step->entry->param_count; i++)
-            if (step->entry->filter.params[i].kind == HT_FILE && step->args[i].value.given)
-                return true;
+    for (int i = 0; i < recipe->step_count; i++)
+        if (ht_step_has_file_args(&recipe->steps[i]))
+            return true;
     return false;
 }
 

@@ -5,6 +5,7 @@
 #include "pipeline/recipe.h"
 
 /* Whether any step is given such a parameter. */
+bool ht_step_has_file_args(const ht_recipe_step *step);
 bool ht_recipe_has_file_args(const ht_recipe *recipe);
 
 /* Reads the image that the argument names into its numbers, for the caller to free. */

@@ -54,8 +54,8 @@ static bool measure(const gathering *self, const ht_compiled_plan *plan, ht_redu
     ht_executor *executor = &self->run->executor;
     const ht_sink *sink = ht_reducer_sink(reducer);
     do {
-        if (!ht_execute(executor, plan, &sink, part, share / ht_reducer_sweeps(self->reduce),
-                        error) ||
+        if (!ht_execute(executor, plan, &(ht_portion){&sink, part}, 1,
+                        share / ht_reducer_sweeps(self->reduce), error) ||
             !ht_ranks_merge_statistics(executor->comm, reducer, error))
             return false;
     } while (ht_reducer_end_sweep(reducer));

@@ -2,9 +2,11 @@
 #include "job/image_run.h"
 
 #include "graph/build.h"
+#include "job/common_folds.h"
 #include "job/file_arg.h"
 #include "job/gather.h"
 #include "job/sample.h"
+#include "job/split.h"
 #include "statistics/parts.h"
 
 ht_image_run ht_image_run_of(ht_open_job *job, int64_t index, ht_run_mode mode)
@@ -24,6 +26,9 @@ ht_image_run ht_image_run_of(ht_open_job *job, int64_t index, ht_run_mode mode)
                      .progress = &job->progress,
                      .log = job->log},
         .plans = g_ptr_array_new_with_free_func((GDestroyNotify)ht_compiled_plan_free),
+        .common = g_hash_table_new(NULL, NULL),
+        .folds = g_ptr_array_new_with_free_func(ht_common_fold_release),
+        .stored = g_hash_table_new(NULL, NULL),
         .reducers = g_ptr_array_new_with_free_func((GDestroyNotify)ht_reducer_free),
         .parts = g_ptr_array_new_with_free_func((GDestroyNotify)ht_parts_free)};
 }
@@ -32,6 +37,9 @@ void ht_image_run_clear(ht_image_run *run)
 {
     ht_executor_clear(&run->executor);
     g_ptr_array_unref(run->plans);
+    g_hash_table_unref(run->common);
+    g_hash_table_unref(run->stored);
+    g_ptr_array_unref(run->folds);
     g_ptr_array_unref(run->reducers);
     g_ptr_array_unref(run->parts);
     g_free((void *)run->executor.inputs);
@@ -45,7 +53,7 @@ void ht_image_run_clear(ht_image_run *run)
         run->job->lacks_memory = true;
 }
 
-void ht_image_run_split(ht_image_run *run)
+void ht_image_run_use_ranks(ht_image_run *run)
 {
     run->executor.comm = run->job->job->comm;
     /* The user's folder for temporary files may be one that each host has to itself. */
@@ -114,18 +122,26 @@ bool ht_image_run_build(ht_image_run *run, GError **error)
 
 /* ---- Plans ---- */
 
+static void copy_entry(void *node, void *feed, void *table)
+{
+    g_hash_table_insert(table, node, feed);
+}
+
 /* Opens the devices if the goals need one. Otherwise it sets *devices to NULL. */
 static bool make_request(const ht_image_run *self, const ht_graph *graph, const ht_goals *goals,
                          ht_plan_request *request, const ht_device_list **devices, GError **error)
 {
     const ht_compiled_plan *last =
         self->plans->len ? self->plans->pdata[self->plans->len - 1] : NULL;
-    *request = (ht_plan_request){
-        .graph = graph,
-        .goals = (const ht_goal *)goals->goals->data,
-        .goal_count = (int)goals->goals->len,
-        .before = last && g_hash_table_size(last->plan->stored) ? last->plan : NULL,
-        .limits = self->limits};
+    g_hash_table_remove_all(self->stored);
+    if (last)
+        g_hash_table_foreach(last->plan->stored, copy_entry, self->stored);
+    g_hash_table_foreach(self->common, copy_entry, self->stored);
+    *request = (ht_plan_request){.graph = graph,
+                                 .goals = (const ht_goal *)goals->goals->data,
+                                 .goal_count = (int)goals->goals->len,
+                                 .stored = self->stored,
+                                 .limits = self->limits};
     *devices = NULL;
     if (!ht_plan_needs_device(request))
         return true;
@@ -146,6 +162,14 @@ static ht_compiled_plan *make_plan(ht_image_run *self, const ht_plan_request *re
 
 const ht_compiled_plan *ht_image_run_plan(ht_image_run *run, const ht_graph *graph,
                                           const ht_goals *goals, GError **error)
+{
+    return ht_common_folds_adopt(run, graph, error)
+               ? ht_image_run_plan_as_it_is(run, graph, goals, error)
+               : NULL;
+}
+
+const ht_compiled_plan *ht_image_run_plan_as_it_is(ht_image_run *run, const ht_graph *graph,
+                                                   const ht_goals *goals, GError **error)
 {
     ht_plan_request request;
     const ht_device_list *devices;
@@ -169,10 +193,11 @@ static const ht_compiled_plan *plan_last(ht_image_run *self, const ht_goals *goa
 {
     ht_plan_request request;
     const ht_device_list *devices;
-    if (!make_request(self, self->built->graph, goals, &request, &devices, error))
+    if (!ht_common_folds_adopt(self, self->built->graph, error) ||
+        !make_request(self, self->built->graph, goals, &request, &devices, error))
         return NULL;
-    if (request.before || self->executor.comm)
-        return ht_image_run_plan(self, request.graph, goals, error);
+    if (g_hash_table_size(request.stored) || self->executor.comm)
+        return ht_image_run_plan_as_it_is(self, request.graph, goals, error);
     self->last_plan = ht_built_graph_find_plan(self->built, &request);
     if (self->last_plan)
         return self->last_plan;
@@ -191,8 +216,11 @@ bool ht_image_run_deliver(ht_image_run *run, ht_goal_maker *maker, GError **erro
     const ht_compiled_plan *plan = plan_last(run, &goals, error);
     if (!plan || run->mode != HT_EXECUTE)
         return plan != NULL;
-    bool done = ht_execute(&run->executor, plan, (const ht_sink *const *)goals.sinks->pdata, NULL,
-                           run->share, error);
+    ht_split *split = maker == ht_outputs_goals ? run->job->outputs.split : NULL;
+    const ht_portion all = {.sinks = (const ht_sink *const *)goals.sinks->pdata};
+    bool done =
+        split ? ht_split_run(split, run->built->outputs, &run->executor, plan, run->share, error)
+              : ht_execute(&run->executor, plan, &all, 1, run->share, error);
     run->is_reusable &= done && ht_compiled_plan_is_sound(plan);
     return done;
 }

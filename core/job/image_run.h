@@ -25,8 +25,11 @@ typedef struct ht_image_run {
     GPtrArray *plans;                  /* of ht_compiled_plan, in the order in which they run */
     const ht_compiled_plan *last_plan; /* NULL, or one that follows them and belongs to `built` */
     GPtrArray *reducers, *parts;       /* they hold the statistics while the graph is being built */
-    int64_t table_bytes;               /* of disk, for tables of statistics */
-    int64_t least_memory;              /* after a refusal for memory: what would take it further */
+    GHashTable *common;   /* from each fold that it has in common with other jobs to its ht_feed */
+    GPtrArray *folds;     /* these keep those spills open */
+    GHashTable *stored;   /* the spills that the next plan may read, as in ht_sweep */
+    int64_t table_bytes;  /* of disk, for tables of statistics */
+    int64_t least_memory; /* after a refusal for memory: what would take it further */
 } ht_image_run;
 
 ht_image_run ht_image_run_of(ht_open_job *job, int64_t index, ht_run_mode mode);
@@ -34,7 +37,7 @@ void ht_image_run_clear(ht_image_run *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_image_run, ht_image_run_clear)
 
 /* Before it is built: has the job's MPI ranks, if it has any, split this image among them. */
-void ht_image_run_split(ht_image_run *run);
+void ht_image_run_use_ranks(ht_image_run *run);
 
 /* Builds the graph, or takes it from the plan cache. */
 bool ht_image_run_build(ht_image_run *run, GError **error);
@@ -47,6 +50,10 @@ bool ht_image_run_deliver(ht_image_run *run, ht_goal_maker *maker, GError **erro
 /* Plans the goals, after all the plans so far. The result belongs to the run. */
 const ht_compiled_plan *ht_image_run_plan(ht_image_run *run, const ht_graph *graph,
                                           const ht_goals *goals, GError **error);
+
+/* The same, without first adopting the folds that other jobs have too. */
+const ht_compiled_plan *ht_image_run_plan_as_it_is(ht_image_run *run, const ht_graph *graph,
+                                                   const ht_goals *goals, GError **error);
 
 /* Frees the last plan and its spills. */
 void ht_image_run_drop_plan(ht_image_run *run);

@@ -19,7 +19,7 @@ static bool run_images(ht_open_job *self, ht_goal_maker *maker, double share, GE
         }
         g_auto(ht_image_run) run = ht_image_run_of(self, index, HT_EXECUTE);
         run.share *= share;
-        ht_image_run_split(&run);
+        ht_image_run_use_ranks(&run);
         if (!ht_image_run_deliver(&run, maker, error))
             return false;
     }
@@ -38,7 +38,8 @@ static bool fill_outputs(ht_open_job *self, GError **error)
 static bool write_outputs(ht_open_job *self, GError **error)
 {
     ht_outputs *outputs = &self->outputs;
-    if (!ht_outputs_create(outputs, self->tmp_dir, self->log, error) ||
+    if (!ht_outputs_create(outputs, self->job->member_outputs != NULL, self->tmp_dir, self->log,
+                           error) ||
         (self->progress.pixels > BRIEF_PIXELS && !ht_dry_run_check_memory(self, error)) ||
         !ht_outputs_begin(outputs, error) || !ht_progress_add(&self->progress, 0, error))
         return false;

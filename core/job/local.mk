@@ -1,4 +1,6 @@
 core_libcore_la_SOURCES += \
+	core/job/common_folds.c \
+	core/job/common_folds.h \
 	core/job/depth.c \
 	core/job/depth.h \
 	core/job/dry_run.c \
@@ -25,12 +27,16 @@ core_libcore_la_SOURCES += \
 	core/job/overwrite.h \
 	core/job/pages.c \
 	core/job/pages.h \
+	core/job/parts.c \
+	core/job/parts.h \
 	core/job/plan_cache.c \
 	core/job/plan_cache.h \
 	core/job/sample.c \
 	core/job/sample.h \
 	core/job/saturation.c \
 	core/job/saturation.h \
+	core/job/split.c \
+	core/job/split.h \
 	core/job/statistics.c \
 	core/job/target.c \
 	core/job/target.h

@@ -8,6 +8,8 @@
 #include "formats/formats.h"
 #include "io/identity.h"
 #include "job/depth.h"
+#include "job/parts.h"
+#include "job/split.h"
 #include "job/target.h"
 
 /* The outputs that are not left out. */
@@ -84,6 +86,7 @@ void ht_outputs_clear(ht_outputs *outputs)
         g_free(one->regions);
         g_free(one->fits_depth);
     }
+    g_clear_pointer(&outputs->split, ht_split_free);
     g_clear_pointer(&outputs->memory, g_ptr_array_unref);
     g_free(outputs->each);
     g_free(outputs->demands);
@@ -107,32 +110,40 @@ bool ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *ma
         one->regions[image] = one->wanted;
         if (!ht_target_crop(target, &one->regions[image], error))
             return false;
+        const ht_input *origin = target->origin;
+        one->joined = *target;
+        if (origin->parts)
+            ht_target_rebase(target, origin->first, origin->parts, outputs->memory);
     }
     return true;
 }
 
 /* ---- Writers ---- */
 
-static bool create(ht_destination *one, GError **error)
+static bool create(const ht_outputs *self, ht_destination *one, GError **error)
 {
-    one->writer = one->location.format->create(&one->request, error);
+    one->writer = self->split ? ht_split_lay_out(self->split, (int)(one - self->each), error)
+                              : one->location.format->create(&one->request, error);
     return one->writer || ht_fail_within(error, "%s", one->recipe->where);
 }
 
-static bool begin(const ht_destination *one, GError **error)
+static bool begin(const ht_outputs *self, const ht_destination *one, GError **error)
 {
     const ht_format *format = one->location.format;
-    return !format->begin || format->begin(one->writer, error);
+    return self->split || !format->begin || format->begin(one->writer, error);
 }
 
-bool ht_outputs_create(ht_outputs *outputs, const char *tmp_dir, const ht_log *log, GError **error)
+bool ht_outputs_create(ht_outputs *outputs, bool split, const char *tmp_dir, const ht_log *log,
+                       GError **error)
 {
     const ht_job *job = outputs->job;
+    if (split && !(outputs->split = ht_split_new(outputs, error)))
+        return false;
     FOR_EACH_WRITTEN(one, outputs)
     {
         const char *path = one->location.path;
         one->request =
-            (ht_write_request){.path = path,
+            (ht_write_request){.path = split ? outputs->folder : path,
                                .object = one->location.object,
                                .options = &one->recipe->options,
                                .targets = one->targets,
@@ -144,7 +155,7 @@ bool ht_outputs_create(ht_outputs *outputs, const char *tmp_dir, const ht_log *l
                                .log = log,
                                .comm = job->comm};
         if ((path && !ht_inputs_check_output_path(outputs->inputs, path, error)) ||
-            !create(one, error))
+            !create(outputs, one, error))
             return false;
     }
     return true;
@@ -154,16 +165,16 @@ bool ht_outputs_begin(ht_outputs *outputs, GError **error)
 {
     FOR_EACH_WRITTEN(one, outputs)
     {
-        if (!begin(one, error))
+        if (!begin(outputs, one, error))
             return false;
     }
     return true;
 }
 
-bool ht_destination_recreate(ht_destination *destination, GError **error)
+bool ht_outputs_recreate(ht_outputs *outputs, ht_destination *destination, GError **error)
 {
     g_clear_pointer(&destination->writer, ht_writer_free);
-    return create(destination, error) && begin(destination, error);
+    return create(outputs, destination, error) && begin(outputs, destination, error);
 }
 
 bool ht_outputs_commit(ht_outputs *outputs, GError **error)
@@ -172,7 +183,7 @@ bool ht_outputs_commit(ht_outputs *outputs, GError **error)
     FOR_EACH_WRITTEN(one, outputs)
     {
         const ht_format *format = one->location.format;
-        if ((format->finish && !format->finish(one->writer, error)) ||
+        if ((!outputs->split && format->finish && !format->finish(one->writer, error)) ||
             !ht_saturation_merge(&one->saturation, comm, error))
             return false;
     }
@@ -183,7 +194,7 @@ bool ht_outputs_commit(ht_outputs *outputs, GError **error)
     FOR_EACH_WRITTEN(one, outputs)
     {
         const ht_format *format = one->location.format;
-        if (format->commit && !format->commit(one->writer, error))
+        if (!outputs->split && format->commit && !format->commit(one->writer, error))
             return false;
         ht_saturation_warn(&one->saturation, &one->request);
     }
@@ -219,18 +230,25 @@ static const ht_sink *moved_to(const ht_sink *sink, const ht_region *region, ht_
     return &moved->sink;
 }
 
+void ht_destination_add_goals(ht_destination *destination, const ht_output *made,
+                              const ht_region *region, const ht_sink *pixels, const ht_sink *mask,
+                              ht_goals *goals)
+{
+    ht_goals_add(goals, ht_destination_name(destination), made->pixels, made->type, region, pixels);
+    if (mask)
+        ht_goals_add(goals, NULL, made->mask, HT_UINT8, region, mask);
+    if (made->saturated)
+        ht_goals_add(goals, NULL, made->saturated, HT_UINT8, region, &destination->saturation.sink);
+}
+
 static void add_goals(ht_destination *one, int64_t image, const ht_output *made, ht_goals *goals)
 {
     const ht_format *format = one->location.format;
     const ht_region *region = &one->regions[image];
     const ht_sink *pixels = format->sink(one->writer, image, false);
     const ht_sink *mask = made->mask ? format->sink(one->writer, image, true) : NULL;
-    ht_goals_add(goals, ht_destination_name(one), made->pixels, made->type, region,
-                 moved_to(pixels, region, goals));
-    if (mask)
-        ht_goals_add(goals, NULL, made->mask, HT_UINT8, region, moved_to(mask, region, goals));
-    if (made->saturated)
-        ht_goals_add(goals, NULL, made->saturated, HT_UINT8, region, &one->saturation.sink);
+    ht_destination_add_goals(one, made, region, moved_to(pixels, region, goals),
+                             mask ? moved_to(mask, region, goals) : NULL, goals);
 }
 
 bool ht_outputs_goals(ht_outputs *outputs, int64_t image, const ht_output *made, ht_goals *goals,

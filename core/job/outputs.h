@@ -8,6 +8,8 @@
 #include "job/inputs.h"
 #include "job/saturation.h"
 
+typedef struct ht_split ht_split;
+
 typedef struct ht_destination {
     const ht_recipe_output *recipe;
     ht_location location; /* it has no format if the output is left out */
@@ -17,6 +19,8 @@ typedef struct ht_destination {
     ht_target *targets;
     ht_region *regions; /* `wanted`, with its ends filled in */
     bool *fits_depth;   /* the samples are known to fit the target's bits */
+    /* The first target while its origin is still a joined image, and not a part of that. */
+    ht_target joined;
 
     ht_write_request request;
     ht_writer *writer;
@@ -31,6 +35,7 @@ typedef struct ht_outputs {
     ht_destination *each;
     ht_demand *demands; /* by output */
     char *folder;       /* of the main output, or NULL */
+    ht_split *split;    /* NULL, unless each output is written as one file for each input */
     GPtrArray *memory;  /* blocks that are freed with the rest */
 } ht_outputs;
 
@@ -47,15 +52,22 @@ const char *ht_destination_name(const ht_destination *destination);
 bool ht_outputs_describe(ht_outputs *outputs, int64_t image, const ht_output *made, GError **error);
 
 /* Once all images are described: lays the files out, without touching the disk. */
-bool ht_outputs_create(ht_outputs *outputs, const char *tmp_dir, const ht_log *log, GError **error);
+bool ht_outputs_create(ht_outputs *outputs, bool split, const char *tmp_dir, const ht_log *log,
+                       GError **error);
 bool ht_outputs_begin(ht_outputs *outputs, GError **error);
 
 /* Creates and begins one output anew, after a change to its targets and before it is filled. */
-bool ht_destination_recreate(ht_destination *destination, GError **error);
+bool ht_outputs_recreate(ht_outputs *outputs, ht_destination *destination, GError **error);
 
 /* Adds to `goals` what is wanted of one image, whose graph has `made` for each output. */
 typedef bool ht_goal_maker(ht_outputs *outputs, int64_t image, const ht_output *made,
                            ht_goals *goals, GError **error);
+
+/* Asks for a region of one output: its pixels, its mask if `mask` is not NULL, and the count of its
+ * saturated samples. */
+void ht_destination_add_goals(ht_destination *destination, const ht_output *made,
+                              const ht_region *region, const ht_sink *pixels, const ht_sink *mask,
+                              ht_goals *goals);
 
 /* The goals that fill the outputs. */
 ht_goal_maker ht_outputs_goals;

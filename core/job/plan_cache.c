@@ -4,10 +4,12 @@
 
 #include "base/cache_key.h"
 #include "base/lock.h"
+#include "job/common_folds.h"
 
 struct ht_plan_cache {
     GMutex lock;
     GPtrArray *idle; /* of ht_built_graph, the oldest first */
+    ht_common_folds *folds;
 };
 
 ht_plan_cache *ht_plan_cache_new(void)
@@ -15,12 +17,19 @@ ht_plan_cache *ht_plan_cache_new(void)
     ht_plan_cache *cache = g_new(ht_plan_cache, 1);
     g_mutex_init(&cache->lock);
     cache->idle = g_ptr_array_new_with_free_func((GDestroyNotify)ht_built_graph_free);
+    cache->folds = ht_common_folds_new();
     return cache;
+}
+
+ht_common_folds *ht_plan_cache_folds(const ht_plan_cache *cache)
+{
+    return cache->folds;
 }
 
 void ht_plan_cache_free(ht_plan_cache *cache)
 {
     g_ptr_array_unref(cache->idle);
+    ht_common_folds_free(cache->folds);
     g_mutex_clear(&cache->lock);
     g_free(cache);
 }
@@ -139,15 +148,15 @@ static void add_source(GArray *key, const ht_source *of)
     ht_cache_key_add_blocking(key, &of->blocking);
 }
 
-static void add_input(GArray *key, const ht_input *of)
+void ht_plan_cache_key_add_input(GArray *key, const ht_input *input)
 {
-    HT_CACHE_KEY_ADD(key, of->orientation, of->mask != NULL, of->nodata_pixel != NULL);
-    add_image(key, &of->image);
-    add_source(key, &of->pixels);
-    if (of->mask)
-        add_source(key, of->mask);
-    if (of->nodata_pixel)
-        g_array_append_vals(key, of->nodata_pixel, of->image.bands);
+    HT_CACHE_KEY_ADD(key, input->orientation, input->mask != NULL, input->nodata_pixel != NULL);
+    add_image(key, &input->image);
+    add_source(key, &input->pixels);
+    if (input->mask)
+        add_source(key, input->mask);
+    if (input->nodata_pixel)
+        g_array_append_vals(key, input->nodata_pixel, input->image.bands);
 }
 
 static GArray *key_of_graph(const ht_inputs *inputs, int64_t index, const ht_demand *demands)
@@ -155,7 +164,7 @@ static GArray *key_of_graph(const ht_inputs *inputs, int64_t index, const ht_dem
     GArray *key = ht_cache_key_new();
     for (int step = 0; step < inputs->recipe->step_count; step++)
         if (inputs->readers[step])
-            add_input(key, ht_inputs_image(inputs, step, index));
+            ht_plan_cache_key_add_input(key, ht_inputs_image(inputs, step, index));
     for (const ht_demand *of = demands; of < demands + inputs->recipe->output_count; of++)
         HT_CACHE_KEY_ADD(key, of->type, of->has_nodata, of->nodata, of->upright, of->raw);
     return key;

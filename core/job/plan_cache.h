@@ -33,6 +33,13 @@ ht_built_graph *ht_plan_cache_take(ht_plan_cache *cache, const ht_inputs *inputs
 void ht_plan_cache_leave(ht_plan_cache *cache, ht_built_graph *built);
 void ht_built_graph_free(ht_built_graph *built);
 
+/* Adds to a key all that a graph takes from the description of an input. */
+void ht_plan_cache_key_add_input(GArray *key, const ht_input *input);
+
+/* The spills that the jobs which use this cache have in common: see common_folds.h. */
+typedef struct ht_common_folds ht_common_folds;
+ht_common_folds *ht_plan_cache_folds(const ht_plan_cache *cache);
+
 /* The plan that the entry has for just this request, or NULL. */
 const ht_compiled_plan *ht_built_graph_find_plan(const ht_built_graph *built,
                                                  const ht_plan_request *request);

@@ -121,7 +121,7 @@ static bool measure(ht_image_run *run, const ht_graph *graph, const ht_node *nod
     g_auto(ht_goals) goals = ht_goals_new();
     ht_goals_add(&goals, purpose, node, ht_lossless_type(node), region, sink);
     const ht_compiled_plan *plan = ht_image_run_plan(run, graph, &goals, error);
-    if (!plan || !ht_execute(&run->executor, plan, &sink, NULL, 0, error))
+    if (!plan || !ht_execute(&run->executor, plan, &(ht_portion){.sinks = &sink}, 1, 0, error))
         return false;
     ht_image_run_drop_plan(run);
     return true;

@@ -101,6 +101,13 @@ bool ht_target_crop(ht_target *target, ht_region *region, GError **error)
                            "the region must lie inside the result, which runs from 0 to %" PRId64
                            " along %c",
                            whole.end[axis] - 1, "xyzt"[axis]);
+    ht_target_narrow(target, region);
+    return true;
+}
+
+void ht_target_narrow(ht_target *target, const ht_region *region)
+{
+    ht_image *image = &target->image;
     target->some_planes =
         ht_extent(region, HT_Z) < image->depth || ht_extent(region, HT_T) < image->frames;
     image->width = ht_extent(region, HT_X);
@@ -113,7 +120,6 @@ bool ht_target_crop(ht_target *target, ht_region *region, GError **error)
         ht_map_compose(image->ground, shift);
         ht_map_compose(target->lineage.map, shift);
     }
-    return true;
 }
 
 bool ht_target_matches(const ht_target *target, const ht_region *region, const ht_output *made)

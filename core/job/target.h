@@ -14,6 +14,9 @@ ht_target ht_target_describe(const ht_output *made, const ht_output_options *opt
  * filled in. A region that does not lie inside the image is refused. */
 bool ht_target_crop(ht_target *target, ht_region *region, GError **error);
 
+/* The same for a region that has all its ends, and is known to lie inside the image. */
+void ht_target_narrow(ht_target *target, const ht_region *region);
+
 /* Whether that region of `made` has the shape and type that the target describes. */
 bool ht_target_matches(const ht_target *target, const ht_region *region, const ht_output *made);
 

@@ -219,11 +219,10 @@ bool ht_plan_needs_device(const ht_plan_request *request)
 
 ht_plan *ht_plan_new(const ht_plan_request *request, int64_t *least_memory, GError **error)
 {
-    GHashTable *earlier = request->before ? request->before->stored : NULL;
     g_autoptr(ht_plan) plan = g_new(ht_plan, 1);
     *plan = (ht_plan){.sweeps = g_ptr_array_new_with_free_func(free_sweep),
-                      .stored = copy_table(earlier)};
-    g_autoptr(GHashTable) stored = copy_table(earlier);
+                      .stored = copy_table(request->stored)};
+    g_autoptr(GHashTable) stored = copy_table(request->stored);
     g_autofree ht_region *windows = find_windows(request);
     planner self = {request, plan, stored, .windows = windows};
     if (add_all(&self, error))

@@ -44,10 +44,10 @@ typedef struct ht_plan_request {
     const ht_graph *graph;
     const ht_goal *goals;
     int goal_count;
-    /* NULL, or a plan for the same graph that runs first, and whose spills this one may read. It
-     * must outlive this one. A filter's statistics can change the passes after them, so each set
-     * of statistics has a plan of its own, and the outputs have the last. */
-    const ht_plan *before;
+    /* NULL, or the spills that exist already, as in ht_sweep. Their feeds must outlive the plan. A
+     * filter's statistics can change the passes after them, so each set of statistics has a plan of
+     * its own, which passes its spills on. The outputs have the last. */
+    GHashTable *stored;
     /* NULL, or by node index: nonzero for the nodes to spill whether or not that pays. */
     const int *forced;
     ht_limits limits;

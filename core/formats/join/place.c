@@ -12,11 +12,6 @@ enum { MOST_BANDS = 4096 };
 /* A larger number in a name is a date or a time, whose steps are not even. */
 enum { LARGEST_COUNTER = 99999 };
 
-static ht_axis axis_of(ht_join join)
-{
-    return join == HT_JOIN_Z ? HT_Z : join == HT_JOIN_T ? HT_T : HT_BAND;
-}
-
 /* ---- Order ---- */
 
 static int compare_parts(const void *one, const void *other)
@@ -178,7 +173,7 @@ static bool place_in_series(const ht_joined *self, ht_part *part, const ht_image
             error, HT_REFUSED,
             "%s and %s cover different ground; to lay them side by side, use join = mosaic",
             part->path, self->parts[0].path);
-    ht_axis axis = axis_of(self->join);
+    ht_axis axis = ht_join_axis(self->join);
     int64_t start = part > self->parts ? part[-1].region.end[axis] : 0;
     part->region.start[axis] += start;
     part->region.end[axis] += start;
