@@ -21,7 +21,7 @@ AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([CORE],
-    [OpenCL inih libtiff-4 >= 4.5 Lerc >= 4 libdeflate libzstd zlib liblzma libxml-2.0 libpng lcms2])
+    [OpenCL inih libtiff-4 >= 4.5 Lerc >= 4 libdeflate libisal libzstd zlib liblzma libxml-2.0 libpng lcms2])
 PKG_CHECK_MODULES([LCMS], [lcms2])
 PKG_CHECK_MODULES([PROJ], [proj >= 6.2])
 # Debian's libgeotiff has no file for pkg-config, and keeps its headers in a folder of their own.

@@ -2,6 +2,8 @@
  * compressed, so they must hold for the worst input. */
 #include "codec/codec.h"
 
+#include <isa-l/crc.h>
+
 #include "base/region.h"
 
 const char *ht_compression_name(ht_compression compression)
@@ -32,6 +34,15 @@ int64_t ht_block_bound(const ht_block_form *form)
     case HT_COMPRESSION_LERC: return bytes + bytes / 2 + framing;
     default: return bytes + bytes / 64 + framing;
     }
+}
+
+uint32_t ht_crc32c(ht_bytes bytes)
+{
+    const int most = 1 << 30; /* the library counts in an int */
+    uint32_t sum = UINT32_MAX;
+    for (int64_t at = 0; at < bytes.count; at += most)
+        sum = crc32_iscsi((uint8_t *)bytes.data + at, (int)MIN(bytes.count - at, most), sum);
+    return ~sum;
 }
 
 bool ht_codec_fail_for_memory(GError **error)

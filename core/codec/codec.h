@@ -2,6 +2,7 @@
  * any format can use them. This header has what they have in common. The others are:
  *
  *   compress.h, decompress.h   the compressors
+ *   blosc.h                    a compressor of Zarr's, which is only read
  *   predictor.h                differences between neighbours, which compress better than samples
  *   packing.h                  depths that are not a whole type, such as 1 or 12 bits
  *   samples.h                  byte order, interleaving and inverted samples
@@ -29,6 +30,7 @@ typedef struct ht_block_form {
     int level;                  /* of deflate, zstd or lzma */
     int quality;                /* of jpeg or webp; webp is lossless at 100 */
     bool ycbcr;                 /* jpeg is to turn the RGB samples into subsampled YCbCr */
+    bool gzip;                  /* deflate is to have gzip's header and checksum, not zlib's */
     int64_t width, height;
     int bands;
     ht_type type;
@@ -42,6 +44,9 @@ int64_t ht_block_row_bytes(const ht_block_form *form);
 
 /* The most bytes that a block can take once it is compressed, even if it is noise. */
 int64_t ht_block_bound(const ht_block_form *form);
+
+/* The checksum CRC-32C, which has Castagnoli's polynomial. */
+uint32_t ht_crc32c(ht_bytes bytes);
 
 /* A buffer that only grows. It starts zeroed, and its owner frees `data` with g_free. */
 typedef struct ht_scratch {

@@ -51,8 +51,9 @@ int64_t ht_compressor_bytes(const ht_block_form *form)
     return form->compression == HT_COMPRESSION_NONE ? 0 : ht_block_bound(form) + state_bytes(form);
 }
 
-static bool compress_with_deflate(ht_compressor *self, int level, ht_bytes *block, GError **error)
+static bool compress_with_deflate(ht_compressor *self, const ht_block_form *form, ht_bytes *block, GError **error)
 {
+    int level = form->level;
     if (!self->deflate || self->deflate_level != level) {
         libdeflate_free_compressor(self->deflate);
         self->deflate = libdeflate_alloc_compressor(level);
@@ -60,7 +61,7 @@ static bool compress_with_deflate(ht_compressor *self, int level, ht_bytes *bloc
     }
     if (!self->deflate)
         return ht_codec_fail_for_memory(error);
-    size_t count = libdeflate_zlib_compress(self->deflate, block->data, block->count,
+    size_t count = (form->gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress)(self->deflate, block->data, block->count,
                                             self->output.data, self->output.room);
     *block = (ht_bytes){self->output.data, (int64_t)count};
     return count > 0 || ht_fail(error, HT_FAILED, "deflate could not compress a block");
@@ -89,7 +90,7 @@ bool ht_compress(ht_compressor *compressor, const ht_block_form *form, ht_bytes 
     if (!ht_scratch_reserve(&compressor->output, ht_block_bound(form), error))
         return false;
     if (form->compression == HT_COMPRESSION_DEFLATE)
-        return compress_with_deflate(compressor, form->level, block, error);
+        return compress_with_deflate(compressor, form, block, error);
     if (form->compression == HT_COMPRESSION_ZSTD)
         return compress_with_zstd(compressor, form->level, block, error);
     return ht_libtiff_encode(form, block, &compressor->output, error);

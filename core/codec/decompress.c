@@ -22,6 +22,7 @@ struct ht_decompressor {
     ht_flow flow;
     bool fresh; /* the codec has yet to be reset for this block */
     bool ended;
+    bool ran_dry; /* it ended for want of input, and not at the codec's own mark */
 
     /* Each is made when first needed. */
     ht_lzw *lzw;
@@ -62,7 +63,7 @@ bool ht_decompress_start(ht_decompressor *self, const ht_stored_block *block, GE
     self->unread = *block;
     self->flow = (ht_flow){0};
     self->fresh = true;
-    self->ended = false;
+    self->ended = self->ran_dry = false;
     if (self->unread.compression == HT_COMPRESSION_LZW && !self->lzw)
         self->lzw = ht_lzw_new();
     if (self->unread.compression == HT_COMPRESSION_ZSTD && !self->zstd)
@@ -77,6 +78,7 @@ bool ht_decompress_start(ht_decompressor *self, const ht_stored_block *block, GE
 
 static bool reset_codec(ht_decompressor *self)
 {
+    const int window = MAX_WBITS + (self->unread.gzip ? 16 : 0); /* zlib's way to ask for gzip */
     self->fresh = false;
     switch (self->unread.compression) {
     case HT_COMPRESSION_LZW: ht_lzw_reset(self->lzw); return true;
@@ -86,7 +88,7 @@ static bool reset_codec(ht_decompressor *self)
     case HT_COMPRESSION_LZMA:
         return lzma_stream_decoder(&self->lzma, MOST_LZMA_BYTES, 0) == LZMA_OK;
     default:
-        return (self->zlib.state ? inflateReset(&self->zlib) : inflateInit(&self->zlib)) == Z_OK;
+        return (self->zlib.state ? inflateReset2(&self->zlib, window) : inflateInit2(&self->zlib, window)) == Z_OK;
     }
 }
 
@@ -199,7 +201,8 @@ static bool pump(ht_decompressor *self, uint8_t *to, int64_t bytes, GError **err
         ht_flow before = *flow;
         if (!step(self))
             return fail(self, "damaged", error);
-        self->ended |= flow->in == before.in && flow->out == before.out;
+        self->ran_dry = !self->ended && flow->in == before.in && flow->out == before.out;
+        self->ended |= self->ran_dry;
     }
     return true;
 }
@@ -226,19 +229,25 @@ static size_t decode_at_once(ht_decompressor *self, void *to, size_t room)
     size_t stored = self->flow.in_end - self->flow.in, decoded = 0;
     if (self->unread.compression == HT_COMPRESSION_DEFLATE) {
         enum libdeflate_result result =
-            libdeflate_zlib_decompress(self->libdeflate, self->flow.in, stored, to, room, &decoded);
+            (self->unread.gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(self->libdeflate, self->flow.in, stored, to, room, &decoded);
         return result == LIBDEFLATE_SUCCESS ? decoded : 0;
     }
     decoded = ZSTD_decompressDCtx(self->zstd, to, room, self->flow.in, stored);
     return ZSTD_isError(decoded) ? 0 : decoded;
 }
 
+/* Whether the codec has a call that is faster, but needs all its input. */
+static bool can_decode_at_once(const ht_decompressor *self, int64_t most_input)
+{
+    return (self->unread.compression == HT_COMPRESSION_DEFLATE ||
+            self->unread.compression == HT_COMPRESSION_ZSTD) &&
+           self->unread.bytes <= (uint64_t)most_input;
+}
+
 bool ht_decompress_whole(ht_decompressor *self, void *to, int64_t bytes, int64_t room,
                          GError **error)
 {
-    if ((self->unread.compression == HT_COMPRESSION_DEFLATE ||
-         self->unread.compression == HT_COMPRESSION_ZSTD) &&
-        self->unread.bytes <= (uint64_t)(2 * room + INPUT_BYTES)) {
+    if (can_decode_at_once(self, 2 * room + INPUT_BYTES)) {
         if (!fetch(self, (int64_t)self->unread.bytes, error))
             return false;
         if (decode_at_once(self, to, room) >= (size_t)bytes)
@@ -248,4 +257,22 @@ bool ht_decompress_whole(ht_decompressor *self, void *to, int64_t bytes, int64_t
     return pump(self, to, room, error) &&
            (self->flow.out - (uint8_t *)to >= bytes || fail(self, "truncated or damaged", error)) &&
            ht_decompress_finish(self, error);
+}
+
+bool ht_decompress_exactly(ht_decompressor *self, void *to, int64_t bytes, GError **error)
+{
+    if (can_decode_at_once(self, HT_EXACT_INPUT_BYTES)) {
+        if (!fetch(self, (int64_t)self->unread.bytes, error))
+            return false;
+        if (decode_at_once(self, to, bytes) == (size_t)bytes)
+            return true;
+    }
+    uint8_t spare;
+    if (!ht_decompress_part(self, to, bytes, error))
+        return false;
+    bool pumped = pump(self, &spare, 1, error), has_more = self->flow.out != &spare;
+    self->flow.out = self->flow.out_end = NULL;
+    if (pumped && (has_more || self->ran_dry))
+        return fail(self, has_more ? "longer than it should be" : "truncated", error);
+    return pumped;
 }

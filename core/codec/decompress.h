@@ -1,6 +1,6 @@
 /* Decompressing a block that was stored with lzw, deflate, zstd, lzma or packbits. These know
  * nothing of pixels, so a block can be decoded whole, or a few bytes at a time when it is too large
- * for memory. Deflate data has zlib's header and checksum. */
+ * for memory. Deflate data has the header and checksum of zlib or of gzip. */
 #ifndef HT_CODEC_DECOMPRESS_H
 #define HT_CODEC_DECOMPRESS_H
 
@@ -12,6 +12,7 @@ typedef struct ht_stored_block {
     uint64_t offset, bytes;
     bool (*read)(const void *user, uint64_t offset, int64_t bytes, void *to, GError **error);
     const void *user;
+    bool gzip; /* as in ht_block_form */
 } ht_stored_block;
 
 /* The buffer and the codecs' state for one thread at a time. */
@@ -33,5 +34,11 @@ bool ht_decompress_finish(ht_decompressor *self, GError **error);
  * `to` has room for `room`. */
 bool ht_decompress_whole(ht_decompressor *self, void *to, int64_t bytes, int64_t room,
                          GError **error);
+
+/* Decodes a block of deflate, zstd or lzma that must give just `bytes` and come to its proper end.
+ * It holds at most HT_EXACT_INPUT_BYTES of the input. */
+bool ht_decompress_exactly(ht_decompressor *self, void *to, int64_t bytes, GError **error);
+
+enum { HT_EXACT_INPUT_BYTES = 8 << 20 };
 
 #endif
