@@ -210,7 +210,7 @@ WRONG = [
     ("[output]\ntype = int16\npredictor = 3", 3, "floats"),
     ("[output]\ntype = uint8\nnodata = -1", 3, "can hold"),
     ("[output]\ntile = strips\npyramid = cog", 2, "tiled"),
-    ("[output]\npyramid_kernel = area", 2, "needs pyramid"),
+    ("[output]\npyramid_kernel = area\npyramid = none", 2, "needs pyramid"),
     ("".join(f"[s{i}]\nfilter = probe\n" for i in range(1025)), 2049, "limit of 1024 steps"),
     ("".join(f"[f{i}]\nfile = a\n" for i in range(64)), 127, "limit of 64 inputs"),
     ("".join(f"[output o{i}]\n" for i in range(64)), 64, "limit of 64 outputs"),

@@ -86,6 +86,16 @@ typedef struct ht_target {
     const ht_foreign_source *foreign; /* NULL, or one for each band, in place of the lineage's */
     const ht_band_label *labels; /* NULL, or one for each band: what the file is to say of them */
     double frame_seconds;        /* as in ht_input */
+    /* If `image.colour` is HT_PALETTE: NULL, or 2^palette_bits reds, then greens, then blues, of 16
+     * bits. They are those of the `palette` key, or else the origin's. */
+    const uint16_t *palette;
+    int palette_bits;
+    /* NULL, or the origin's `nodata_pixel` if that still marks the invalid pixels. It survives only
+     * a plain copy, since any step turns it into a mask. */
+    const double *nodata_pixel;
+    /* It is made from several files, and `origin` is only the first. What that file says of itself,
+     * such as its extent or its date, is then left out. */
+    bool joined;
 } ht_target;
 
 /* What a destination asks of an output, over the keys of [output]. All zero asks nothing. */

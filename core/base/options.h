@@ -107,6 +107,24 @@ typedef enum ht_shrink { HT_SHRINK_AUTO, HT_SHRINK_AREA, HT_SHRINK_NEAREST } ht_
 typedef enum ht_bigtiff { HT_BIGTIFF_AUTO, HT_BIGTIFF_YES, HT_BIGTIFF_NO } ht_bigtiff;
 typedef enum ht_metadata_choice { HT_METADATA_ALL, HT_METADATA_ESSENTIAL } ht_metadata_choice;
 
+/* One text for all bands, or one for each. An entry is NULL where the user wrote "". */
+typedef struct ht_text_list {
+    char **texts;
+    int count;
+} ht_text_list;
+
+typedef struct ht_palette_entry {
+    int value; /* from 0 to 65,535 */
+    uint8_t colour[3];
+} ht_palette_entry;
+
+/* The entries have different values. */
+typedef struct ht_palette_list {
+    ht_palette_entry *entries;
+    int count;
+    bool numbered; /* the user gave the values; otherwise they count from 0 */
+} ht_palette_list;
+
 typedef struct ht_output_options {
     ht_type type;
     bool bit; /* `type = bit`; `type` is then HT_UINT8 */
@@ -117,12 +135,32 @@ typedef struct ht_output_options {
     int tile_width, tile_height;
     bool strips;
     ht_pyramid pyramid;
+    bool no_pyramid; /* `pyramid = none` was given, which matters where a pyramid is the default */
     ht_shrink pyramid_kernel;
     ht_bigtiff bigtiff;
     ht_nodata_choice nodata_choice;
     double nodata;
     ht_metadata_choice metadata;
     bool split; /* `split = inputs` */
+
+    /* A writer finds what these ask for in its targets, and looks here only to refuse a key that
+     * its format has no place for. */
+    ht_text_list names, unit;
+    ht_band_list scale, offset;
+    ht_palette_list palette;
 } ht_output_options;
+
+/* Whether the keys say how physical values are to be packed into samples. */
+static inline bool ht_output_is_packed(const ht_output_options *options)
+{
+    return options->scale.count || options->offset.count;
+}
+
+/* Whether `palette` has the colour of each channel of the image, and not those of its classes. */
+static inline bool ht_output_colours_channels(const ht_output_options *options,
+                                              const ht_image *image)
+{
+    return options->palette.count == image->bands && !options->palette.numbered && image->alpha < 0;
+}
 
 #endif

@@ -30,6 +30,8 @@ core_libcore_la_SOURCES += \
 	core/formats/target.c \
 	core/formats/target.h \
 	core/formats/tiff/carry/aperio.c \
+	core/formats/tiff/carry/assembled.c \
+	core/formats/tiff/carry/assembled.h \
 	core/formats/tiff/carry/carry.c \
 	core/formats/tiff/carry/carry.h \
 	core/formats/tiff/carry/foreign.c \

@@ -1,5 +1,6 @@
-/* Chooses an output's type and nodata value, and adds the pass that rounds, saturates and fills in
- * that value. Samples that no step has touched go through with no pass at all. */
+/* Chooses an output's packing, type and nodata value, and adds the passes that pack, round,
+ * saturate and fill in that value. Samples that no step has touched go through with no pass at all.
+ */
 #include "graph/output.h"
 
 #include <math.h>
@@ -166,6 +167,132 @@ static bool asks_for_counts(const ht_node *result, const ht_output_options *opti
            ht_type_contains(options->type, result->packed->image.type);
 }
 
+/* ---- The keys that speak of bands ---- */
+
+/* A last band that is alpha may be left out. `shared` says that one entry may stand for all. */
+static bool check_count(const char *key, int count, bool shared, const ht_image *image,
+                        GError **error)
+{
+    int wanted = image->bands - (image->alpha == image->bands - 1);
+    if (count <= shared || count == wanted || count == image->bands)
+        return true;
+    return ht_fail(error, HT_REFUSED, "%s has %d %s and the result has %d band%s; give one %s", key,
+                   count, count > 1 ? "entries" : "entry", wanted, wanted > 1 ? "s" : "",
+                   shared ? "for all, or one for each" : "for each, with commas between them");
+}
+
+static bool check_counts(const ht_image *image, const ht_output_options *options, GError **error)
+{
+    return check_count("names", options->names.count, false, image, error) &&
+           check_count("unit", options->unit.count, true, image, error) &&
+           check_count("scale", options->scale.count, true, image, error) &&
+           check_count("offset", options->offset.count, true, image, error);
+}
+
+/* `image` has the output's type. */
+static bool check_palette(const ht_image *image, const ht_output_options *options, GError **error)
+{
+    if (!options->palette.count)
+        return true;
+    if (image->colour != HT_GRAY && image->colour != HT_PALETTE)
+        return ht_fail(error, HT_REFUSED,
+                       "palette is for classes or channels, and the result is in colour already; "
+                       "set palette = index in [source], or choose bands with `bands as=gray`");
+    if (ht_output_colours_channels(options, image))
+        return true;
+    if (image->bands > 1)
+        return ht_fail(error, HT_REFUSED,
+                       "palette colours the classes of one band, and the result has %d; choose one "
+                       "with `bands`, or list one colour for each channel",
+                       image->bands);
+    if (image->type != HT_UINT8 && image->type != HT_UINT16)
+        return ht_fail(error, HT_REFUSED, "palette needs type = uint8 or uint16, and not %s",
+                       ht_facts(image->type)->name);
+    if (is_lossy(options))
+        return ht_fail(error, HT_REFUSED,
+                       "a lossy compression would mix the classes of the palette; use deflate");
+    for (int i = 0; i < options->palette.count; i++)
+        if (options->palette.entries[i].value > (options->bit ? 1 : ht_type_white(image->type)))
+            return ht_fail(error, HT_REFUSED,
+                           "palette has a colour for %d, which %s cannot hold; use type = uint16",
+                           options->palette.entries[i].value, options->bit ? "a bit" : "uint8");
+    return true;
+}
+
+/* One number for all bands leaves alpha as it is. */
+static double number_for(const ht_band_list *list, const ht_image *image, int band,
+                         double otherwise)
+{
+    if (list->count == 1)
+        return band == image->alpha ? otherwise : list->numbers[0];
+    return band < list->count ? list->numbers[band] : otherwise;
+}
+
+/* Adds the pass that stores (value - offset) / scale, unless the result is packed so already. The
+ * packed image has the result's type and nodata value, for `type` and `nodata` to change. */
+static const ht_node *add_packing(ht_graph *graph, const ht_node *result,
+                                  const ht_output_options *options)
+{
+    const ht_image *was = &result->image;
+    g_autofree ht_units *units = g_new(ht_units, was->bands);
+    g_autofree double *scales = g_new(double, was->bands), *offsets = g_new(double, was->bands);
+    bool alike = true, fine = ht_type_needs_double(choose_type(was, options));
+    for (int band = 0; band < was->bands; band++) {
+        scales[band] = number_for(&options->scale, was, band, 1);
+        offsets[band] = number_for(&options->offset, was, band, 0);
+        units[band] = (ht_units){
+            .scale = scales[band], .offset = offsets[band], .metres = was->units[band].metres};
+        alike &=
+            ht_units_pack_alike(&units[band], &was->units[band]) && !was->units[band].integers_only;
+        /* Past this, rounding the offset to float32 could move a sample by 1/256 of a count. */
+        fine |= fabs(offsets[band]) > 0x1p16 * fabs(scales[band]);
+    }
+    if (alike)
+        return result;
+    const ht_node *values = ht_graph_unpack(graph, result);
+    bool precise = values->precise || (fine && graph->precision != HT_PRECISION_SINGLE);
+    ht_node *node =
+        ht_graph_add_core(graph, "output",
+                          (ht_pass){.name = "pack",
+                                    .policy = HT_OWN,
+                                    .inputs = {&values->image},
+                                    .holds = precise ? HT_FLOAT64 : HT_FLOAT32,
+                                    .tables = {{"scales", HT_FLOAT64, was->bands, scales},
+                                               {"offsets", HT_FLOAT64, was->bands, offsets}}});
+    ht_image *image = &node->image;
+    ht_graph_set_units(graph, image, units);
+    image->type = was->type;
+    image->white = was->white;
+    image->widened = was->widened;
+    image->has_nodata = was->has_nodata;
+    image->nodata = was->nodata;
+    image->colour = image->colour == HT_PALETTE ? HT_GRAY : image->colour;
+    image->stays_packed = false;
+    node->precise = precise;
+    node->lineage.rescaled = true;
+    node->packed = NULL;
+    return node;
+}
+
+/* ---- The output ---- */
+
+/* Returns the result as packed or unpacked as the output is to hold it, or NULL after a refusal. */
+static const ht_node *choose_packing(ht_graph *graph, const ht_node *result,
+                                     const ht_output_options *options, GError **error)
+{
+    if (!ht_output_is_packed(options)) {
+        if (asks_for_counts(result, options))
+            result = ht_graph_pack(graph, result);
+        return loses_calibration(&result->image, options) ? ht_graph_unpack(graph, result) : result;
+    }
+    if (!result->image.scaled || !result->image.stays_packed)
+        return add_packing(graph, result, options);
+    ht_fail(error, HT_REFUSED,
+            "scale and offset pack physical values, and unscale = no in [source] keeps the stored "
+            "ones; leave that out");
+    return NULL;
+}
+
 static bool add_output(ht_graph *graph, const ht_node *result, const ht_output_options *options,
                        ht_output *output, GError **error)
 {
@@ -173,10 +300,9 @@ static bool add_output(ht_graph *graph, const ht_node *result, const ht_output_o
         return ht_fail(error, HT_REFUSED,
                        "a lossy compression would make classes that do not exist; use deflate, or "
                        "colour the classes first");
-    if (asks_for_counts(result, options))
-        result = ht_graph_pack(graph, result);
-    if (loses_calibration(&result->image, options))
-        result = ht_graph_unpack(graph, result);
+    if (!check_counts(&result->image, options, error) ||
+        !(result = choose_packing(graph, result, options, error)))
+        return false;
     *output = (ht_output){.image = result->image, .result = result};
     ht_image *image = &output->image;
     image->type = choose_type(image, options);
@@ -187,6 +313,8 @@ static bool add_output(ht_graph *graph, const ht_node *result, const ht_output_o
     if (image->white != result->image.white)
         ht_graph_set_units(graph, image, NULL);
     output->type = image->holds = image->type;
+    if (!check_palette(image, options, error))
+        return false;
     if (pass_through(output, options))
         return true;
     if (!choose_nodata(image, result, options, error))
@@ -198,7 +326,7 @@ static bool add_output(ht_graph *graph, const ht_node *result, const ht_output_o
     if (result->image.may_be_invalid && !image->has_nodata && !is_float &&
         options->nodata_choice != HT_NODATA_NONE)
         output->mask = add_flags(graph, result, (ht_pass){.name = "validity", .bands = 1});
-    if ((options->type || image->widened) && !options->bit &&
+    if ((options->type || image->widened || ht_output_is_packed(options)) && !options->bit &&
         (!is_float || image->type == HT_FLOAT16) &&
         (gain != 1 || !ht_type_contains(image->type, result->image.holds)))
         output->saturated = add_saturation(graph, result, image->type, gain);

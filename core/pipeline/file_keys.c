@@ -13,6 +13,7 @@
 
 #include "base/hash.h"
 #include "base/type.h"
+#include "pipeline/label_keys.h"
 #include "text/value.h"
 #include "text/words.h"
 
@@ -122,6 +123,21 @@ static bool parse_nodata(const ht_section *section, const ht_key *key, ht_nodata
     return ht_section_number(section, &(ht_param){.name = "nodata"}, nodata, error);
 }
 
+/* For the keys `scale` and `offset`. */
+static bool parse_packing(const ht_key *key, ht_band_list *scale, ht_band_list *offset,
+                          GError **error)
+{
+    ht_band_list *list = g_str_equal(key->name, "scale") ? scale : offset;
+    g_auto(ht_arg) arg = {0};
+    if (!ht_key_parse(key, &(ht_param){.name = key->name, .kind = HT_LIST}, &arg, error))
+        return false;
+    *list = (ht_band_list){g_memdup2(arg.numbers, arg.count * sizeof(double)), (int)arg.count};
+    for (int i = 0; list == scale && i < list->count; i++)
+        if (list->numbers[i] == 0)
+            return refuse_value(key, "a scale cannot be 0", error);
+    return true;
+}
+
 /* Reads digits and the blanks around them. Returns 0 if there are no digits, or too many. */
 static int64_t take_count(const char **text)
 {
@@ -166,22 +182,13 @@ static bool parse_pages(const ht_section *section G_GNUC_UNUSED, const ht_key *k
     return good || refuse_value(key, "list pages, counted from 1, as in 1, 3-5, 8-", error);
 }
 
-static bool parse_band_list(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
-                            GError **error)
+static bool parse_source_packing(const ht_section *section G_GNUC_UNUSED, const ht_key *key,
+                                 void *into, GError **error)
 {
     ht_source_options *options = into;
-    bool is_scale = g_str_equal(key->name, "scale");
-    ht_band_list *list = is_scale ? &options->scale : &options->offset;
     if (options->unscale == HT_NEVER)
         return refuse_value(key, "unscale = no would ignore it; leave one of them out", error);
-    g_auto(ht_arg) arg = {0};
-    if (!ht_key_parse(key, &(ht_param){.name = key->name, .kind = HT_LIST}, &arg, error))
-        return false;
-    *list = (ht_band_list){g_memdup2(arg.numbers, arg.count * sizeof(double)), (int)arg.count};
-    for (int i = 0; is_scale && i < list->count; i++)
-        if (list->numbers[i] == 0)
-            return refuse_value(key, "a scale cannot be 0", error);
-    return true;
+    return parse_packing(key, &options->scale, &options->offset, error);
 }
 
 /* Accepts each of t, z and c at most once. They may be followed by YX or YXS, so that the axes that
@@ -292,8 +299,8 @@ static const field source_fields[] = {
     {SOURCE(axes), {.name = "axes"}, .parse = parse_axes},
     {SOURCE(level), {.name = "level", .kind = HT_INTEGER, .max = 1000}},
     {SOURCE(palette), {.name = "palette", .kind = HT_CHOICE, .choices = "auto, index, rgb"}},
-    {SOURCE(scale.count), {.name = "scale"}, .parse = parse_band_list},
-    {SOURCE(offset.count), {.name = "offset"}, .parse = parse_band_list},
+    {SOURCE(scale.count), {.name = "scale"}, .parse = parse_source_packing},
+    {SOURCE(offset.count), {.name = "offset"}, .parse = parse_source_packing},
     {SOURCE(channels), {.name = "channels", .kind = HT_INTEGER, .min = 1, .max = 4096}},
     {SOURCE(slices), {.name = "slices", .kind = HT_INTEGER, .min = 1, .max = INT32_MAX}},
     {SOURCE(join), {.name = "join", .kind = HT_CHOICE, .choices = "none, mosaic, z, t, bands"}},
@@ -395,6 +402,23 @@ static bool parse_tile(const ht_section *section G_GNUC_UNUSED, const ht_key *ke
     return true;
 }
 
+static bool parse_output_packing(const ht_section *section G_GNUC_UNUSED, const ht_key *key,
+                                 void *into, GError **error)
+{
+    ht_output_options *options = into;
+    return parse_packing(key, &options->scale, &options->offset, error);
+}
+
+static bool parse_labels(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
+                         GError **error)
+{
+    ht_output_options *options = into;
+    if (g_str_equal(key->name, "palette"))
+        return ht_palette_list_parse(key, &options->palette, error);
+    return ht_text_list_parse(
+        key, g_str_equal(key->name, "names") ? &options->names : &options->unit, error);
+}
+
 /* Refuses the key `name`, which cannot go with `other`. */
 static bool clash(const ht_section *section, const char *name, const char *other,
                   const char *advice, GError **error)
@@ -451,10 +475,21 @@ static bool check_layout(const ht_section *section, const ht_output_options *opt
         return clash(section, "nodata", "type", "use a value that the type can hold", error);
     if (options->strips && options->pyramid == HT_PYRAMID_COG)
         return clash(section, "tile", "pyramid", "a COG is tiled", error);
-    if (options->pyramid_kernel && !options->pyramid)
+    if (options->pyramid_kernel && options->no_pyramid)
         return clash(section, "pyramid_kernel", "pyramid", "it needs pyramid = cog or subifd",
                      error);
     return true;
+}
+
+static bool check_packing(const ht_section *section, const ht_output_options *options,
+                          GError **error)
+{
+    const char *key = options->scale.count ? "scale" : options->offset.count ? "offset" : NULL;
+    if (key && options->rescale)
+        return clash(section, key, "rescale", "each says how values are stored, so keep one",
+                     error);
+    return !key || !options->bit ||
+           clash(section, key, "type", "bits cannot hold packed values", error);
 }
 
 static const int bigtiffs[] = {HT_BIGTIFF_AUTO, HT_BIGTIFF_YES, HT_BIGTIFF_NO, HT_BIGTIFF_YES,
@@ -476,6 +511,7 @@ static const field output_fields[] = {
     {OUTPUT(tile_height)},
     {OUTPUT(strips)},
     {OUTPUT(pyramid), {.name = "pyramid", .kind = HT_CHOICE, .choices = "none, cog, subifd"}},
+    {OUTPUT(no_pyramid)},
     {OUTPUT(pyramid_kernel),
      {.name = "pyramid_kernel", .kind = HT_CHOICE, .choices = "auto, area, nearest"}},
     {OUTPUT(bigtiff),
@@ -485,17 +521,44 @@ static const field output_fields[] = {
     {OUTPUT(nodata)},
     {OUTPUT(metadata), {.name = "metadata", .kind = HT_CHOICE, .choices = "all, essential"}},
     {OUTPUT(split), {.name = "split", .kind = HT_CHOICE, .choices = "none, inputs"}},
+    {OUTPUT(names.count), {.name = "names"}, .parse = parse_labels},
+    {OUTPUT(unit.count), {.name = "unit"}, .parse = parse_labels},
+    {OUTPUT(scale.count), {.name = "scale"}, .parse = parse_output_packing},
+    {OUTPUT(offset.count), {.name = "offset"}, .parse = parse_output_packing},
+    {OUTPUT(palette.count), {.name = "palette"}, .parse = parse_labels},
+    {OUTPUT(palette.numbered)},
 };
 
 bool ht_output_keys_parse(const ht_section *section, ht_output_options *options, GError **error)
 {
     *options = (ht_output_options){0};
-    return parse_fields(section, output_fields, G_N_ELEMENTS(output_fields), "input", options,
-                        error) &&
-           check_codec(section, options, error) && check_layout(section, options, error);
+    if (!parse_fields(section, output_fields, G_N_ELEMENTS(output_fields), "input", options, error))
+        return false;
+    options->no_pyramid = !options->pyramid && find_chosen(section, "pyramid");
+    return check_codec(section, options, error) && check_layout(section, options, error) &&
+           check_packing(section, options, error);
 }
 
 void ht_output_keys_digest(GChecksum *sum, const ht_output_options *options)
 {
     digest_fields(sum, output_fields, G_N_ELEMENTS(output_fields), options);
+    for (int i = 0; i < options->names.count; i++)
+        ht_digest_text(sum, options->names.texts[i]);
+    for (int i = 0; i < options->unit.count; i++)
+        ht_digest_text(sum, options->unit.texts[i]);
+    ht_digest_numbers(sum, options->scale.numbers, options->scale.count);
+    ht_digest_numbers(sum, options->offset.numbers, options->offset.count);
+    for (int i = 0; i < options->palette.count; i++) {
+        const ht_palette_entry *entry = &options->palette.entries[i];
+        HT_DIGEST(sum, entry->value, entry->colour[0], entry->colour[1], entry->colour[2]);
+    }
+}
+
+void ht_output_keys_clear(ht_output_options *options)
+{
+    ht_text_list_clear(&options->names);
+    ht_text_list_clear(&options->unit);
+    g_free(options->scale.numbers);
+    g_free(options->offset.numbers);
+    g_free(options->palette.entries);
 }

@@ -2,6 +2,8 @@ core_libcore_la_SOURCES += \
 	core/pipeline/check.c \
 	core/pipeline/file_keys.c \
 	core/pipeline/file_keys.h \
+	core/pipeline/label_keys.c \
+	core/pipeline/label_keys.h \
 	core/pipeline/order.c \
 	core/pipeline/order.h \
 	core/pipeline/pattern.c \

@@ -16,17 +16,12 @@ static int colours_of(const ht_image *image)
     return image->bands - (image->alpha >= 0);
 }
 
-static const uint16_t *palette_of(const ht_target *target)
-{
-    return target->image.colour == HT_PALETTE ? target->origin->palette : NULL;
-}
-
 /* ---- Refusals ---- */
 
 static const char *find_tiff_key(const ht_output_options *options)
 {
-    if (options->pyramid)
-        return "pyramid";
+    if (options->pyramid || options->pyramid_kernel)
+        return options->pyramid ? "pyramid" : "pyramid_kernel";
     if (options->compression && options->compression != HT_COMPRESSION_DEFLATE)
         return "compression";
     if (options->tile_width)
@@ -67,11 +62,22 @@ static bool check_samples(const ht_target *target, GError **error)
     if (image->type != HT_UINT8 && image->type != HT_UINT16)
         return refuse(error, ht_facts(image->type)->name,
                       "set type in [output] to uint8 or uint16, after a `stretch` or with rescale");
-    if (palette_of(target) && image->type != HT_UINT8)
-        return refuse(error, "a palette of more than 256 colours", "set palette = rgb in [source]");
+    if (target->palette && image->type != HT_UINT8)
+        return refuse(error, "a palette of more than 256 colours",
+                      "set type = uint8 in [output] for its own palette, or palette = rgb in "
+                      "[source] for the source's");
     return !image->scaled || image->stays_packed ||
            refuse(error, "the scale and offset of the samples",
                   "set unscale = no in [source] to keep them as stored");
+}
+
+static const char *find_label_key(const ht_output_options *options, const ht_image *image)
+{
+    if (ht_output_is_packed(options) && image->scaled)
+        return options->scale.count ? "`scale`" : "`offset`";
+    if (ht_output_colours_channels(options, image))
+        return "a `palette` for channels";
+    return options->names.count ? "`names`" : options->unit.count ? "`unit`" : NULL;
 }
 
 bool ht_png_check(const ht_write_request *request, GError **error)
@@ -82,6 +88,8 @@ bool ht_png_check(const ht_write_request *request, GError **error)
                        "%s does not go with a PNG, which is one image under deflate; remove it, or "
                        "name the output .tif",
                        key);
+    if ((key = find_label_key(request->options, &request->targets->image)))
+        return refuse(error, key, "remove that key");
     return check_shape(request, error) && check_samples(request->targets, error);
 }
 
@@ -90,10 +98,7 @@ bool ht_png_check(const ht_write_request *request, GError **error)
 static void find_nodata(ht_png_form *form)
 {
     const ht_target *target = form->target;
-    /* A nodata colour survives only a plain copy. Any step turns it into a mask. */
-    const double *pixel = ht_target_same_values(target) && ht_target_same_bands(target)
-                              ? target->origin->nodata_pixel
-                              : NULL;
+    const double *pixel = target->nodata_pixel;
     form->has_nodata = pixel || target->image.has_nodata;
     double largest =
         target->bits < 8 ? ldexp(1, target->bits) - 1 : ht_type_white(target->image.type);
@@ -107,8 +112,8 @@ static void find_nodata(ht_png_form *form)
 /* A depth that has widened gets black for its new entries. */
 static uint8_t palette_entry(const ht_target *target, int index, int colour)
 {
-    int size = 1 << target->origin->bits;
-    return index < size ? palette_of(target)[colour * size + index] >> 8 : 0;
+    int size = 1 << target->palette_bits;
+    return index < size ? target->palette[colour * size + index] >> 8 : 0;
 }
 
 /* Returns the factor that turns a sample of under 8 bits into a byte that is as bright, or 1. */
@@ -123,8 +128,8 @@ static void choose_samples(ht_png_form *form, bool hides)
     const ht_target *target = form->target;
     ht_png_header *header = &form->header;
     header->alpha = hides || target->image.alpha >= 0;
-    bool indexed = palette_of(target) && !header->alpha;
-    header->colours = palette_of(target) && !indexed ? 3 : colours_of(&target->image);
+    bool indexed = target->palette && !header->alpha;
+    header->colours = target->palette && !indexed ? 3 : colours_of(&target->image);
     bool packs =
         !header->alpha && header->colours == 1 && target->bits < 8 && 8 % target->bits == 0;
     header->bits = packs ? target->bits : 8 * ht_facts(target->image.type)->bytes;
@@ -193,7 +198,7 @@ void ht_png_form_convert(const ht_png_form *form, void *to, const void *pixels, 
 {
     const ht_image *image = &form->target->image;
     const ht_png_header *header = &form->header;
-    bool wide = image->type == HT_UINT16, indices = palette_of(form->target);
+    bool wide = image->type == HT_UINT16, indices = form->target->palette;
     double gain = gain_of(form), opaque = ht_type_white(image->type);
     for (int64_t x = 0, at = 0; x < header->width; x++) {
         int64_t first = x * image->bands;

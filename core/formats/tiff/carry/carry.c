@@ -48,7 +48,7 @@ static bool claims_a_format(const char *software)
 /* Whether the source's thumbnails are still pictures of the output. */
 static bool looks_the_same(const ht_target *target)
 {
-    return ht_target_same_samples(target) && ht_target_same_bands(target);
+    return ht_target_same_samples(target) && ht_target_same_bands(target) && !target->joined;
 }
 
 static bool tag_holds(const ht_tiff_tag *tag, const ht_tiff_layout *layout,
@@ -57,6 +57,11 @@ static bool tag_holds(const ht_tiff_tag *tag, const ht_tiff_layout *layout,
     if (image->storage.essential && !is_essential(tag->tag))
         return false;
     switch (tag->tag) {
+    case TIFFTAG_DOCUMENTNAME:
+    case TIFFTAG_PAGENAME:
+    case TIFFTAG_DATETIME:
+    case TIFFTAG_TIFF_RSID:
+    case TIFFTAG_GEO_METADATA: return !image->target->joined;
     case TIFFTAG_SOFTWARE: return !claims_a_format(tag->data);
     case TIFFTAG_ICCPROFILE:
     case TIFFTAG_WHITEPOINT:
@@ -190,7 +195,7 @@ static void carry_description(ht_tiff_ifd *directory, const ht_tiff_layout *layo
 {
     const ht_tiff_metadata *source = ht_tiff_origin_metadata(image->target);
     if (image->storage.kind == HT_TIFF_IMAGEJ)
-        ht_tiff_carry_imagej(directory, image);
+        ht_tiff_carry_imagej(directory, layout, image);
     else if (source->kind == HT_TIFF_APERIO && image->storage.kind != HT_TIFF_OME)
         ht_tiff_carry_aperio(directory, image);
     else if (image->storage.kind != HT_TIFF_OME &&

@@ -14,7 +14,8 @@ void ht_tiff_carry(ht_tiff_ifd *directory, const ht_tiff_layout *layout, const h
  * the source's tags as they were. */
 void ht_tiff_carry_geo(ht_tiff_ifd *directory, const ht_target *target);
 void ht_tiff_carry_gdal(ht_tiff_ifd *directory, const ht_tiff_output *image);
-void ht_tiff_carry_imagej(ht_tiff_ifd *directory, const ht_tiff_output *image);
+void ht_tiff_carry_imagej(ht_tiff_ifd *directory, const ht_tiff_layout *layout,
+                          const ht_tiff_output *image);
 void ht_tiff_carry_aperio(ht_tiff_ifd *directory, const ht_tiff_output *image);
 /* This one describes the whole file, in its first directory. */
 void ht_tiff_carry_ome(ht_tiff_ifd *directory, const ht_tiff_layout *layout);
@@ -31,6 +32,9 @@ void ht_tiff_carry_plane(ht_tiff_ifd *directory, const ht_tiff_layout *layout,
 void ht_tiff_carry_description(ht_tiff_ifd *directory, const char *text, const ht_target *target);
 /* Returns what still holds of an Aperio description, as "|Key = value" for each fact. */
 char *ht_tiff_aperio_facts(const ht_tiff_output *image);
+
+/* Whether the unit that the source's ImageJ description states is still that of every band. */
+bool ht_tiff_imagej_keeps_unit(const ht_target *target);
 
 /* Whether the source has RPCs that cannot follow the target's geometry. */
 bool ht_tiff_loses_rpcs(const ht_target *target);

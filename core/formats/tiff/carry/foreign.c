@@ -108,26 +108,3 @@ const xmlNode *ht_tiff_foreign_channel(ht_tiff_foreign *foreign, int band)
     int64_t index = source->band + ht_tiff_metadata_of(source->origin)->first_channel;
     return index < parsed->channels->len ? parsed->channels->pdata[index] : NULL;
 }
-
-/* GDAL escapes an item's text, and then the document escapes it again. */
-static char *item_text(const xmlNode *item)
-{
-    const char *escaped = ht_xml_text(item);
-    g_autofree char *wrapped = g_strconcat("<a>", escaped, "</a>", NULL);
-    xmlDoc *inner = ht_xml_parse(wrapped);
-    char *text = g_strdup(inner ? ht_xml_text(xmlDocGetRootElement(inner)) : escaped);
-    xmlFreeDoc(inner);
-    return text;
-}
-
-char *ht_tiff_foreign_name(ht_tiff_foreign *foreign, int band)
-{
-    const xmlNode *channel = ht_tiff_foreign_channel(foreign, band);
-    if (channel && *ht_xml_get(channel, "Name"))
-        return g_strdup(ht_xml_get(channel, "Name"));
-    const GPtrArray *items = ht_tiff_foreign_items(foreign, band);
-    for (guint i = 0; items && i < items->len; i++)
-        if (g_ascii_strcasecmp(ht_xml_get(items->pdata[i], "role"), "description") == 0)
-            return item_text(items->pdata[i]);
-    return NULL;
-}

@@ -1,5 +1,6 @@
 /* What their own files say about a target's foreign bands, which are those that a step such as
- * `stack` brought from another input. A band's name passes between GDAL's form and OME's. */
+ * `stack` brought from another input. Names, units and colours are among the target's labels, so
+ * this is for the rest, such as wavelengths. */
 #ifndef HT_FORMATS_TIFF_CARRY_FOREIGN_H
 #define HT_FORMATS_TIFF_CARRY_FOREIGN_H
 
@@ -17,7 +18,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_tiff_foreign, ht_tiff_foreign_free)
 const GPtrArray *ht_tiff_foreign_items(ht_tiff_foreign *foreign,
                                        int band); /* from GDAL's metadata */
 const xmlNode *ht_tiff_foreign_channel(ht_tiff_foreign *foreign, int band); /* from OME's */
-/* Returns the name from either convention, as plain text, for the caller to free. */
-char *ht_tiff_foreign_name(ht_tiff_foreign *foreign, int band);
 
 #endif

@@ -8,7 +8,15 @@
 
 static bool is_statistic(const xmlNode *item)
 {
-    return g_str_has_prefix(ht_xml_get(item, "name"), "STATISTICS_");
+    return g_str_has_prefix(ht_xml_get(item, "name"), "STATISTICS_") ||
+           ht_xml_has(item, "name", "actual_range");
+}
+
+/* Files of one set have a licence in common, but each has its own extent, date and history. */
+static bool is_about_rights(const xmlNode *item)
+{
+    return g_regex_match_simple("licen[cs]e|copyright|attribution|credit|citation",
+                                ht_xml_get(item, "name"), G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 static bool holds_for_file(const xmlNode *item, const ht_tiff_output *image)
@@ -21,13 +29,14 @@ static bool holds_for_file(const xmlNode *item, const ht_tiff_output *image)
         ht_xml_has(item, "name", "OVERVIEW_RESAMPLING"))
         return image->levels == 1;
     if (ht_xml_has(item, "domain", "GEOLOCATION") || ht_xml_has(item, "domain", "RPC"))
-        return ht_target_same_grid(target);
+        return ht_target_same_grid(target) && !target->joined;
     if (ht_tiff_item_is_packing(item))
         return !target->lineage.rescaled;
     if (ht_xml_has(item, "name", "NODATA_VALUES"))
-        return ht_target_same_values(target) && ht_target_same_bands(target) &&
+        return (target->nodata_pixel ||
+                (ht_target_same_values(target) && ht_target_same_bands(target))) &&
                !ht_tiff_is_lossy(&image->storage);
-    if (image->storage.essential)
+    if (image->storage.essential || (target->joined && !is_about_rights(item)))
         return false;
     return !is_statistic(item) || (ht_target_same_samples(target) && ht_target_same_bands(target));
 }
@@ -46,14 +55,14 @@ static bool holds_for_band(const xmlNode *item, const ht_target *target, int ban
     bool was_indices = ht_tiff_origin_metadata(target)->colour_map && source->colour != HT_PALETTE;
     if (was_indices || ht_xml_has(item, "domain", "IMAGE_STRUCTURE"))
         return false;
-    if (ht_xml_has(item, "role", "unittype"))
-        return !target->lineage.new_units;
+    if (ht_xml_has(item, "role", "unittype") || ht_xml_has(item, "role", "description"))
+        return false; /* the labels have those that hold */
     if (ht_xml_has(item, "name", "LAYER_TYPE"))
         return !image->classes && !source->classes && target->lineage.same_meaning;
     if (!target->lineage.same_meaning)
         return false;
     if (is_statistic(item))
-        return ht_target_same_samples(target);
+        return ht_target_same_samples(target) && !target->joined;
     if (ht_tiff_item_is_packing(item))
         return !target->lineage.rescaled;
     if (ht_xml_has(item, "role", "colorinterp"))
@@ -88,19 +97,18 @@ static GSList **sort_items(xmlNode *root, const xmlNode *old_root, const ht_tiff
     return of_band;
 }
 
-static bool holds_for_foreign_band(const xmlNode *item, const ht_foreign_source *source)
+static bool holds_for_foreign_band(const xmlNode *item)
 {
-    if (ht_xml_has(item, "role", "unittype"))
-        return !source->new_units;
-    return !ht_tiff_item_is_packing(item) && !is_statistic(item) &&
-           !ht_xml_has(item, "name", "LAYER_TYPE") && !ht_xml_has(item, "role", "colorinterp") &&
-           !ht_xml_has(item, "role", "description") &&
+    return !ht_tiff_item_is_packing(item) && !ht_xml_has(item, "role", "unittype") &&
+           !is_statistic(item) && !ht_xml_has(item, "name", "LAYER_TYPE") &&
+           !ht_xml_has(item, "role", "colorinterp") && !ht_xml_has(item, "role", "description") &&
            !ht_xml_has(item, "domain", "IMAGE_STRUCTURE");
 }
 
 static xmlNode *add_text(xmlNode *root, const char *name, const char *text, int band)
 {
-    g_autofree char *escaped = g_markup_escape_text(text, -1); /* GDAL unescapes twice */
+    /* GDAL unescapes twice. */
+    g_autofree char *escaped = g_markup_escape_text(text, -1);
     xmlNodeAddContent(root, BAD_CAST "\n  ");
     xmlNode *item = xmlNewTextChild(root, NULL, BAD_CAST "Item", BAD_CAST escaped);
     ht_xml_set(item, "name", name);
@@ -141,15 +149,29 @@ static void add_foreign_bands(xmlNode *root, const ht_tiff_output *image)
     const ht_target *target = image->target;
     g_autoptr(ht_tiff_foreign) foreign = ht_tiff_foreign_new(target);
     for (int band = 0; band < target->image.bands; band++) {
-        g_autofree char *name = ht_tiff_foreign_name(foreign, band);
-        /* To GDAL, the channels of a stack are not bands. */
-        if (name && band < image->storage.samples)
-            add_role(root, "description", name, band);
         const GPtrArray *items = ht_tiff_foreign_items(foreign, band);
         for (guint i = 0; items && i < items->len; i++)
-            if (holds_for_foreign_band(items->pdata[i], &target->foreign[band]) &&
+            if (holds_for_foreign_band(items->pdata[i]) &&
                 is_wanted(items->pdata[i], &image->storage, band))
                 add_item(root, items->pdata[i], band);
+    }
+}
+
+/* The channels of an OME or ImageJ file have their names in its own description, and its readers
+ * would warn of GDAL's tag. So they get items only if the file is meant for a GIS too. */
+static void add_labels(xmlNode *root, const ht_tiff_output *image, bool had_items)
+{
+    const ht_target *target = image->target;
+    const ht_tiff_storage *storage = &image->storage;
+    bool names = !ht_tiff_describes_channels(storage) || had_items || target->image.georeferenced;
+    bool units = storage->kind != HT_TIFF_IMAGEJ || had_items || !ht_tiff_imagej_keeps_unit(target);
+    for (int band = 0; target->labels && band < target->image.bands - storage->alpha_as_mask;
+         band++) {
+        const ht_band_label *label = &target->labels[band];
+        if (label->name && names)
+            add_role(root, "description", label->name, band);
+        if (label->unit && units)
+            add_role(root, "unittype", label->unit, band);
     }
 }
 
@@ -183,7 +205,7 @@ void ht_tiff_carry_gdal(ht_tiff_ifd *directory, const ht_tiff_output *image)
         ht_tiff_find(&ht_tiff_origin_metadata(target)->tags, HT_TAG_GDAL_METADATA);
     ht_tiff_ifd_remove(directory, HT_TAG_GDAL_METADATA);
     bool thematic = is_thematic(&target->image, tag);
-    if (!tag && !target->foreign && !target->image.scaled && !thematic)
+    if (!tag && !target->foreign && !target->labels && !target->image.scaled && !thematic)
         return;
     xmlDoc *old = tag ? ht_xml_parse_to_edit(tag->data) : NULL, *document = xmlNewDoc(NULL);
     xmlNode *root = xmlNewDocNode(document, NULL, BAD_CAST "GDALMetadata", NULL);
@@ -191,6 +213,7 @@ void ht_tiff_carry_gdal(ht_tiff_ifd *directory, const ht_tiff_output *image)
     if (old)
         add_own(root, xmlDocGetRootElement(old), image);
     add_foreign_bands(root, image);
+    add_labels(root, image, tag != NULL);
     add_packing(root, image);
     for (int band = 0; thematic && band < image->storage.samples; band++)
         add_text(root, "LAYER_TYPE", "thematic", band);

@@ -36,6 +36,22 @@ static bool keeps_calibration(const ht_target *target)
     return !target->lineage.rescaled && (is_identity || (now->scaled && same_shift));
 }
 
+static const char *unit_of(const ht_band_label *labels, int band)
+{
+    return labels && band >= 0 ? labels[band].unit : NULL;
+}
+
+bool ht_tiff_imagej_keeps_unit(const ht_target *target)
+{
+    for (int band = 0; band < target->image.bands; band++) {
+        const char *unit = unit_of(target->labels, band);
+        if (unit && g_strcmp0(unit, unit_of(target->origin->labels, 0)) != 0)
+            return false;
+    }
+    return ht_tiff_is_imagej(ht_tiff_origin_metadata(target)->description) &&
+           target->lineage.same_meaning && !target->lineage.new_units;
+}
+
 static bool line_holds(const char *line, const ht_tiff_output *image)
 {
     const ht_target *target = image->target;
@@ -46,11 +62,12 @@ static bool line_holds(const char *line, const ht_tiff_output *image)
     if (IS_ONE_OF(line, "mode"))
         return ht_tiff_layer_channels(image->pixels) > 1 || ht_target_same_bands(target);
     if (IS_ONE_OF(line, "min", "max"))
-        return ht_target_same_samples(target) && ht_target_origin_band(target, 0) == 0;
+        return ht_target_same_samples(target) && !target->joined &&
+               ht_target_origin_band(target, 0) == 0;
     if (is_calibration(line))
         return keeps_calibration(target);
     if (IS_ONE_OF(line, "vunit"))
-        return target->lineage.same_meaning && !target->lineage.new_units;
+        return ht_tiff_imagej_keeps_unit(target);
     if (IS_ONE_OF(line, "info"))
         return !image->storage.essential;
     if (IS_ONE_OF(line, "zorigin"))
@@ -111,6 +128,23 @@ static void add_straight_line(GString *text, const ht_image *image)
     add_number(text, "c1", units->scale);
 }
 
+/* ImageJ has one unit for all channels. It reads the description as Java's properties, in ASCII. */
+static void add_unit(GString *text, const ht_target *target)
+{
+    const char *unit = unit_of(target->labels, 0);
+    for (int band = 1; band < target->image.bands; band++)
+        if (g_strcmp0(unit_of(target->labels, band), unit) != 0)
+            unit = NULL;
+    if (value_of(text->str, "vunit") || (!unit && !value_of(text->str, "cf")))
+        return;
+    g_autofree gunichar2 *letters =
+        g_utf8_to_utf16(unit ? unit : "Gray Value", -1, NULL, NULL, NULL);
+    g_string_append(text, "vunit=");
+    for (const gunichar2 *at = letters; *at; at++)
+        g_string_append_printf(text, *at > '~' || *at == '\\' ? "\\u%04X" : "%c", *at);
+    g_string_append_c(text, '\n');
+}
+
 /* Returns the description that ImageJ would have given to another maker's source, less its
  * sizes. */
 static char *describe_other_maker(const ht_tiff_output *image)
@@ -147,7 +181,9 @@ static void describe(ht_tiff_ifd *directory, const ht_tiff_output *image)
     add_count(text, "slices", described->depth);
     add_count(text, "frames", described->frames);
     bool gains_channels = channels > 1 && !value_of(old, "channels");
-    if (gains_channels && !value_of(old, "hyperstack"))
+    bool gains_frames = described->frames > 1 && !value_of(old, "frames");
+    bool gains_slices = described->depth > 1 && channels > 1 && !value_of(old, "slices");
+    if ((gains_channels || gains_frames || gains_slices) && !value_of(old, "hyperstack"))
         g_string_append(text, "hyperstack=true\n");
     if (gains_channels && !value_of(old, "mode"))
         g_string_append(text, "mode=composite\n");
@@ -156,13 +192,16 @@ static void describe(ht_tiff_ifd *directory, const ht_tiff_output *image)
             g_string_append_printf(text, "%s\n", *line);
     add_moved_origin(text, old, image->target);
     add_straight_line(text, described);
-    if (value_of(text->str, "cf") && !value_of(text->str, "vunit"))
-        g_string_append(text, "vunit=Gray Value\n");
+    add_unit(text, image->target);
+    if (image->target->frame_seconds > 0 && !value_of(text->str, "finterval") &&
+        !value_of(text->str, "tunit"))
+        add_number(text, "finterval", image->target->frame_seconds);
     ht_tiff_ifd_set_text(directory, TIFFTAG_IMAGEDESCRIPTION, text->str);
 }
 
-void ht_tiff_carry_imagej(ht_tiff_ifd *directory, const ht_tiff_output *image)
+void ht_tiff_carry_imagej(ht_tiff_ifd *directory, const ht_tiff_layout *layout,
+                          const ht_tiff_output *image)
 {
     describe(directory, image);
-    ht_tiff_carry_imagej_binary(directory, image);
+    ht_tiff_carry_imagej_binary(directory, layout, image);
 }

@@ -14,7 +14,8 @@ typedef struct binary {
     bool swapped;
     GArray *header, *sizes; /* of 32-bit words */
     GByteArray *body;
-    bool has_luts;
+    bool has_labels, has_luts;
+    bool has_new_colours; /* the `palette` key replaces whatever LUTs the source had */
 } binary;
 
 /* `unit` is the size of the numbers that it is made of. */
@@ -28,22 +29,60 @@ static void add_entry(binary *binary, ht_bytes entry, int unit)
     g_array_append_val(binary->sizes, bytes);
 }
 
+/* The text is in the host's byte order already. */
+static void add_text(binary *binary, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    glong length = 0;
+    g_autofree gunichar2 *letters = g_utf8_to_utf16(valid, -1, NULL, &length, NULL);
+    add_entry(binary, (ht_bytes){(const uint8_t *)letters, 2 * length}, 1);
+}
+
+static ht_band_label channel_label(const ht_tiff_output *image, int channel)
+{
+    const ht_band_label *labels = image->target->labels;
+    return labels && image->storage.samples == 1 ? labels[channel] : (ht_band_label){0};
+}
+
+/* The label that the channel had in the source, which that file's own entries express. */
+static ht_band_label source_label(const ht_tiff_output *image, int channel)
+{
+    const ht_band_label *labels = image->target->origin->labels;
+    int band = ht_target_origin_band(image->target, channel * image->storage.samples);
+    return labels && band >= 0 ? labels[band] : (ht_band_label){0};
+}
+
+/* Each page keeps its own label while that holds and its channel has no new name. Otherwise it is
+ * labelled with its channel's name. The label of a lone channel's page is about that page, such as
+ * "slice 1", so it does not spread to others. */
 static void add_labels(binary *binary, const ht_bytes *labels, int64_t count)
 {
     const ht_tiff_output *image = binary->image;
     const ht_target *target = image->target;
+    const ht_tiff_metadata *metadata = ht_tiff_origin_metadata(target);
     int64_t planes = target->image.depth * target->image.frames;
-    int old_channels = target->origin->image.bands / ht_tiff_origin_metadata(target)->samples;
-    if (!target->lineage.same_meaning || !ht_target_same_planes(target) ||
-        count > planes * old_channels)
-        return;
-    for (int64_t plane = 0; plane < planes; plane++)
-        for (int channel = 0; channel < ht_tiff_layer_channels(image->pixels); channel++) {
-            int source = ht_tiff_origin_channel(target, &image->storage, channel);
-            int64_t index = ht_tiff_axes_page(ht_tiff_origin_metadata(target)->axes, -1,
-                                              plane * old_channels + MAX(source, 0));
-            add_entry(binary, source >= 0 && index < count ? labels[index] : (ht_bytes){0}, 2);
-        }
+    int old_channels = target->origin->image.bands / metadata->samples;
+    int channels = ht_tiff_layer_channels(image->pixels);
+    bool hold = count > 0 && count <= planes * old_channels && target->lineage.same_meaning &&
+                ht_target_same_planes(target) && !target->joined && !image->storage.essential;
+    bool were_of_pages = count > 0 && old_channels == 1 && channels == 1;
+    guint entries = binary->sizes->len, bytes = binary->body->len;
+    for (int64_t page = 0; page < planes * channels; page++) {
+        int channel = (int)(page % channels);
+        int source = ht_tiff_origin_channel(target, &image->storage, channel);
+        const char *name = channel_label(image, channel).name;
+        bool is_new = name && g_strcmp0(name, source_label(image, channel).name) != 0;
+        int64_t index =
+            hold && source >= 0 && !is_new
+                ? ht_tiff_axes_page(metadata->axes, -1, page / channels * old_channels + source)
+                : count;
+        if (index < count)
+            add_entry(binary, labels[index], 2);
+        else
+            add_text(binary, is_new || (name && !were_of_pages) ? name : "");
+    }
+    if (!hold && binary->body->len == bytes)
+        g_array_set_size(binary->sizes, entries);
 }
 
 /* ImageJ takes the LUT of a lone channel from a ColorMap of 256 colours, whatever the depth. */
@@ -69,16 +108,23 @@ static void add_lone_lut(const binary *binary, ht_bytes lut)
         ht_tiff_ifd_set(binary->directory, TIFFTAG_COLORMAP, TIFF_SHORT, G_N_ELEMENTS(map), map);
 }
 
+/* A channel with a new colour, or with no LUT, gets a ramp from black. */
 static void add_luts(binary *binary, const ht_bytes *luts, int64_t count)
 {
     const ht_tiff_output *image = binary->image;
-    uint8_t gray[HT_TIFF_LUT_VALUES];
-    for (size_t i = 0; i < sizeof gray; i++)
-        gray[i] = i % HT_TIFF_LUT_LEVELS;
     for (int channel = 0; channel < ht_tiff_layer_channels(image->pixels); channel++) {
         int source = ht_tiff_origin_channel(image->target, &image->storage, channel);
-        bool has_one = source >= 0 && source < count && luts[source].data;
-        ht_bytes lut = has_one ? luts[source] : (ht_bytes){gray, sizeof gray};
+        const ht_band_label now = channel_label(image, channel),
+                            then = source_label(image, channel);
+        bool is_new = now.has_colour && (binary->has_new_colours || !then.has_colour ||
+                                         memcmp(now.colour, then.colour, sizeof now.colour) != 0);
+        uint8_t ramp[HT_TIFF_LUT_VALUES];
+        for (int i = 0; i < HT_TIFF_LUT_VALUES; i++) {
+            int top = now.has_colour ? now.colour[i / HT_TIFF_LUT_LEVELS] : UINT8_MAX;
+            ramp[i] = (i % HT_TIFF_LUT_LEVELS * top + UINT8_MAX / 2) / UINT8_MAX;
+        }
+        bool has_one = !is_new && source >= 0 && source < count && luts[source].data;
+        ht_bytes lut = has_one ? luts[source] : (ht_bytes){ramp, sizeof ramp};
         add_entry(binary, lut, 1);
         add_lone_lut(binary, lut);
     }
@@ -105,10 +151,13 @@ static void add_kind(void *user, uint32_t kind, const ht_bytes *entries, int64_t
     const ht_target *target = binary->image->target;
     bool is_text = kind == HT_IMAGEJ_INFO || kind == HT_IMAGEJ_PROPERTIES;
     bool same_stack = ht_target_same_frame(target) && ht_target_same_planes(target) &&
-                      ht_target_same_bands(target);
+                      ht_target_same_bands(target) && !target->joined;
     guint before = binary->sizes->len;
-    if (binary->image->storage.essential && kind != HT_IMAGEJ_LUTS && kind != HT_IMAGEJ_RANGES)
+    if ((binary->image->storage.essential && kind != HT_IMAGEJ_LUTS && kind != HT_IMAGEJ_RANGES &&
+         kind != HT_IMAGEJ_LABELS) ||
+        (kind == HT_IMAGEJ_LUTS && binary->has_new_colours && target->palette))
         return;
+    binary->has_labels |= kind == HT_IMAGEJ_LABELS;
     binary->has_luts |= kind == HT_IMAGEJ_LUTS;
     if (kind == HT_IMAGEJ_LABELS)
         add_labels(binary, entries, count);
@@ -154,11 +203,10 @@ static void add_palettes(binary *binary)
 /* Another maker's first description becomes the text that Image > Show Info displays. */
 static void add_info(binary *binary, const char *description)
 {
-    g_autofree char *valid = g_utf8_make_valid(description, -1);
-    glong length = 0;
-    g_autofree gunichar2 *text = g_utf8_to_utf16(valid, -1, NULL, &length, NULL);
-    binary->swapped = false;
-    add_kind(binary, HT_IMAGEJ_INFO, &(ht_bytes){(const uint8_t *)text, 2 * length}, length > 0);
+    guint before = binary->sizes->len;
+    if (*description && !binary->image->storage.essential)
+        add_text(binary, description);
+    list_kind(binary, HT_IMAGEJ_INFO, before);
 }
 
 static void store_binary(binary *binary)
@@ -173,13 +221,22 @@ static void store_binary(binary *binary)
                     binary->body->data);
 }
 
-static void write_binary(ht_tiff_ifd *directory, const ht_tiff_output *image)
+static bool has_colours(const ht_tiff_output *image)
+{
+    bool any = false;
+    for (int channel = 0; channel < ht_tiff_layer_channels(image->pixels); channel++)
+        any |= channel_label(image, channel).has_colour;
+    return any;
+}
+
+static void write_binary(ht_tiff_ifd *directory, const ht_tiff_output *image, bool has_new_colours)
 {
     const ht_tiff_metadata *source = ht_tiff_origin_metadata(image->target);
     g_autoptr(GArray) header = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) sizes = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GByteArray) body = g_byte_array_new();
-    binary binary = {directory, image, ht_tiff_is_swapped(source), header, sizes, body, false};
+    binary binary = {directory, image, ht_tiff_is_swapped(source),        header,
+                     sizes,     body,  .has_new_colours = has_new_colours};
     g_array_append_vals(header, &(uint32_t){HT_IMAGEJ_MAGIC}, 1);
     if (ht_tiff_is_imagej(source->description))
         ht_tiff_imagej_visit(source, add_kind, &binary);
@@ -187,6 +244,10 @@ static void write_binary(ht_tiff_ifd *directory, const ht_tiff_output *image)
         add_info(&binary, source->description);
     if (source->luts && !binary.has_luts && image->storage.photometric != PHOTOMETRIC_PALETTE)
         add_palettes(&binary);
+    if (!binary.has_luts && has_colours(image) && image->storage.photometric != PHOTOMETRIC_PALETTE)
+        add_kind(&binary, HT_IMAGEJ_LUTS, NULL, 0);
+    if (!binary.has_labels && image->target->labels)
+        add_kind(&binary, HT_IMAGEJ_LABELS, NULL, 0);
     if (sizes->len)
         store_binary(&binary);
 }
@@ -201,8 +262,11 @@ static void carry_colour_map(ht_tiff_ifd *directory, const ht_tiff_output *image
         ht_tiff_ifd_copy(directory, map);
 }
 
-void ht_tiff_carry_imagej_binary(ht_tiff_ifd *directory, const ht_tiff_output *image)
+void ht_tiff_carry_imagej_binary(ht_tiff_ifd *directory, const ht_tiff_layout *layout,
+                                 const ht_tiff_output *image)
 {
-    write_binary(directory, image);
-    carry_colour_map(directory, image);
+    bool has_new_colours = layout->request->options->palette.count > 0;
+    write_binary(directory, image, has_new_colours);
+    if (!has_new_colours)
+        carry_colour_map(directory, image);
 }

@@ -6,6 +6,7 @@
 #include "formats/tiff/write/layout.h"
 
 /* Adds the binary tag, and the ColorMap that is the LUT of a lone channel. */
-void ht_tiff_carry_imagej_binary(ht_tiff_ifd *directory, const ht_tiff_output *image);
+void ht_tiff_carry_imagej_binary(ht_tiff_ifd *directory, const ht_tiff_layout *layout,
+                                 const ht_tiff_output *image);
 
 #endif

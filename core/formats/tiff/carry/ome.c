@@ -90,17 +90,26 @@ static void describe_foreign_band(xmlNode *channel, ht_tiff_foreign *foreign, in
         if (!each->ns)
             ht_xml_set(channel, (const char *)each->name,
                        ht_xml_get(original, (const char *)each->name));
-    g_autofree char *name = ht_tiff_foreign_name(foreign, band);
-    if (name)
-        ht_xml_set(channel, "Name", name);
+}
+
+static void apply_label(xmlNode *channel, const ht_band_label *label)
+{
+    if (label->name)
+        ht_xml_set(channel, "Name", label->name);
+    /* OME packs red, green, blue and alpha into a signed number. */
+    const uint8_t *colour = label->colour;
+    uint32_t packed = (uint32_t)colour[0] << 24 | colour[1] << 16 | colour[2] << 8 | UINT8_MAX;
+    bool is_stated =
+        ht_xml_attribute(channel, "Color") &&
+        ((uint32_t)g_ascii_strtoll(ht_xml_get(channel, "Color"), NULL, 10) | UINT8_MAX) == packed;
+    if (label->has_colour && !is_stated)
+        ht_xml_set_number(channel, "Color", (int32_t)packed);
 }
 
 /* Returns the position of the old Channel element that a channel carries, or -1. */
 static int64_t old_channel(const ht_tiff_output *image, int channel)
 {
     const ht_tiff_metadata *metadata = ht_tiff_origin_metadata(image->target);
-    if (metadata->kind != HT_TIFF_OME) /* the elements were made for its bands */
-        return ht_target_origin_band(image->target, channel);
     int source = ht_tiff_origin_channel(image->target, &image->storage, channel);
     return source < 0 ? -1 : source + metadata->first_channel;
 }
@@ -119,6 +128,8 @@ static void add_channels(xmlNode *pixels, const GPtrArray *old, const ht_tiff_ou
             ht_xml_set(channel, "Name", NULL);
         if (image->storage.samples == 1)
             describe_foreign_band(channel, foreign, index);
+        if (image->storage.samples == 1 && target->labels)
+            apply_label(channel, &target->labels[index]);
         g_autofree char *id = g_strdup_printf("Channel:%" PRId64 ":%d", first_page, index);
         ht_xml_set(channel, "ID", id);
         ht_xml_set_number(channel, "SamplesPerPixel", image->storage.samples);
@@ -138,10 +149,19 @@ static void add_planes(xmlNode *pixels, const GPtrArray *old, const ht_tiff_outp
     }
 }
 
+static void add_interval(xmlNode *pixels, const ht_target *target)
+{
+    if (target->frame_seconds > 0 && !ht_xml_attribute(pixels, "TimeIncrement")) {
+        ht_xml_set_number(pixels, "TimeIncrement", target->frame_seconds);
+        ht_xml_set(pixels, "TimeIncrementUnit", "s");
+    }
+}
+
 static void update_pixels(xmlNode *pixels, const ht_tiff_output *image, int64_t first_page)
 {
     const ht_image *described = &image->target->image;
-    bool same_planes = ht_xml_number(pixels, "SizeZ", 1) == (double)described->depth &&
+    bool same_planes = !image->target->joined &&
+                       ht_xml_number(pixels, "SizeZ", 1) == (double)described->depth &&
                        ht_xml_number(pixels, "SizeT", 1) == (double)described->frames;
     g_autoptr(GPtrArray) channels = ht_xml_children(pixels, "Channel");
     g_autoptr(GPtrArray) planes = ht_xml_children(pixels, "Plane");
@@ -152,8 +172,10 @@ static void update_pixels(xmlNode *pixels, const ht_tiff_output *image, int64_t 
     xmlNode *pages = xmlNewChild(pixels, NULL, BAD_CAST "TiffData", NULL);
     ht_xml_set_number(pages, "IFD", (double)first_page);
     ht_xml_set_number(pages, "PlaneCount", (double)ht_tiff_layer_pages(image->pixels));
-    if (same_planes)
+    if (same_planes && planes->len)
         add_planes(pixels, planes, image);
+    else
+        add_interval(pixels, image->target);
     for (bool more = last_old; more;) {
         more = pixels->children != last_old;
         ht_xml_remove(pixels->children);
@@ -163,7 +185,7 @@ static void update_pixels(xmlNode *pixels, const ht_tiff_output *image, int64_t 
 /* A region of interest is given in pixels, and may name its plane. */
 static bool keeps_regions(const ht_target *target)
 {
-    return ht_target_same_grid(target) && !target->some_planes;
+    return ht_target_same_grid(target) && !target->some_planes && !target->joined;
 }
 
 static void update_image(xmlNode *element, const ht_tiff_output *image, int64_t first_page)

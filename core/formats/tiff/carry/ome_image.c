@@ -1,4 +1,4 @@
-/* Gathers an Image element from what other conventions state: sizes, times and names. */
+/* Gathers an Image element from what other conventions state: sizes, times and prose. */
 #include "formats/tiff/carry/ome_image.h"
 
 #include <math.h>
@@ -6,8 +6,6 @@
 
 #include "formats/target.h"
 #include "formats/tiff/carry/carry.h"
-#include "formats/tiff/carry/foreign.h"
-#include "formats/tiff/meta/imagej_entries.h"
 
 static void set_length(xmlNode *pixels, const char *name, double metres)
 {
@@ -46,25 +44,6 @@ static void add_interval(xmlNode *pixels, const ht_tiff_metadata *source)
             ht_xml_set_number(pixels, "TimeIncrement", source->spacing[HT_T]);
             ht_xml_set(pixels, "TimeIncrementUnit", units[i].symbol);
         }
-}
-
-/* The source's bands are looked up as if they were foreign, which finds their names. */
-static void add_channels(xmlNode *pixels, const ht_input *origin, int samples)
-{
-    g_autofree ht_foreign_source *bands = g_new(ht_foreign_source, origin->image.bands);
-    for (int band = 0; band < origin->image.bands; band++)
-        bands[band] = (ht_foreign_source){.origin = origin, .band = band};
-    g_autoptr(ht_tiff_foreign) foreign = ht_tiff_foreign_new(&(ht_target){.foreign = bands});
-    g_autoptr(GArray) colours = ht_tiff_imagej_colours(ht_tiff_metadata_of(origin));
-    for (int band = 0; samples == 1 && band < origin->image.bands; band++) {
-        g_autofree char *name = ht_tiff_foreign_name(foreign, band);
-        xmlNode *channel = xmlNewChild(pixels, NULL, BAD_CAST "Channel", NULL);
-        ht_xml_set(channel, "Name", name);
-        /* OME packs red, green, blue and alpha into a signed number. */
-        if (band < (int)colours->len)
-            ht_xml_set_number(channel, "Color",
-                              (int32_t)(g_array_index(colours, uint32_t, band) << 8 | UINT8_MAX));
-    }
 }
 
 /* Returns the source's description if it is prose. One that tells how pages are laid out would now
@@ -112,6 +91,5 @@ xmlNode *ht_tiff_ome_add_image(xmlNode *root, xmlNode **last, const ht_tiff_outp
     set_id(pixels, index);
     add_sizes(pixels, origin);
     add_interval(pixels, ht_tiff_metadata_of(origin));
-    add_channels(pixels, origin, image->storage.samples);
     return element;
 }

@@ -64,8 +64,9 @@ static void add_resolution(ht_tiff_ifd *directory, const ht_tiff_layer *layer)
     const double *voxel = image->target->image.voxel;
     bool in_microns =
         image->storage.kind == HT_TIFF_IMAGEJ && !ht_tiff_is_imagej(source->description);
-    if (!(in_microns || (source->private_spacing && source->spacing[0] > 0)) || !voxel[0] ||
-        !voxel[1])
+    bool is_private = source->private_spacing &&
+                      (source->spacing[0] > 0 || !ht_tiff_find(&source->tags, TIFFTAG_XRESOLUTION));
+    if (!(in_microns || is_private) || !voxel[0] || !voxel[1])
         return;
     for (int axis = 0; axis < 2; axis++)
         ht_tiff_ifd_set_rational(directory, TIFFTAG_XRESOLUTION + axis,
@@ -82,7 +83,7 @@ void ht_tiff_carry_plane(ht_tiff_ifd *directory, const ht_tiff_layout *layout,
     int64_t at[3] = {0};
     locate(layer, page, at);
     add_resolution(directory, layer);
-    if (source->luts)
+    if (source->luts && !layout->request->options->palette.count)
         add_lut(directory, image, (int)at[HT_USE_C]);
     if (source->notes && page > 0 && layer->level == 0 && !image->storage.essential)
         add_notes(directory, image, at);

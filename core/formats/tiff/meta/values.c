@@ -106,7 +106,7 @@ bool ht_tiff_item_is_packing(const xmlNode *item)
 /* What the items say of one band, or of the whole file. A number is NaN until one is read. */
 typedef struct stated {
     double scale, offset, sentinel_offset;
-    const char *unit;
+    const xmlNode *name, *unit; /* NULL, or the items */
     bool thematic;
 } stated;
 
@@ -115,7 +115,9 @@ static void read_item(const xmlNode *item, stated *into)
     const char *text = ht_xml_text(item);
     double number;
     if (ht_xml_has(item, "role", "unittype") && *text)
-        into->unit = text;
+        into->unit = item;
+    if (ht_xml_has(item, "role", "description") && *text)
+        into->name = item;
     if (ht_xml_has(item, "name", "LAYER_TYPE"))
         into->thematic = g_ascii_strcasecmp(text, "thematic") == 0;
     if (!ht_tiff_item_is_packing(item) || !ht_tiff_parse_nodata(text, &number) || !isfinite(number))
@@ -128,7 +130,7 @@ static void read_item(const xmlNode *item, stated *into)
         into->scale = number;
 }
 
-/* Returns an entry for each band, and a last one for the file. Their text belongs to the
+/* Returns an entry for each band, and a last one for the file. Their items belong to the
  * document. */
 static stated *read_items(const xmlDoc *document, int bands, const char **nodata_pixel)
 {
@@ -173,7 +175,7 @@ static void read_vertical_scale(const ht_tiff_tags *tags, ht_units *units)
 static bool apply_stated(const stated *band, const stated *file, ht_units *units)
 {
     if (band->unit)
-        units->metres = metres_of(band->unit);
+        units->metres = metres_of(ht_xml_text(band->unit));
     double scale = isnan(band->scale) ? 1 : band->scale;
     double offset = isnan(band->offset) ? 0 : band->offset;
     double added = isnan(band->sentinel_offset) ? file->sentinel_offset : band->sentinel_offset;
@@ -206,6 +208,24 @@ static bool find_units(ht_tiff_file *file, const ht_tiff_tags *tags, const state
     return sentinel;
 }
 
+/* Adds to the labels that a microscope's description has given. Its names come first. */
+static void find_labels(ht_tiff_file *file, const stated *all, ht_input *result)
+{
+    ht_band_label *labels = NULL;
+    for (int band = 0, bands = result->image.bands; band < bands; band++) {
+        if (!all[band].name && !all[band].unit)
+            continue;
+        if (!labels)
+            result->labels = labels = ht_tiff_file_keep(
+                file, result->labels ? g_memdup2(result->labels, bands * sizeof *labels)
+                                     : g_new0(ht_band_label, bands));
+        if (all[band].name && !labels[band].name)
+            labels[band].name = ht_tiff_file_keep(file, ht_xml_item_text(all[band].name));
+        if (all[band].unit)
+            labels[band].unit = ht_tiff_file_keep(file, ht_xml_item_text(all[band].unit));
+    }
+}
+
 void ht_tiff_find_values(ht_tiff_file *file, const ht_source_options *options, ht_input *result)
 {
     ht_image *image = &result->image;
@@ -215,6 +235,7 @@ void ht_tiff_find_values(ht_tiff_file *file, const ht_source_options *options, h
     const char *pixel_text = NULL;
     g_autofree stated *all = read_items(document, image->bands, &pixel_text);
     bool sentinel = find_units(file, tags, all, image);
+    find_labels(file, all, result);
     bool thematic = true;
     for (int band = 0; band < image->bands; band++)
         thematic &= all[band].thematic;

@@ -7,9 +7,9 @@
 #include "formats/tiff/container/file.h"
 #include "formats/tiff/meta/metadata.h"
 
-/* Sets the image's `units` and what else GDAL's metadata and GeoTIFF's vertical scale imply. The
- * rest of `result` must be complete, its nodata value too. Units that it already has are the
- * default. What it gains belongs to the file. */
+/* Sets the image's `units`, its bands' labels, and what else GDAL's metadata and GeoTIFF's vertical
+ * scale imply. The rest of `result` must be complete, its nodata value too. Units and labels that
+ * it already has are the default. What it gains belongs to the file. */
 void ht_tiff_find_values(ht_tiff_file *file, const ht_source_options *options, ht_input *result);
 
 /* Whether an item of GDAL's metadata states a scale or an offset. */

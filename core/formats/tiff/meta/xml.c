@@ -80,6 +80,17 @@ const char *ht_xml_text(const xmlNode *node)
     return first_text(node->children);
 }
 
+char *ht_xml_item_text(const xmlNode *item)
+{
+    const char *escaped = ht_xml_text(item);
+    g_autofree char *wrapped =
+        strchr(escaped, '&') ? g_strconcat("<a>", escaped, "</a>", NULL) : NULL;
+    xmlDoc *inner = wrapped ? ht_xml_parse(wrapped) : NULL;
+    char *text = g_strdup(inner ? ht_xml_text(xmlDocGetRootElement(inner)) : escaped);
+    xmlFreeDoc(inner);
+    return text;
+}
+
 bool ht_xml_has(const xmlNode *node, const char *name, const char *value)
 {
     const char *text = ht_xml_attribute(node, name);

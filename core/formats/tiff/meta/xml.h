@@ -27,6 +27,10 @@ const xmlNode *ht_xml_child(const xmlNode *first, const char *name);
 /* Returns the text right inside an element, which belongs to the element, or "". */
 const char *ht_xml_text(const xmlNode *node);
 
+/* Returns the plain text of one of GDAL's items, for the caller to free. GDAL escapes that text,
+ * and then the document escapes it again. */
+char *ht_xml_item_text(const xmlNode *item);
+
 /* ---- Editing ---- */
 
 /* Returns a tree that may be changed, or NULL if the text is not XML. */

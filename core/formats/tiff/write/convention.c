@@ -55,6 +55,21 @@ bool ht_tiff_check_kind(const ht_tiff_storage *storage, const ht_image *image, G
     return true;
 }
 
+bool ht_tiff_check_palette(const ht_tiff_storage *storage, const ht_output_options *options,
+                           const ht_image *image, GError **error)
+{
+    if (ht_output_colours_channels(options, image))
+        return ht_tiff_describes_channels(storage) ||
+               ht_fail(
+                   error, HT_REFUSED,
+                   "palette has a colour for each channel, which only an OME or ImageJ file can "
+                   "state, and no COG; name the output .ome.tif, or give values, as in 1: red");
+    return !options->palette.count || storage->kind != HT_TIFF_IMAGEJ || storage->bits <= 8 ||
+           ht_fail(error, HT_REFUSED,
+                   "ImageJ shows a palette only on 8 bits; set type = uint8, or name the output "
+                   ".ome.tif");
+}
+
 /* A stack's channels are pages, unless they are the samples of a colour. */
 int ht_tiff_choose_samples(const ht_tiff_storage *storage, const ht_write_request *request,
                            const ht_target *target)
@@ -81,8 +96,7 @@ int ht_tiff_choose_samples(const ht_tiff_storage *storage, const ht_write_reques
 
 bool ht_tiff_keeps_palette(const ht_tiff_storage *storage, const ht_target *target)
 {
-    return target->image.colour == HT_PALETTE && ht_tiff_origin_metadata(target)->colour_map &&
-           storage->type == target->origin->image.type && storage->bits >= target->origin->bits;
+    return target->palette && storage->bits >= target->palette_bits;
 }
 
 static bool white_is_zero(const ht_tiff_storage *storage, const ht_output_options *options,

@@ -10,11 +10,15 @@ ht_tiff_kind ht_tiff_choose_kind(const ht_write_request *request, const ht_targe
 /* Refuses a type or a calibration that the chosen kind cannot state. */
 bool ht_tiff_check_kind(const ht_tiff_storage *storage, const ht_image *image, GError **error);
 
+/* Refuses a `palette` that the file's readers would not show, once the samples are set. */
+bool ht_tiff_check_palette(const ht_tiff_storage *storage, const ht_output_options *options,
+                           const ht_image *image, GError **error);
+
 /* Returns the samples in a pixel of one page, once the kind and the bits are set. */
 int ht_tiff_choose_samples(const ht_tiff_storage *storage, const ht_write_request *request,
                            const ht_target *target);
 
-/* Whether the samples are still indices into the source's palette. */
+/* Whether the file can store the target's palette, if that has one. */
 bool ht_tiff_keeps_palette(const ht_tiff_storage *storage, const ht_target *target);
 
 /* Returns a PHOTOMETRIC_ value, once the compression is set. */

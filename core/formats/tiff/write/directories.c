@@ -89,12 +89,11 @@ static void add_extra_samples(ht_tiff_ifd *directory, const ht_tiff_output *imag
 /* A depth that has widened gets black for its new entries. */
 static void add_palette(ht_tiff_ifd *directory, const ht_tiff_output *image)
 {
-    const ht_input *origin = image->target->origin;
-    int64_t entries = 1LL << image->storage.bits, known = 1LL << origin->bits;
+    const ht_target *target = image->target;
+    int64_t entries = 1LL << image->storage.bits, known = 1LL << target->palette_bits;
     uint16_t *map = ht_tiff_ifd_reserve(directory, TIFFTAG_COLORMAP, TIFF_SHORT, 3 * entries);
     for (int colour = 0; colour < 3; colour++)
-        memcpy(map + colour * entries, ht_tiff_metadata_of(origin)->colour_map + colour * known,
-               known * sizeof *map);
+        memcpy(map + colour * entries, target->palette + colour * known, known * sizeof *map);
 }
 
 static void add_nodata(ht_tiff_ifd *directory, const ht_tiff_output *image)

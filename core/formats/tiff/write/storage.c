@@ -21,6 +21,12 @@ bool ht_tiff_is_stack(const ht_tiff_storage *storage)
            storage->kind == HT_TIFF_SHAPED;
 }
 
+bool ht_tiff_describes_channels(const ht_tiff_storage *storage)
+{
+    return storage->samples == 1 &&
+           (storage->kind == HT_TIFF_IMAGEJ || storage->kind == HT_TIFF_OME);
+}
+
 bool ht_tiff_is_lossy(const ht_tiff_storage *storage)
 {
     return storage->compression == COMPRESSION_JPEG ||
@@ -124,8 +130,9 @@ static bool spare_alpha(ht_tiff_storage *storage, const ht_image *image, GError 
 static bool choose_shrinking(ht_tiff_storage *storage, const ht_output_options *options,
                              const ht_image *image, GError **error)
 {
-    if (options->pyramid && options->pyramid_kernel == HT_SHRINK_AREA &&
-        storage->photometric == PHOTOMETRIC_PALETTE)
+    if (options->pyramid_kernel && !options->pyramid)
+        return ht_fail(error, HT_REFUSED, "pyramid_kernel needs pyramid = cog or subifd");
+    if (options->pyramid_kernel == HT_SHRINK_AREA && storage->photometric == PHOTOMETRIC_PALETTE)
         return ht_fail(error, HT_REFUSED,
                        "pyramid_kernel = area would average a palette's indices; use nearest, or "
                        "palette = rgb in [source]");
@@ -146,6 +153,7 @@ bool ht_tiff_storage_choose(ht_tiff_storage *storage, const ht_write_request *re
                                  .essential = options->metadata == HT_METADATA_ESSENTIAL};
     storage->samples = ht_tiff_choose_samples(storage, request, target);
     if (!ht_tiff_check_kind(storage, &target->image, error) ||
+        !ht_tiff_check_palette(storage, options, &target->image, error) ||
         !ht_tiff_choose_compression(storage, options, target, error) ||
         !spare_alpha(storage, &target->image, error) ||
         !ht_tiff_choose_predictor(storage, options, target, error))

@@ -30,6 +30,8 @@ ht_tiff_storage ht_tiff_storage_of_mask(const ht_tiff_storage *storage);
 
 /* Whether it follows a convention that finds planes by counting directories. */
 bool ht_tiff_is_stack(const ht_tiff_storage *storage);
+/* Whether each band is a channel, with a place for its name and colour. */
+bool ht_tiff_describes_channels(const ht_tiff_storage *storage);
 bool ht_tiff_is_lossy(const ht_tiff_storage *storage);
 /* Whether samples are narrower in the file than in memory. */
 bool ht_tiff_is_packed(const ht_tiff_storage *storage);

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "base/type.h"
+#include "formats/tiff/carry/assembled.h"
 #include "formats/tiff/carry/carry.h"
 #include "formats/tiff/table.h"
 #include "formats/tiff/write/directories.h"
@@ -86,8 +87,9 @@ ht_writer *ht_tiff_create(const ht_write_request *request, GError **error)
                                .request = *request,
                                .memory = g_ptr_array_new_with_free_func(g_free),
                                .spool = -1};
-    writer->request.targets =
+    const ht_target *adapted =
         ht_tiff_adapt_targets(request->targets, request->target_count, writer->memory);
+    writer->request.targets = ht_tiff_adapt_assembled(request, adapted, writer->memory);
     if (!ht_tiff_layout_init(&writer->layout, &writer->request, error) ||
         !choose_addressing(&writer->layout, error)) {
         ht_tiff_free(&writer->base);
