@@ -39,6 +39,8 @@ typedef struct ht_source ht_source;
 typedef struct ht_fetcher {
     bool (*fetch)(void *cache, const ht_source *source, const ht_view *view, GError **error);
     void *cache;
+    /* Says that the region will be fetched soon. Only a source's own `expect` may call this. */
+    void (*expect)(void *cache, const ht_source *source, const ht_region *region);
 } ht_fetcher;
 
 struct ht_source {
@@ -55,6 +57,11 @@ struct ht_source {
      * as this one lasts. It is safe on several threads at once. */
     bool (*assemble)(const ht_source *source, const ht_view *view, const ht_fetcher *parts,
                      GError **error);
+    /* NULL, unless the source is slow enough to gain from read-ahead. It is told that a region will
+     * soon be read, starts to fetch that, and does not wait for it. The region is a run of whole
+     * blocks along x. A source that assembles is given any region, and passes it on to `parts`. A
+     * source that is copied with another `state` must have this replaced too. */
+    void (*expect)(const ht_source *source, const ht_region *region, const ht_fetcher *parts);
 };
 
 typedef struct ht_sink ht_sink;

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#include "exec/ahead.h"
 #include "exec/ranks.h"
 #include "exec/spill.h"
 #include "exec/threads.h"
@@ -81,10 +82,25 @@ typedef struct tile_run {
     const ht_sink *const *sinks; /* by delivery */
 } tile_run;
 
+/* A position among the runs, which only moves forward. */
+typedef struct tile_cursor {
+    const tile_run *run;
+    int64_t first; /* the index of that run's first tile */
+} tile_cursor;
+
+static ht_region seek_tile(void *cursor, int64_t index)
+{
+    tile_cursor *self = cursor;
+    while (index >= self->first + self->run->order.total)
+        self->first += self->run++->order.total;
+    return ht_tile_at(&self->run->order, index - self->first);
+}
+
 typedef struct tile_queue {
     const ht_dispatch *dispatch;
     const tile_run *runs;
     int64_t total; /* of the tiles of all runs */
+    ht_ahead *ahead;
     ht_progress *progress;
     double share; /* of each tile */
     atomic_int workers;
@@ -97,15 +113,15 @@ static void *work(void *user)
     tile_queue *self = user;
     ht_worker *worker = ht_worker_new(self->dispatch, self->workers++);
     GError *error = NULL;
-    const tile_run *run = self->runs;
-    for (int64_t index, first = 0;
-         !self->error && !error && (index = self->next++) < self->total;) {
-        while (index >= first + run->order.total)
-            first += run++->order.total;
-        ht_region tile = ht_tile_at(&run->order, index - first);
-        if (ht_worker_run(worker, &tile, run->sinks, &error))
+    const ht_remote_waiter before = ht_progress_watch(self->progress);
+    tile_cursor cursor = {.run = self->runs};
+    for (int64_t index; !self->error && !error && (index = self->next++) < self->total;) {
+        ht_region tile = seek_tile(&cursor, index);
+        ht_ahead_advance(self->ahead, index);
+        if (ht_worker_run(worker, &tile, cursor.run->sinks, &error))
             ht_progress_add(self->progress, self->share, &error);
     }
+    ht_remote_set_waiter(before);
     ht_keep_first_error(&self->error, error);
     ht_worker_free(worker);
     return NULL;
@@ -136,9 +152,12 @@ static bool run_tiles(const ht_executor *self, const ht_compiled_sweep *compiled
     double start = ht_now();
     ht_dispatch dispatch = {self->engine, compiled, sources,
                             ht_cache_new(planned->tiling.cache_bytes), spent};
+    tile_cursor announced = {.run = runs};
+    g_autoptr(ht_ahead) ahead = ht_ahead_new(&dispatch, total, seek_tile, &announced);
     tile_queue queue = {.dispatch = &dispatch,
                         .runs = runs,
                         .total = total,
+                        .ahead = ahead,
                         .progress = self->progress,
                         .share = share / (double)total};
     ht_run_threads(planned->tiling.workers, work, &queue);

@@ -1,4 +1,6 @@
 core_libcore_la_SOURCES += \
+	core/exec/ahead.c \
+	core/exec/ahead.h \
 	core/exec/compiled.c \
 	core/exec/compiled.h \
 	core/exec/engine.c \

@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "exec/ranks.h"
+#include "io/remote.h"
 
 typedef struct ht_progress {
     const ht_run_options *options;
@@ -24,6 +25,18 @@ static inline bool ht_progress_add(ht_progress *progress, double share, GError *
     bool wanted = !options->progress || options->progress(options->user, progress->share, pixels);
     return (wanted && !ht_ranks_have_failed(progress->comm)) ||
            ht_fail(error, HT_CANCELLED, "cancelled");
+}
+
+static inline bool ht_progress_goes_on(void *progress, GError **error)
+{
+    return ht_progress_add(progress, 0, error);
+}
+
+/* Lets the job be cancelled while the calling thread waits for a server. Returns the thread's
+ * waiter so far, for the caller to put back. */
+static inline ht_remote_waiter ht_progress_watch(ht_progress *progress)
+{
+    return ht_remote_set_waiter((ht_remote_waiter){ht_progress_goes_on, progress});
 }
 
 #endif

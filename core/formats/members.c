@@ -9,6 +9,7 @@
 #include "base/cache_key.h"
 #include "base/lock.h"
 #include "formats/formats.h"
+#include "io/remote.h"
 
 /* All the sets of a process together keep this many idle files open, or a quarter of its
  * descriptors if that is less. Each set may keep a few whatever the others have taken. */
@@ -41,6 +42,7 @@ struct ht_member {
     GMutex opening;
     ht_reader *reader; /* NULL while it is closed */
     GArray *version;   /* NULL until it is first opened */
+    ht_remote *remote; /* for a URL: it keeps what has been fetched while the file is closed */
     int holders;
     GList link; /* in `idle` or `held` */
 };
@@ -57,6 +59,7 @@ static void free_member(void *data)
     ht_member *member = data;
     g_clear_pointer(&member->reader, ht_reader_close);
     g_clear_pointer(&member->version, g_array_unref);
+    ht_remote_close(member->remote);
     g_mutex_clear(&member->opening);
     g_free(member->path);
     g_free(member);
@@ -88,6 +91,7 @@ ht_member *ht_members_add(ht_members *members, const char *path, const ht_source
 {
     ht_member *member = g_new(ht_member, 1);
     *member = (ht_member){members, g_strdup(path), options, main, .link.data = member};
+    member->remote = ht_remote_new(path);
     g_mutex_init(&member->opening);
     g_ptr_array_add(members->all, member);
     return member;
@@ -217,6 +221,17 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
     return read;
 }
 
+static void expect_blocks(const ht_source *source, const ht_region *region, const ht_fetcher *parts)
+{
+    const member_source *self = source->state;
+    const ht_reader *reader = ht_member_hold(self->member, NULL);
+    if (!reader)
+        return;
+    const ht_source *own = source_in(reader, self->image, self->mask);
+    own->expect(own, region, parts);
+    ht_member_release(self->member);
+}
+
 const ht_source *ht_member_source(ht_member *member, int64_t image, bool mask)
 {
     const ht_source *own = source_in(member->reader, image, mask);
@@ -228,6 +243,7 @@ const ht_source *ht_member_source(ht_member *member, int64_t image, bool mask)
     member_source *made = g_new(member_source, 1);
     *made = (member_source){*own, member, image, mask};
     made->source.read = read_block;
+    made->source.expect = own->expect ? expect_blocks : NULL;
     made->source.state = made;
     g_ptr_array_add(member->set->sources, made);
     return &made->source;

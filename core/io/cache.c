@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/lock.h"
 #include "base/type.h"
 
 typedef struct block_key {
@@ -27,12 +28,22 @@ typedef struct stream {
     bool busy;
 } stream;
 
+/* Blocks that lie side by side along x. */
+typedef struct block_run {
+    const ht_source *source;
+    ht_region region;
+} block_run;
+
 struct ht_cache {
     GMutex lock;
     GCond changed;
     GHashTable *blocks, *streams;
     GQueue idle; /* the least recently used first */
     int64_t bytes, capacity;
+
+    GHashTable *expected; /* of block_key */
+    int64_t expected_bytes;
+    GArray *unannounced; /* of block_run */
 };
 
 static guint hash_key(const void *pointer)
@@ -63,6 +74,8 @@ ht_cache *ht_cache_new(int64_t bytes)
     cache->blocks = g_hash_table_new_full(hash_key, same_key, free_block, NULL);
     cache->streams = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
     cache->capacity = bytes;
+    cache->expected = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+    cache->unannounced = g_array_new(FALSE, FALSE, sizeof(block_run));
     return cache;
 }
 
@@ -70,6 +83,8 @@ void ht_cache_free(ht_cache *cache)
 {
     g_hash_table_unref(cache->blocks);
     g_hash_table_unref(cache->streams);
+    g_hash_table_unref(cache->expected);
+    g_array_unref(cache->unannounced);
     g_cond_clear(&cache->changed);
     g_mutex_clear(&cache->lock);
     g_free(cache);
@@ -117,6 +132,7 @@ static block *read_block(ht_cache *cache, const block_key *key, GError **error)
     *fresh = (block){.key = *key, .bytes = bytes, .users = 1, .link.data = fresh};
     g_hash_table_add(cache->blocks, fresh);
     cache->bytes += bytes;
+    cache->expected_bytes -= g_hash_table_remove(cache->expected, key) ? bytes : 0;
 
     g_mutex_unlock(&cache->lock);
     fresh->view = ht_view_dense(data ? data : g_try_malloc(bytes), key->source->type, &region,
@@ -223,20 +239,37 @@ static bool advance(block_key *key, const block_key *first, const ht_region *reg
     return false;
 }
 
+static block_key first_key(const ht_source *source, const ht_region *region)
+{
+    block_key first = {.source = source};
+    for (int axis = 0; axis < HT_AXES; axis++) {
+        int64_t size = ht_block_extent(&source->blocking, axis, source->whole.end[HT_BAND]);
+        first.start[axis] = region->start[axis] - region->start[axis] % size;
+    }
+    return first;
+}
+
 static bool fetch_part(void *cache, const ht_source *source, const ht_view *view, GError **error)
 {
     return ht_cache_fetch(cache, source, view, error);
 }
 
+static void expect_part(void *cache, const ht_source *source, const ht_region *region)
+{
+    ht_cache_expect(cache, source, region);
+}
+
+static ht_fetcher fetcher_of(ht_cache *cache)
+{
+    return (ht_fetcher){fetch_part, cache, expect_part};
+}
+
 bool ht_cache_fetch(ht_cache *cache, const ht_source *source, const ht_view *view, GError **error)
 {
+    const ht_fetcher parts = fetcher_of(cache);
     if (source->assemble)
-        return source->assemble(source, view, &(ht_fetcher){fetch_part, cache}, error);
-    block_key first = {.source = source};
-    for (int axis = HT_X; axis <= HT_T; axis++) {
-        int64_t start = view->region.start[axis];
-        first.start[axis] = start - start % ht_block_extent(&source->blocking, axis, 1);
-    }
+        return source->assemble(source, view, &parts, error);
+    const block_key first = first_key(source, &view->region);
     g_autoptr(GArray) put_off = g_array_new(FALSE, FALSE, sizeof(block_key));
     block_key key = first;
     do {
@@ -247,4 +280,63 @@ bool ht_cache_fetch(ht_cache *cache, const ht_source *source, const ht_view *vie
         if (!copy_block(cache, &g_array_index(put_off, block_key, i), view, NULL, error))
             return false;
     return true;
+}
+
+/* ---- Read-ahead ---- */
+
+/* A block's left neighbour came with the same tile or the one before, so the search is short. */
+static void add_to_runs(GArray *runs, const ht_source *source, const ht_region *region)
+{
+    enum { MOST_SEARCHED = 256 };
+    for (guint back = 1; back <= MIN(runs->len, MOST_SEARCHED); back++) {
+        block_run *run = &g_array_index(runs, block_run, runs->len - back);
+        bool adjoins = run->source == source && run->region.end[HT_X] == region->start[HT_X];
+        for (int axis = HT_Y; axis < HT_AXES && adjoins; axis++)
+            adjoins = run->region.start[axis] == region->start[axis];
+        if (adjoins) {
+            run->region.end[HT_X] = region->end[HT_X];
+            return;
+        }
+    }
+    g_array_append_vals(runs, &(block_run){source, *region}, 1);
+}
+
+void ht_cache_expect(ht_cache *cache, const ht_source *source, const ht_region *region)
+{
+    const ht_region inside = ht_region_intersect(region, &source->whole);
+    const ht_fetcher parts = fetcher_of(cache);
+    if (!source->expect || ht_region_is_empty(&inside))
+        return;
+    if (source->assemble) {
+        source->expect(source, &inside, &parts);
+        return;
+    }
+    HT_HOLD(&cache->lock);
+    const block_key first = first_key(source, &inside);
+    block_key key = first;
+    do {
+        if (g_hash_table_contains(cache->blocks, &key) ||
+            g_hash_table_contains(cache->expected, &key))
+            continue;
+        const ht_region own = region_at(&key);
+        g_hash_table_add(cache->expected, g_memdup2(&key, sizeof key));
+        cache->expected_bytes += ht_region_samples(&own) * ht_facts(source->type)->bytes;
+        add_to_runs(cache->unannounced, source, &own);
+    } while (advance(&key, &first, &inside));
+}
+
+void ht_cache_announce(ht_cache *cache)
+{
+    const ht_fetcher parts = fetcher_of(cache);
+    for (guint i = 0; i < cache->unannounced->len; i++) {
+        const block_run *run = &g_array_index(cache->unannounced, block_run, i);
+        run->source->expect(run->source, &run->region, &parts);
+    }
+    g_array_set_size(cache->unannounced, 0);
+}
+
+int64_t ht_cache_expected_bytes(ht_cache *cache)
+{
+    HT_HOLD(&cache->lock);
+    return cache->expected_bytes;
 }

@@ -14,4 +14,13 @@ void ht_cache_free(ht_cache *cache);
 /* Fills the view, whose region lies inside the source. */
 bool ht_cache_fetch(ht_cache *cache, const ht_source *source, const ht_view *view, GError **error);
 
+/* Read-ahead, for one thread at a time. The first call notes those blocks of a region that are
+ * neither cached nor expected already, and ignores a source that has no `expect`. The second tells
+ * the sources of all the blocks that were noted, with neighbours joined. */
+void ht_cache_expect(ht_cache *cache, const ht_source *source, const ht_region *region);
+void ht_cache_announce(ht_cache *cache);
+
+/* The size of the blocks that are expected and have not yet been read. */
+int64_t ht_cache_expected_bytes(ht_cache *cache);
+
 #endif

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "io/replace.h"
+#include "io/url.h"
 
 /* NOLINTBEGIN(misc-no-recursion): no deeper than the path */
 static char *name_identity(const char *path)
@@ -16,6 +17,9 @@ static char *name_identity(const char *path)
 
 char *ht_file_identity(const char *path)
 {
+    /* The query stays, since some servers name a file by it. No identity is shown or stored. */
+    if (ht_path_is_url(path))
+        return ht_path_for_gdal(path);
     struct stat status;
     if (stat(path, &status) != 0)
         return name_identity(path);

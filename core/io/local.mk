@@ -17,6 +17,12 @@ core_libcore_la_SOURCES += \
 	core/io/path.h \
 	core/io/preallocation.c \
 	core/io/preallocation.h \
+	core/io/remote.h \
+	core/io/remote/guesses.c \
+	core/io/remote/handles.c \
+	core/io/remote/ranges.c \
+	core/io/remote/requests.c \
+	core/io/remote/store.h \
 	core/io/replace.c \
 	core/io/replace.h \
 	core/io/shared.c \

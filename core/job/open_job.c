@@ -50,8 +50,10 @@ ht_open_job *ht_job_open(const ht_job *job, GError **error)
                           .plan_cache = job->plan_cache ? job->plan_cache : ht_plan_cache_new(),
                           .focus.step = -1};
     g_mutex_init(&self->progress.lock);
-    if (!ht_inputs_open(&self->inputs, job, error) ||
-        !ht_outputs_init(&self->outputs, job, &self->inputs, error))
+    const ht_remote_waiter before = ht_progress_watch(&self->progress);
+    bool opened = ht_inputs_open(&self->inputs, job, error);
+    ht_remote_set_waiter(before);
+    if (!opened || !ht_outputs_init(&self->outputs, job, &self->inputs, error))
         return NULL;
     self->tmp_dir = choose_tmp_dir(self);
     for (int64_t index = 0; index < self->inputs.image_count; index++)

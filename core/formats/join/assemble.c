@@ -249,3 +249,23 @@ bool ht_joined_assemble_mask(const ht_source *source, const ht_view *view, const
     }
     return true;
 }
+
+/* ---- Read-ahead ---- */
+
+void ht_joined_expect(const ht_source *source, const ht_region *region, const ht_fetcher *parts)
+{
+    const ht_joined *self = source->state;
+    bool is_mask = source->assemble == ht_joined_assemble_mask;
+    ht_region wanted = *region;
+    wanted.end[HT_BAND] = is_mask ? self->input.image.bands : wanted.end[HT_BAND];
+    g_autoptr(GArray) found = parts_in(self, &wanted);
+    for (guint i = 0; i < found->len; i++) {
+        int64_t index = g_array_index(found, int64_t, i);
+        const ht_part_samples *samples = &self->samples[index];
+        ht_region own = in_part((ht_view){.region = wanted}, &self->parts[index]).region;
+        if (!is_mask)
+            parts->expect(parts->cache, samples->pixels, &own);
+        if (samples->mask && (is_mask || self->blank_is_invalid))
+            parts->expect(parts->cache, samples->mask, &own);
+    }
+}

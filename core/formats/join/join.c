@@ -6,6 +6,7 @@
 #include "formats/formats.h"
 #include "formats/join/joined.h"
 #include "io/path.h"
+#include "io/remote.h"
 
 static const ht_format join_format;
 
@@ -140,6 +141,9 @@ static void serve(ht_joined *self)
     whole.end[HT_BAND] = 1;
     self->mask = (ht_source){whole, HT_UINT8, typical_blocking(self, true), .state = self,
                              .assemble = ht_joined_assemble_mask};
+    for (int64_t i = 0; i < self->count; i++)
+        if (self->samples[i].pixels->expect)
+            input->pixels.expect = self->mask.expect = ht_joined_expect;
     input->mask = hides && !self->blank_is_invalid ? &self->mask : NULL;
     input->image.may_be_invalid |= hides || input->image.has_nodata;
     input->image.loose_page = false;
@@ -189,10 +193,12 @@ static ht_joined *new_reader(const ht_file_set *files, const ht_source_options *
 static ht_reader *open_reader(const ht_location *location, const ht_source_options *options,
                               const ht_reader *main, GError **error)
 {
-    ht_joined *self = new_reader(location->object, options);
+    const ht_file_set *files = location->object;
+    ht_joined *self = new_reader(files, options);
     g_autoptr(ht_reader) reader = &self->base;
     if (!ht_joined_order(self, options->skip_missing, error))
         return NULL;
+    G_GNUC_UNUSED g_autoptr(GPtrArray) headers = ht_remote_start_all(files->paths, files->count);
     /* A set is not paired with the main input's planes, so only its grid can matter. */
     for (int64_t i = 0; i < self->count; i++)
         if (!add_part(self, i, options->like_source ? main : NULL, error))

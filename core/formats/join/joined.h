@@ -71,6 +71,8 @@ bool ht_joined_assemble(const ht_source *source, const ht_view *view, const ht_f
                         GError **error);
 bool ht_joined_assemble_mask(const ht_source *source, const ht_view *view, const ht_fetcher *parts,
                              GError **error);
+/* As ht_source.expect, for either of the two. */
+void ht_joined_expect(const ht_source *source, const ht_region *region, const ht_fetcher *parts);
 
 /* The sample of `view` at a position inside its region. */
 static inline char *ht_view_at(const ht_view *view, const int64_t at[HT_AXES])

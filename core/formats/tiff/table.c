@@ -22,6 +22,7 @@ const ht_format ht_tiff_format = {
     .unchanged = ht_tiff_unchanged,
     .close = ht_tiff_close,
     .guess_bytes = ht_tiff_guess_bytes,
+    .stamp = ht_tiff_file_stamp,
 
     .create = ht_tiff_create,
     .sink = ht_tiff_sink,

@@ -1,5 +1,6 @@
-/* Every read is checked against the size that the file had when it was opened, and uses pread, so
- * threads need no lock. A file of another common format is refused by that format's name. */
+/* Every read is checked against the size that the file had when it was opened, and uses pread or
+ * io/remote.h, so threads need no lock. A file of another common format is refused by that format's
+ * name. */
 #include "formats/tiff/container/file.h"
 
 #include <errno.h>
@@ -8,8 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cache_key.h"
 #include "codec/samples.h"
 #include "io/meter.h"
+#include "io/url.h"
 
 static bool refuse_format(const uint8_t *header, GError **error)
 {
@@ -44,10 +47,8 @@ static bool read_header(ht_tiff_file *file, GError **error)
     return true;
 }
 
-bool ht_tiff_file_open(ht_tiff_file *file, const char *path, GError **error)
+static bool open_local(ht_tiff_file *file, const char *path, GError **error)
 {
-    file->kept = g_ptr_array_new_with_free_func(g_free);
-    file->long_values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file->descriptor < 0 || fstat(file->descriptor, &file->status) != 0)
@@ -58,16 +59,72 @@ bool ht_tiff_file_open(ht_tiff_file *file, const char *path, GError **error)
         return ht_fail(error, HT_FAILED,
                        "this is a pipe or a device; save the TIFF to a file first");
     file->size = file->status.st_size;
+    return true;
+}
+
+static bool open_remote(ht_tiff_file *file, const char *url, GError **error)
+{
+    file->descriptor = -1;
+    file->remote = ht_remote_open(url, NULL, error);
+    file->size = file->remote ? ht_remote_size(file->remote) : 0;
+    return file->remote != NULL;
+}
+
+bool ht_tiff_file_open(ht_tiff_file *file, const char *path, GError **error)
+{
+    file->kept = g_ptr_array_new_with_free_func(g_free);
+    file->long_values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    file->remote = NULL;
+    if (!(ht_path_is_url(path) ? open_remote : open_local)(file, path, error))
+        return false;
     file->allowance = 8 * MIN(file->size, INT64_MAX / 16) + (16 << 20);
     return read_header(file, error);
 }
 
 void ht_tiff_file_close(ht_tiff_file *file)
 {
+    g_clear_pointer(&file->remote, ht_remote_close);
     if (file->descriptor >= 0)
         close(file->descriptor);
     g_ptr_array_unref(file->kept);
     g_hash_table_unref(file->long_values);
+}
+
+bool ht_tiff_file_is_sound(const ht_tiff_file *file, GError **error)
+{
+    if (!file->remote || ht_remote_is_sound(file->remote, NULL))
+        return true;
+    g_clear_error(error);
+    return ht_remote_is_sound(file->remote, error);
+}
+
+void ht_tiff_file_identify(const ht_tiff_file *file, GArray *key)
+{
+    const struct stat *of = &file->status;
+    g_autofree char *identity = file->remote ? ht_remote_identity(file->remote) : NULL;
+    if (identity)
+        ht_cache_key_add_bytes(key, identity, strlen(identity));
+    else
+        HT_CACHE_KEY_ADD(key, (double)of->st_dev, (uint32_t)of->st_ino,
+                         (uint32_t)((uint64_t)of->st_ino >> 32), (double)of->st_size,
+                         (double)of->st_ctim.tv_sec, (double)of->st_ctim.tv_nsec);
+}
+
+bool ht_tiff_file_unchanged(const ht_tiff_file *file, GError **error)
+{
+    if (file->remote)
+        return ht_remote_unchanged(file->remote, error);
+    const struct stat *then = &file->status;
+    struct stat now;
+    if (fstat(file->descriptor, &now) == 0 && now.st_size == then->st_size &&
+        now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec)
+        return true;
+    return ht_fail(error, HT_FAILED, "the file changed while it was being read; run again");
+}
+
+char *ht_tiff_file_stamp(const char *path)
+{
+    return ht_path_is_url(path) ? ht_remote_stamp(path) : NULL;
 }
 
 void *ht_tiff_file_keep(ht_tiff_file *file, void *memory)
@@ -91,6 +148,8 @@ bool ht_tiff_file_read(const ht_tiff_file *file, uint64_t offset, int64_t bytes,
 {
     if (!ht_tiff_file_holds(file, offset, bytes, error))
         return false;
+    if (file->remote)
+        return ht_remote_read(file->remote, to, bytes, (int64_t)offset, error);
     double start = ht_now();
     for (int64_t done = 0; done < bytes;) {
         ssize_t got =

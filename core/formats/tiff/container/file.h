@@ -9,8 +9,10 @@
 #include "base/error.h"
 #include "base/region.h"
 #include "formats/tiff/container/tags.h"
+#include "io/remote.h"
 
 typedef struct ht_tiff_file {
+    ht_remote *remote; /* NULL, or the file on a server; then it has no descriptor or status */
     int descriptor;
     struct stat status; /* when opened */
     int64_t size;
@@ -32,9 +34,22 @@ typedef struct ht_tiff_entry {
     uint64_t position;
 } ht_tiff_entry;
 
-/* Close the file even if opening fails. Errors here leave it to the caller to name the file. */
+/* `path` may be a URL. Close the file even if opening fails. Errors here leave it to the caller to
+ * name the file. */
 bool ht_tiff_file_open(ht_tiff_file *file, const char *path, GError **error);
 void ht_tiff_file_close(ht_tiff_file *file);
+
+/* Readers pass over damaged tags that they can do without, and must not pass over a server's
+ * failure in that way. This fails if there has been one, and its error then replaces any that is
+ * set. */
+bool ht_tiff_file_is_sound(const ht_tiff_file *file, GError **error);
+
+/* As ht_format.identify and ht_format.unchanged. */
+void ht_tiff_file_identify(const ht_tiff_file *file, GArray *key);
+bool ht_tiff_file_unchanged(const ht_tiff_file *file, GError **error);
+
+/* As ht_format.stamp. */
+char *ht_tiff_file_stamp(const char *path);
 
 /* Hands a g_malloc block to the file, to be freed with it. */
 void *ht_tiff_file_keep(ht_tiff_file *file, void *memory);

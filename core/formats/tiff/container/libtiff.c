@@ -97,6 +97,8 @@ static int note_warning(TIFF *tiff, void *user, const char *module, const char *
 
 static bool conclude(ht_tiff_libtiff *self, bool succeeded, GError **error)
 {
+    if (!ht_tiff_file_is_sound(self->file, error))
+        return false;
     if (succeeded && !self->complaint[0])
         return true;
     g_autofree char *text = g_utf8_make_valid(g_strdelimit(self->complaint, "\n", ' '), -1);

@@ -2,7 +2,6 @@
  * decoders serves all the images of a file. */
 #include "formats/tiff/read/reader.h"
 
-#include "base/cache_key.h"
 #include "formats/tiff/series/contents.h"
 
 void ht_tiff_close(ht_reader *base)
@@ -37,8 +36,9 @@ static ht_tiff_reader *open_file(const char *path, const ht_source_options *opti
     ht_tiff_reader *reader = g_new0(ht_tiff_reader, 1);
     reader->path = g_strdup(path);
     reader->pool = ht_tiff_pool_new(&reader->contents.file);
-    if (!ht_tiff_contents_read(&reader->contents, path, options, error) ||
-        !open_images(reader, options, error)) {
+    bool opened = ht_tiff_contents_read(&reader->contents, path, options, error) &&
+                  open_images(reader, options, error);
+    if (!ht_tiff_file_is_sound(&reader->contents.file, error) || !opened) {
         ht_tiff_close(&reader->base);
         ht_fail_within(error, "%s", path);
         return NULL;
@@ -106,22 +106,14 @@ const ht_input *ht_tiff_image(const ht_reader *base, int64_t index)
 
 void ht_tiff_identify(const ht_reader *base, GArray *key)
 {
-    const struct stat *of = &((const ht_tiff_reader *)base)->contents.file.status;
-    HT_CACHE_KEY_ADD(key, (double)of->st_dev, (uint32_t)of->st_ino,
-                     (uint32_t)((uint64_t)of->st_ino >> 32), (double)of->st_size,
-                     (double)of->st_ctim.tv_sec, (double)of->st_ctim.tv_nsec);
+    ht_tiff_file_identify(&((const ht_tiff_reader *)base)->contents.file, key);
 }
 
 bool ht_tiff_unchanged(const ht_reader *base, GError **error)
 {
     const ht_tiff_reader *reader = (const ht_tiff_reader *)base;
-    const struct stat *then = &reader->contents.file.status;
-    struct stat now;
-    if (fstat(reader->contents.file.descriptor, &now) == 0 && now.st_size == then->st_size &&
-        now.st_mtim.tv_sec == then->st_mtim.tv_sec && now.st_mtim.tv_nsec == then->st_mtim.tv_nsec)
-        return true;
-    return ht_fail(error, HT_FAILED, "%s: the file changed while it was being read; run again",
-                   reader->path);
+    return ht_tiff_file_unchanged(&reader->contents.file, error) ||
+           ht_fail_within(error, "%s", reader->path);
 }
 
 /* Only the first directory is read, so the file's size stands in for any further pages. */

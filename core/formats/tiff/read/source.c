@@ -7,6 +7,7 @@
 
 #include "base/type.h"
 #include "codec/samples.h"
+#include "formats/tiff/container/compression.h"
 #include "formats/tiff/read/blocking.h"
 #include "formats/tiff/read/lines.h"
 
@@ -21,6 +22,9 @@ typedef struct transfer {
     int given;       /* bands that a pixel of a chunk turns into */
     int from, count; /* those of them that are wanted */
     int to;          /* where they go among the block's bands */
+    /* NULL, or an array of ht_byte_range. The transfer then only lists the bytes that it would
+     * read, and the block has no samples. */
+    GArray *ranges;
 } transfer;
 
 /* The part of a chunk that lies in the block, in the chunk's own pixels. */
@@ -140,6 +144,25 @@ static bool read_span(const transfer *transfer, const window *window, ht_tiff_sp
     return lines != NULL;
 }
 
+/* A part of a compressed chunk is not listed, since only decoding shows which bytes hold it. */
+static void list_span(const transfer *transfer, const window *window, ht_tiff_span *span)
+{
+    const ht_tiff_page *page = span->page;
+    ht_byte_range range = {(int64_t)span->extent.offset, (int64_t)span->extent.bytes};
+    if (page->compression != COMPRESSION_NONE) {
+        bool is_whole = span->first_line == 0 && span->lines > span->last_line;
+        if (page->compression != COMPRESSION_OJPEG && (is_whole || !ht_tiff_page_streams(page)))
+            g_array_append_val(transfer->ranges, range);
+        return;
+    }
+    int64_t line_bytes = span->bytes;
+    narrow(span, window);
+    range.offset += span->first_line * line_bytes + span->first_byte;
+    range.bytes = span->bytes;
+    for (int64_t line = 0; line < span->lines; line++, range.offset += line_bytes)
+        g_array_append_val(transfer->ranges, range);
+}
+
 static window window_of(const transfer *transfer, int64_t left, int64_t top, int64_t rows)
 {
     const ht_tiff_page *page = transfer->page;
@@ -166,7 +189,8 @@ static bool read_chunk(const transfer *transfer, int64_t chunk, int joined, ht_t
     window window =
         window_of(transfer, chunk % across * page->chunk_width, top, joined * page->chunk_height);
     if (extent.bytes == 0) {
-        fill_sparse(transfer, &window);
+        if (!transfer->ranges)
+            fill_sparse(transfer, &window);
         return true;
     }
     int64_t above = transfer->z % page->chunk_depth * page->chunk_height;
@@ -178,7 +202,9 @@ static bool read_chunk(const transfer *transfer, int64_t chunk, int joined, ht_t
                          .last_line =
                              above + (MIN(page->chunk_height, page->height - top) - 1) / rows,
                          .bytes = ht_tiff_line_bytes(page)};
-    return read_span(transfer, &window, &span, error) ||
+    if (transfer->ranges)
+        list_span(transfer, &window, &span);
+    return transfer->ranges || read_span(transfer, &window, &span, error) ||
            ht_fail_within(error, "%s %" PRId64, page->tiled ? "tile" : "strip", chunk);
 }
 
@@ -289,28 +315,43 @@ static void flip_band(const ht_source *source, const ht_view *block, int64_t ban
                         ht_extent(&inside.region, HT_X), (int)bytes, flipped);
 }
 
-static bool read_block(const ht_source *source, const ht_view *block, GError **error)
+/* Returns the first of the page's bands that the block has. */
+static int first_band(const ht_source *source, const ht_view *block)
+{
+    const ht_tiff_source *state = source->state;
+    return (int)(block->region.start[HT_BAND] % (source->whole.end[HT_BAND] / state->channels));
+}
+
+/* Its page is NULL for a plane that has no mask. */
+static transfer transfer_to(const ht_source *source, const ht_view *block)
 {
     const ht_tiff_source *state = source->state;
     const int64_t *start = block->region.start;
     int64_t page_bands = source->whole.end[HT_BAND] / state->channels;
     int64_t plane = start[HT_T] * source->whole.end[HT_Z] + start[HT_Z];
     int64_t channel = start[HT_BAND] / page_bands, within = 0;
-    int first = (int)(start[HT_BAND] % page_bands);
     bool one_page = state->plane_bytes || state->volume;
     if (one_page)
         within = ht_tiff_axes_page(state->axes, 0,
                                    plane * ht_tiff_axes_size(state->axes, HT_USE_C) + channel);
-    const ht_tiff_page *page = state->pages[one_page ? 0 : plane * state->channels + channel];
+    return (transfer){.state = state,
+                      .block = block,
+                      .page = state->pages[one_page ? 0 : plane * state->channels + channel],
+                      .shift = within * state->plane_bytes,
+                      .z = state->volume ? within : 0};
+}
+
+static bool read_block(const ht_source *source, const ht_view *block, GError **error)
+{
+    const ht_tiff_source *state = source->state;
+    const int64_t *start = block->region.start;
+    const transfer transfer = transfer_to(source, block);
+    const ht_tiff_page *page = transfer.page;
+    int first = first_band(source, block);
     if (!page) {
         memset(block->data, UINT8_MAX, ht_region_samples(&block->region));
         return true;
     }
-    transfer transfer = {.state = state,
-                         .block = block,
-                         .page = page,
-                         .shift = within * state->plane_bytes,
-                         .z = state->volume ? within : 0};
     bool done = state->ycbcr && ht_tiff_page_gives_ycbcr(page) ? read_ycbcr(transfer, error)
                                                                : read_bands(transfer, first, error);
     if (done && state->inverted && first == 0)
@@ -323,6 +364,20 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
     return done || ht_fail_within(error, "%s", state->path);
 }
 
+/* For a file on a server. Any error is left for the read to find. */
+static void expect_blocks(const ht_source *source, const ht_region *region,
+                          const ht_fetcher *parts G_GNUC_UNUSED)
+{
+    uint8_t nothing = 0;
+    const ht_view blocks = {&nothing, source->type, .region = *region};
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(ht_byte_range));
+    transfer transfer = transfer_to(source, &blocks);
+    transfer.ranges = ranges;
+    if (transfer.page && read_bands(transfer, first_band(source, &blocks), NULL))
+        ht_remote_expect(transfer.state->file->remote, (const ht_byte_range *)ranges->data,
+                         (int)ranges->len);
+}
+
 bool ht_tiff_source_serve(ht_tiff_source *state, const ht_tiff_page *model, const ht_region *whole,
                           ht_source *source, GError **error)
 {
@@ -332,7 +387,8 @@ bool ht_tiff_source_serve(ht_tiff_source *state, const ht_tiff_page *model, cons
                     .blocking.planar = whole->end[HT_BAND] > 1 &&
                                        (state->channels > 1 || (model->planar && !state->ycbcr)),
                     .read = read_block,
-                    .state = state};
+                    .state = state,
+                    .expect = state->file->remote ? expect_blocks : NULL};
     int64_t bands = bands_given(state, ht_tiff_chunk_samples(model));
     int64_t pixel_bytes =
         MAX(bands * ht_facts(source->type)->bytes, ht_tiff_unpacked_bytes(model, 1));
