@@ -17,10 +17,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from scipy import ndimage
 
-from support import ROOT, fails, halotile, prefix, random_image, write_image
+from support import ROOT, assert_same, fails, halotile, prefix, random_image, write_image
 from support.command import MPIRUN, plan_refusal
 from support.pipelines import branches
+from support.sheets import cut_into_sheets, write_sheet
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHIPPED = "|".join(path.stem for path in (ROOT / "config" / "pipelines").glob("*.ini"))
@@ -62,7 +64,7 @@ def make_inputs(text):
     text = re.sub(r"(-o |>)\s*\S+", "", text)
     for name in re.findall(r"(?<![^\s='])[\w*][\w*/.-]*(?:\.tif|/)(?![^\s'])", text):
         path = Path(re.sub("/$", "/a.tif", name).replace("*", "a"))
-        if not path.exists():
+        if not path.exists() and not (name.endswith("/") and any(Path(name).glob("*.tif"))):
             make_input(path)
 
 
@@ -90,19 +92,19 @@ def run_line(line):
     assert done.returncode == 0, f"{line}\n{done.stderr}"
 
 
-def plan_pipeline(text, name):
+def plan_pipeline(text, name, source):
     Path(name).write_text(text)
     make_inputs(text)
-    halotile("plan", name, make_input(Path("plain.tif")))
+    halotile("plan", name, source or make_input(Path("plain.tif")))
 
 
-def run_blocks(page):
+def run_blocks(page, source=None):
     for examples in ("docs/examples", "config/pipelines"):
         shutil.copytree(ROOT / examples, ".", dirs_exist_ok=True)
     for lead, language, text in BLOCK.findall(page.read_text()):
         if language == "ini":
             names = re.findall(r"`(\w+\.ini)`", lead) or ["pipeline.ini"]
-            plan_pipeline(text, names[-1])
+            plan_pipeline(text, names[-1], source)
         elif language == "c" and (name := re.match(r"// (\w+\.cl)", text)):
             Path(name[1]).write_text(text)
         elif language == "sh":
@@ -114,7 +116,23 @@ def run_blocks(page):
 def test_blocks(page):
     if page.name == "recipes.md":
         pytest.skip("its commands need special inputs, with which tools/gallery.py runs them")
+    if page.name in ("mosaics.md", "series.md"):
+        pytest.skip("it has a test of its own, which checks the result")
     run_blocks(page)
+
+
+def test_the_page_on_mosaics_makes_a_relief_map_of_its_area(tmp_path):
+    gdal = pytest.importorskip("osgeo.gdal")
+    heights = ndimage.zoom(random_image((10, 12), "float32"), 100, order=1) * 1500
+    cut_into_sheets(tmp_path / "sheets", heights, [400, 800], [500])
+    write_sheet(tmp_path / "whole.tif", heights)
+    run_blocks(ROOT / "docs" / "mosaics.md", "sheets/")
+    made = gdal.Open("map.tif")
+    assert made.GetGeoTransform() == (500400, 2, 0, 5199800, 0, -2)
+    assert (made.RasterXSize, made.RasterYSize) == (800, 700)
+    assert made.GetMetadataItem("LAYOUT", "IMAGE_STRUCTURE") == "COG"
+    halotile("run", "map.ini", "whole.tif", "-o", "expected.tif")
+    assert_same(made.ReadAsArray(), gdal.Open("expected.tif").ReadAsArray())
 
 
 def test_the_page_on_previews_makes_its_picture():
