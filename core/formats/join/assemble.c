@@ -7,6 +7,8 @@
 #include "base/holes.h"
 #include "formats/join/joined.h"
 
+enum { MOST_OVERLAPS = 8 };
+
 /* Memory for a view of `region`, for the caller to free. */
 static bool new_view(ht_view *view, ht_type type, const ht_region *region, GError **error)
 {
@@ -55,17 +57,24 @@ static bool fetch_mask(const ht_joined *self, int64_t index, ht_region region,
     return true;
 }
 
+static bool touches(const ht_region *a, const ht_region *b)
+{
+    for (int axis = 0; axis < HT_AXES; axis++)
+        if (a->start[axis] >= b->end[axis] || b->start[axis] >= a->end[axis])
+            return false;
+    return true;
+}
+
 /* The indices of the parts that touch the region, in order. */
 static GArray *parts_in(const ht_joined *self, const ht_region *region)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    for (int64_t i = 0; i < self->count; i++) {
-        const ht_region *own = &self->parts[i].region;
-        bool touches = true;
-        for (int axis = 0; axis < HT_AXES && touches; axis++)
-            touches = own->start[axis] < region->end[axis] && region->start[axis] < own->end[axis];
-        if (touches)
-            g_array_append_val(found, i);
+    for (int64_t first = 0; first < self->count; first += HT_PARTS_IN_A_HULL) {
+        if (!touches(&self->hulls[first / HT_PARTS_IN_A_HULL], region))
+            continue;
+        for (int64_t i = first; i < MIN(first + HT_PARTS_IN_A_HULL, self->count); i++)
+            if (touches(&self->parts[i].region, region))
+                g_array_append_val(found, i);
     }
     return found;
 }
@@ -148,37 +157,59 @@ static void restore(const ht_joined *self, const ht_view *view, const ht_view *u
     } while (ht_next_row(at, &under->region, false));
 }
 
-/* Fetches a sheet that lies over earlier ones within `overlap`. */
+/* Fetches a sheet that lies over earlier ones within these regions, which may overlap too. */
 static bool lay_over(const ht_joined *self, int64_t index, const ht_view *view,
-                     const ht_region *overlap, const ht_fetcher *parts, GError **error)
+                     const ht_region *overlaps, int count, const ht_fetcher *parts, GError **error)
 {
+    if (count == 0)
+        return fetch_part(self, index, view, parts, error);
     g_auto(ht_view) under = {0}, mask = {0};
     bool has_mask = self->samples[index].mask && !self->blank_is_invalid;
-    if (!new_view(&under, view->type, overlap, error) ||
-        (has_mask && !fetch_mask(self, index, *overlap, parts, &mask, error)))
+    if (!new_view(&under, view->type, overlaps, error) ||
+        (has_mask && !fetch_mask(self, index, *overlaps, parts, &mask, error)))
         return false;
     ht_view_copy(&under, view);
-    if (!fetch_part(self, index, view, parts, error))
+    if (!lay_over(self, index, view, overlaps + 1, count - 1, parts, error))
         return false;
     restore(self, view, &under, has_mask ? &mask : NULL);
     return true;
 }
 
-/* For each of `found`, the box around all that earlier sheets cover of it within `region`. */
-static ht_region *find_overlaps(const ht_joined *self, const GArray *found, const ht_region *region)
+/* Finds what the sheets before found[last] cover of `own`, and returns how many regions that is.
+ * Thin margins stay apart, since the box around two of them is the whole sheet. */
+static int find_overlaps(const ht_joined *self, const GArray *found, guint last,
+                         const ht_region *own, ht_region overlaps[MOST_OVERLAPS])
 {
-    ht_region *overlaps = g_new0(ht_region, found->len);
-    for (guint i = 0; i < found->len && self->join == HT_JOIN_MOSAIC; i++) {
-        ht_region own =
-            ht_region_intersect(region, &self->parts[g_array_index(found, int64_t, i)].region);
-        for (guint k = 0; k < i; k++) {
-            ht_region both =
-                ht_region_intersect(&own, &self->parts[g_array_index(found, int64_t, k)].region);
-            if (!ht_region_is_empty(&both))
-                overlaps[i] = ht_region_hull(&overlaps[i], &both);
-        }
+    ht_region hull = {0};
+    int64_t count = 0, samples = 0;
+    for (guint i = 0; i < last && self->join == HT_JOIN_MOSAIC; i++) {
+        const ht_region both =
+            ht_region_intersect(own, &self->parts[g_array_index(found, int64_t, i)].region);
+        if (ht_region_is_empty(&both))
+            continue;
+        overlaps[count++ % MOST_OVERLAPS] = both;
+        hull = ht_region_hull(&hull, &both);
+        samples += ht_region_samples(&both);
     }
-    return overlaps;
+    if (count <= MOST_OVERLAPS && samples <= ht_region_samples(&hull))
+        return (int)count;
+    overlaps[0] = hull;
+    return 1;
+}
+
+/* Whether the parts cover each sample of the region once. */
+static bool is_tiled(const ht_joined *self, const GArray *found, const ht_region *region)
+{
+    int64_t covered = 0;
+    for (guint i = 0; i < found->len; i++) {
+        ht_region overlaps[MOST_OVERLAPS];
+        const ht_region own =
+            ht_region_intersect(region, &self->parts[g_array_index(found, int64_t, i)].region);
+        if (find_overlaps(self, found, i, &own, overlaps))
+            return false;
+        covered += ht_region_samples(&own);
+    }
+    return covered == ht_region_samples(region);
 }
 
 bool ht_joined_assemble(const ht_source *source, const ht_view *view, const ht_fetcher *parts,
@@ -186,23 +217,14 @@ bool ht_joined_assemble(const ht_source *source, const ht_view *view, const ht_f
 {
     const ht_joined *self = source->state;
     g_autoptr(GArray) found = parts_in(self, &view->region);
-    g_autofree ht_region *overlaps = find_overlaps(self, found, &view->region);
-    int64_t covered = 0;
-    bool overlapping = false;
-    for (guint i = 0; i < found->len; i++) {
-        ht_region own = ht_region_intersect(&view->region,
-                                            &self->parts[g_array_index(found, int64_t, i)].region);
-        covered += ht_region_samples(&own);
-        overlapping |= !ht_region_is_empty(&overlaps[i]);
-    }
-    if (overlapping || covered < ht_region_samples(&view->region))
+    if (!is_tiled(self, found, &view->region))
         fill_with_blank(self, view);
     for (guint i = 0; i < found->len; i++) {
         int64_t index = g_array_index(found, int64_t, i);
-        ht_view own = ht_view_part(view, &self->parts[index].region);
-        if (ht_region_is_empty(&overlaps[i])
-                ? !fetch_part(self, index, &own, parts, error)
-                : !lay_over(self, index, &own, &overlaps[i], parts, error))
+        const ht_view own = ht_view_part(view, &self->parts[index].region);
+        ht_region overlaps[MOST_OVERLAPS];
+        int count = find_overlaps(self, found, i, &own.region, overlaps);
+        if (!lay_over(self, index, &own, overlaps, count, parts, error))
             return false;
     }
     return true;

@@ -132,6 +132,12 @@ static ht_blocking typical_blocking(const ht_joined *self, bool masks)
 static void serve(ht_joined *self)
 {
     ht_input *input = &self->input;
+    self->hulls = g_new0(ht_region, ht_ceil_div(self->count, HT_PARTS_IN_A_HULL));
+    g_ptr_array_add(self->memory, self->hulls);
+    for (int64_t i = 0; i < self->count; i++) {
+        ht_region *hull = &self->hulls[i / HT_PARTS_IN_A_HULL];
+        *hull = ht_region_hull(hull, &self->parts[i].region);
+    }
     ht_region whole = ht_region_of(&input->image);
     input->pixels = (ht_source){whole, input->image.type, typical_blocking(self, false),
                                 .state = self, .assemble = ht_joined_assemble};

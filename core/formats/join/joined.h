@@ -18,6 +18,8 @@ typedef struct ht_part_samples {
     bool converts;         /* its samples must be changed to suit the joined image */
 } ht_part_samples;
 
+enum { HT_PARTS_IN_A_HULL = 64 };
+
 typedef struct ht_joined {
     ht_reader base;
     ht_join join;
@@ -29,7 +31,10 @@ typedef struct ht_joined {
     int64_t count;
     ht_part *parts;
     ht_part_samples *samples; /* by part */
-    GArray *labels;           /* of ht_band_label, if bands are joined */
+    /* The box around each run of parts. Files that follow one another lie near one another, so a
+     * search for those under a tile passes over most runs. */
+    ht_region *hulls;
+    GArray *labels; /* of ht_band_label, if bands are joined */
 
     ht_input input;
     ht_source mask;
