@@ -146,6 +146,14 @@ def test_sheets_that_are_packed_differently_give_physical_values(tmp_path):
         assert "scale" not in str(tiff.pages[0].tags.valueof(42112))
 
 
+def test_heights_in_feet_are_not_joined_to_heights_in_metres(tmp_path):
+    for left, unit in enumerate(("m", "ft")):
+        item = f'<Item name="UNITTYPE" sample="0" role="unittype">{unit}</Item>'
+        tag = (42112, "s", 0, f"<GDALMetadata>{item}</GDALMetadata>")
+        write_sheet(tmp_path / f"{unit}.tif", random_image((4, 4)), 4 * left, extratags=[tag])
+    assert "ft.tif cannot be joined to m.tif" in refusal(2, *MOSAIC, "m.tif", "ft.tif")
+
+
 def test_a_valid_sample_never_becomes_another_sheets_nodata(tmp_path):
     write_sheet(tmp_path / "a.tif", np.full((4, 4), 7, "uint8"), nodata=0)
     write_sheet(tmp_path / "b.tif", np.zeros((4, 4), "uint8"), 4, nodata=255)

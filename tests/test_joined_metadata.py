@@ -58,8 +58,7 @@ def test_single_planes_become_a_stack(tmp_path, maker, axis, ending):
     else:
         assert found["XResolution"][0] == 4 * found["XResolution"][1]
         assert "\nunit=" in found["ImageDescription"]
-    if (maker, ending) != ("imagej", ".ome.tif"):
-        assert "s0.tif" not in f"{found['ImageDescription']} {found.get('IJMetadata')}"
+    assert "s0.tif" not in f"{found['ImageDescription']} {found.get('IJMetadata')}"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "job/split.h"
+#include "job/joined/split.h"
 #include "plan/tiles/order.h"
 
 static json_t *triple(int64_t x, int64_t y, int64_t z)

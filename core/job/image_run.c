@@ -2,11 +2,11 @@
 #include "job/image_run.h"
 
 #include "graph/build.h"
-#include "job/common_folds.h"
 #include "job/file_arg.h"
 #include "job/gather.h"
+#include "job/joined/common_folds.h"
+#include "job/joined/split.h"
 #include "job/sample.h"
-#include "job/split.h"
 #include "statistics/parts.h"
 
 ht_image_run ht_image_run_of(ht_open_job *job, int64_t index, ht_run_mode mode)

@@ -1,6 +1,4 @@
 core_libcore_la_SOURCES += \
-	core/job/common_folds.c \
-	core/job/common_folds.h \
 	core/job/depth.c \
 	core/job/depth.h \
 	core/job/dry_run.c \
@@ -19,6 +17,12 @@ core_libcore_la_SOURCES += \
 	core/job/inputs.h \
 	core/job/job.c \
 	core/job/job.h \
+	core/job/joined/common_folds.c \
+	core/job/joined/common_folds.h \
+	core/job/joined/parts.c \
+	core/job/joined/parts.h \
+	core/job/joined/split.c \
+	core/job/joined/split.h \
 	core/job/open_job.c \
 	core/job/open_job.h \
 	core/job/outputs.c \
@@ -27,16 +31,12 @@ core_libcore_la_SOURCES += \
 	core/job/overwrite.h \
 	core/job/pages.c \
 	core/job/pages.h \
-	core/job/parts.c \
-	core/job/parts.h \
 	core/job/plan_cache.c \
 	core/job/plan_cache.h \
 	core/job/sample.c \
 	core/job/sample.h \
 	core/job/saturation.c \
 	core/job/saturation.h \
-	core/job/split.c \
-	core/job/split.h \
 	core/job/statistics.c \
 	core/job/target.c \
 	core/job/target.h

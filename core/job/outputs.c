@@ -8,8 +8,8 @@
 #include "formats/formats.h"
 #include "io/identity.h"
 #include "job/depth.h"
-#include "job/parts.h"
-#include "job/split.h"
+#include "job/joined/parts.h"
+#include "job/joined/split.h"
 #include "job/target.h"
 
 /* The outputs that are not left out. */

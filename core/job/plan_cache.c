@@ -4,7 +4,7 @@
 
 #include "base/cache_key.h"
 #include "base/lock.h"
-#include "job/common_folds.h"
+#include "job/joined/common_folds.h"
 
 struct ht_plan_cache {
     GMutex lock;

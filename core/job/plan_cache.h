@@ -36,7 +36,7 @@ void ht_built_graph_free(ht_built_graph *built);
 /* Adds to a key all that a graph takes from the description of an input. */
 void ht_plan_cache_key_add_input(GArray *key, const ht_input *input);
 
-/* The spills that the jobs which use this cache have in common: see common_folds.h. */
+/* The spills that the jobs which use this cache have in common: see joined/common_folds.h. */
 typedef struct ht_common_folds ht_common_folds;
 ht_common_folds *ht_plan_cache_folds(const ht_plan_cache *cache);
 

@@ -43,6 +43,8 @@ bool ht_saturation_merge(ht_saturation *saturation, ht_comm *comm, GError **erro
 static const char *advice(const ht_write_request *request)
 {
     const ht_image *image = &request->targets->image;
+    if (ht_output_is_packed(request->options))
+        return "a larger `scale`, another `offset` or a wider `type` in [output] would hold them";
     if (request->options->rescale)
         return "`rescale` maps white, which `white` in [source] can set";
     if (image->white == ht_type_white(image->type))
@@ -53,7 +55,9 @@ static const char *advice(const ht_write_request *request)
 void ht_saturation_warn(const ht_saturation *saturation, const ht_write_request *request)
 {
     int64_t saturated = saturation->saturated, samples = saturation->samples;
-    if ((double)saturated > FRACTION_WORTH_A_WARNING * (double)samples)
+    /* Packing that clips loses measurements, however few. */
+    double fraction = ht_output_is_packed(request->options) ? 0 : FRACTION_WORTH_A_WARNING;
+    if ((double)saturated > fraction * (double)samples)
         ht_say(request->log, HT_WARNING,
                "%s: %" PRId64 " of %" PRId64 " samples saturate in %s; %s",
                request->path ? request->path : "the output buffer", saturated, samples,

@@ -44,6 +44,23 @@ static void add_labels(ht_joined *self, const char *path, const ht_input *part)
     }
 }
 
+/* A name that the files do not share, such as "slice 1", is about one file and not about a band. */
+static void drop_differing_labels(ht_joined *self, const ht_input *part)
+{
+    int bands = self->input.image.bands;
+    if (self->input.labels == self->input.first->labels)
+        self->input.labels =
+            ht_joined_keep(self, self->input.labels, bands * sizeof(ht_band_label));
+    ht_band_label *labels = (ht_band_label *)self->input.labels;
+    for (int band = 0; part->labels && band < bands; band++) {
+        const ht_band_label *own = &part->labels[band];
+        if (own->name && g_strcmp0(own->name, labels[band].name) != 0)
+            labels[band].name = NULL;
+        if (own->unit && g_strcmp0(own->unit, labels[band].unit) != 0)
+            labels[band].unit = NULL;
+    }
+}
+
 /* ---- The parts ---- */
 
 /* Returns the part's member, held, with *reader set. A file of a series may itself have many pages,
@@ -97,6 +114,8 @@ static bool add_part(ht_joined *self, int64_t index, const ht_reader *main, GErr
     self->input.image.categorical &= part->image.categorical;
     if (self->join == HT_JOIN_BANDS)
         add_labels(self, self->parts[index].path, part);
+    else if (fits && index > 0 && self->input.labels)
+        drop_differing_labels(self, part);
     if (index > 0)
         ht_member_release(member);
     return fits;

@@ -2,6 +2,7 @@
  * of a series follows the one before it, and must have the first one's size along the other axes.
  */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/map.h"
@@ -95,6 +96,18 @@ static bool same_nodata_pixel(const ht_input *a, const ht_input *b)
            !memcmp(a->nodata_pixel, b->nodata_pixel, a->image.bands * sizeof *a->nodata_pixel);
 }
 
+/* A file that states no unit goes with any. */
+static bool same_length_unit(const ht_image *a, const ht_image *b)
+{
+    for (int band = 0; a->units && b->units && band < a->bands; band++) {
+        double ours = a->units[band].metres, theirs = b->units[band].metres;
+        /* The US survey foot is within this of the international one. */
+        if (ours > 0 && theirs > 0 && fabs(ours / theirs - 1) > 1e-5)
+            return false;
+    }
+    return true;
+}
+
 /* How the part differs from the first in what no conversion can mend, or NULL. */
 static const char *difference(const ht_joined *self, const ht_input *part)
 {
@@ -113,6 +126,8 @@ static const char *difference(const ht_joined *self, const ht_input *part)
         return "the number of bands";
     if (a->colour != b->colour || a->alpha != b->alpha || a->premultiplied != b->premultiplied)
         return "colour model or alpha";
+    if (!same_length_unit(a, b))
+        return "the unit of their heights; convert one kind first, with `linear`";
     if (!same_palette(first, part))
         return "palette; set palette = rgb to join their colours";
     return same_nodata_pixel(first, part) ? NULL : "NODATA_VALUES; set `nodata`";

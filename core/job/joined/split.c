@@ -2,12 +2,12 @@
  * into one queue, so that even small sheets keep every worker busy. A sheet of a mosaic has tiles
  * of its own, because sheets may overlap. The files of a series share tiles, because a tile that
  * runs through many planes computes its halo only once. */
-#include "job/split.h"
+#include "job/joined/split.h"
 
 #include <string.h>
 
 #include "formats/formats.h"
-#include "job/parts.h"
+#include "job/joined/parts.h"
 
 /* Of all outputs together. Each may have a temporary file, and its part is open too. */
 enum { MOST_OPEN_FILES = 32 };

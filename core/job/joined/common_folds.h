@@ -1,8 +1,8 @@
 /* A fold, such as the mean of a series, reads every plane of its input. If that input is not the
  * main one, as when a plate is corrected by its own mean, all the jobs of a batch want the same
  * result. The first job to need it computes it into a spill, and the rest read that. */
-#ifndef HT_JOB_COMMON_FOLDS_H
-#define HT_JOB_COMMON_FOLDS_H
+#ifndef HT_JOB_JOINED_COMMON_FOLDS_H
+#define HT_JOB_JOINED_COMMON_FOLDS_H
 
 #include "job/image_run.h"
 

@@ -1,6 +1,6 @@
 /* A fold is known by its step, its place among that step's folds, and the versions of all the files
  * that the step depends on. */
-#include "job/common_folds.h"
+#include "job/joined/common_folds.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* With `split = inputs`, each output of a job is written as one file for each file of the joined
  * main input. There is one graph, one set of statistics and one plan for all of them. */
-#ifndef HT_JOB_SPLIT_H
-#define HT_JOB_SPLIT_H
+#ifndef HT_JOB_JOINED_SPLIT_H
+#define HT_JOB_JOINED_SPLIT_H
 
 #include "exec/executor.h"
 #include "job/outputs.h"

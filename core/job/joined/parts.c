@@ -1,6 +1,6 @@
 /* All of this follows from the target's lineage, whose map says where each of its points lies in
  * the joined image. */
-#include "job/parts.h"
+#include "job/joined/parts.h"
 
 #include <math.h>
 

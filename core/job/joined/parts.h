@@ -1,7 +1,7 @@
 /* How a result relates to the files that a joined input is made of: which box of it lies over
  * each, and whose metadata it carries. */
-#ifndef HT_JOB_PARTS_H
-#define HT_JOB_PARTS_H
+#ifndef HT_JOB_JOINED_PARTS_H
+#define HT_JOB_JOINED_PARTS_H
 
 #include "base/dataset.h"
 
