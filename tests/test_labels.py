@@ -162,6 +162,16 @@ def test_packed_values_are_packed_anew(tmp_path):
     assert_same(gdal_read(physical), np.where(counts, counts / 4 + 100, np.nan).astype("float32"))
 
 
+def test_gdal_reads_the_packing_whatever_the_source_was(tmp_path):
+    image = random_image(dtype="uint16") // 4
+    inverted = write_image(tmp_path / "a.tif", ~image, photometric="miniswhite")
+    assert_same(gdal_read(convert(inverted, scale=0.5)), image * 2)
+    sentinel = gdal_write(
+        tmp_path / "b.tif", image, edit=lambda data: data.SetMetadata({"BOA_ADD_OFFSET": "-1000"})
+    )
+    assert packing(convert(sentinel, offset=-1000)) == [(1, -1000)]
+
+
 def test_packing_into_32_bits_keeps_every_count(tmp_path):
     values = random_image(dtype="float32") * 1000
     output = convert(write_image(tmp_path / "in.tif", values), type="int32", scale=1e-6)
@@ -238,12 +248,14 @@ def test_a_colour_for_each_channel(tmp_path):
 @pytest.mark.exhaustive
 def test_fiji_shows_them(tmp_path):
     source = hyperstack(tmp_path, "float32")
-    keys = {"names": TYPED, "palette": "blue, green, red", "unit": "µM"}
-    packed = convert(source, type="uint16", scale=0.001, offset=-1, **keys)
-    [seen] = in_imagej(packed)
+    keys = {"names": "<β>, 細胞, c", "palette": "blue, green, red", "unit": "µM"}
+    [seen] = in_imagej(convert(source, type="uint16", scale=0.001, offset=-1, **keys))
     np.testing.assert_allclose(seen.pixels[0], read_image(source), atol=0.00051)
+    assert (seen.facts["value_unit"], seen.facts["lut_tops"]) == ("µM", "0000ff 00ff00 ff0000")
     [seen] = in_bioformats(convert(source, ending=".ome.tif", **keys))
-    assert_same(seen.pixels[0], read_image(source).astype(float))
+    assert seen.facts["valid"] == "true"
+    found = ElementTree.fromstring(seen.facts["xml"]).findall(".//{*}Channel")
+    assert [each.get("Name") for each in found] == ["<β>", "細胞", "c"]
 
 
 # ---- Refusals, and resuming

@@ -187,6 +187,8 @@ ht_target ht_target_describe(const ht_output *made, const ht_output_options *opt
     target.bits = choose_bits(&target, options);
     if (ht_target_same_values(&target) && ht_target_same_bands(&target))
         target.nodata_pixel = target.origin->nodata_pixel;
+    /* Samples that were packed as asked already may have been so in a way that GDAL ignores. */
+    lineage->rescaled |= ht_output_is_packed(options);
     target.joined = target.origin->part_count > 1 && !(options->split && lineage->origin == 0);
     label_target(&target, made, options, inputs, image, memory);
 

@@ -107,7 +107,8 @@ static bool white_is_zero(const ht_tiff_storage *storage, const ht_output_option
     if (storage->compression == COMPRESSION_CCITTFAX4 && (options->compression || options->bit))
         return true;
     if (source->photometric != PHOTOMETRIC_MINISWHITE || !target->lineage.same_meaning ||
-        storage->samples != source->samples || source->samples - source->extra_sample_count != 1)
+        ht_output_is_packed(options) || storage->samples != source->samples ||
+        source->samples - source->extra_sample_count != 1)
         return false;
     /* Signed samples and floats went through the filters as stored, and so did all of ImageJ's. */
     if (!source->min_is_white)
