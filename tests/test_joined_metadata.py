@@ -93,6 +93,21 @@ def test_stacks_become_channels_with_their_files_names(tmp_path, ending):
         assert 'Name="s1"' in tags(output)["ImageDescription"]
 
 
+@pytest.mark.parametrize(
+    ("how", "dtype", "axes"),
+    [("z", "uint16", "ZCYX"), ("t", "float64", "TCYX"), ("bands", "uint8", "CYX")],
+)
+def test_files_of_channels_keep_them(tmp_path, how, dtype, axes):
+    stack = random_image((3, 2, 21, 34), dtype)
+    paths = slices(
+        tmp_path,
+        stack,
+        lambda path, planes: tifffile.imwrite(path, planes, metadata={"axes": "CYX"}),
+    )
+    output = join(how, paths, tmp_path / "out.tif")
+    assert_stack(output, stack.reshape(6, 21, 34) if how == "bands" else stack, axes)
+
+
 @pytest.mark.exhaustive
 def test_fiji_finds_the_axes(tmp_path):
     stack = random_image((3, 21, 34), "uint16")

@@ -9,6 +9,9 @@
 #include "formats/tiff/carry/origin.h"
 #include "io/path.h"
 
+/* ImageJ's files are in strips, which do not suit a plane as large as a whole slide. */
+enum { MOST_IMAGEJ_PIXELS = 1 << 26 };
+
 typedef struct stand_in {
     ht_input input;
     ht_tiff_metadata metadata;
@@ -41,6 +44,7 @@ static bool suits_imagej(const ht_write_request *request, const ht_target *targe
     const ht_output_options *options = request->options;
     if (request->target_count > 1 || options->pyramid || ht_image_is_placed(image) ||
         (request->path && ht_path_is_ome(request->path)) || target->masked || image->alpha >= 0 ||
+        ht_product(image->width, image->height) > MOST_IMAGEJ_PIXELS ||
         target->bits != 8 * ht_facts(image->type)->bytes)
         return false;
     if (image->colour != HT_GRAY)
