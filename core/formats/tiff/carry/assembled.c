@@ -54,13 +54,16 @@ static bool suits_imagej(const ht_write_request *request, const ht_target *targe
            image->type == HT_FLOAT32;
 }
 
-/* The description needs no sizes, since shaped.c fills in those of the output. */
+/* The description needs no sizes, since shaped.c fills in those of the output. That also leaves out
+ * C if the bands turn out to be the samples of one page. */
 static void present_as_array(stand_in *self, const ht_image *image)
 {
     if (image->frames > 1)
         ht_tiff_axes_add(&self->axes, 'T', (double)image->frames);
     if (image->depth > 1)
         ht_tiff_axes_add(&self->axes, 'Z', (double)image->depth);
+    if (image->bands > 1)
+        ht_tiff_axes_add(&self->axes, 'C', image->bands);
     ht_tiff_axes_assign(&self->axes, true);
     self->metadata.axes = &self->axes;
     self->metadata.position = -1;
