@@ -72,3 +72,21 @@ def shims(tmp_path_factory):
         source = ROOT / "tests" / "faults" / f"{name}.c"
         compile_c(source, folder / f"{name}.so", "-shared", "-fPIC", "-ldl")
     return folder
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A server on loopback for the files in `server.folder`, with the environment that leads all
+    stores to it. The working folder becomes an empty one. Without GDAL the test is skipped."""
+    from support import prefix
+    from support.server import Server
+
+    if not list(prefix().glob("lib*/**/modules/remote.so")):
+        pytest.skip("built without GDAL")
+    for name in ("served", "work"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    with Server(tmp_path / "served") as running:
+        for name, value in running.env.items():
+            monkeypatch.delenv(name) if value is None else monkeypatch.setenv(name, value)
+        yield running

@@ -15,34 +15,17 @@ from support import (
     fails,
     halotile,
     halotile_json,
-    prefix,
     random_image,
     read_image,
     start,
     write_image,
 )
-from support.server import Server
-
-if not list(prefix().glob("lib*/**/modules/remote.so")):
-    pytest.skip("built without GDAL", allow_module_level=True)
 
 # These runs build no OpenCL program.
 COPY = "run", "-e", "output compression=none"
 BOTH = pytest.mark.parametrize("scheme", ["http", "s3"])
 IMAGE = random_image((1100, 1300), "uint16")
 TILED = {"tile": (256, 256), "compression": "zlib", "compressionargs": {"level": 1}}
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    """It serves the folder `served`, and the working folder is an empty one beside that."""
-    for name in ("served", "work"):
-        (tmp_path / name).mkdir()
-    monkeypatch.chdir(tmp_path / "work")
-    with Server(tmp_path / "served") as running:
-        for name, value in running.env.items():
-            monkeypatch.delenv(name) if value is None else monkeypatch.setenv(name, value)
-        yield running
 
 
 def serve(server, image=IMAGE, name="a.tif", scheme="http", **options):

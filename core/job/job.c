@@ -4,6 +4,7 @@
 #include "job/depth.h"
 #include "job/dry_run.h"
 #include "job/pages.h"
+#include "job/servers.h"
 
 /* A job of up to this many pixels meets a refusal soon enough without a dry run. */
 #define BRIEF_PIXELS (1 << 24)
@@ -55,6 +56,7 @@ static bool write_outputs(ht_open_job *self, GError **error)
 bool ht_job_run(const ht_job *job, GError **error)
 {
     GError *cause = NULL;
+    G_GNUC_UNUSED g_autoptr(GPtrArray) headers = ht_job_ask_servers(job);
     g_autoptr(ht_open_job) self = ht_job_open(job, &cause);
     /* A rank that has failed should leave no file behind while it waits for the others. */
     if (self && !write_outputs(self, &cause))

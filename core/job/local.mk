@@ -37,6 +37,8 @@ core_libcore_la_SOURCES += \
 	core/job/sample.h \
 	core/job/saturation.c \
 	core/job/saturation.h \
+	core/job/servers.c \
+	core/job/servers.h \
 	core/job/statistics.c \
 	core/job/target.c \
 	core/job/target.h

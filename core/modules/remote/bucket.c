@@ -73,10 +73,11 @@ static bool read_range(VSILFILE *file, int64_t start, bool described, ht_remote_
 static bool get(const ht_remote_request *request, const clues *found, ht_remote_answer *answer)
 {
     char **headers = NULL;
-    if (request->describe) {
+    /* GDAL may still hold the header of a version that an earlier job read. */
+    if (request->describe && request->bytes)
         VSICurlPartialClearCache(request->name);
+    if (request->describe)
         headers = VSIGetFileMetadata(request->name, "HEADERS", NULL);
-    }
     /* GDAL now knows the file's size, so opening it costs no request. */
     bool failed = request->describe && (!headers || found->status >= 300);
     VSILFILE *file = failed ? NULL : VSIFOpenExL(request->name, "rb", TRUE);
