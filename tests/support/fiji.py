@@ -42,15 +42,23 @@ def load(stem):
     return Seen(facts, np.fromfile(stem.with_suffix(".raw"), ">f8").astype(float).reshape(shape))
 
 
-def read_with(reader, paths):
+def run_java(source, *arguments):
     if not (shutil.which("javac") and IMAGEJ.exists() and BIOFORMATS.exists()):
         pytest.skip("no JDK, ImageJ or Bio-Formats: run tools/setup --all")
     java = ["java", "-Djava.awt.headless=true", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-    program = ["-cp", f"{IMAGEJ}:{BIOFORMATS}", Path(__file__).with_name("Readers.java")]
+    program = ["-cp", f"{IMAGEJ}:{BIOFORMATS}", Path(__file__).with_name(source)]
+    subprocess.run([*java, *program, *arguments], check=True)
+
+
+def convert_with_bioformats(*calls):
+    """Each call is a list of the arguments of bfconvert."""
+    run_java("Convert.java", *("\n".join(map(str, call)) for call in calls))
+
+
+def read_with(reader, paths):
     with tempfile.TemporaryDirectory() as folder:
-        files = [Path(path).resolve() for path in paths]
-        subprocess.run([*java, *program, reader, folder, *files], check=True)
-        return [load(Path(folder, str(index))) for index in range(len(files))]
+        run_java("Readers.java", reader, folder, *(Path(path).resolve() for path in paths))
+        return [load(Path(folder, str(index))) for index in range(len(paths))]
 
 
 def in_imagej(*paths):

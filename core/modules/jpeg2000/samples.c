@@ -28,18 +28,23 @@ static void load_row(const opj_image_t *image, int component, int64_t y, int64_t
     }
 }
 
-/* The weights are JFIF's, with 16 bits of fraction. `rows` has a row of each component in turn. */
+/* The weights are JFIF's, to the digits that OpenSlide uses. `rows` has a row of each component in
+ * turn. */
 static void convert_row(const opj_image_comp_t *components, int64_t width, int32_t *rows)
 {
-    enum { RED_CR = 91881, GREEN_CB = 22554, GREEN_CR = 46802, BLUE_CB = 116130, HALF = 1 << 15 };
+    enum { BITS = 28, HALF = 1 << (BITS - 1), NUDGE = 256 };
+    const double one = 1 << BITS;
+    /* NUDGE and the 1 settle ties as OpenSlide does: upwards in green, and away from 0 in blue. */
+    const int64_t red_cr = (int64_t)(1.402 * one), blue_cb = (int64_t)(1.772 * one) + 1;
+    const int64_t green_cb = (int64_t)(0.34414 * one), green_cr = (int64_t)(0.71414 * one);
     const int64_t middle = components[1].sgnd ? 0 : INT64_C(1) << (components[1].prec - 1);
     const int64_t low = components[0].sgnd ? -(INT64_C(1) << (components[0].prec - 1)) : 0;
     const int64_t high = low + (INT64_C(1) << components[0].prec) - 1;
     for (int64_t x = 0; x < width; x++) {
         int64_t luma = rows[x], cb = rows[width + x] - middle, cr = rows[2 * width + x] - middle;
-        int64_t red = luma + ((RED_CR * cr + HALF) >> 16);
-        int64_t green = luma + ((HALF - GREEN_CB * cb - GREEN_CR * cr) >> 16);
-        int64_t blue = luma + ((BLUE_CB * cb + HALF) >> 16);
+        int64_t red = luma + ((red_cr * cr + HALF) >> BITS);
+        int64_t green = luma + ((HALF + NUDGE - green_cb * cb - green_cr * cr) >> BITS);
+        int64_t blue = luma + ((blue_cb * cb + HALF) >> BITS);
         rows[x] = (int32_t)CLAMP(red, low, high);
         rows[width + x] = (int32_t)CLAMP(green, low, high);
         rows[2 * width + x] = (int32_t)CLAMP(blue, low, high);

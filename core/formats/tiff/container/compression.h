@@ -4,8 +4,8 @@
 
 #include "formats/tiff/container/page.h"
 
-/* Aperio's code for JPEG 2000 in YCbCr. Bio-Formats gives it to all its lossless JPEG 2000. */
-enum { HT_TIFF_APERIO_YCBCR = 33003 };
+/* Makers' codes for JPEG 2000. Bio-Formats gives the first to all its lossless JPEG 2000. */
+enum { HT_TIFF_APERIO_YCBCR = 33003, HT_TIFF_LOSSY_JPEG2000 = 33004, HT_TIFF_APERIO_RGB = 33005 };
 
 typedef struct ht_tiff_codec {
     int compression;

@@ -68,15 +68,26 @@ static bool is_mistagged_rgb(const ht_tiff_file *file, const ht_tiff_directory *
            page->compression == COMPRESSION_JPEG && is_by_bioformats(file, directory);
 }
 
-/* Tiles that were copied from an Aperio slide are YCbCr, even where they are tagged as RGB. */
+/* libvips does not sign its files. The other programs that use this code do, and write no
+ * orientation. */
+static bool is_jpeg2000_by_libvips(const ht_tiff_directory *directory, const ht_tiff_page *page)
+{
+    return page->compression == HT_TIFF_LOSSY_JPEG2000 && page->samples == 3 &&
+           has(directory, TIFFTAG_ORIENTATION) && !has(directory, TIFFTAG_SOFTWARE);
+}
+
+/* The tiles of libvips are YCbCr though they are tagged as RGB, and so are those that a converter
+ * has copied from an Aperio slide. */
 static ht_jpeg2000_ycbcr find_coded_ycbcr(const ht_tiff_file *file,
                                           const ht_tiff_directory *directory,
                                           const ht_tiff_page *page)
 {
+    if (page->photometric != PHOTOMETRIC_RGB && page->photometric != PHOTOMETRIC_YCBCR)
+        return HT_YCBCR_NEVER;
+    if (is_jpeg2000_by_libvips(directory, page))
+        return HT_YCBCR_ALWAYS;
     if (page->photometric == PHOTOMETRIC_YCBCR)
         return HT_YCBCR_UNLESS_SHOWN;
-    if (page->photometric != PHOTOMETRIC_RGB)
-        return HT_YCBCR_NEVER;
     return page->compression == HT_TIFF_APERIO_YCBCR && !is_by_bioformats(file, directory)
                ? HT_YCBCR_UNLESS_SHOWN
                : HT_YCBCR_IF_SHOWN;

@@ -48,8 +48,10 @@ typedef void marker(ht_tiff_file *file, ht_tiff_page *page, const char *descript
  * its JPEG 2000 tells the colours, whatever the tags and the tiles say. */
 static void mark_aperio(ht_tiff_file *file G_GNUC_UNUSED, ht_tiff_page *page, const char *text)
 {
-    page->coded_ycbcr =
-        page->compression == HT_TIFF_APERIO_YCBCR ? HT_YCBCR_ALWAYS : HT_YCBCR_IF_SHOWN;
+    if (page->compression == HT_TIFF_APERIO_YCBCR)
+        page->coded_ycbcr = HT_YCBCR_ALWAYS;
+    else if (page->compression == HT_TIFF_APERIO_RGB)
+        page->coded_ycbcr = HT_YCBCR_IF_SHOWN;
     if (page->number > 1 && g_strstr_len(text, 256, "\nlabel "))
         page->role = HT_ROLE_LABEL;
     else if (page->number > 1 && g_strstr_len(text, 256, "\nmacro "))
