@@ -175,7 +175,8 @@ def test_one_channel_of_an_ome_set_keeps_its_description(path):
         f'<Plane TheC="{c}" TheZ="0" TheT="0" ExposureTime="{c + 5}"/>'
         for c, uuid in enumerate(["there", "here"])
     )
-    output = copy(ome_file(path, planes, 'SizeZ="3" SizeC="2" PhysicalSizeZ="4"', elements))
+    ome_file(path, planes, 'SizeZ="3" SizeC="2" PhysicalSizeZ="4"', elements)
+    output = copy(path, axes="none")
     assert_same(read_image(output), planes)
     [pixels] = ome_pixels(output)
     assert [pixels.get(key) for key in ("SizeC", "SizeZ", "PhysicalSizeZ")] == ["1", "3", "4"]

@@ -221,15 +221,16 @@ def test_ome_planes_are_found_by_their_directories(path):
     assert_same(read_image(copy(path)), planes[[2, 0, 1]])
 
 
-def test_one_file_of_an_ome_set_gives_its_own_planes(path):
+def test_one_file_of_an_ome_set_can_give_its_own_planes(path):
     planes = random_image((3, 19, 23))
     elements = "".join(
         f'<TiffData FirstT="{t}" IFD="0" PlaneCount="3"><UUID>{uuid}</UUID></TiffData>'
         for t, uuid in enumerate(["there", "here"])
     )
     ome_file(path, planes, 'SizeZ="3" SizeC="1" SizeT="2"', elements)
-    assert axes_of(info(path)["images"][0]) == (1, 3, 1)
-    assert_same(read_image(copy(path)), planes)
+    output = copy(path, axes="none")
+    assert axes_of(info(output)["images"][0]) == (1, 3, 1)
+    assert_same(read_image(output), planes)
 
 
 def test_an_ome_description_that_does_not_fit_leaves_plain_pages(path):

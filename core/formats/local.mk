@@ -83,6 +83,8 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/meta/imagej_entries.h \
 	core/formats/tiff/meta/metadata.h \
 	core/formats/tiff/meta/ome.c \
+	core/formats/tiff/meta/ome.h \
+	core/formats/tiff/meta/ome_files.c \
 	core/formats/tiff/meta/profile.c \
 	core/formats/tiff/meta/profile.h \
 	core/formats/tiff/meta/stack.c \
@@ -101,6 +103,8 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/read/image.h \
 	core/formats/tiff/read/invalid.c \
 	core/formats/tiff/read/labels.c \
+	core/formats/tiff/read/layouts.c \
+	core/formats/tiff/read/layouts.h \
 	core/formats/tiff/read/lines.c \
 	core/formats/tiff/read/lines.h \
 	core/formats/tiff/read/reader.c \
@@ -117,6 +121,8 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/series/micromanager.c \
 	core/formats/tiff/series/microscopes.c \
 	core/formats/tiff/series/microscopes.h \
+	core/formats/tiff/series/ome_set.c \
+	core/formats/tiff/series/ome_set.h \
 	core/formats/tiff/series/scanimage.c \
 	core/formats/tiff/series/series.c \
 	core/formats/tiff/series/series.h \
@@ -126,6 +132,14 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/series/slides.h \
 	core/formats/tiff/series/stack_facts.c \
 	core/formats/tiff/series/stack_facts.h \
+	core/formats/tiff/set/locate.c \
+	core/formats/tiff/set/locate.h \
+	core/formats/tiff/set/search.c \
+	core/formats/tiff/set/search.h \
+	core/formats/tiff/set/set.c \
+	core/formats/tiff/set/set.h \
+	core/formats/tiff/set/xml_text.c \
+	core/formats/tiff/set/xml_text.h \
 	core/formats/tiff/table.c \
 	core/formats/tiff/table.h \
 	core/formats/tiff/write/blocks.c \

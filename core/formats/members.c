@@ -39,6 +39,7 @@ struct ht_member {
     char *path;
     const ht_source_options *options;
     const ht_reader *main;
+    const ht_format *bare; /* NULL, or the format that opens it directly */
     GMutex opening;
     ht_reader *reader; /* NULL while it is closed */
     GArray *version;   /* NULL until it is first opened */
@@ -97,6 +98,13 @@ ht_member *ht_members_add(ht_members *members, const char *path, const ht_source
     return member;
 }
 
+ht_member *ht_members_add_bare(ht_members *members, const char *path, const ht_format *format)
+{
+    ht_member *member = ht_members_add(members, path, NULL, NULL);
+    member->bare = format;
+    return member;
+}
+
 /* ---- Opening and closing ---- */
 
 /* The blocks count too, since the sources that stand for the file have promised them. */
@@ -105,6 +113,8 @@ static GArray *version_of(const ht_reader *reader)
     GArray *key = ht_cache_key_new();
     if (reader->format->identify)
         reader->format->identify(reader, key);
+    if (!reader->format->image)
+        return key;
     const ht_input *first = reader->format->image(reader, 0);
     HT_CACHE_KEY_ADD(key, (double)reader->count, first->pixels.type, first->mask != NULL,
                      (double)ht_region_samples(&first->pixels.whole));
@@ -114,8 +124,10 @@ static GArray *version_of(const ht_reader *reader)
 
 static bool open_member(ht_member *self, GError **error)
 {
-    const ht_location location = {.format = ht_format_to_read(self->path), .path = self->path};
-    g_autoptr(ht_reader) reader = ht_formats_open(&location, self->options, self->main, error);
+    const ht_location location = {self->bare ? self->bare : ht_format_to_read(self->path),
+                                  .path = self->path};
+    g_autoptr(ht_reader) reader = (self->bare ? self->bare->open : ht_formats_open)(
+        &location, self->options, self->main, error);
     if (!reader)
         return false;
     g_autoptr(GArray) version = version_of(reader);

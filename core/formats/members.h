@@ -17,6 +17,10 @@ void ht_members_free(ht_members *members);
 ht_member *ht_members_add(ht_members *members, const char *path, const ht_source_options *options,
                           const ht_reader *main);
 
+/* Adds a file that `format` opens directly, without options or side files. The format may lack
+ * `image`, and the member then has no sources. */
+ht_member *ht_members_add_bare(ht_members *members, const char *path, const ht_format *format);
+
 /* The member's reader, which stays open until it is released. This fails if the file is no longer
  * what it was when it was first opened. */
 const ht_reader *ht_member_hold(ht_member *member, GError **error);

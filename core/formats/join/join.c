@@ -5,6 +5,7 @@
 
 #include "formats/formats.h"
 #include "formats/join/joined.h"
+#include "io/identity.h"
 #include "io/path.h"
 #include "io/remote.h"
 
@@ -121,6 +122,30 @@ static bool add_part(ht_joined *self, int64_t index, const ht_reader *main, GErr
     return fits;
 }
 
+/* A batch lists each OME-TIFF set once, but a list of files may come from elsewhere. Every member
+ * would then add the whole set again. */
+static bool check_not_one_set(const ht_joined *self, GError **error)
+{
+    const char *first = self->parts[0].path;
+    const ht_format *format = ht_format_to_read(first);
+    if (!format->companions || self->as_given.axes == HT_PAGES_APART)
+        return true;
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    format->companions(first, others);
+    for (guint i = 0; i < others->len; i++)
+        g_hash_table_add(known, ht_file_identity(others->pdata[i]));
+    for (int64_t i = 1; others->len > 0 && i < self->count; i++) {
+        g_autofree char *identity = ht_file_identity(self->parts[i].path);
+        if (g_hash_table_contains(known, identity))
+            return ht_fail(error, HT_REFUSED,
+                           "%s and %s are files of one set, which is one image already; name only "
+                           "one of them, or set `axes = none` to join their own planes",
+                           first, self->parts[i].path);
+    }
+    return true;
+}
+
 /* ---- The joined image ---- */
 
 /* For the planner: the largest of the parts' blocks, and the dearest way to read them. */
@@ -221,7 +246,7 @@ static ht_reader *open_reader(const ht_location *location, const ht_source_optio
     const ht_file_set *files = location->object;
     ht_joined *self = new_reader(files, options);
     g_autoptr(ht_reader) reader = &self->base;
-    if (!ht_joined_order(self, options->skip_missing, error))
+    if (!ht_joined_order(self, options->skip_missing, error) || !check_not_one_set(self, error))
         return NULL;
     G_GNUC_UNUSED g_autoptr(GPtrArray) headers = ht_remote_start_all(files->paths, files->count);
     /* A set is not paired with the main input's planes, so only its grid can matter. */

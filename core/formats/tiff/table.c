@@ -3,6 +3,7 @@
 
 #include "formats/tiff/container/provenance.h"
 #include "formats/tiff/read/reader.h"
+#include "formats/tiff/set/locate.h"
 #include "formats/tiff/write/writer.h"
 
 static const char *const usual_endings[] = {".tif", ".tiff", NULL};
@@ -22,6 +23,9 @@ const ht_format ht_tiff_format = {
     .unchanged = ht_tiff_unchanged,
     .close = ht_tiff_close,
     .guess_bytes = ht_tiff_guess_bytes,
+
+    .claims = ht_tiff_claims,
+    .companions = ht_tiff_companions,
     .stamp = ht_tiff_file_stamp,
 
     .create = ht_tiff_create,

@@ -1,8 +1,9 @@
 /* TIFF and BigTIFF, with the conventions of GDAL, ImageJ, OME and the makers of microscopes and
- * slide scanners. The code is in six folders:
+ * slide scanners. The code is in seven folders:
  *
  *   container/  the file as TIFF defines it: its header, directories, tags and pages
  *   meta/       what tags and descriptions mean: axes, georeferencing, units and profiles
+ *   set/        the files of an OME-TIFF set: finding them, and keeping only a few open
  *   series/     which pages make up which image, by each maker's convention
  *   read/       from those pages to an ht_input, and from their chunks to samples
  *   write/      from an ht_target to blocks and directories; writer.c has a map of it

@@ -1,18 +1,27 @@
-/* Finding the planes of OME-XML's images among a file's pages. */
+/* Finds the planes of OME-XML's images among the pages of one file, or of all the files of a set. A
+ * single file gives what it has of each image. A set must have all that its TiffData promise. */
+#include "formats/tiff/meta/ome.h"
+
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "formats/tiff/meta/descriptions.h"
 
 enum { C, Z, T, AXES };
 
 typedef struct parser {
-    const char *uuid, *file_name; /* of this file */
-    bool one_file;                /* the description names no two files, so the one is this */
-    int64_t pages;
-    int samples;       /* of the first page */
-    int64_t next_page; /* for an image that does not say where it starts */
-    int64_t allowance; /* of planes, since images may claim the same pages */
+    const ht_ome_files *files;
+    const ht_ome_file *only; /* NULL for a set, or the one file that is read */
+    bool by_uuid;            /* that file is known by its UUID, and not by its name */
+    int samples;             /* of the first page */
+    int64_t next_page;       /* in a single file, for an image that does not say where it starts */
+    int64_t allowance;       /* of planes, since images may claim the same pages */
+    /* NULL, or a file that has fewer pages than a run of the current image needs. */
+    const ht_ome_file *too_short;
+    /* NULL, or the shortest file that a run of that image takes whole, without giving a count. */
+    const ht_ome_file *shortest;
 } parser;
 
 typedef struct shape {
@@ -20,28 +29,17 @@ typedef struct shape {
     int order[AXES]; /* fastest first */
 } shape;
 
-static bool names_one_file(const xmlNode *root)
+/* Returns the file of a TiffData element, or NULL if that is not being read. If the XML names only
+ * one file, that is the one which holds it, whatever it is called now. */
+static const ht_ome_file *file_of(const parser *parser, const xmlNode *data)
 {
-    const char *seen = NULL;
-    HT_FOR_EACH_CHILD(image, root, "Image")
-    HT_FOR_EACH_CHILD(pixels, image, "Pixels")
-    HT_FOR_EACH_CHILD(data, pixels, "TiffData")
-    HT_FOR_EACH_CHILD(uuid, data, "UUID")
-    {
-        if (seen && strcmp(seen, ht_xml_text(uuid)) != 0)
-            return false;
-        seen = ht_xml_text(uuid);
-    }
-    return true;
-}
-
-static bool is_here(const parser *parser, const xmlNode *data)
-{
-    const xmlNode *uuid = ht_xml_child(data->children, "UUID");
-    if (!uuid || parser->one_file)
-        return true;
-    return parser->uuid ? strcmp(parser->uuid, ht_xml_text(uuid)) == 0
-                        : g_strcmp0(parser->file_name, ht_xml_attribute(uuid, "FileName")) == 0;
+    const ht_ome_file *file = ht_ome_file_of(parser->files, data), *only = parser->only;
+    if (!only)
+        return file;
+    bool is_here = parser->files->list->len == 1 || (!*file->name && !*file->uuid) ||
+                   (parser->by_uuid ? strcmp(only->uuid, file->uuid) == 0
+                                    : strcmp(only->name, file->name) == 0);
+    return is_here ? only : NULL;
 }
 
 static bool read_shape(const parser *parser, const xmlNode *pixels, shape *shape, char order[4])
@@ -80,23 +78,48 @@ static bool advance(const shape *shape, ht_tiff_plane *plane)
 
 /* Adds the run of planes that a TiffData element stands for. If `data` is NULL, it adds all of the
  * image's. */
-static void add_run(parser *parser, const shape *shape, const xmlNode *data, GArray *planes)
+static void add_run(parser *parser, const shape *shape, const xmlNode *data,
+                    const ht_ome_file *file, GArray *planes)
 {
+    int64_t page = ht_xml_integer(data, "IFD", parser->only ? parser->next_page : 0);
     ht_tiff_plane plane = {{ht_xml_integer(data, "FirstC", 0), ht_xml_integer(data, "FirstZ", 0),
                             ht_xml_integer(data, "FirstT", 0)},
-                           ht_xml_integer(data, "IFD", parser->next_page)};
-    int64_t count = data && ht_xml_attribute(data, "IFD") ? 1 : parser->pages;
+                           file->first_page + page};
+    int64_t count = data && ht_xml_attribute(data, "IFD") ? 1 : file->pages;
     count = ht_xml_integer(data, "PlaneCount", ht_xml_integer(data, "NumPlanes", count));
+    bool takes_all = data && !ht_xml_attribute(data, "IFD") &&
+                     !ht_xml_attribute(data, "PlaneCount") && !ht_xml_attribute(data, "NumPlanes");
+    if (takes_all && (!parser->shortest || file->pages <= parser->shortest->pages))
+        parser->shortest = file;
     for (int axis = 0; axis < AXES; axis++)
         if (plane.at[axis] < 0 || plane.at[axis] >= shape->size[axis])
             return;
-    while (count-- > 0 && plane.page >= 0 && plane.page < parser->pages &&
-           parser->allowance-- > 0) {
+    for (; count > 0 && page >= 0 && page < file->pages && parser->allowance-- > 0; count--) {
         g_array_append_val(planes, plane);
-        parser->next_page = plane.page + 1;
+        parser->next_page = ++page;
         if (!advance(shape, &plane))
             return;
     }
+    if (count > 0 && page >= file->pages)
+        parser->too_short = file;
+}
+
+static GArray *list_planes(parser *parser, const shape *shape, const xmlNode *pixels)
+{
+    GArray *planes = g_array_new(false, false, sizeof(ht_tiff_plane));
+    parser->too_short = parser->shortest = NULL;
+    if (parser->only && !ht_xml_child(pixels->children, "TiffData"))
+        add_run(parser, shape, NULL, parser->only, planes);
+    HT_FOR_EACH_CHILD(data, pixels, "TiffData")
+    {
+        const ht_ome_file *file = file_of(parser, data);
+        if (file)
+            add_run(parser, shape, data, file, planes);
+    }
+    double stated = (double)shape->size[C] * (double)shape->size[Z] * (double)shape->size[T];
+    if (!parser->too_short && planes->len < stated)
+        parser->too_short = parser->shortest;
+    return planes;
 }
 
 static void read_spacing(const xmlNode *pixels, ht_tiff_stack *stack)
@@ -153,20 +176,24 @@ static double mean_frame_seconds(const xmlNode *pixels)
     return last > 0 && end > start && isfinite(end - start) ? (end - start) / last : 0;
 }
 
-/* Adds the image's stack, unless all of it is in other files. */
-static bool add_image(parser *parser, const xmlNode *pixels, int64_t series, GArray *stacks)
+/* Adds the image's stack, unless none of it is in the files that are read. */
+static bool add_image(parser *parser, const xmlNode *pixels, int64_t series, GArray *stacks,
+                      GError **error)
 {
     ht_tiff_stack stack = {.kind = HT_TIFF_OME, .indivisible = true, .series = series};
     shape shape;
     char order[4];
     if (!read_shape(parser, pixels, &shape, order))
-        return false;
-    g_autoptr(GArray) planes = g_array_new(false, false, sizeof(ht_tiff_plane));
-    if (!ht_xml_child(pixels->children, "TiffData"))
-        add_run(parser, &shape, NULL, planes);
-    HT_FOR_EACH_CHILD(data, pixels, "TiffData")
-    if (is_here(parser, data))
-        add_run(parser, &shape, data, planes);
+        return ht_fail(error, HT_FAILED,
+                       "the OME-XML of its set gives image %" PRId64 " no valid size or order",
+                       series + 1);
+    g_autoptr(GArray) planes = list_planes(parser, &shape, pixels);
+    if (parser->too_short && !parser->only)
+        return ht_fail(error, HT_FAILED,
+                       "%s is truncated or does not fit its OME-TIFF set, which needs more than "
+                       "its %" PRId64 " page%s",
+                       parser->too_short->path, parser->too_short->pages,
+                       parser->too_short->pages > 1 ? "s" : "");
     if (planes->len == 0)
         return true;
     read_spacing(pixels, &stack);
@@ -177,27 +204,47 @@ static bool add_image(parser *parser, const xmlNode *pixels, int64_t series, GAr
         read_channels(pixels, &stack);
     stack.mean_frame_seconds = mean_frame_seconds(pixels);
     g_array_append_val(stacks, stack);
-    return complete;
+    return complete ||
+           ht_fail(error, HT_FAILED,
+                   "the OME-XML of its set has no page for some planes of image %" PRId64
+                   ", as when a recording is stopped; " HT_OME_READ_ALONE,
+                   series + 1);
 }
 
-static GArray *find_stacks(const xmlNode *root, const char *file_name, int64_t pages, int samples)
+static GArray *find_stacks(parser *parser, const xmlNode *root, GError **error)
 {
-    parser parser = {.uuid = ht_xml_attribute(root, "UUID"),
-                     .file_name = file_name,
-                     .one_file = names_one_file(root),
-                     .pages = pages,
-                     .samples = samples,
-                     .allowance = 2 * pages};
     g_autoptr(GArray) stacks = ht_tiff_stacks_new();
     int64_t series = 0;
     HT_FOR_EACH_CHILD(image, root, "Image")
     {
         const xmlNode *pixels = ht_xml_child(image->children, "Pixels");
-        if (pixels && !add_image(&parser, pixels, series, stacks))
+        if (pixels && !add_image(parser, pixels, series, stacks, error))
             return NULL;
         series++;
     }
-    return stacks->len > 0 && parser.allowance >= 0 ? g_steal_pointer(&stacks) : NULL;
+    if (stacks->len > 0 && parser->allowance >= 0)
+        return g_steal_pointer(&stacks);
+    ht_fail(error, HT_FAILED, "the OME-XML of its set does not fit the pages; " HT_OME_READ_ALONE);
+    return NULL;
+}
+
+GArray *ht_ome_set_stacks(const xmlNode *root, const ht_ome_files *files, int samples,
+                          GError **error)
+{
+    const ht_ome_file *last = files->list->pdata[files->list->len - 1];
+    parser parser = {files, .samples = samples, .allowance = 2 * (last->first_page + last->pages)};
+    return find_stacks(&parser, root, error);
+}
+
+static GArray *find_own_stacks(const xmlNode *root, const char *name, int64_t pages, int samples)
+{
+    g_auto(ht_ome_files) files = ht_ome_list_files(root);
+    const ht_ome_file only = {name, ht_xml_get(root, "UUID"), .pages = pages};
+    int matches = 0;
+    for (guint i = 0; *only.uuid && i < files.list->len; i++)
+        matches += strcmp(only.uuid, ((const ht_ome_file *)files.list->pdata[i])->uuid) == 0;
+    parser parser = {&files, &only, matches == 1, samples, .allowance = 2 * pages};
+    return find_stacks(&parser, root, NULL);
 }
 
 GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_t pages,
@@ -208,7 +255,7 @@ GArray *ht_tiff_parse_ome(const char *description, const char *file_name, int64_
         return NULL;
     const xmlNode *root = xmlDocGetRootElement(document);
     GArray *stacks =
-        ht_xml_is_element(root, "OME") ? find_stacks(root, file_name, pages, samples) : NULL;
+        ht_xml_is_element(root, "OME") ? find_own_stacks(root, file_name, pages, samples) : NULL;
     xmlFreeDoc(document);
     return stacks;
 }

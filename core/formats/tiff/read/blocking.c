@@ -4,6 +4,7 @@
 
 #include "formats/tiff/container/compression.h"
 #include "formats/tiff/read/lines.h"
+#include "formats/tiff/set/set.h"
 
 enum {
     BLOCK_BYTES = 512 << 10,    /* what thin strips are grouped to, and thick ones cut to */
@@ -52,9 +53,14 @@ static bool budget(const ht_tiff_source *state, const ht_tiff_page *page, ht_sou
 {
     ht_blocking *blocking = &source->blocking;
     ht_tiff_extent first;
-    if (!ht_tiff_page_extents(state->file, page, 0, 1, &first, error))
+    const ht_tiff_file *file = ht_tiff_page_hold(state->file, page, error);
+    if (!file)
         return false;
-    int64_t stored = (int64_t)MIN(first.bytes, (uint64_t)state->file->size);
+    bool found = ht_tiff_page_extents(file, page, 0, 1, &first, error);
+    int64_t stored = found ? (int64_t)MIN(first.bytes, (uint64_t)file->size) : 0;
+    ht_tiff_page_release(page);
+    if (!found)
+        return ht_tiff_page_blame(page, error);
     int64_t codec = ht_tiff_codec_bytes(page, stored);
     int64_t rows = blocking->access == HT_ACCESS_DECODED ? page->chunk_height * page->chunk_depth
                                                          : blocking->height;

@@ -7,7 +7,7 @@
 typedef struct ht_tiff_builder {
     ht_tiff_opened *opened;
     ht_tiff_contents *contents;
-    ht_tiff_file *file;
+    ht_tiff_file *file; /* of the first page */
     const ht_source_options *options;
     const ht_tiff_directory *directory; /* of the first page at full resolution */
     const ht_tiff_page *page;           /* the first at the chosen level */

@@ -38,10 +38,8 @@ static bool load_colour_map(ht_tiff_file *file, const ht_tiff_page *page, const 
     if (page->photometric != PHOTOMETRIC_PALETTE || page->bits > 16 ||
         page->format != SAMPLEFORMAT_UINT)
         return true;
-    g_auto(ht_tiff_directory) directory = {0};
     ht_tiff_tag tag;
-    if (!ht_tiff_directory_read(file, page->directory, &directory, error) ||
-        !ht_tiff_directory_load(file, &directory, TIFFTAG_COLORMAP, &tag, error))
+    if (!ht_tiff_page_load(file, page, TIFFTAG_COLORMAP, &tag, error))
         return false;
     int64_t size = INT64_C(1) << page->bits, stored = tag.count / 3;
     if (tag.type != TIFF_SHORT || stored < size)

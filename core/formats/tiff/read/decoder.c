@@ -24,7 +24,7 @@ typedef struct bookmark {
 } bookmark;
 
 struct ht_tiff_decoder {
-    const ht_tiff_file *file;
+    const ht_tiff_file *file; /* of the latest span */
     ht_decompressor *stream;
     const ht_tiff_page *stream_page;
     ht_tiff_libtiff *libtiff;
@@ -40,7 +40,6 @@ struct ht_tiff_decoder {
 };
 
 struct ht_tiff_pool {
-    const ht_tiff_file *file;
     GMutex lock;
     GCond returned;
     GPtrArray *decoders;
@@ -76,10 +75,9 @@ static void free_decoder(void *pointer)
     g_free(decoder);
 }
 
-ht_tiff_pool *ht_tiff_pool_new(const ht_tiff_file *file)
+ht_tiff_pool *ht_tiff_pool_new(void)
 {
     ht_tiff_pool *pool = g_new0(ht_tiff_pool, 1);
-    pool->file = file;
     pool->decoders = g_ptr_array_new_with_free_func(free_decoder);
     pool->waiting = g_ptr_array_new();
     pool->streams = 2;
@@ -148,7 +146,6 @@ static ht_tiff_decoder *any_decoder(ht_tiff_pool *pool)
     if (idle || streams >= pool->streams)
         return idle ? idle : stalest;
     ht_tiff_decoder *decoder = g_new0(ht_tiff_decoder, 1);
-    decoder->file = pool->file;
     decoder->stream = ht_decompressor_new();
     g_ptr_array_add(pool->decoders, decoder);
     return decoder;
@@ -369,10 +366,22 @@ static bool decode_into(ht_tiff_decoder *decoder, const ht_tiff_span *span, uint
                                   : decode_part(decoder, span, to, error);
 }
 
+/* A member of a set may have been closed and opened again since its last span. Our own streams go
+ * on with the new file, but libtiff's handle points to the old one. */
+static void change_file(ht_tiff_decoder *decoder, const ht_tiff_file *file)
+{
+    if (decoder->libtiff && decoder->file != file) {
+        g_clear_pointer(&decoder->libtiff, ht_tiff_libtiff_free);
+        decoder->at.page = NULL;
+    }
+    decoder->file = file;
+}
+
 const uint8_t *ht_tiff_decode(ht_tiff_decoder *decoder, const ht_tiff_span *span, uint8_t *place,
                               int64_t room, GError **error)
 {
     const ht_tiff_page *page = span->page;
+    change_file(decoder, span->file);
     bool whole = is_decoded_whole(span);
     int64_t bytes = (whole ? ht_tiff_chunk_lines(page, span->chunk) : span->lines) * span->bytes;
     int64_t skipped = whole ? span->first_line * span->bytes : 0;

@@ -7,6 +7,7 @@
 
 /* Consecutive lines of one chunk. */
 typedef struct ht_tiff_span {
+    const ht_tiff_file *file; /* the page's, which must stay open until the decoder is returned */
     const ht_tiff_page *page;
     int64_t chunk;
     ht_tiff_extent extent;
@@ -18,7 +19,7 @@ typedef struct ht_tiff_span {
 typedef struct ht_tiff_pool ht_tiff_pool;
 typedef struct ht_tiff_decoder ht_tiff_decoder;
 
-ht_tiff_pool *ht_tiff_pool_new(const ht_tiff_file *file);
+ht_tiff_pool *ht_tiff_pool_new(void);
 void ht_tiff_pool_free(ht_tiff_pool *pool);
 
 /* Lets at least this many decoders wait in the middle of a chunk. */

@@ -12,13 +12,19 @@
 #include "formats/tiff/meta/profile.h"
 #include "formats/tiff/meta/values.h"
 #include "formats/tiff/read/builder.h"
+#include "formats/tiff/read/layouts.h"
 #include "formats/tiff/series/stack_facts.h"
 
 bool ht_tiff_builder_check(const ht_tiff_builder *builder, ht_tiff_page *page, GError **error)
 {
-    return ht_tiff_page_check(builder->file, page, error) ||
-           (builder->opened->source.name_pages &&
-            ht_fail_within(error, "directory %d", page->number));
+    const ht_tiff_file *file = ht_tiff_page_hold(builder->file, page, error);
+    if (!file)
+        return false;
+    bool passed = ht_tiff_page_check(file, page, error);
+    ht_tiff_page_release(page);
+    if (!passed && builder->opened->source.name_pages)
+        ht_fail_within(error, "directory %d", page->number);
+    return passed || ht_tiff_page_blame(page, error);
 }
 
 static ht_tiff_page *level_of(ht_tiff_page *page, int level, GError **error)
@@ -27,6 +33,7 @@ static ht_tiff_page *level_of(ht_tiff_page *page, int level, GError **error)
         if (!page->smaller) {
             ht_fail(error, HT_REFUSED, "there is no pyramid level %d; the last is level %d", level,
                     reached);
+            ht_tiff_page_blame(page, error);
             return NULL;
         }
     }
@@ -61,7 +68,8 @@ static bool choose_level(ht_tiff_builder *builder, GError **error)
             pages[i]->depth != series->pages[i]->depth)
             return ht_fail(error, HT_FAILED,
                            "directory %d differs from the rest of its stack in size or colour",
-                           pages[i]->number);
+                           pages[i]->number) ||
+                   ht_tiff_page_blame(pages[i], error);
     }
     builder->opened->source.pages = pages;
     builder->page = pages[0];
@@ -70,6 +78,9 @@ static bool choose_level(ht_tiff_builder *builder, GError **error)
 
 static bool load_description(const ht_tiff_builder *builder, GError **error)
 {
+    /* The images of a set have the set's description, of which each member may hold a long copy. */
+    if (builder->contents->set)
+        return true;
     ht_tiff_tag tag;
     if (!ht_tiff_directory_load(builder->file, builder->directory, TIFFTAG_IMAGEDESCRIPTION, &tag,
                                 error))
@@ -155,14 +166,15 @@ static bool describe(const ht_tiff_builder *builder, GError **error)
     return true;
 }
 
-bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
-                        const ht_source_options *options, GError **error)
+/* `file` is that of the image's first page. */
+static bool build(ht_tiff_opened *opened, ht_tiff_contents *contents, ht_tiff_file *file,
+                  const ht_source_options *options, GError **error)
 {
     const ht_tiff_series *series = opened->series;
     g_auto(ht_tiff_directory) directory = {0};
     ht_tiff_builder builder = {.opened = opened,
                                .contents = contents,
-                               .file = &contents->file,
+                               .file = file,
                                .options = options,
                                .directory = &directory,
                                .page_count = ht_tiff_series_pages(series)};
@@ -189,6 +201,20 @@ bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
     /* What a file says of a palette's indices is not about the colours that they became. */
     if (!builder.colours)
         ht_tiff_find_values(builder.file, options, &opened->image);
-    return ht_tiff_source_serve(&opened->source, builder.page, &whole, &opened->image.pixels,
-                                error);
+    ht_source *pixels = &opened->image.pixels;
+    return ht_tiff_source_serve(&opened->source, builder.page, &whole, pixels, error) &&
+           (!contents->set ||
+            ht_tiff_serve_layouts(&opened->source, builder.page_count, file, pixels, error));
+}
+
+bool ht_tiff_image_open(ht_tiff_opened *opened, ht_tiff_contents *contents,
+                        const ht_source_options *options, GError **error)
+{
+    const ht_tiff_page *first = opened->series->pages[0];
+    ht_tiff_file *file = ht_tiff_page_hold(&contents->file, first, error);
+    if (!file)
+        return false;
+    bool built = build(opened, contents, file, options, error);
+    ht_tiff_page_release_loaded(first, file);
+    return built;
 }

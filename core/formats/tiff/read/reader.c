@@ -1,5 +1,5 @@
 /* Opening reads the directories and describes every image, but decodes no pixels. One pool of
- * decoders serves all the images of a file. */
+ * decoders serves all the images of a file, or of a set. */
 #include "formats/tiff/read/reader.h"
 
 #include "formats/tiff/series/contents.h"
@@ -24,18 +24,20 @@ static bool open_images(ht_tiff_reader *reader, const ht_source_options *options
         opened->source = (ht_tiff_source){.path = reader->path,
                                           .file = &contents->file,
                                           .pool = reader->pool,
-                                          .name_pages = contents->pages->len > 1};
+                                          .name_pages = contents->set || contents->pages->len > 1};
         if (!ht_tiff_image_open(opened, contents, options, error))
             return false;
     }
     return true;
 }
 
-static ht_tiff_reader *open_file(const char *path, const ht_source_options *options, GError **error)
+static ht_tiff_reader *open_file(const char *path, const ht_source_options *options, bool alone,
+                                 GError **error)
 {
     ht_tiff_reader *reader = g_new0(ht_tiff_reader, 1);
     reader->path = g_strdup(path);
-    reader->pool = ht_tiff_pool_new(&reader->contents.file);
+    reader->pool = ht_tiff_pool_new();
+    reader->contents.alone = alone;
     bool opened = ht_tiff_contents_read(&reader->contents, path, options, error) &&
                   open_images(reader, options, error);
     if (!ht_tiff_file_is_sound(&reader->contents.file, error) || !opened) {
@@ -90,11 +92,13 @@ ht_reader *ht_tiff_open(const ht_location *location, const ht_source_options *op
                         const ht_reader *main, GError **error)
 {
     ht_source_options changed = options ? *options : (ht_source_options){0};
-    ht_tiff_reader *reader = open_file(location->path, &changed, error);
+    /* Only the user's own `axes = none` takes a file out of its set. */
+    bool alone = changed.axes == HT_PAGES_APART;
+    ht_tiff_reader *reader = open_file(location->path, &changed, alone, error);
     if (reader && main && main->format == &ht_tiff_format && changed.axes == HT_PAGES_AUTO &&
         follow(&((const ht_tiff_reader *)main)->contents, &reader->contents, &changed)) {
         ht_tiff_close(&reader->base);
-        reader = open_file(location->path, &changed, error);
+        reader = open_file(location->path, &changed, alone, error);
     }
     return reader ? &reader->base : NULL;
 }
@@ -106,12 +110,18 @@ const ht_input *ht_tiff_image(const ht_reader *base, int64_t index)
 
 void ht_tiff_identify(const ht_reader *base, GArray *key)
 {
-    ht_tiff_file_identify(&((const ht_tiff_reader *)base)->contents.file, key);
+    const ht_tiff_contents *contents = &((const ht_tiff_reader *)base)->contents;
+    if (contents->set)
+        ht_tiff_set_identify(contents->set, key);
+    else
+        ht_tiff_file_identify(&contents->file, key);
 }
 
 bool ht_tiff_unchanged(const ht_reader *base, GError **error)
 {
     const ht_tiff_reader *reader = (const ht_tiff_reader *)base;
+    if (reader->contents.set)
+        return ht_tiff_set_unchanged(reader->contents.set, error);
     return ht_tiff_file_unchanged(&reader->contents.file, error) ||
            ht_fail_within(error, "%s", reader->path);
 }

@@ -217,6 +217,8 @@ json_t *ht_tiff_report(const ht_reader *base)
     json_t *report =
         json_pack("{sssbssso}", "kind", contents->maker, "bigtiff", contents->file.bigtiff,
                   "byte_order", contents->file.big_endian ? "big" : "little", "images", list);
+    if (contents->set)
+        set(report, "files", json_integer(ht_tiff_set_count(contents->set)));
     set_unless_empty(report, "others", report_others(contents->pages));
     set(report, "provenance", text_or_null(contents->provenance));
     return report;

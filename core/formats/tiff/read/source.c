@@ -10,18 +10,20 @@
 #include "formats/tiff/container/compression.h"
 #include "formats/tiff/read/blocking.h"
 #include "formats/tiff/read/lines.h"
+#include "formats/tiff/set/set.h"
 
 /* The reading of one page's chunks, or of one sample's in a planar page, into a block. */
 typedef struct transfer {
     const ht_tiff_source *state;
     const ht_view *block;
     const ht_tiff_page *page;
-    uint64_t shift;  /* to add to the page's offsets */
-    int64_t z;       /* within a volume's page */
-    int sample;      /* the first that the chunks hold */
-    int given;       /* bands that a pixel of a chunk turns into */
-    int from, count; /* those of them that are wanted */
-    int to;          /* where they go among the block's bands */
+    const ht_tiff_file *file; /* the page's */
+    uint64_t shift;           /* to add to the page's offsets */
+    int64_t z;                /* within a volume's page */
+    int sample;               /* the first that the chunks hold */
+    int given;                /* bands that a pixel of a chunk turns into */
+    int from, count;          /* those of them that are wanted */
+    int to;                   /* where they go among the block's bands */
     /* NULL, or an array of ht_byte_range. The transfer then only lists the bytes that it would
      * read, and the block has no samples. */
     GArray *ranges;
@@ -194,7 +196,8 @@ static bool read_chunk(const transfer *transfer, int64_t chunk, int joined, ht_t
         return true;
     }
     int64_t above = transfer->z % page->chunk_depth * page->chunk_height;
-    ht_tiff_span span = {.page = page,
+    ht_tiff_span span = {.file = transfer->file,
+                         .page = page,
                          .chunk = chunk,
                          .extent = {extent.offset + transfer->shift, joined * extent.bytes},
                          .first_line = above + window.y / rows,
@@ -218,7 +221,7 @@ static int count_joined(const transfer *transfer, const ht_tiff_extent *extents,
     int joined = 0;
     while (joined < count && extents[joined].bytes == bytes &&
            extents[joined].offset == extents[0].offset + joined * bytes &&
-           ht_tiff_file_holds(transfer->state->file, extents[joined].offset, bytes, NULL))
+           ht_tiff_file_holds(transfer->file, extents[joined].offset, bytes, NULL))
         joined++;
     return MAX(joined, 1);
 }
@@ -228,8 +231,7 @@ static bool read_chunks(const transfer *transfer, int64_t first, int64_t end, GE
     ht_tiff_extent extents[HT_TIFF_EXTENTS];
     for (; first < end; first += HT_TIFF_EXTENTS) {
         int count = (int)MIN(end - first, HT_TIFF_EXTENTS);
-        if (!ht_tiff_page_extents(transfer->state->file, transfer->page, first, count, extents,
-                                  error))
+        if (!ht_tiff_page_extents(transfer->file, transfer->page, first, count, extents, error))
             return false;
         for (int i = 0, joined; i < count; i += joined) {
             joined = count_joined(transfer, extents + i, count - i);
@@ -336,6 +338,7 @@ static transfer transfer_to(const ht_source *source, const ht_view *block)
                                    plane * ht_tiff_axes_size(state->axes, HT_USE_C) + channel);
     return (transfer){.state = state,
                       .block = block,
+                      .file = state->file,
                       .page = state->pages[one_page ? 0 : plane * state->channels + channel],
                       .shift = within * state->plane_bytes,
                       .z = state->volume ? within : 0};
@@ -345,15 +348,18 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
 {
     const ht_tiff_source *state = source->state;
     const int64_t *start = block->region.start;
-    const transfer transfer = transfer_to(source, block);
+    transfer transfer = transfer_to(source, block);
     const ht_tiff_page *page = transfer.page;
     int first = first_band(source, block);
     if (!page) {
         memset(block->data, UINT8_MAX, ht_region_samples(&block->region));
         return true;
     }
+    if (!(transfer.file = ht_tiff_page_hold(state->file, page, error)))
+        return false;
     bool done = state->ycbcr && ht_tiff_page_gives_ycbcr(page) ? read_ycbcr(transfer, error)
                                                                : read_bands(transfer, first, error);
+    ht_tiff_page_release(page);
     if (done && state->inverted && first == 0)
         flip_band(source, block, start[HT_BAND], UINT64_MAX >> (64 - page->bits));
     for (int64_t band = MAX(first, 1);
@@ -361,7 +367,8 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
         flip_band(source, block, band, UINT64_C(1) << (page->bits - 1));
     if (!done && state->name_pages)
         ht_fail_within(error, "directory %d", page->number);
-    return done || ht_fail_within(error, "%s", state->path);
+    return done ||
+           ht_fail_within(error, "%s", page->member ? ht_tiff_page_path(page) : state->path);
 }
 
 /* For a file on a server. Any error is left for the read to find. */

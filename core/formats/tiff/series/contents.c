@@ -1,6 +1,7 @@
 /* Reads every directory, gives each its role, and then offers the full pages to each convention in
  * turn: slides, ImageJ, OME, tifffile and the microscopes. Pages that no convention claims are
- * images by themselves. The `pages` and `axes` keys are applied last. */
+ * images by themselves. A file of an OME-TIFF set stands for the whole set instead. The `pages` and
+ * `axes` keys are applied last. */
 #include "formats/tiff/series/contents.h"
 
 #include "formats/tiff/container/provenance.h"
@@ -9,8 +10,10 @@
 #include "formats/tiff/series/choice.h"
 #include "formats/tiff/series/classify.h"
 #include "formats/tiff/series/microscopes.h"
+#include "formats/tiff/series/ome_set.h"
 #include "formats/tiff/series/shaped.h"
 #include "formats/tiff/series/slides.h"
+#include "formats/tiff/set/xml_text.h"
 
 /* ---- ImageJ and OME ---- */
 
@@ -116,14 +119,9 @@ static void free_stack(void *stack)
     g_free(stack);
 }
 
-bool ht_tiff_contents_read(ht_tiff_contents *contents, const char *path,
-                           const ht_source_options *options, GError **error)
+static bool read_tiff(ht_tiff_contents *contents, const char *path, GError **error)
 {
     ht_tiff_file *file = &contents->file;
-    contents->stacks = g_ptr_array_new_with_free_func(free_stack);
-    contents->series = g_array_new(false, false, sizeof(ht_tiff_series));
-    contents->maker = "plain";
-    contents->apart = options->axes == HT_PAGES_APART;
     if (!ht_tiff_file_open(file, path, error))
         return false;
     contents->pages = ht_tiff_pages_read(file, error);
@@ -133,14 +131,30 @@ bool ht_tiff_contents_read(ht_tiff_contents *contents, const char *path,
         !ht_tiff_directory_load(file, &first, TIFFTAG_IMAGEDESCRIPTION, &description, error))
         return false;
     contents->description = ht_tiff_type_bytes(description.type) == 1 ? description.data : NULL;
-    return ht_tiff_load_provenance(file, &first, &contents->provenance, error) &&
-           group(contents, &first, path, error) && ht_tiff_choose(contents, options, error);
+    if (!contents->alone && !ht_tiff_group_ome_set(contents, path, error))
+        return false;
+    return contents->set || (ht_tiff_load_provenance(file, &first, &contents->provenance, error) &&
+                             group(contents, &first, path, error));
+}
+
+bool ht_tiff_contents_read(ht_tiff_contents *contents, const char *path,
+                           const ht_source_options *options, GError **error)
+{
+    contents->stacks = g_ptr_array_new_with_free_func(free_stack);
+    contents->series = g_array_new(false, false, sizeof(ht_tiff_series));
+    contents->maker = "plain";
+    contents->apart = options->axes == HT_PAGES_APART;
+    return (ht_ome_is_xml_name(path) ? ht_tiff_group_ome_set : read_tiff)(contents, path, error) &&
+           ht_tiff_choose(contents, options, error);
 }
 
 void ht_tiff_contents_clear(ht_tiff_contents *contents)
 {
     g_clear_pointer(&contents->pages, g_array_unref);
+    g_clear_pointer(&contents->set, ht_tiff_set_free);
     g_ptr_array_unref(contents->stacks);
     g_array_unref(contents->series);
-    ht_tiff_file_close(&contents->file);
+    /* A companion that could not be read has opened no file. */
+    if (contents->file.kept)
+        ht_tiff_file_close(&contents->file);
 }

@@ -4,7 +4,7 @@
 
 #include "formats/tiff/series/series.h"
 
-/* `contents` starts zeroed, and is cleared even if reading fails. */
+/* `contents` starts zeroed but for `alone`, and is cleared even if reading fails. */
 bool ht_tiff_contents_read(ht_tiff_contents *contents, const char *path,
                            const ht_source_options *options, GError **error);
 void ht_tiff_contents_clear(ht_tiff_contents *contents);

@@ -1,4 +1,4 @@
-/* Micro-Manager's stacks, for the files of a set whose OME-XML is in another one. After the TIFF
+/* Micro-Manager's stacks, for a file whose OME-XML was in another one that is lost. After the TIFF
  * header come the offset of an index of the planes, and a summary of the recording as JSON. */
 #include <jansson.h>
 
@@ -71,10 +71,14 @@ static bool add_positions(ht_tiff_contents *contents, const GPtrArray *full, uin
     return true;
 }
 
+bool ht_tiff_is_micromanager(const ht_tiff_file *file)
+{
+    return !file->bigtiff && ht_tiff_file_number(file, INDEX_MARK_AT, TIFF_LONG) == INDEX_MARK;
+}
+
 bool ht_tiff_group_micromanager(ht_tiff_contents *contents, const GPtrArray *full)
 {
-    if (contents->file.bigtiff ||
-        ht_tiff_file_number(&contents->file, INDEX_MARK_AT, TIFF_LONG) != INDEX_MARK)
+    if (!ht_tiff_is_micromanager(&contents->file))
         return false;
     contents->maker = "micromanager";
     g_autofree uint64_t *index = load_index(&contents->file, full->len);

@@ -14,4 +14,6 @@ bool ht_tiff_group_microscope(ht_tiff_contents *contents, const ht_tiff_director
 bool ht_tiff_group_scanimage(ht_tiff_contents *contents, const GPtrArray *full);
 bool ht_tiff_group_micromanager(ht_tiff_contents *contents, const GPtrArray *full);
 
+bool ht_tiff_is_micromanager(const ht_tiff_file *file);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "formats/tiff/container/page.h"
 #include "formats/tiff/meta/stack.h"
+#include "formats/tiff/set/set.h"
 
 /* One image's pages. All that it points to belongs to the contents. */
 typedef struct ht_tiff_series {
@@ -19,12 +20,14 @@ typedef struct ht_tiff_series {
 } ht_tiff_series;
 
 typedef struct ht_tiff_contents {
-    ht_tiff_file file;
-    GArray *pages;     /* of ht_tiff_page: every directory */
+    ht_tiff_file file; /* for a companion file, the first member of its set */
+    ht_tiff_set *set;  /* NULL, or the files of an OME-TIFF set, in which all the series then lie */
+    GArray *pages;     /* of ht_tiff_page: every directory, or those of a set's first member */
     GPtrArray *stacks; /* of ht_tiff_stack */
     GArray *series;    /* of ht_tiff_series: those that the options chose */
     const char *maker; /* whose convention the file follows, for `halotile info` */
     const char *description, *provenance; /* NULL, or the first directory's */
+    bool alone;    /* the file is read by itself, even if it is one of a set */
     bool apart;    /* `axes = none`: only ImageJ's and OME's descriptions join pages */
     bool disputed; /* the pages have axes that are not known, so they are no simple stack */
     bool loose;    /* the images are alike pages, left apart for want of any evidence */

@@ -93,7 +93,7 @@ static const ht_tiff_tag *load_luts(ht_tiff_file *file, const ht_tiff_series *se
     ht_tiff_tag *luts = NULL, map;
     for (int64_t i = 0; i < MIN(series->channels, ht_tiff_series_pages(series)); i++) {
         if (series->pages[i]->photometric != PHOTOMETRIC_PALETTE ||
-            !load_tags(file, series->pages[i], (int[]){TIFFTAG_COLORMAP}, 1, &map).count ||
+            !ht_tiff_page_load(file, series->pages[i], TIFFTAG_COLORMAP, &map, NULL) || !map.data ||
             map.type != TIFF_SHORT || map.count % HT_TIFF_LUT_VALUES != 0)
             continue;
         luts = luts ? luts : ht_tiff_file_keep(file, g_new0(ht_tiff_tag, series->channels));
