@@ -21,6 +21,8 @@ core_libcore_la_SOURCES += \
 	core/job/joined/common_folds.h \
 	core/job/joined/parts.c \
 	core/job/joined/parts.h \
+	core/job/joined/sheet_order.c \
+	core/job/joined/sheet_order.h \
 	core/job/joined/split.c \
 	core/job/joined/split.h \
 	core/job/open_job.c \

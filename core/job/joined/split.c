@@ -8,6 +8,7 @@
 
 #include "formats/formats.h"
 #include "job/joined/parts.h"
+#include "job/joined/sheet_order.h"
 
 /* Of all outputs together. Each may have a temporary file, and its part is open too. */
 enum { MOST_OPEN_FILES = 32 };
@@ -31,9 +32,10 @@ struct ht_split {
     ht_outputs *outputs;
     const ht_input *joined;
     ht_join join;
-    GPtrArray *due;    /* the ht_part pointers whose files are to be made, in order */
-    int64_t samples;   /* of all their boxes */
-    open_part largest; /* its writers belong to the caller */
+    GPtrArray *due;          /* the ht_part pointers whose files are to be made, in order */
+    int64_t samples;         /* of all their boxes */
+    open_part largest;       /* its writers belong to the caller */
+    const ht_tiling *tiling; /* of the outputs' sweep, once that runs */
 };
 
 static ht_region box_of(const ht_split *self, const ht_part *part)
@@ -318,30 +320,48 @@ static bool commit_group(const group *self, GError **error)
 }
 
 /* A group of slices is a whole number of tiles deep, if it can be. */
-static int group_size(const ht_split *self, const ht_plan *plan)
+static int group_size(const ht_split *self)
 {
-    const ht_planned_sweep *last = plan->sweeps->pdata[plan->sweeps->len - 1];
     int most = MAX(MOST_OPEN_FILES / self->outputs->count, 1);
-    int64_t depth = self->join == HT_JOIN_Z ? last->tiling.tile[HT_Z] : 1;
+    int64_t depth = self->join == HT_JOIN_Z ? self->tiling->tile[HT_Z] : 1;
     return depth < most ? most - (int)(most % depth) : most;
+}
+
+static int compare_sheets(const void *one, const void *other, void *split)
+{
+    const ht_split *self = split;
+    const ht_region a = box_of(self, *(const ht_part *const *)one),
+                    b = box_of(self, *(const ht_part *const *)other);
+    return ht_sheets_compare(&a, &b, self->tiling);
+}
+
+static bool fill_group(group *self, ht_executor *executor, const ht_compiled_plan *plan,
+                       double share, GError **error)
+{
+    double samples = 0;
+    for (int i = 0; i < self->count; i++)
+        samples += (double)ht_region_samples(&self->parts[i].box);
+    share *= samples / (double)self->split->samples;
+    if (self->split->join != HT_JOIN_MOSAIC)
+        return ht_execute(executor, plan, self->portions, self->portion_count, share, error);
+    g_autoptr(GArray) rows = ht_sheets_interleave(self->portions, self->portion_count,
+                                                  self->split->tiling, self->parts->memory);
+    return ht_execute(executor, plan, (const ht_portion *)rows->data, (int)rows->len, share, error);
 }
 
 bool ht_split_run(ht_split *split, const ht_output *made, ht_executor *executor,
                   const ht_compiled_plan *plan, double share, GError **error)
 {
-    const int size = group_size(split, plan->plan);
+    split->tiling = &plan->sweeps[plan->plan->sweeps->len - 1].planned->tiling;
+    if (split->join == HT_JOIN_MOSAIC)
+        g_ptr_array_sort_with_data(split->due, compare_sheets, split);
     for (guint next = 0; next < split->due->len;) {
         g_auto(group) own = {.split = split};
-        double samples = 0;
-        while (own.count < size && next < split->due->len) {
+        while (own.count < group_size(split) && next < split->due->len)
             if (!begin_part(&own, split->due->pdata[next++], error))
                 return false;
-            samples += (double)ht_region_samples(&own.parts[own.count - 1].box);
-        }
         make_portions(&own, made);
-        if (!ht_execute(executor, plan, own.portions, own.portion_count,
-                        share * samples / (double)split->samples, error) ||
-            !commit_group(&own, error))
+        if (!fill_group(&own, executor, plan, share, error) || !commit_group(&own, error))
             return false;
     }
     return true;
