@@ -47,6 +47,9 @@ static bool write_outputs(ht_open_job *self, GError **error)
     g_autoptr(GError) cause = NULL;
     if (fill_outputs(self, &cause))
         return ht_progress_add(&self->progress, 1, error) && ht_outputs_commit(outputs, error);
+    /* A file that is rewritten during a run may first fail to decode, and seem damaged. */
+    if (cause->code == HT_FAILED && !ht_inputs_unchanged(&self->inputs, error))
+        return false;
     /* One sweep's refusal does not say how much memory the whole job needs, and a dry run does. */
     if (!self->lacks_memory || ht_dry_run_check_memory(self, error))
         g_propagate_error(error, g_steal_pointer(&cause));
