@@ -284,7 +284,8 @@ bool ht_remote_read(ht_remote *remote, void *to, int64_t bytes, int64_t offset, 
 void ht_remote_expect(ht_remote *remote, const ht_byte_range *ranges, int count)
 {
     HT_HOLD(&ht_store_lock);
+    /* A damaged file may declare a block of any size. */
     for (int i = 0; i < count; i++)
-        ht_ranges_want(remote->file, ranges[i].offset, ranges[i].bytes, false);
+        ht_ranges_want(remote->file, ranges[i].offset, MIN(ranges[i].bytes, HT_AHEAD_BYTES), false);
     ht_requests_start();
 }

@@ -160,8 +160,9 @@ static void list_span(const transfer *transfer, const window *window, ht_tiff_sp
     int64_t line_bytes = span->bytes;
     narrow(span, window);
     range.offset += span->first_line * line_bytes + span->first_byte;
-    range.bytes = span->bytes;
-    for (int64_t line = 0; line < span->lines; line++, range.offset += line_bytes)
+    int64_t count = span->bytes == line_bytes ? 1 : span->lines;
+    range.bytes = span->lines / count * span->bytes;
+    for (int64_t i = 0; i < count; i++, range.offset += line_bytes)
         g_array_append_val(transfer->ranges, range);
 }
 
