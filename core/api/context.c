@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/api.h"
+#include "base/secrets.h"
 
 enum { SMALLEST_TILE = 16 };
 
@@ -17,6 +18,12 @@ void ht_error_free(ht_error *error)
     g_free(error);
 }
 
+/* GLib has allocated with malloc since 2.46, so the caller's free() suits the result. */
+char *ht_redact(const char *text)
+{
+    return ht_without_secrets(text);
+}
+
 bool ht_error_export(GError *cause, ht_error **error)
 {
     if (!cause)
@@ -25,7 +32,7 @@ bool ht_error_export(GError *cause, ht_error **error)
         bool is_status = cause->domain == ht_error_domain() && cause->code <= HT_CANCELLED;
         *error = g_new(ht_error, 1);
         **error = (ht_error){.status = is_status ? (ht_status)cause->code : HT_FAILED,
-                             .message = g_strdup(cause->message)};
+                             .message = ht_without_secrets(cause->message)};
     }
     g_error_free(cause);
     return false;

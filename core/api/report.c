@@ -1,7 +1,10 @@
 /* The public calls that report in JSON. Each hands over to the part of the core that knows. */
+#include <stdlib.h>
+
 #include "api/api.h"
 #include "apps/tester/tester.h"
 #include "apps/tune/tune.h"
+#include "batch/joined.h"
 #include "device/device.h"
 #include "formats/formats.h"
 
@@ -13,16 +16,26 @@ static char *export_report(json_t *report, GError *cause, ht_error **error)
     if (!text && !cause)
         ht_fail(&cause, HT_FAILED, "cannot write the report as JSON");
     ht_error_export(cause, error);
-    return text;
+    char *clean = text ? ht_redact(text) : NULL;
+    free(text);
+    return clean;
+}
+
+char *ht_report_plan_joined(ht_pipeline *pipeline, const char *const *inputs,
+                            const char *const *include, ht_error **error)
+{
+    GError *cause = NULL;
+    ht_job job = {0};
+    g_autoptr(GPtrArray) paths = ht_pipeline_prepare(pipeline, &job, &cause)
+                                     ? ht_joined_give(&job, inputs, include, &cause)
+                                     : NULL;
+    json_t *plan = paths ? ht_job_explain(&job, &cause) : NULL;
+    return export_report(plan, cause, error);
 }
 
 char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error)
 {
-    GError *cause = NULL;
-    ht_job job = {.input = input};
-    json_t *plan =
-        ht_pipeline_prepare(pipeline, &job, &cause) ? ht_job_explain(&job, &cause) : NULL;
-    return export_report(plan, cause, error);
+    return ht_report_plan_joined(pipeline, (const char *[]){input, NULL}, NULL, error);
 }
 
 static void add_statistics(ht_context *context, const char *path, json_t *report, GError **error)

@@ -1,6 +1,7 @@
 /* Names are matched as sections of a pipeline are, whatever their letter case. */
 #include "api/request.h"
 
+#include "batch/joined.h"
 #include "formats/buffer.h"
 #include "formats/formats.h"
 #include "text/words.h"
@@ -10,6 +11,8 @@ void ht_call_clear(ht_call *call)
     g_free(call->inputs);
     g_free(call->outputs);
     g_clear_pointer(&call->buffers, g_ptr_array_unref);
+    g_clear_pointer(&call->to_join, g_ptr_array_unref);
+    g_clear_pointer(&call->members, g_ptr_array_unref);
 }
 
 static bool is_named(const char *own, const char *name)
@@ -57,6 +60,12 @@ static bool add_input(ht_call *self, const ht_port *given, GError **error)
     int step = find_input(self->job.recipe, port.name, error);
     if (step < 0)
         return false;
+    if (step == 0 && ht_recipe_joins(self->job.recipe)) {
+        g_ptr_array_add(self->to_join, (void *)port.path);
+        return port.path ||
+               ht_fail(error, HT_REFUSED,
+                       "`join` in [source] joins files, and the main input is a buffer");
+    }
     if (self->inputs[step].format)
         return ht_fail(error, HT_REFUSED, "the input %s is given twice",
                        self->job.recipe->steps[step].name);
@@ -92,13 +101,24 @@ bool ht_call_start(ht_call *call, ht_pipeline *pipeline, const ht_request *reque
     call->job.inputs = call->inputs = g_new0(ht_location, recipe->step_count);
     call->job.outputs = call->outputs = g_new0(ht_job_output, recipe->output_count);
     call->buffers = g_ptr_array_new_with_free_func(g_free);
+    call->to_join = g_ptr_array_new();
     for (int i = 0; i < recipe->output_count; i++)
         call->outputs[i].region = region;
     for (const ht_port *const *port = call->request.inputs; port && *port; port++)
         if (!add_input(call, *port, error))
             return false;
-    return call->inputs[0].format ||
+    return call->inputs[0].format || call->to_join->len ||
            ht_fail(error, HT_REFUSED, "a run needs a main input, which is one with no name");
+}
+
+bool ht_call_join(ht_call *call, GError **error)
+{
+    if (!call->to_join->len)
+        return true;
+    g_ptr_array_add(call->to_join, NULL);
+    call->members =
+        ht_joined_give(&call->job, (const char *const *)call->to_join->pdata, NULL, error);
+    return call->members != NULL;
 }
 
 /* ---- Outputs ---- */
@@ -129,6 +149,10 @@ static bool add_output(ht_call *self, const ht_port *given, GError **error)
     ht_port port;
     if (!import_port(self, &port, given, "output", error))
         return false;
+    if (port.path && ht_recipe_splits(self->job.recipe))
+        return ht_fail(error, HT_REFUSED,
+                       "split = inputs writes a folder of outputs, which ht_run cannot; call "
+                       "ht_run_batch");
     /* The main path also gives the named outputs theirs, even if there is no main output. */
     if (port.path && !port.name) {
         bool is_first = !self->job.output;

@@ -12,7 +12,8 @@ bool ht_run(ht_pipeline *pipeline, const ht_request *request, const ht_run_optio
     g_auto(ht_call) call = {0};
     bool done = ht_options_import(&call.job.options, sizeof call.job.options, options, &cause) &&
                 ht_call_start(&call, pipeline, request, &cause) &&
-                ht_call_add_outputs(&call, &cause) && ht_job_run(&call.job, &cause);
+                ht_call_add_outputs(&call, &cause) && ht_call_join(&call, &cause) &&
+                ht_job_run(&call.job, &cause);
     return ht_error_export(cause, error) && done;
 }
 
@@ -29,7 +30,7 @@ static bool describe(ht_call *call, const char *name, ht_buffer *result, GError 
     call->outputs[index].location = ht_buffer_location(NULL);
     call->job.first_image_only = true;
     call->job.log = &(ht_log){0}; /* The run will give any warnings. */
-    g_autoptr(ht_open_job) job = ht_job_open(&call->job, error);
+    g_autoptr(ht_open_job) job = ht_call_join(call, error) ? ht_job_open(&call->job, error) : NULL;
     if (!job || !ht_buffer_describe(&ht_job_target(job, index)->image, &own, error))
         return false;
     own.size = result->size;
@@ -61,6 +62,12 @@ static bool run_one(ht_pipeline *pipeline, const ht_port *input, const ht_port *
 bool ht_run_file(ht_pipeline *pipeline, const char *input, const char *output,
                  const ht_run_options *options, ht_error **error)
 {
+    GError *cause = NULL;
+    ht_job job = {0};
+    if (!ht_pipeline_prepare(pipeline, &job, &cause))
+        return ht_error_export(cause, error);
+    if (ht_recipe_joins(job.recipe))
+        return ht_run_batch(pipeline, (const char *[]){input, NULL}, output, NULL, options, error);
     return run_one(pipeline, &(ht_port){sizeof(ht_port), .path = input},
                    &(ht_port){sizeof(ht_port), .path = output}, options, error);
 }

@@ -1,103 +1,173 @@
-/* Makes a batch's list in three steps: find the inputs (find.c), check that no output is in the way
- * of another file (guard.c), and keep this shard's entries. Every shard checks the whole list, so
- * all of them refuse the same mistakes. */
+/* Makes a batch's list in three steps: find the inputs (find.c, and joined.c for a join), check
+ * that no output is in the way of another file (guard.c), and keep this shard's entries. Every
+ * shard checks the whole list, so all of them refuse the same mistakes. */
 #include "batch/batch.h"
 
 #include <string.h>
 
 #include "batch/guard.h"
+#include "batch/joined.h"
 #include "formats/formats.h"
+#include "io/path.h"
+#include "io/url.h"
+#include "job/overwrite.h"
+#include "pipeline/input_name.h"
 
-static void free_entry(void *pointer)
+void ht_batch_entry_clear(ht_batch_entry *entry)
 {
-    ht_batch_entry *entry = pointer;
     g_free(entry->input);
     g_free(entry->output);
     g_free(entry->problem);
+    g_clear_pointer(&entry->companions, g_ptr_array_unref);
+}
+
+static void free_entry(void *entry)
+{
+    ht_batch_entry_clear(entry);
     g_free(entry);
 }
 
-static bool is_folder(const char *path)
+/* ---- The output: a file or a folder ---- */
+
+/* Such an output is a folder on disk, but one image. */
+static bool is_store(const char *output)
 {
-    return g_file_test(path, G_FILE_TEST_IS_DIR);
+    const ht_format *format = ht_input_claimant(output);
+    return format && format->create;
 }
 
-static GPtrArray *list_one(const char *input, const char *output)
+static bool names_folder(const char *output)
 {
-    GPtrArray *all = g_ptr_array_new_with_free_func((GDestroyNotify)ht_found_free);
-    ht_found *found = ht_found_new(input, true);
-    found->entry.output = g_strdup(output);
-    g_ptr_array_add(all, found);
-    return all;
+    return (g_str_has_suffix(output, "/") || g_file_test(output, G_FILE_TEST_IS_DIR)) &&
+           !is_store(output);
 }
 
-static bool check_folder(const char *output, GError **error)
+static bool check_folder(const ht_batch *self, const char *output, GError **error)
 {
-    g_autofree char *bare = g_strdup(output);
-    for (size_t length = strlen(bare); length > 1 && bare[length - 1] == '/';)
-        bare[--length] = '\0';
+    g_autofree char *bare = ht_input_trim(output);
     bool is_file = g_file_test(bare, G_FILE_TEST_EXISTS) || ht_formats_is_file_name(bare);
-    return is_folder(output) || !is_file ||
-           ht_fail(error, HT_REFUSED,
-                   "with several inputs, a folder or a list, the output is a folder, and %s names "
-                   "a file",
-                   bare);
+    if (!is_store(output) && (!is_file || g_file_test(output, G_FILE_TEST_IS_DIR)))
+        return true;
+    bool splits = ht_recipe_splits(self->model.recipe);
+    return ht_fail(error, HT_REFUSED, "with %s, the output is a folder, and %s names a file%s",
+                   splits                 ? "split = inputs"
+                   : self->options.ending ? "the `ending` option"
+                                          : "several inputs, a folder or a list",
+                   bare,
+                   splits || self->options.ending
+                       ? ""
+                       : "; to make one image of the inputs, set `join` in [source]");
 }
 
-static GPtrArray *list_many(const ht_batch *self, const char *const *inputs, const char *output,
-                            GError **error)
+static bool choose_folder(ht_batch *self, const char *const *inputs, const char *output,
+                          GError **error)
 {
-    const ht_log *log = ht_engine_log(self->model.engine);
-    const char *const *include = self->options.include;
-    g_autoptr(GPtrArray) all = !output || check_folder(output, error)
-                                   ? ht_batch_find(inputs, output, include, log, error)
-                                   : NULL;
-    if (!all)
-        return NULL;
-    guint count = all->len;
-    ht_batch_drop_companions(all, self->model.recipe, log);
-    if (all->len)
-        return g_steal_pointer(&all);
-    g_autofree char *formats = ht_formats_input_names();
-    if (count)
-        ht_fail(error, HT_REFUSED, "each input is read with another, so none is left to run");
-    else if (include && *include)
-        ht_fail(error, HT_REFUSED, "no file in %s matches the `include` option %s", *inputs,
-                *include);
+    const ht_batch_options *options = &self->options;
+    bool wants_folder = options->ending || names_folder(output);
+    if (ht_recipe_joins(self->model.recipe))
+        self->to_folder = ht_recipe_splits(self->model.recipe);
     else
-        ht_fail(error, HT_REFUSED,
-                "%s holds no %s; the `include` option takes files with other endings", *inputs,
-                formats);
+        self->to_folder =
+            wants_folder || inputs[1] || options->prefer_folder || ht_batch_is_several(*inputs);
+    if (self->to_folder)
+        return check_folder(self, output, error);
+    return !wants_folder ||
+           ht_fail(error, HT_REFUSED,
+                   "`join` makes one image, and %s; name a file as the output, or set split = "
+                   "inputs in [output] to write one for each input",
+                   options->ending ? "the `ending` option is for a folder of them"
+                                   : "the output is a folder");
+}
+
+/* Returns the ending with its dot, which the user may leave out. */
+static char *parse_ending(const char *given, GError **error)
+{
+    g_autofree char *name = g_strconcat(*given == '.' ? "a" : "a.", given, NULL);
+    const ht_format *format = ht_format_to_write(name, error);
+    if (!format) {
+        ht_fail_within(error, "the `ending` option");
+        return NULL;
+    }
+    /* Any ending that names no format is written in the default one, which a typo must not be. */
+    bool is_known = format != ht_format_to_write(NULL, NULL) || ht_formats_is_file_name(name);
+    if (is_known && ht_path_extension(name) == name + 1)
+        return g_strdup(name + 1);
+    ht_fail(error, HT_REFUSED,
+            "the `ending` option: '%s' names no format; give one such as .tif or .ome.tif", given);
     return NULL;
 }
 
-static int compare_as_given(const void *one, const void *other)
-{
-    const ht_found *a = *(ht_found *const *)one, *b = *(ht_found *const *)other;
-    return a->operand != b->operand ? a->operand - b->operand
-                                    : strverscmp(a->entry.input, b->entry.input);
-}
+/* ---- The list ---- */
 
-static GPtrArray *list_joined(ht_batch *self, const char *const *inputs, const char *output,
+static GPtrArray *find_inputs(ht_batch *self, const char *const *inputs, const char *output,
                               GError **error)
 {
-    self->to_folder = ht_recipe_splits(self->model.recipe);
-    g_autoptr(GPtrArray) all = list_many(self, inputs, self->to_folder ? output : NULL, error);
-    if (!all)
+    const char *given = self->options.ending;
+    g_autofree char *ending = given ? parse_ending(given, error) : NULL;
+    if (given && !ending)
         return NULL;
-    g_ptr_array_sort(all, compare_as_given);
-    self->members = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < all->len; i++) {
-        ht_batch_entry *entry = &((ht_found *)all->pdata[i])->entry;
-        if (entry->problem) {
-            ht_fail(error, HT_FAILED, "%s: %s", entry->input, entry->problem);
-            return NULL;
-        }
-        entry->member = i;
-        g_ptr_array_add(self->members, g_strdup(entry->input));
+    const ht_search search = {inputs, self->options.include, self->to_folder ? output : NULL,
+                              ending, ht_engine_log(self->model.engine)};
+    GPtrArray *found = NULL;
+    if (self->to_folder || ht_recipe_joins(self->model.recipe)) {
+        found = ht_batch_find(&search, &self->root, error);
+    } else {
+        found = g_ptr_array_new_with_free_func((GDestroyNotify)ht_found_free);
+        g_ptr_array_add(found, ht_found_new(*inputs, true));
     }
-    self->model.members = (ht_file_set){(const char *const *)self->members->pdata, all->len};
-    return self->to_folder ? g_steal_pointer(&all) : list_one(self->members->pdata[0], output);
+    for (guint i = 0; found && i < found->len && !self->to_folder; i++)
+        ((ht_found *)found->pdata[i])->entry.output = ht_input_trim(output);
+    return found;
+}
+
+static bool sift_inputs(ht_batch *self, GPtrArray *found, const char *output, GError **error)
+{
+    const ht_recipe *recipe = self->model.recipe;
+    const ht_log *log = ht_engine_log(self->model.engine);
+    bool joins = ht_recipe_joins(recipe);
+    if (!ht_found_group(found, &recipe->steps[0].source, log, error))
+        return false;
+    ht_batch_expand_globs(self, found);
+    if (((self->to_folder || joins) &&
+         !ht_batch_drop_second_inputs(found, recipe, self->model.globs, log, error)) ||
+        (joins &&
+         !ht_joined_choose(found, self->root, recipe, self->to_folder ? NULL : output, log, error)))
+        return false;
+    const GPtrArray *seconds = ht_globs_all(self->model.globs);
+    for (guint i = 0; i < seconds->len; i++)
+        ht_joined_warn_of_outputs(((const ht_step_files *)seconds->pdata[i])->paths, log);
+    return true;
+}
+
+static void take_members(ht_batch *self, GPtrArray *found)
+{
+    self->members = ht_joined_paths(found);
+    self->companions = g_ptr_array_new_with_free_func(g_free);
+    self->model.members = (ht_file_set){(const char *const *)self->members->pdata, found->len};
+    self->model.input = self->members->pdata[0];
+    for (guint i = 0; i < found->len; i++) {
+        ht_batch_entry *entry = found->pdata[i];
+        entry->member = i;
+        if (entry->companions)
+            g_ptr_array_extend_and_steal(self->companions, g_steal_pointer(&entry->companions));
+    }
+    if (!self->to_folder)
+        g_ptr_array_set_size(found, 1);
+}
+
+/* A shard of a split takes files that follow one another, since each needs its neighbours' pixels.
+ */
+static void take_shard(ht_batch *self, GPtrArray *found)
+{
+    int64_t count = found->len, shard = self->options.shard, shards = MAX(self->options.shards, 1);
+    bool in_a_row = ht_recipe_splits(self->model.recipe);
+    for (int64_t i = 0; i < count; i++) {
+        if ((in_a_row ? i * shards / count : i % shards) != shard)
+            continue;
+        ht_batch_entry *entry = found->pdata[i];
+        g_ptr_array_add(self->entries, g_memdup2(entry, sizeof *entry));
+        *entry = (ht_batch_entry){0};
+    }
 }
 
 static bool check_request(const char *const *inputs, const char *output,
@@ -110,7 +180,7 @@ static bool check_request(const char *const *inputs, const char *output,
     if (options->shard < 0 || options->shards < 0 || options->shard >= MAX(options->shards, 1))
         return ht_fail(error, HT_REFUSED, "there is no shard %d of %d: they count from 0",
                        options->shard, options->shards);
-    return true;
+    return ht_output_check_local(output, error);
 }
 
 ht_batch *ht_batch_new(const ht_job *model, const char *const *inputs, const char *output,
@@ -121,21 +191,17 @@ ht_batch *ht_batch_new(const ht_job *model, const char *const *inputs, const cha
     g_autoptr(ht_batch) self = g_new(ht_batch, 1);
     *self = (ht_batch){.model = *model,
                        .options = *options,
-                       .to_folder = inputs[1] || options->prefer_folder || is_folder(*inputs) ||
-                                    is_folder(output) || g_str_has_suffix(output, "/"),
                        .entries = g_ptr_array_new_with_free_func(free_entry)};
-    g_autoptr(GPtrArray) all = ht_recipe_joins(model->recipe)
-                                   ? list_joined(self, inputs, output, error)
-                               : self->to_folder ? list_many(self, inputs, output, error)
-                                                 : list_one(*inputs, output);
-    if (!all || !ht_batch_guard(all, model->recipe, options->list, error))
-        return NULL;
+    self->model.globs = ht_globs_new(model->recipe);
     self->model.options.sync |= options->resume;
-    for (guint i = options->shard; i < all->len; i += MAX(options->shards, 1)) {
-        ht_batch_entry *entry = &((ht_found *)all->pdata[i])->entry;
-        g_ptr_array_add(self->entries, g_memdup2(entry, sizeof *entry));
-        *entry = (ht_batch_entry){0};
-    }
+    if (!choose_folder(self, inputs, output, error))
+        return NULL;
+    g_autoptr(GPtrArray) found = find_inputs(self, inputs, output, error);
+    if (!found || !sift_inputs(self, found, output, error) || !ht_batch_guard(self, found, error))
+        return NULL;
+    if (ht_recipe_joins(model->recipe))
+        take_members(self, found);
+    take_shard(self, found);
     return g_steal_pointer(&self);
 }
 
@@ -143,20 +209,29 @@ void ht_batch_free(ht_batch *batch)
 {
     if (!batch)
         return;
+    ht_globs_free(batch->model.globs);
     g_ptr_array_unref(batch->entries);
     g_clear_pointer(&batch->members, g_ptr_array_unref);
+    g_clear_pointer(&batch->companions, g_ptr_array_unref);
+    g_free(batch->root);
     g_free(batch);
+}
+
+void ht_batch_tell(const ht_batch *batch, ht_outcome outcome)
+{
+    if (!batch->options.outcome)
+        return;
+    const ht_batch_entry *entry = batch->entries->pdata[outcome.index];
+    g_autofree char *input = ht_path_public(entry->input);
+    outcome.count = batch->entries->len;
+    outcome.input = input;
+    outcome.output = entry->output;
+    outcome.joined = batch->model.members.count;
+    batch->options.outcome(batch->options.user, &outcome);
 }
 
 void ht_batch_announce(const ht_batch *batch)
 {
-    for (guint i = 0; batch->options.outcome && i < batch->entries->len; i++) {
-        const ht_batch_entry *entry = batch->entries->pdata[i];
-        batch->options.outcome(batch->options.user,
-                               &(ht_outcome){.index = i,
-                                             .count = batch->entries->len,
-                                             .input = entry->input,
-                                             .output = entry->output,
-                                             .warnings = (const char *[]){NULL}});
-    }
+    for (guint i = 0; i < batch->entries->len; i++)
+        ht_batch_tell(batch, (ht_outcome){.index = i, .warnings = (const char *[]){NULL}});
 }

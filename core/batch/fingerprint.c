@@ -4,18 +4,21 @@
 #include "batch/fingerprint.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "batch/origin.h"
 #include "formats/formats.h"
 #include "io/unflushed.h"
+#include "io/url.h"
 #include "pipeline/file_keys.h"
+#include "pipeline/input_name.h"
 
 /* The stored pipeline ends with these two lines. The first release wrote only the second. */
 #define ORIGIN_MARK "\n; input "
 #define MARK "\n; fingerprint "
+/* This line comes before them in an output that holds the whole of a joined image. */
+#define JOIN_MARK "\n; joined "
 
 /* ---- Making one ---- */
 
@@ -69,23 +72,34 @@ GChecksum *ht_fingerprint_begin(const ht_recipe *recipe)
     return sum;
 }
 
-char *ht_fingerprint_provenance(const GChecksum *begun, const ht_recipe *recipe, const char *input)
+static void add_files(GChecksum *sum, const GPtrArray *paths)
 {
+    for (guint i = 0; paths && i < paths->len; i++)
+        ht_input_digest(sum, paths->pdata[i]);
+}
+
+/* The main input is not in the digest, since the origin has its version. */
+char *ht_fingerprint_provenance(const GChecksum *begun, const ht_batch *batch,
+                                const ht_batch_entry *entry)
+{
+    const ht_job *model = &batch->model;
+    const ht_recipe *recipe = model->recipe;
+    const char *input = batch->members ? model->input : entry->input;
     g_autoptr(GChecksum) sum = g_checksum_copy(begun);
-    g_autoptr(GPtrArray) paths = ht_recipe_reads(recipe, input, false);
-    for (guint i = 0; i < paths->len; i++) {
-        /* The folder is left out, since a tree may be moved or mounted elsewhere on another
-         * machine. */
-        g_autofree char *name = g_path_get_basename(paths->pdata[i]);
-        ht_digest_text(sum, name);
-        struct stat status;
-        if (stat(paths->pdata[i], &status) == 0)
-            HT_DIGEST(sum, (double)status.st_size, (double)status.st_mtim.tv_sec,
-                      (double)status.st_mtim.tv_nsec);
-    }
-    g_autofree char *origin = ht_origin_of(input);
-    return g_strconcat(recipe->text, ORIGIN_MARK, origin, MARK, g_checksum_get_string(sum), "\n",
-                       NULL);
+    g_autoptr(GPtrArray) parameters = ht_recipe_files(recipe, false);
+    add_files(sum, parameters);
+    add_files(sum, batch->members ? batch->companions : entry->companions);
+    for (int step = 1; step < recipe->step_count; step++)
+        if (recipe->steps[step].file)
+            ht_digest_text(sum, ht_globs_digest(ht_globs_find(model->globs, step, input)));
+
+    g_autofree char *origin =
+        batch->members ? ht_origin_of_set(batch->root, &model->members) : ht_origin_of(input);
+    GString *text = g_string_new(recipe->text);
+    if (batch->members && !batch->to_folder)
+        g_string_append_printf(text, JOIN_MARK "%u files", batch->members->len);
+    g_string_append_printf(text, ORIGIN_MARK "%s" MARK "%s\n", origin, g_checksum_get_string(sum));
+    return g_string_free(text, FALSE);
 }
 
 /* ---- Checking one ---- */
@@ -125,4 +139,17 @@ ht_standing ht_fingerprint_check(const char *output, const char *provenance)
     return standing == HT_OUTPUT_CURRENT && !(whole && ht_unflushed_secure(output))
                ? HT_OUTPUT_STALE
                : standing;
+}
+
+ht_maker ht_fingerprint_maker(const char *path, const char *origin, bool *is_of_origin)
+{
+    bool whole = false;
+    g_autofree char *text = ht_path_is_url(path) ? NULL : ht_formats_provenance(path, &whole);
+    const char *mark = text ? g_strrstr(text, MARK) : NULL;
+    const char *theirs = mark ? origin_above(text, mark) : NULL;
+    if (origin)
+        *is_of_origin = theirs && ht_origin_is_same(theirs, origin);
+    if (!text)
+        return HT_MADE_ELSEWHERE;
+    return strstr(text, JOIN_MARK) ? HT_MADE_BY_JOIN : HT_MADE_BY_HALOTILE;
 }

@@ -31,4 +31,15 @@ bool ht_monitor_file_progress(ht_monitored_file *file, double fraction, int64_t 
 /* Reports the outcome, and frees `file`. `cause` is NULL unless the file failed. */
 void ht_monitor_end_file(ht_monitored_file *file, ht_file_state state, const GError *cause);
 
+/* ---- For the one job of a split, which settles all the entries ---- */
+
+/* The log and the progress of that job. The latter returns whether to go on. */
+const ht_log *ht_monitor_split_log(const ht_monitor *monitor);
+bool ht_monitor_split_progress(ht_monitor *monitor, double fraction, int64_t pixels);
+
+/* Reports an entry's outcome. It lists the job's warnings that name its files, and the last outcome
+ * lists all the others. Its time is that since the outcome before it. */
+void ht_monitor_settle(ht_monitor *monitor, int64_t index, ht_file_state state,
+                       const GError *cause);
+
 #endif

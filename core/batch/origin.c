@@ -10,9 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/hash.h"
+#include "formats/formats.h"
 #include "io/bytes.h"
+#include "io/url.h"
+#include "pipeline/input_name.h"
 
-enum { BLOCKS = 8, BLOCK_BYTES = 4096 };
+enum { BLOCKS = 8, BLOCK_BYTES = 4096, SAMPLED_MEMBERS = 8 };
 
 /* Checksums a few blocks from across the file. Size and time alone do not tell apart one camera's
  * frames that were unpacked together. */
@@ -34,7 +38,11 @@ static uint32_t sample_bytes(const char *path, int64_t size)
 static char *describe_contents(const char *input)
 {
     struct stat file;
-    g_autofree char *name = g_path_get_basename(input);
+    const ht_format *format = ht_format_to_read(input);
+    g_autofree char *name = ht_path_name(input),
+                    *stamp = format->stamp ? format->stamp(input) : NULL;
+    if (stamp)
+        return g_strconcat(name, "/", stamp, NULL);
     if (stat(input, &file) != 0 || !S_ISREG(file.st_mode))
         return g_steal_pointer(&name);
     return g_strdup_printf("%s/%" PRId64 " %" PRId64 ".%ld %" PRIx32, name, (int64_t)file.st_size,
@@ -54,11 +62,8 @@ static char *describe_folder(const char *absolute)
                            (int64_t)facts.stx_btime.tv_sec, facts.stx_btime.tv_nsec);
 }
 
-char *ht_origin_of(const char *input)
+static char *digest_facts(const char *contents, const char *folder)
 {
-    g_autofree char *real = realpath(input, NULL);
-    g_autofree char *absolute = g_canonicalize_filename(real ? real : input, NULL);
-    g_autofree char *contents = describe_contents(input), *folder = describe_folder(absolute);
     const char *const facts[] = {contents, folder};
     GString *origin = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
@@ -66,6 +71,31 @@ char *ht_origin_of(const char *input)
         g_string_append_printf(origin, "%s%.*s", i ? " " : "", HT_ORIGIN_WORD, digest);
     }
     return g_string_free(origin, FALSE);
+}
+
+char *ht_origin_of(const char *input)
+{
+    g_autofree char *plain = ht_input_plain_path(input), *real = realpath(input, NULL);
+    g_autofree char *absolute = g_canonicalize_filename(real ? real : plain, NULL);
+    g_autofree char *contents = describe_contents(input), *folder = describe_folder(absolute);
+    return digest_facts(contents, folder);
+}
+
+char *ht_origin_of_set(const char *root, const ht_file_set *files)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
+    for (int64_t i = 0; i < files->count; i++) {
+        if (i % (files->count / SAMPLED_MEMBERS + 1)) {
+            ht_input_digest(sum, files->paths[i]);
+        } else {
+            g_autofree char *contents = describe_contents(files->paths[i]);
+            ht_digest_text(sum, contents);
+        }
+    }
+    g_autofree char *real = realpath(root, NULL);
+    g_autofree char *inside = g_build_filename(real ? real : root, "*", NULL);
+    g_autofree char *folder = describe_folder(inside);
+    return digest_facts(g_checksum_get_string(sum), folder);
 }
 
 bool ht_origin_is_same(const char *one, const char *other)

@@ -2,7 +2,7 @@
  * has room for one. task.c does the work on an entry, and monitor.c reports to the caller. */
 #include "base/lock.h"
 #include "batch/fingerprint.h"
-#include "batch/task.h"
+#include "batch/split.h"
 #include "exec/threads.h"
 
 typedef struct pool {

@@ -7,6 +7,7 @@
 
 #include "base/lock.h"
 #include "batch/fingerprint.h"
+#include "batch/origin.h"
 
 /* A file that makes a working device fail this often is itself at fault. */
 enum { MOST_TRIES = 3 };
@@ -25,42 +26,52 @@ typedef struct task {
 /* Returns why resuming must not replace such an output, or NULL if it may. Inputs of one name can
  * only be confused when outputs go to a folder. So if the user named the output in full, one whose
  * input is unknown is taken to be this input's. */
-static const char *objection(const task *self, ht_standing standing)
+static const char *objection(const ht_batch *batch, ht_standing standing)
 {
     if (standing == HT_OUTPUT_FOREIGN)
         return "it already exists, and has no fingerprint of halotile's;";
     if (standing == HT_OUTPUT_OF_OTHER_INPUT)
         return "it is the output of another input; choose another output, or";
-    if (standing == HT_OUTPUT_OF_UNKNOWN_INPUT && self->state->batch->to_folder)
+    if (standing == HT_OUTPUT_OF_UNKNOWN_INPUT && batch->to_folder)
         return "an earlier halotile made it, and did not record from which input;";
     return NULL;
 }
 
-/* Sets *current if all the outputs are up to date. Lets the job replace those that exist, or fails
- * if it must not. */
-static bool check_outputs(task *self, bool *current, GError **error)
+/* A split may replace what a plain batch has made of the same file. */
+static ht_standing standing_of(const ht_batch *batch, const ht_batch_entry *entry, const char *path,
+                               const char *provenance)
 {
-    const ht_recipe *recipe = self->job.recipe;
-    bool may_overwrite = self->job.options.overwrite;
+    ht_standing standing = ht_fingerprint_check(path, provenance);
+    if (standing != HT_OUTPUT_OF_OTHER_INPUT || !ht_recipe_splits(batch->model.recipe))
+        return standing;
+    g_autofree char *origin = ht_origin_of(entry->input);
+    bool is_of_input = false;
+    ht_fingerprint_maker(path, origin, &is_of_input);
+    return is_of_input ? HT_OUTPUT_STALE : standing;
+}
+
+bool ht_batch_check_outputs(const ht_batch *batch, const ht_batch_entry *entry, ht_job *job,
+                            bool *current, GError **error)
+{
     *current = true;
-    for (int i = 0; i < recipe->output_count; i++) {
-        g_autofree char *path = ht_recipe_output_path(recipe, i, self->entry->output);
-        ht_standing standing = ht_fingerprint_check(path, self->job.provenance);
-        const char *cause = may_overwrite ? NULL : objection(self, standing);
+    for (int i = 0; i < job->recipe->output_count; i++) {
+        g_autofree char *path = ht_recipe_output_path(job->recipe, i, entry->output);
+        ht_standing standing = standing_of(batch, entry, path, job->provenance);
+        const char *cause = batch->model.options.overwrite ? NULL : objection(batch, standing);
         if (cause)
             return ht_fail(error, HT_FAILED,
                            "cannot write %s: %s add the `overwrite` option to replace it", path,
                            cause);
         *current &= standing == HT_OUTPUT_CURRENT;
-        self->job.options.overwrite |= standing != HT_OUTPUT_ABSENT;
+        job->options.overwrite |= standing != HT_OUTPUT_ABSENT;
     }
     return true;
 }
 
-static bool make_folder(const task *self, GError **error)
+bool ht_batch_make_folder(const ht_batch *batch, const ht_batch_entry *entry, GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(self->entry->output);
-    return !self->state->batch->to_folder || g_mkdir_with_parents(folder, 0777) == 0 ||
+    g_autofree char *folder = g_path_get_dirname(entry->output);
+    return !batch->to_folder || g_mkdir_with_parents(folder, 0777) == 0 ||
            ht_fail(error, HT_FAILED, "cannot create the folder %s: %s", folder, g_strerror(errno));
 }
 
@@ -148,7 +159,8 @@ static ht_file_state resume_job(task *self, GError **error)
     bool could_replace = self->job.options.overwrite, current = false;
     ht_file_state outcome = run_job(self, error);
     if (outcome != HT_FILE_FAILED || could_replace || self->state->scheduler.run ||
-        !check_outputs(self, &current, NULL) || !self->job.options.overwrite)
+        !ht_batch_check_outputs(self->state->batch, self->entry, &self->job, &current, NULL) ||
+        !self->job.options.overwrite)
         return outcome;
     g_clear_error(error);
     return current ? HT_FILE_SKIPPED : run_job(self, error);
@@ -161,36 +173,17 @@ static ht_file_state skip_or_run(task *self, GError **error)
         return HT_FILE_FAILED;
     }
     g_autofree char *provenance =
-        ht_fingerprint_provenance(self->state->fingerprint, self->job.recipe, self->entry->input);
+        ht_fingerprint_provenance(self->state->fingerprint, self->state->batch, self->entry);
     self->job.provenance = provenance;
     bool resumes = self->state->batch->options.resume, current = false;
-    if (resumes && !check_outputs(self, &current, error))
+    if (resumes &&
+        !ht_batch_check_outputs(self->state->batch, self->entry, &self->job, &current, error))
         return HT_FILE_FAILED;
     if (current)
         return HT_FILE_SKIPPED;
-    if (!make_folder(self, error))
+    if (!ht_batch_make_folder(self->state->batch, self->entry, error))
         return HT_FILE_FAILED;
     return resumes ? resume_job(self, error) : run_job(self, error);
-}
-
-void ht_batch_run_split(ht_batch_state *state)
-{
-    const ht_batch *batch = state->batch;
-    g_autofree const char **outputs = g_new0(const char *, batch->members->len);
-    task self = {state, .job = batch->model};
-    GError *cause = NULL;
-    for (guint i = 0; i < batch->entries->len && !cause; i++) {
-        self.entry = batch->entries->pdata[i];
-        outputs[self.entry->member] = self.entry->output;
-        self.job.output = self.job.output ? self.job.output : self.entry->output;
-        make_folder(&self, &cause);
-    }
-    self.job.input = batch->members->pdata[0];
-    self.job.member_outputs = outputs;
-    if (cause || (self.job.output && !ht_job_run(&self.job, &cause)))
-        ht_monitor_stop(state->monitor, cause);
-    for (guint i = 0; i < batch->entries->len && !cause; i++)
-        ht_monitor_end_file(ht_monitor_start_file(state->monitor, i), HT_FILE_DONE, NULL);
 }
 
 void ht_batch_run_entry(ht_batch_state *state, int64_t index, int64_t files_left)

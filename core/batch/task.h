@@ -24,7 +24,12 @@ typedef struct ht_batch_state {
  * ht_admission_acquire. Safe on several threads. */
 void ht_batch_run_entry(ht_batch_state *state, int64_t index, int64_t files_left);
 
-/* Runs the one job of a batch whose outputs have `split`, and reports every entry's outcome. */
-void ht_batch_run_split(ht_batch_state *state);
+/* For resuming: sets *current if all the entry's outputs have the job's provenance. It lets the job
+ * replace those that exist, or fails if they are not the batch's to replace. */
+bool ht_batch_check_outputs(const ht_batch *batch, const ht_batch_entry *entry, ht_job *job,
+                            bool *current, GError **error);
+
+/* Creates the folder of the entry's outputs, unless the user named the output in full. */
+bool ht_batch_make_folder(const ht_batch *batch, const ht_batch_entry *entry, GError **error);
 
 #endif

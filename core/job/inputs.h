@@ -3,13 +3,19 @@
 #define HT_JOB_INPUTS_H
 
 #include "job/job.h"
+#include "pipeline/globs.h"
 
 typedef struct ht_inputs {
     const ht_recipe *recipe;
-    /* Both are by step, and NULL for a filter. An input that is no file has no path. */
+    /* Both are by step, and NULL for a filter. An input that is no file has no path, and one that
+     * is joined has that of its first file. */
     char **paths;
     ht_reader **readers;
     int64_t image_count; /* that the job runs on */
+
+    ht_globs *globs;            /* the batch's, or else its own */
+    const ht_step_files **held; /* by step: NULL, unless the reader belongs to `globs` */
+    bool is_in_batch;
 } ht_inputs;
 
 /* A further input must have one image, or as many as the main input. Close `inputs` whether or not

@@ -69,7 +69,7 @@ static void anchor_typed_path(const checker *self, ht_key *key)
         return;
     g_autofree char *here = g_get_current_dir();
     g_autofree char *relative = key->value;
-    key->value = g_build_filename(here, relative, NULL);
+    key->value = ht_path_resolve(here, relative);
 }
 
 /* ---- Steps ---- */
@@ -320,8 +320,13 @@ static bool check_sections(checker *self, GError **error)
     return true;
 }
 
-static bool check_split(const ht_recipe *recipe, GError **error)
+static bool check_join(const ht_recipe *recipe, GError **error)
 {
+    for (int i = 1; i < recipe->step_count && ht_recipe_joins(recipe); i++)
+        if (recipe->steps[i].file && strcasestr(recipe->steps[i].file, "{stem"))
+            return ht_refuse(error, recipe->steps[i].where,
+                             "[source] joins all inputs into one image, which has no {stem}; give "
+                             "this step a glob as its `file`, and a `join` of its own");
     for (int i = 0; i < recipe->output_count && !ht_recipe_joins(recipe); i++)
         if (recipe->outputs[i].options.split)
             return ht_refuse(
@@ -346,7 +351,7 @@ ht_recipe *ht_script_check(ht_script *script, ht_registry *registry, const ht_lo
                     .main_output_floats = true};
     if (!list_steps(&self, error) || !check_settings(&self, error) ||
         !check_sections(&self, error) || !ht_recipe_order(recipe, log, error) ||
-        !check_split(recipe, error)) {
+        !check_join(recipe, error)) {
         ht_recipe_free(recipe);
         return NULL;
     }

@@ -31,6 +31,7 @@ void ht_recipe_free(ht_recipe *recipe)
     for (int i = 0; i < recipe->output_count; i++) {
         g_free(recipe->outputs[i].name);
         g_free(recipe->outputs[i].where);
+        ht_output_keys_clear(&recipe->outputs[i].options);
     }
     g_free(recipe->steps);
     g_free(recipe->outputs);
@@ -50,23 +51,18 @@ char *ht_recipe_input_path(const ht_recipe *recipe, int step, const char *main_i
     return ht_path_resolve(ht_pattern_is_relative(pattern) ? recipe->folder : ".", path);
 }
 
-void ht_recipe_step_reads(const ht_recipe *recipe, int step, const char *main_input,
-                          GPtrArray *paths)
+static void add_file_parameters(const ht_recipe_step *step, GPtrArray *paths)
 {
-    const ht_entry *entry = recipe->steps[step].entry;
-    const ht_recipe_arg *args = recipe->steps[step].args;
-    if (!entry)
-        g_ptr_array_add(paths, ht_recipe_input_path(recipe, step, main_input));
-    for (int i = 0; entry && i < entry->param_count; i++)
-        if (entry->filter.params[i].kind == HT_FILE && args[i].value.text)
-            g_ptr_array_add(paths, g_strdup(args[i].value.text));
+    for (int i = 0; step->entry && i < step->entry->param_count; i++)
+        if (step->entry->filter.params[i].kind == HT_FILE && step->args[i].value.text)
+            g_ptr_array_add(paths, g_strdup(step->args[i].value.text));
 }
 
-GPtrArray *ht_recipe_reads(const ht_recipe *recipe, const char *main_input, bool all)
+GPtrArray *ht_recipe_files(const ht_recipe *recipe, bool all)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < recipe->step_count; i++)
-        ht_recipe_step_reads(recipe, i, main_input, paths);
+        add_file_parameters(&recipe->steps[i], paths);
     for (int i = 0; all && i < recipe->step_count; i++)
         if (recipe->steps[i].entry)
             g_ptr_array_add(paths, g_strdup(recipe->steps[i].entry->path));

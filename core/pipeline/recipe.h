@@ -70,12 +70,9 @@ static inline bool ht_recipe_splits(const ht_recipe *recipe)
 char *ht_recipe_input_path(const ht_recipe *recipe, int step, const char *main_input);
 char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *main_output);
 
-/* Lists the files that a job reads, in an array for the caller to free. The main input comes first,
- * then the other images and file parameters in the order of their steps. `all` adds the plugins and
- * the pipeline's own file. */
-GPtrArray *ht_recipe_reads(const ht_recipe *recipe, const char *main_input, bool all);
-/* Adds the images and parameters of one step to such an array. */
-void ht_recipe_step_reads(const ht_recipe *recipe, int step, const char *main_input,
-                          GPtrArray *paths);
+/* Lists the files that the filters' parameters name, in the order of their steps, in an array for
+ * the caller to free. `all` adds the plugins and the pipeline's own file. For the files of second
+ * inputs, see globs.h. */
+GPtrArray *ht_recipe_files(const ht_recipe *recipe, bool all);
 
 #endif

@@ -1,6 +1,8 @@
-/* Writes the pipeline's text that outputs carry, with the folders of absolute paths removed. */
+/* Writes the pipeline's text that outputs carry, without the folders of absolute paths and URLs,
+ * and without credentials. */
 #include <string.h>
 
+#include "base/secrets.h"
 #include "pipeline/pattern.h"
 #include "pipeline/script.h"
 
@@ -25,14 +27,12 @@ static const ht_recipe_step *step_of(const ht_recipe *recipe, const ht_section *
 
 /* An output may be published, and the names of folders can reveal its maker's accounts, clients and
  * projects. */
-static const char *public_value(const ht_recipe_step *step, const ht_key *key)
+static char *public_value(const ht_recipe_step *step, const ht_key *key)
 {
-    const char *value = key->value;
-    bool is_absolute = g_path_is_absolute(value) || g_str_has_prefix(value, "~/");
     /* The kinds of an unused step's keys are no longer known. Nothing will read those keys, so any
      * that looks like a path is cut. */
     bool is_path = step ? names_file(step, key) : !g_str_equal(key->name, "description");
-    return is_absolute && is_path ? ht_pattern_file_name(value) : value;
+    return is_path ? ht_pattern_public(key->value) : ht_without_secrets(key->value);
 }
 
 void ht_script_record(const ht_script *script, ht_recipe *recipe)
@@ -45,7 +45,8 @@ void ht_script_record(const ht_script *script, ht_recipe *recipe)
         g_ptr_array_add(sections, to);
         for (guint k = 0; k < from->keys->len; k++) {
             const ht_key *key = from->keys->pdata[k];
-            ht_section_add(to, key->name, public_value(step, key), key->where, NULL);
+            g_autofree char *value = public_value(step, key);
+            ht_section_add(to, key->name, value, key->where, NULL);
         }
     }
     recipe->text = ht_ini_write(sections);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { EXCERPT_LENGTH = 60, LONGEST_COMPARED = 64, MOST_LISTED = 16 };
+enum { EXCERPT_LENGTH = 60, LONGEST_COMPARED = 64, MOST_LISTED = 24 };
 
 static char *decode(const char *path, const char *bytes, size_t length, GError **error)
 {

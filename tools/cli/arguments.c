@@ -103,11 +103,14 @@ static void add_options(GOptionContext *parser, unsigned groups, arguments *to, 
         {TAKES_OUTPUT, {"overwrite", 0, 0, flag, &to->overwrite, "Replace existing outputs", NULL}},
         {TAKES_BATCH,
          {"resume", 0, 0, flag, &to->resume, "Skip outputs that are up to date", NULL}},
-        {TAKES_BATCH,
+        {TAKES_LIST,
          {"files-from", 0, 0, text, &to->files_from, "Inputs, one a line; - is standard input",
           "LIST"}},
-        {TAKES_BATCH,
+        {TAKES_LIST,
          {"include", 0, 0, texts, &to->includes, "Which files of a folder; repeatable", "GLOB"}},
+        {TAKES_BATCH,
+         {"ending", 0, 0, text, &to->ending, "The format of a batch's outputs, as .zarr",
+          "ENDING"}},
         {TAKES_BATCH, {"shard", 0, 0, text, &to->shard, "Part I of N, counted from 0", "I/N"}},
         {TAKES_BATCH,
          {"report", 0, 0, text, &to->report, "Write each file's outcome", "FILE.json"}},
@@ -172,7 +175,7 @@ void arguments_clear(arguments *parsed)
     char *texts[] = {parsed->output,  parsed->device,        parsed->tmp_dir,    parsed->trace,
                      parsed->memory,  parsed->device_memory, parsed->storage,    parsed->tile,
                      parsed->threads, parsed->help,          parsed->files_from, parsed->shard,
-                     parsed->report,  parsed->region,        parsed->sweep};
+                     parsed->report,  parsed->region,        parsed->sweep,      parsed->ending};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_strfreev(lists[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

@@ -19,6 +19,7 @@ enum {
     TAKES_BATCH = 1 << 9,
     TAKES_PREVIEW = 1 << 10,
     TAKES_DOT = 1 << 11,
+    TAKES_LIST = 1 << 12, /* the options that choose several inputs */
     TAKES_ENGINE = TAKES_DEVICE | TAKES_RESOURCES | TAKES_PLUGINS
 };
 
@@ -33,7 +34,7 @@ typedef struct arguments {
     char *output, *device, *tmp_dir, *trace;
     char *storage, *memory, *device_memory, *tile, *threads;
     char **includes;
-    char *files_from, *shard, *report, *region, *sweep;
+    char *files_from, *shard, *report, *ending, *region, *sweep;
     gboolean overwrite, resume, sync, stats, json, dot, cl, quiet, verbose;
     char *help; /* the text to print, if it was asked for */
     ht_context_options context;

@@ -43,7 +43,7 @@ void console_message(void *user, ht_level level, const char *text)
 
 void console_say(console *self, const char *text)
 {
-    g_autofree char *line = flags_name(text);
+    g_autofree char *clean = ht_redact(text), *line = flags_name(clean);
     g_mutex_lock(&self->lock);
     erase_bar(self);
     (void)fprintf(stderr, "halotile: %s\n", line);
@@ -114,6 +114,7 @@ int complain(int status, const char *format, ...)
     va_start(values, format);
     g_autofree char *text = g_strdup_vprintf(format, values);
     va_end(values);
-    (void)fprintf(stderr, "halotile: %s\n", text);
+    g_autofree char *clean = ht_redact(text);
+    (void)fprintf(stderr, "halotile: %s\n", clean);
     return status;
 }

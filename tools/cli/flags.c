@@ -10,6 +10,7 @@ static const struct {
 } flags[] = {
     {"device", "--device"},
     {"device_memory", "--device-memory"},
+    {"ending", "--ending"},
     {"include", "--include"},
     {"keys", "-e"},
     {"list", "--files-from"},

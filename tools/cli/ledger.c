@@ -68,6 +68,8 @@ json_t *ledger_row(const ht_outcome *outcome)
     json_t *row = json_pack("{sI}", "index", (json_int_t)outcome->index);
     set_path(row, "input", outcome->input);
     set_path(row, "output", outcome->output);
+    if (outcome->joined)
+        json_object_set_new(row, "joined", json_integer(outcome->joined));
     json_object_set_new(row, "status", json_string(state_names[outcome->state]));
     json_object_set_new(row, "seconds", seconds_of(outcome->seconds));
     json_object_set_new(row, "error",

@@ -28,17 +28,23 @@ static int preview(session *self)
                         "--region %s: give the left, top, width and height in whole pixels, as in "
                         "1000,500,320,240",
                         given->region);
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
+    int status = session_list_inputs(self, inputs);
+    if (status)
+        return status;
+    what.more_inputs = (const char *const *)inputs->pdata + 1;
+    what.include = (const char *const *)given->includes;
     ht_run_options options = {
         .size = sizeof options, .overwrite = given->overwrite, .progress = goes_on};
-    return ht_preview_file(self->pipeline, self->operands[0], given->output, &what, &options,
+    return ht_preview_file(self->pipeline, inputs->pdata[0], given->output, &what, &options,
                            &self->error)
                ? 0
                : session_fail(self);
 }
 
-const command preview_command = {{"preview", "PIPELINE INPUT -o SHEET.png",
-                                  "Draw each step's result for one region",
-                                  TAKES_PIPELINE | TAKES_OUTPUT | TAKES_PREVIEW | TAKES_ENGINE},
-                                 1,
-                                 1,
-                                 preview};
+const command preview_command = {
+    {"preview", "PIPELINE INPUT... -o SHEET.png", "Draw each step's result for one region",
+     TAKES_PIPELINE | TAKES_OUTPUT | TAKES_PREVIEW | TAKES_LIST | TAKES_ENGINE},
+    1,
+    G_MAXUINT,
+    preview};

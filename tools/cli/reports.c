@@ -7,8 +7,14 @@ static int plan(session *self)
 {
     if (self->arguments.dot && self->arguments.json)
         return complain(HT_REFUSED, "give --dot or --json, not both");
-    return session_show(self, ht_report_plan(self->pipeline, self->operands[0], &self->error),
-                        self->arguments.dot ? render_dot : render_plan);
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
+    int status = session_list_inputs(self, inputs);
+    if (status)
+        return status;
+    char *report =
+        ht_report_plan_joined(self->pipeline, (const char *const *)inputs->pdata,
+                              (const char *const *)self->arguments.includes, &self->error);
+    return session_show(self, report, self->arguments.dot ? render_dot : render_plan);
 }
 
 static int info(session *self)
@@ -31,14 +37,14 @@ static int devices(session *self)
     return session_show(self, report, render_report);
 }
 
-const command plan_command = {{"plan", "PIPELINE INPUT",
+const command plan_command = {{"plan", "PIPELINE INPUT...",
                                "Show the passes, halos, tiles and memory of a run",
-                               TAKES_PIPELINE | TAKES_JSON | TAKES_DOT | TAKES_ENGINE},
+                               TAKES_PIPELINE | TAKES_JSON | TAKES_DOT | TAKES_LIST | TAKES_ENGINE},
                               1,
-                              1,
+                              G_MAXUINT,
                               plan};
 
-const command info_command = {{"info", "FILE", "Show what halotile understands of a TIFF",
+const command info_command = {{"info", "FILE", "Show what halotile understands of an image",
                                TAKES_STATS | TAKES_JSON | TAKES_ENGINE},
                               1,
                               1,

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "commands.h"
-#include "list_file.h"
 #include "records.h"
 #include "signals.h"
 
@@ -57,20 +56,6 @@ static bool parse_shard(const char *text, ht_batch_options *batch)
     return valid;
 }
 
-static int list_inputs(run_request *self)
-{
-    const char *list = self->session->arguments.files_from;
-    g_autoptr(GError) error = NULL;
-    for (char **operand = self->session->operands; *operand; operand++)
-        g_ptr_array_add(self->inputs, g_strdup(*operand));
-    if (list && !list_file_read(list, self->inputs, &error))
-        return complain(HT_REFUSED, "%s", error->message);
-    if (!self->inputs->len)
-        return complain(HT_REFUSED, "--files-from %s: it names no file", list);
-    g_ptr_array_add(self->inputs, NULL);
-    return 0;
-}
-
 int run_prepare(run_request *request, session *of)
 {
     const arguments *given = &of->arguments;
@@ -81,6 +66,7 @@ int run_prepare(run_request *request, session *of)
                       .output = g_strconcat(given->output, needs_slash ? "/" : "", NULL),
                       .batch = {.size = sizeof request->batch,
                                 .include = (const char *const *)given->includes,
+                                .ending = given->ending,
                                 .resume = given->resume,
                                 .outcome = follow_outcome,
                                 .user = request,
@@ -96,7 +82,7 @@ int run_prepare(run_request *request, session *of)
     if (given->shard && !parse_shard(given->shard, &request->batch))
         return complain(HT_REFUSED, "--shard %s: give I/N, with I from 0 to N - 1", given->shard);
     signals_on_timeout(write_last_report, &request->ledger);
-    return list_inputs(request);
+    return session_list_inputs(of, request->inputs);
 }
 
 void run_request_clear(run_request *request)
@@ -108,12 +94,14 @@ void run_request_clear(run_request *request)
     g_clear_error(&request->report_error);
 }
 
-/* Returns NULL if every file has its outcome, since each failure has then been printed already. */
+/* Returns NULL if every file has its outcome, and those account for the error: each failure has
+ * then been printed already. */
 static const char *reason_for_stopping(const run_request *self)
 {
     const ht_error *error = self->session->error;
     const ledger *files = &self->ledger;
-    if (!error || (files->states->len && !files->counts[HT_FILE_PENDING]))
+    bool is_settled = files->states->len && !files->counts[HT_FILE_PENDING];
+    if (!error || (is_settled && (files->counts[HT_FILE_FAILED] || error->status == HT_CANCELLED)))
         return NULL;
     return signals_caught() ? BY_SIGNAL : error->message;
 }
@@ -157,9 +145,9 @@ static int run(session *self)
     return status;
 }
 
-const command run_command = {{"run", "PIPELINE INPUT... -o OUTPUT",
-                              "Run a pipeline of filters over TIFFs",
-                              TAKES_PIPELINE | TAKES_OUTPUT | TAKES_BATCH | TAKES_ENGINE},
-                             1,
-                             G_MAXUINT,
-                             run};
+const command run_command = {
+    {"run", "PIPELINE INPUT... -o OUTPUT", "Run a pipeline of filters over TIFFs",
+     TAKES_PIPELINE | TAKES_OUTPUT | TAKES_BATCH | TAKES_LIST | TAKES_ENGINE},
+    1,
+    G_MAXUINT,
+    run};

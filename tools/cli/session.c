@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "list_file.h"
 #include "records.h"
 #include "signals.h"
 
@@ -38,6 +39,20 @@ int session_show(session *self, char *report, void (*render)(GString *text, json
     }
     free(report);
     return session_print(text->str);
+}
+
+int session_list_inputs(const session *self, GPtrArray *inputs)
+{
+    const char *list = self->arguments.files_from;
+    g_autoptr(GError) error = NULL;
+    for (char **operand = self->operands; *operand; operand++)
+        g_ptr_array_add(inputs, g_strdup(*operand));
+    if (list && !list_file_read(list, inputs, &error))
+        return complain(HT_REFUSED, "%s", error->message);
+    if (!inputs->len)
+        return complain(HT_REFUSED, "--files-from %s: it names no file", list);
+    g_ptr_array_add(inputs, NULL);
+    return 0;
 }
 
 /* NULL if the operands are right. */

@@ -40,4 +40,8 @@ int session_fail(session *self);
 /* Prints a report from the library, and frees it. If it is NULL, fails. */
 int session_show(session *self, char *report, void (*render)(GString *text, json_t *report));
 
+/* Adds the operands and the lines of --files-from to `inputs`, which owns them, and then NULL.
+ * Returns 0, or the exit status after saying why. */
+int session_list_inputs(const session *self, GPtrArray *inputs);
+
 #endif

@@ -15,7 +15,9 @@ typedef struct distribution {
     int64_t count; /* of files */
     bool splits;
 
-    int64_t next; /* if files are split: the next, or -1 once all have agreed to end */
+    /* The next file, unless the ranks take them as they come. If files are split among the ranks,
+     * it is -1 once all have agreed to end. */
+    int64_t next;
     bool has_begun, left_pending;
     int64_t refused;
 } distribution;
@@ -57,12 +59,24 @@ static int64_t next_whole_file(void *user)
     return index < self->count ? index : -1;
 }
 
+/* With split = inputs, each rank writes the outputs of an equal run of the joined files. */
+static int64_t next_joined_file(void *user)
+{
+    distribution *self = user;
+    const ht_comm *comm = self->comm;
+    while (self->next < self->count && self->next * comm->size / self->count != comm->rank)
+        self->next++;
+    return self->next < self->count ? self->next++ : -1;
+}
+
 /* Only a rank that had to stop passes on its error. Each failed file has been reported already. */
 static bool run_whole_files(distribution *self, const ht_batch *batch, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (!ht_batch_run(batch, &(ht_batch_scheduler){.next = next_whole_file, .user = self},
-                      &cause) &&
+    const ht_batch_scheduler scheduler = {
+        .next = ht_recipe_splits(batch->model.recipe) ? next_joined_file : next_whole_file,
+        .user = self};
+    if (!ht_batch_run(batch, &scheduler, &cause) &&
         (self->left_pending || cause->code == HT_CANCELLED))
         g_propagate_error(error, g_steal_pointer(&cause));
     transport_drain(self->transport);
@@ -121,6 +135,8 @@ static int64_t digest_of(const ht_batch *batch)
     guint digest = g_str_hash(batch->model.recipe->text);
     for (guint i = 0; i < batch->entries->len; i++)
         digest = 31 * digest + g_str_hash(((ht_batch_entry *)batch->entries->pdata[i])->output);
+    for (int64_t i = 0; i < batch->model.members.count; i++)
+        digest = 31 * digest + g_str_hash(batch->model.members.paths[i]);
     return digest;
 }
 
@@ -147,7 +163,7 @@ bool distribute_batch(run_request *request, relay *messages, GError **error)
     if (!ht_comm_barrier(self.comm, "start", batch ? digest_of(batch) : 0, error) || !batch)
         return false;
     self.count = batch->entries->len;
-    self.splits = 2 * self.count <= self.comm->size;
+    self.splits = !ht_recipe_splits(batch->model.recipe) && 2 * self.count <= self.comm->size;
     self.has_begun = true;
     return self.splits ? run_split_files(&self, batch, error)
                        : run_whole_files(&self, batch, error);

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "io/url.h"
+
 /* Skips the input's name that a batch puts before a warning. Each rank names the first of its own
  * files, so the same warning arrives under several names. */
 static const char *without_input(const relay *self, const char *text)
@@ -33,7 +35,8 @@ void relay_learn_inputs(relay *self, const ht_batch *batch)
 {
     GHashTable *inputs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < batch->entries->len; i++)
-        g_hash_table_add(inputs, g_strdup(((ht_batch_entry *)batch->entries->pdata[i])->input));
+        g_hash_table_add(inputs,
+                         ht_path_public(((ht_batch_entry *)batch->entries->pdata[i])->input));
     self->inputs = inputs;
 }
 

@@ -11,6 +11,7 @@
 #include "apps/preview/sheet.h"
 #include "apps/preview/take.h"
 #include "base/once.h"
+#include "batch/joined.h"
 #include "formats/picture.h"
 #include "io/atomic_file.h"
 
@@ -20,6 +21,7 @@ typedef struct previewing {
     const ht_preview *preview;
     ht_log *log; /* it says each warning once, however many graphs are built */
     GPtrArray *variations, *takes;
+    GPtrArray *inputs; /* the paths that the jobs point into */
     ht_region region;
     guint takes_done;
 } previewing;
@@ -32,6 +34,18 @@ static bool follow_take(void *user, double share, int64_t pixels G_GNUC_UNUSED)
            options->progress(options->user, (self->takes_done + share) / self->takes->len, 0);
 }
 
+static bool find_inputs(previewing *self, ht_job *model, GError **error)
+{
+    const ht_preview_options *what = &self->preview->what;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_ptr_array_add(names, (void *)self->preview->input);
+    for (const char *const *more = what->more_inputs; more && *more; more++)
+        g_ptr_array_add(names, (void *)*more);
+    g_ptr_array_add(names, NULL);
+    self->inputs = ht_joined_give(model, (const char *const *)names->pdata, what->include, error);
+    return self->inputs != NULL;
+}
+
 static bool start(previewing *self, const ht_preview *preview, GError **error)
 {
     *self = (previewing){.preview = preview,
@@ -39,11 +53,15 @@ static bool start(previewing *self, const ht_preview *preview, GError **error)
                          .takes = g_ptr_array_new_with_free_func((GDestroyNotify)ht_take_free)};
     self->variations = ht_variations_new(preview->script, preview->what.sweep, preview->registry,
                                          self->log, error);
-    const ht_job model = {.engine = preview->engine,
-                          .options = {.progress = follow_take, .user = self},
-                          .input = preview->input,
-                          .log = self->log};
-    for (guint i = 0; self->variations && i < self->variations->len; i++) {
+    if (!self->variations)
+        return false;
+    ht_job model = {.engine = preview->engine,
+                    .recipe = ((const ht_variation *)self->variations->pdata[0])->recipe,
+                    .options = {.progress = follow_take, .user = self},
+                    .log = self->log};
+    if (!find_inputs(self, &model, error))
+        return false;
+    for (guint i = 0; i < self->variations->len; i++) {
         ht_take *take = ht_take_new(self->variations->pdata[i], &model, preview->sheet, error);
         if (!take)
             return false;
@@ -51,13 +69,14 @@ static bool start(previewing *self, const ht_preview *preview, GError **error)
         if (!ht_job_check_output_path(take->described, preview->sheet, error))
             return false;
     }
-    return self->variations != NULL;
+    return true;
 }
 
 static void stop(previewing *self)
 {
     g_ptr_array_unref(self->takes);
     g_clear_pointer(&self->variations, g_ptr_array_unref);
+    g_clear_pointer(&self->inputs, g_ptr_array_unref);
     ht_once_log_free(self->log);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(previewing, stop)

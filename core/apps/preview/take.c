@@ -1,9 +1,11 @@
 /* The job is opened twice: once to learn where the region lies in each step, and once to run. */
 #include "apps/preview/take.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "apps/preview/follow.h"
+#include "io/url.h"
 
 /* A step that enlarges the image shows the middle of its box: this many regions across, or pixels
  * if that is more. */
@@ -75,7 +77,10 @@ static char *describe_step(const ht_take *self, int index)
     const ht_recipe_step *step = &recipe->steps[index];
     if (!step->entry) {
         g_autofree char *path = ht_recipe_input_path(recipe, index, self->job.input);
-        return g_filename_display_basename(path);
+        g_autofree char *last = ht_path_name(path), *name = g_filename_display_name(last);
+        int64_t others = index == 0 ? self->job.members.count - 1 : 0;
+        return others > 0 ? g_strdup_printf("%s and %" PRId64 " more", name, others)
+                          : g_steal_pointer(&name);
     }
     const ht_filter *filter = &step->entry->filter;
     const char *setting = self->variation->setting;

@@ -58,6 +58,10 @@ typedef struct ht_error {
 
 HT_API void ht_error_free(ht_error *error);
 
+/* A copy of `text`, to be freed with free(), in which no URL has a user, a password or a query. The
+ * library's own messages, outcomes and reports are like that already. */
+HT_API char *ht_redact(const char *text);
+
 /* ---- Contexts: the filters, the devices and the programs built for them ---- */
 
 typedef struct ht_context ht_context;
@@ -114,7 +118,8 @@ typedef struct ht_run_options {
     void *user;
 } ht_run_options;
 
-/* Outputs appear under their names only when all are complete. `options` may be NULL. */
+/* Outputs appear under their names only when all are complete. `options` may be NULL. If [source]
+ * has `join`, this is ht_run_batch with one input, which may be a folder. */
 HT_API bool ht_run_file(ht_pipeline *pipeline, const char *input, const char *output,
                         const ht_run_options *options, ht_error **error);
 
@@ -164,7 +169,9 @@ typedef struct ht_port {
 typedef struct ht_request {
     size_t size;
     /* Each list ends with NULL. The main input must be there. An output that is not listed is
-     * written beside the main one if that is a file, and otherwise it is not computed. */
+     * written beside the main one if that is a file, and otherwise it is not computed. If [source]
+     * has `join`, list a main input for each file or folder to join. A step with `join` takes one
+     * path, which may be a folder. Files with `split` are written only by ht_run_batch. */
     const ht_port *const *inputs, *const *outputs;
     /* The part of each output that is wanted, in its own pixels and planes, counted from 0. A size
      * of 0 runs to the end. Only what that part depends on is read, and statistics are still those
@@ -199,6 +206,9 @@ typedef struct ht_outcome {
     const ht_error *error;       /* NULL unless it failed */
     const char *const *warnings; /* ends with NULL */
     double seconds;
+    /* 0, or how many files [source] has joined. Without `split` there is then one outcome, whose
+     * `input` is the first of them. */
+    int64_t joined;
 } ht_outcome;
 
 typedef struct ht_batch_options {
@@ -214,11 +224,16 @@ typedef struct ht_batch_options {
     const char *list; /* a file that the inputs were listed in, so that no output replaces it */
     /* `output` is a folder even for one input, unless [source] joins the inputs into one output. */
     bool prefer_folder;
+    /* The ending, and so the format, of all outputs, as ".zarr". `output` is then a folder. */
+    const char *ending;
 } ht_batch_options;
 
-/* `inputs` are files and folders, and end with NULL. `output` is a folder that mirrors their
+/* `inputs` are files, folders and URLs, and end with NULL. `output` is a folder that mirrors their
  * layout, unless the only input is a file and `output` neither is a folder nor ends in a slash.
- * A file that fails does not stop the rest, but the call then fails. Either struct may be NULL. */
+ * A file that fails does not stop the rest, but the call then fails. Either struct may be NULL.
+ *
+ * If [source] has `join`, all the inputs make one image, and `output` is a file. With `split` in
+ * [output] it is a folder again. A fault in any of the files then stops the whole call. */
 HT_API bool ht_run_batch(ht_pipeline *pipeline, const char *const *inputs, const char *output,
                          const ht_batch_options *batch, const ht_run_options *options,
                          ht_error **error);
@@ -229,6 +244,9 @@ typedef struct ht_preview_options {
     size_t size;
     int64_t x, y, width, height; /* the region of the input; with no width, one in its middle */
     const char *sweep;           /* values to put side by side, as "gaussian.sigma=1,2,4" */
+    /* If [source] has `join`: further files and folders to join to `input`, and globs as in
+     * ht_batch_options. Each list is NULL or ends with NULL. */
+    const char *const *more_inputs, *const *include;
 } ht_preview_options;
 
 /* Writes a PNG of the input, each step and the outputs. It replaces an earlier sheet, and any other
@@ -241,7 +259,10 @@ HT_API bool ht_preview_file(ht_pipeline *pipeline, const char *input, const char
 
 /* What ht_run_file would do: sweeps, passes, halos, tiles and memory. */
 HT_API char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error);
-/* What halotile understands of a TIFF; `statistics` reads all its pixels. */
+/* The same for the files and folders that [source] joins. `include` is as in ht_batch_options. */
+HT_API char *ht_report_plan_joined(ht_pipeline *pipeline, const char *const *inputs,
+                                   const char *const *include, ht_error **error);
+/* What halotile understands of an input; `statistics` reads all its pixels. */
 HT_API char *ht_report_file(ht_context *context, const char *path, bool statistics,
                             ht_error **error);
 /* One filter, or all if `name` is NULL. */
