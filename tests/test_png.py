@@ -196,7 +196,7 @@ def test_what_png_cannot_hold_is_refused(path, write, keys, named):
     assert sorted(os.listdir(path.parent)) == ["empty.ini", "source.tif"]
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.JP2", "a.zarr", "a.ome.zarr", "a.nc", "a.nii.gz"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.JP2", "a.nc", "a.nii.gz"])
 def test_other_formats_are_refused(path, name):
     message = fails(2, *arguments(write_image(path, random_image()), path.with_name(name)))
     assert f"does not write .{name.rsplit('.')[-1].lower()}" in message

@@ -1,4 +1,6 @@
 core_libcore_la_SOURCES += \
+	core/codec/blosc.c \
+	core/codec/blosc.h \
 	core/codec/codec.c \
 	core/codec/codec.h \
 	core/codec/compress.c \

@@ -6,6 +6,7 @@
 
 #include "formats/png/table.h"
 #include "formats/tiff/table.h"
+#include "formats/zarr/table.h"
 #include "io/path.h"
 #include "text/words.h"
 
@@ -13,6 +14,7 @@
 static const ht_format *const formats[] = {
     &ht_tiff_format,
     &ht_png_format,
+    &ht_zarr_format,
 };
 
 /* The endings of well-known formats. An output with one of them is refused unless a format in the
@@ -27,7 +29,7 @@ static const char well_known[] =
     " hgt img kea kml kmz las laz mbtiles mrf nitf ntf pix pmtiles rst sdat shp sid vrt xyz"
     /* Arrays, microscopes and scanners */
     " cdf czi dcm dicom dm3 dm4 fit fits fts h5 hdf hdf4 hdf5 he5 ics ims lif mat mha mhd mrc mrxs"
-    " n5 nc nc4 nd2 nii npy npz nrrd oib oir raw vms vsi zarr"
+    " n5 nc nc4 nd2 nii npy npz nrrd oib oir raw vms vsi"
     /* Documents, films and archives */
     " avi bz2 csv eps gz htm html json mkv mov mp4 pdf ps svg tar txt webm xml xz zip zst ";
 

@@ -27,6 +27,8 @@ core_libcore_la_SOURCES += \
 	core/formats/png/writer.c \
 	core/formats/pyramid.c \
 	core/formats/pyramid.h \
+	core/formats/report.c \
+	core/formats/report.h \
 	core/formats/target.c \
 	core/formats/target.h \
 	core/formats/tiff/carry/aperio.c \
@@ -163,4 +165,42 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/write/store.c \
 	core/formats/tiff/write/store.h \
 	core/formats/tiff/write/writer.c \
-	core/formats/tiff/write/writer.h
+	core/formats/tiff/write/writer.h \
+	core/formats/zarr/node.c \
+	core/formats/zarr/node.h \
+	core/formats/zarr/read/ahead.c \
+	core/formats/zarr/read/ahead.h \
+	core/formats/zarr/read/array.c \
+	core/formats/zarr/read/array.h \
+	core/formats/zarr/read/axes.c \
+	core/formats/zarr/read/axes.h \
+	core/formats/zarr/read/chunks.c \
+	core/formats/zarr/read/chunks.h \
+	core/formats/zarr/read/collection.c \
+	core/formats/zarr/read/collection.h \
+	core/formats/zarr/read/describe.c \
+	core/formats/zarr/read/reader.c \
+	core/formats/zarr/read/reader.h \
+	core/formats/zarr/read/report.c \
+	core/formats/zarr/read/source.c \
+	core/formats/zarr/read/source.h \
+	core/formats/zarr/space.c \
+	core/formats/zarr/space.h \
+	core/formats/zarr/store.c \
+	core/formats/zarr/store.h \
+	core/formats/zarr/table.c \
+	core/formats/zarr/table.h \
+	core/formats/zarr/write/cells.c \
+	core/formats/zarr/write/cells.h \
+	core/formats/zarr/write/folder.c \
+	core/formats/zarr/write/folder.h \
+	core/formats/zarr/write/layout.c \
+	core/formats/zarr/write/layout.h \
+	core/formats/zarr/write/metadata.c \
+	core/formats/zarr/write/metadata.h \
+	core/formats/zarr/write/shards.c \
+	core/formats/zarr/write/shards.h \
+	core/formats/zarr/write/sinks.c \
+	core/formats/zarr/write/sinks.h \
+	core/formats/zarr/write/writer.c \
+	core/formats/zarr/write/writer.h

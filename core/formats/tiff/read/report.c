@@ -2,7 +2,9 @@
  * value is given as the file states it. */
 #include <math.h>
 
+#include "base/image.h"
 #include "base/type.h"
+#include "formats/report.h"
 #include "formats/tiff/container/compression.h"
 #include "formats/tiff/read/reader.h"
 
@@ -43,7 +45,6 @@ static json_t *size_of(const ht_tiff_page *page)
 
 static void report_samples(json_t *report, const ht_input *result)
 {
-    static const char *const colours[] = {"gray", "rgb", "palette", "cmyk", "lab"};
     const ht_image *image = &result->image;
     g_autofree char *axes =
         g_strconcat("xy", image->depth > 1 ? "z" : "", image->frames > 1 ? "t" : "", NULL);
@@ -54,7 +55,7 @@ static void report_samples(json_t *report, const ht_input *result)
     set(report, "type", json_string(ht_facts(image->type)->name));
     set(report, "bits", json_integer(result->bits));
     set(report, "white", number(image->white));
-    set(report, "colour", json_string(colours[image->colour]));
+    set(report, "colour", json_string(ht_colour_name(image->colour)));
     if (image->alpha >= 0)
         set(report, "alpha",
             json_pack("{sisb}", "band", image->alpha + 1, "premultiplied", image->premultiplied));
@@ -81,22 +82,6 @@ static void report_samples(json_t *report, const ht_input *result)
         set(report, "profile", json_string(image->foreign_profile ? "other than sRGB" : "sRGB"));
     if (result->orientation != ORIENTATION_TOPLEFT)
         set(report, "orientation", json_integer(result->orientation));
-}
-
-static json_t *report_labels(const ht_input *input)
-{
-    json_t *labels = json_array();
-    for (int band = 0; input->labels && band < input->image.bands; band++) {
-        const ht_band_label *own = &input->labels[band];
-        json_t *label = json_object();
-        set(label, "name", text_or_null(own->name));
-        set(label, "unit", text_or_null(own->unit));
-        if (own->has_colour)
-            set(label, "colour",
-                json_sprintf("#%02x%02x%02x", own->colour[0], own->colour[1], own->colour[2]));
-        json_array_append_new(labels, label);
-    }
-    return labels;
 }
 
 static void report_storage(json_t *report, const ht_tiff_page *page)
@@ -176,7 +161,7 @@ static json_t *report_image(const ht_tiff_opened *opened)
     json_t *report = size_of(page), *levels = json_array();
     report_samples(report, &opened->image);
     report_storage(report, page);
-    set_unless_empty(report, "labels", report_labels(&opened->image));
+    set_unless_empty(report, "labels", ht_labels_report(&opened->image));
     if (opened->image.frame_seconds > 0)
         set(report, "frame_seconds", number(opened->image.frame_seconds));
     set_unless_empty(report, "georeferencing", report_ground(&opened->image));

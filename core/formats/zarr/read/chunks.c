@@ -11,7 +11,7 @@
 #include "codec/blosc.h"
 #include "codec/decompress.h"
 #include "codec/samples.h"
-#include "formats/zarr/store.h"
+#include "formats/zarr/read/ahead.h"
 #include "io/url.h"
 
 enum {
@@ -34,6 +34,8 @@ typedef struct shard {
 
 struct ht_zarr_chunks {
     const ht_zarr_array *array;
+    ht_zarr_ahead *ahead;
+    _Atomic bool has_failed_ahead;
     GMutex lock;        /* guards the rest */
     GHashTable *shards; /* by path */
     GQueue recent;      /* the least recently used first */
@@ -51,6 +53,7 @@ ht_zarr_chunks *ht_zarr_chunks_new(const ht_zarr_array *array)
 {
     ht_zarr_chunks *chunks = g_new0(ht_zarr_chunks, 1);
     chunks->array = array;
+    chunks->ahead = ht_zarr_ahead_new();
     chunks->shards =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)free_shard);
     g_mutex_init(&chunks->lock);
@@ -59,6 +62,7 @@ ht_zarr_chunks *ht_zarr_chunks_new(const ht_zarr_array *array)
 
 void ht_zarr_chunks_free(ht_zarr_chunks *chunks)
 {
+    ht_zarr_ahead_free(chunks->ahead);
     g_hash_table_unref(chunks->shards);
     g_mutex_clear(&chunks->lock);
     g_free(chunks);
@@ -168,21 +172,33 @@ static bool look_up(ht_zarr_chunks *self, const char *path, shard *fresh, int64_
     return true;
 }
 
+/* Sets found->bytes to 0 for a chunk that was never written. */
+static bool find_in_shard(ht_zarr_chunks *self, const char *path, int64_t number, entry *found,
+                          int64_t *version, GError **error)
+{
+    for (shard *fresh = NULL; !look_up(self, path, fresh, number, found, version);)
+        if (!(fresh = load_shard(self->array, path, error)))
+            return false;
+    if (found->offset == UINT64_MAX && found->bytes == UINT64_MAX)
+        *found = (entry){0};
+    else if (found->offset > INT64_MAX / 2 || !found->bytes ||
+             found->bytes > (uint64_t)most_stored_bytes(self->array))
+        return ht_fail(error, HT_FAILED, "the shard's index is damaged");
+    return true;
+}
+
 static bool open_in_shard(ht_zarr_chunks *self, const char *path, int64_t number,
                           ht_zarr_range *range, GError **error)
 {
     entry found = {0};
     int64_t version = 0;
-    for (shard *fresh = NULL; !look_up(self, path, fresh, number, &found, &version);)
-        if (!(fresh = load_shard(self->array, path, error)))
-            return false;
-    range->absent = found.offset == UINT64_MAX && found.bytes == UINT64_MAX;
+    if (!find_in_shard(self, path, number, &found, &version, error))
+        return false;
+    range->absent = !found.bytes;
     if (range->absent)
         return true;
-    if (found.offset > INT64_MAX / 2 || !found.bytes ||
-        found.bytes > (uint64_t)most_stored_bytes(self->array))
-        return ht_fail(error, HT_FAILED, "the shard's index is damaged");
-    if (!ht_zarr_range_open(range, path, (int64_t)found.offset, (int64_t)found.bytes, error))
+    if (!ht_zarr_ahead_open(self->ahead, range, path, (int64_t)found.offset, (int64_t)found.bytes,
+                            false, error))
         return false;
     if (range->absent || range->version != version)
         return ht_fail(error, HT_FAILED, "the file changed while it was being read; run again");
@@ -192,21 +208,43 @@ static bool open_in_shard(ht_zarr_chunks *self, const char *path, int64_t number
 
 /* ---- Chunks ---- */
 
+/* Returns the path of a chunk's file, and sets *within to the chunk's number in that file. */
+static char *locate(const ht_zarr_array *array, const int64_t *numbers, int64_t *within)
+{
+    int64_t file[HT_ZARR_MOST_DIMENSIONS];
+    *within = 0;
+    for (int i = 0; i < array->rank; i++) {
+        file[i] = numbers[i] / array->per_file[i];
+        *within = *within * array->per_file[i] + numbers[i] % array->per_file[i];
+    }
+    g_autofree char *key = ht_zarr_array_key(array, file);
+    return ht_path_join(array->node->path, key);
+}
+
+void ht_zarr_chunks_expect(ht_zarr_chunks *chunks, const int64_t *numbers)
+{
+    int64_t within = 0, version = 0;
+    entry found = {0};
+    g_autofree char *path = locate(chunks->array, numbers, &within);
+    if (!chunks->array->sharded)
+        ht_zarr_ahead_want_file(chunks->ahead, path, most_stored_bytes(chunks->array));
+    else if (chunks->has_failed_ahead ||
+             !find_in_shard(chunks, path, within, &found, &version, NULL))
+        chunks->has_failed_ahead = true; /* reading will meet the same fault, and report it */
+    else if (found.bytes)
+        ht_zarr_ahead_want_range(chunks->ahead, path, (int64_t)found.offset, (int64_t)found.bytes);
+}
+
 bool ht_zarr_chunks_read(ht_zarr_chunks *chunks, const int64_t *numbers, void *to, bool *absent,
                          GError **error)
 {
     const ht_zarr_array *array = chunks->array;
-    int64_t file[HT_ZARR_MOST_DIMENSIONS], within = 0;
-    for (int i = 0; i < array->rank; i++) {
-        file[i] = numbers[i] / array->per_file[i];
-        within = within * array->per_file[i] + numbers[i] % array->per_file[i];
-    }
-    g_autofree char *key = ht_zarr_array_key(array, file);
-    g_autofree char *path = ht_path_join(array->node->path, key);
+    int64_t within = 0;
+    g_autofree char *path = locate(array, numbers, &within);
     g_auto(ht_zarr_range) range = {0};
-    bool opened = array->sharded
-                      ? open_in_shard(chunks, path, within, &range, error)
-                      : ht_zarr_range_open(&range, path, 0, most_stored_bytes(array), error);
+    bool opened = array->sharded ? open_in_shard(chunks, path, within, &range, error)
+                                 : ht_zarr_ahead_open(chunks->ahead, &range, path, 0,
+                                                      most_stored_bytes(array), true, error);
     *absent = range.absent;
     return (opened && (*absent || decode(&array->coding, &range, to, array->chunk_bytes,
                                          ht_facts(array->type)->bytes, error))) ||

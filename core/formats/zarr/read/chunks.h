@@ -16,7 +16,10 @@ void ht_zarr_chunks_free(ht_zarr_chunks *chunks);
 bool ht_zarr_chunks_read(ht_zarr_chunks *chunks, const int64_t *numbers, void *to, bool *absent,
                          GError **error);
 
-/* About how much memory one such call takes. */
+/* Says that a chunk of a remote array will soon be read. It waits only for a shard's index. */
+void ht_zarr_chunks_expect(ht_zarr_chunks *chunks, const int64_t *numbers);
+
+/* About how much memory one read takes. */
 int64_t ht_zarr_chunks_thread_bytes(const ht_zarr_array *array);
 
 #endif

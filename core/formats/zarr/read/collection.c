@@ -21,8 +21,8 @@ static bool add_listed(const ht_zarr_node *group, const json_t *list, GPtrArray 
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
         char *path = ht_zarr_child_path(
-            group->path, json_is_object(item) ? ht_zarr_text(item, "path") : json_string_value(item),
-            error);
+            group->path,
+            json_is_object(item) ? ht_zarr_text(item, "path") : json_string_value(item), error);
         if (!path)
             return false;
         g_ptr_array_add(paths, path);
@@ -184,18 +184,20 @@ static bool add_file(const char *path, const struct stat *status, void *user)
 }
 
 /* A server cannot be listed, so there the version of the metadata must stand for all. */
+static char *stamp_remote(const char *folder)
+{
+    g_auto(ht_zarr_node) node = {0};
+    ht_zarr_node_probe(&node, folder, NULL);
+    const char *name = node.version == 3 ? "zarr.json" : node.is_array ? ".zarray" : ".zattrs";
+    g_autofree char *file = ht_path_join(folder, name);
+    return ht_remote_stamp(file);
+}
+
 char *ht_zarr_stamp(const char *path)
 {
-    static const char *const names[] = {"zarr.json", ".zattrs", ".zarray"};
     g_autofree char *folder = ht_zarr_trim(path);
-    if (ht_path_is_url(folder)) {
-        char *stamp = NULL;
-        for (size_t i = 0; i < G_N_ELEMENTS(names) && !stamp; i++) {
-            g_autofree char *file = ht_path_join(folder, names[i]);
-            stamp = ht_remote_stamp(file);
-        }
-        return stamp;
-    }
+    if (ht_path_is_url(folder))
+        return stamp_remote(folder);
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_MD5);
     tally all = {strlen(folder), sum, {0}};
     ht_zarr_walk(folder, true, add_file, &all);

@@ -4,6 +4,7 @@
 
 #include "base/image.h"
 #include "base/type.h"
+#include "formats/report.h"
 #include "formats/zarr/read/reader.h"
 
 /* Jansson leaves the key out if the value is NULL. */
@@ -36,12 +37,12 @@ static json_t *report_samples(const ht_input *input)
     const ht_image *image = &input->image;
     g_autofree char *axes =
         g_strconcat("xy", image->depth > 1 ? "z" : "", image->frames > 1 ? "t" : "", NULL);
-    json_t *report = json_pack(
-        "{sI sI sI sI ss si ss si so ss}", "width", (json_int_t)image->width, "height",
-        (json_int_t)image->height, "depth", (json_int_t)image->depth, "frames",
-        (json_int_t)image->frames, "axes", axes, "bands", image->bands, "type",
-        ht_facts(image->type)->name, "bits", input->bits, "white", ht_zarr_number(image->white),
-        "colour", ht_colour_name(image->colour));
+    json_t *report =
+        json_pack("{sI sI sI sI ss si ss si so ss}", "width", (json_int_t)image->width, "height",
+                  (json_int_t)image->height, "depth", (json_int_t)image->depth, "frames",
+                  (json_int_t)image->frames, "axes", axes, "bands", image->bands, "type",
+                  ht_facts(image->type)->name, "bits", input->bits, "white",
+                  ht_zarr_number(image->white), "colour", ht_colour_name(image->colour));
     if (image->alpha >= 0)
         set(report, "alpha",
             json_pack("{sisb}", "band", image->alpha + 1, "premultiplied", image->premultiplied));
@@ -89,22 +90,6 @@ static json_t *report_spacing(const ht_zarr_axis *axes)
     return unless_empty(spacing);
 }
 
-static json_t *report_channels(const ht_input *input)
-{
-    json_t *channels = json_array();
-    for (int band = 0; input->labels && band < input->image.bands; band++) {
-        const ht_band_label *label = &input->labels[band];
-        const uint8_t *rgb = label->colour;
-        json_array_append_new(
-            channels,
-            json_pack("{si ss* ss* so*}", "band", band + 1, "name", label->name, "unit", label->unit,
-                      "colour",
-                      label->has_colour ? json_sprintf("#%02x%02x%02x", rgb[0], rgb[1], rgb[2])
-                                        : NULL));
-    }
-    return unless_empty(channels);
-}
-
 /* The levels below the one that was opened, as far as they can be read. */
 static json_t *report_levels(const ht_zarr_reader *self)
 {
@@ -133,7 +118,9 @@ json_t *ht_zarr_report(const ht_reader *base)
     json_t *image = report_samples(&self->input);
     report_storage(image, self);
     set(image, "spacing", report_spacing(self->metadata.axes));
-    set(image, "channels", report_channels(&self->input));
+    set(image, "labels", unless_empty(ht_labels_report(&self->input)));
+    if (self->input.frame_seconds > 0)
+        set(image, "frame_seconds", ht_zarr_number(self->input.frame_seconds));
     set(image, "levels", report_levels(self));
     const char *ngff = ht_zarr_text(self->group.ome, "version");
     const json_t *own = json_object_get(self->group.attributes, HT_ZARR_OWN_ATTRIBUTE);

@@ -20,7 +20,8 @@ static ht_view view_of_chunk(const ht_zarr_source *self, const int64_t *start, v
     for (int axis = 0; axis < HT_AXES; axis++) {
         view.region.start[axis] = start[axis];
         view.region.end[axis] = start[axis] + ht_zarr_size_along(&self->axes, array->chunk, axis);
-        view.stride[axis] = self->axes.dimension[axis] < 0 ? 0 : strides[self->axes.dimension[axis]];
+        view.stride[axis] =
+            self->axes.dimension[axis] < 0 ? 0 : strides[self->axes.dimension[axis]];
     }
     return view;
 }
@@ -35,24 +36,44 @@ static bool lies_as_chunk(const ht_zarr_source *self, const ht_view *block)
            self->array->chunk_bytes;
 }
 
+static void number_chunk(const ht_zarr_source *self, const int64_t *position, int64_t *numbers)
+{
+    for (int axis = 0; axis < HT_AXES; axis++) {
+        int dimension = self->axes.dimension[axis];
+        if (dimension >= 0)
+            numbers[dimension] = position[axis] / self->array->chunk[dimension];
+    }
+}
+
+static void expect_blocks(const ht_source *source, const ht_region *region,
+                          const ht_fetcher *parts G_GNUC_UNUSED)
+{
+    const ht_zarr_source *self = source->state;
+    int64_t end = MIN(region->end[HT_X], source->whole.end[HT_X]);
+    for (ht_region block = *region; block.start[HT_X] < end;
+         block.start[HT_X] += source->blocking.width) {
+        int64_t numbers[HT_ZARR_MOST_DIMENSIONS] = {0};
+        number_chunk(self, block.start, numbers);
+        ht_zarr_chunks_expect(self->chunks, numbers);
+    }
+}
+
 static bool read_block(const ht_source *source, const ht_view *block, GError **error)
 {
     const ht_zarr_source *self = source->state;
     const ht_zarr_array *array = self->array;
     int64_t numbers[HT_ZARR_MOST_DIMENSIONS] = {0};
-    for (int axis = 0; axis < HT_AXES; axis++) {
-        int dimension = self->axes.dimension[axis];
-        if (dimension >= 0)
-            numbers[dimension] = block->region.start[axis] / array->chunk[dimension];
-    }
+    number_chunk(self, block->region.start, numbers);
     bool is_direct = lies_as_chunk(self, block), absent = false;
     g_autofree void *aside = is_direct ? NULL : g_try_malloc(array->chunk_bytes);
     if (!is_direct && !aside)
         return ht_codec_fail_for_memory(error);
-    if (!ht_zarr_chunks_read(self->chunks, numbers, is_direct ? block->data : aside, &absent, error))
+    if (!ht_zarr_chunks_read(self->chunks, numbers, is_direct ? block->data : aside, &absent,
+                             error))
         return false;
-    const ht_view from = absent ? (ht_view){(void *)array->fill, array->type, .region = block->region}
-                                : view_of_chunk(self, block->region.start, aside);
+    const ht_view from = absent
+                             ? (ht_view){(void *)array->fill, array->type, .region = block->region}
+                             : view_of_chunk(self, block->region.start, aside);
     if (absent || !is_direct)
         ht_view_copy(block, &from);
     return true;
@@ -64,12 +85,14 @@ ht_source ht_zarr_source_serve(ht_zarr_source *state)
     ht_region whole = {0}, block = {0};
     for (int axis = 0; axis < HT_AXES; axis++) {
         whole.end[axis] = ht_zarr_size_along(&state->axes, array->shape, axis);
-        block.end[axis] = MIN(ht_zarr_size_along(&state->axes, array->chunk, axis), whole.end[axis]);
+        block.end[axis] =
+            MIN(ht_zarr_size_along(&state->axes, array->chunk, axis), whole.end[axis]);
     }
     const ht_view chunk = view_of_chunk(state, block.start, NULL);
     bool interleaved = block.end[HT_BAND] == whole.end[HT_BAND] &&
                        (whole.end[HT_BAND] == 1 || chunk.stride[HT_BAND] < chunk.stride[HT_X]);
     const ht_view dense = ht_view_dense(NULL, array->type, &block, !interleaved);
+    bool is_remote = ht_path_is_url(array->node->path);
     bool is_decoded = array->coding.compressor || array->coding.checksum;
     const ht_blocking blocking = {
         .width = block.end[HT_X],
@@ -78,8 +101,10 @@ ht_source ht_zarr_source_serve(ht_zarr_source *state)
         .frames = block.end[HT_T],
         .bands = interleaved ? 0 : block.end[HT_BAND],
         .planar = !interleaved,
-        .access = is_decoded || ht_path_is_url(array->node->path) ? HT_ACCESS_DECODED : HT_ACCESS_DIRECT,
+        .access = is_decoded || is_remote ? HT_ACCESS_DECODED : HT_ACCESS_DIRECT,
         .thread_bytes = ht_zarr_chunks_thread_bytes(array) +
                         (lies_as_chunk(state, &dense) ? 0 : array->chunk_bytes)};
-    return (ht_source){whole, array->type, blocking, .read = read_block, .state = state};
+    return (ht_source){whole,          array->type,
+                       blocking,       .read = read_block,
+                       .state = state, .expect = is_remote ? expect_blocks : NULL};
 }
