@@ -78,10 +78,10 @@ def shims(tmp_path_factory):
 def server(tmp_path, monkeypatch):
     """A server on loopback for the files in `server.folder`, with the environment that leads all
     stores to it. The working folder becomes an empty one. Without GDAL the test is skipped."""
-    from support import prefix
+    from support.command import has_module
     from support.server import Server
 
-    if not list(prefix().glob("lib*/**/modules/remote.so")):
+    if not has_module("remote"):
         pytest.skip("built without GDAL")
     for name in ("served", "work"):
         (tmp_path / name).mkdir()

@@ -2,7 +2,8 @@
 Each key, option and environment variable must be described in exactly one table.
 
 A page's blocks are tried in order in one folder. Of its shell lines, those that start with one of
-PROGRAMS are run, and any TIFF or folder that they read is made up from its name.
+PROGRAMS are run, and any TIFF or folder that they read is made up from its name. Files that a line
+reads from https://example.org/ or s3://bucket/ are served from loopback.
 """
 
 import os
@@ -20,8 +21,9 @@ from PIL import Image
 from scipy import ndimage
 
 from support import ROOT, assert_same, fails, halotile, prefix, random_image, write_image
-from support.command import MPIRUN, plan_refusal
+from support.command import MPIRUN, environment, has_module, plan_refusal
 from support.pipelines import branches
+from support.server import Server
 from support.sheets import cut_into_sheets, write_sheet
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,6 +36,7 @@ STAND_INS = {
     r"^halotile test (\w+\.cl)$": r"test -f \1",
     r"^mpirun (-n \d+) --bind-to none": rf"{shlex.join(MPIRUN)} \1",
 }
+REMOTE_FILE = re.compile(r"(?:https://example\.org|s3://bucket)/([\w/.-]+)")
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 TABLE = re.compile(r"^\|(.*?)\|.*\n\|[-| :]+\n((?:\|.*\n)+)", re.MULTILINE)
 
@@ -68,7 +71,7 @@ def make_inputs(text):
             make_input(path)
 
 
-def run_line(line):
+def run_line(line, settings=None):
     """Each line is an example by itself, so none finds an earlier one's output in its way."""
     words = shlex.split(line, comments=True)
     if words[0] == "mpirun" and not (prefix() / "bin" / "halotile-mpi").exists():
@@ -81,7 +84,7 @@ def run_line(line):
         assert plan_refusal(*arguments) is None
         return
     env = {
-        **os.environ,
+        **environment(settings),
         "PATH": f"{prefix() / 'bin'}:{os.environ['PATH']}",
         "PKG_CONFIG_PATH": str(prefix() / "lib" / "pkgconfig"),
     }
@@ -90,6 +93,15 @@ def run_line(line):
     command = ["bash", "-o", "pipefail", "-c", line]
     done = subprocess.run(command, env=env, input="", capture_output=True, text=True, check=False)
     assert done.returncode == 0, f"{line}\n{done.stderr}"
+
+
+def run_remote_line(line):
+    if not has_module("remote"):
+        pytest.skip("built without GDAL")
+    for name in REMOTE_FILE.findall(line):
+        make_input(Path("served", name))
+    with Server(Path("served")) as server:
+        run_line(line.replace("https://example.org/", server.url()), server.env)
 
 
 def plan_pipeline(text, name, source):
@@ -109,7 +121,7 @@ def run_blocks(page, source=None):
             Path(name[1]).write_text(text)
         elif language == "sh":
             for line in filter(PROGRAMS.match, text.replace("\\\n", "").splitlines()):
-                run_line(line)
+                (run_remote_line if REMOTE_FILE.search(line) else run_line)(line)
 
 
 @pages_with("^```(sh|ini)")

@@ -102,6 +102,14 @@ def test_a_file_far_larger_than_the_read_ahead(server):
     assert server.sent <= size_of(server)
 
 
+@pytest.mark.exhaustive
+def test_a_projection_fetches_each_plane_once(server):
+    stack = np.resize(IMAGE, (120, 700, 700))
+    halotile("run", "-e", "project", serve(server, stack, axes="ZYX"), "-o", "out.tif")
+    assert_same(read_image("out.tif"), stack.max(axis=0))
+    assert server.sent < 1.2 * size_of(server)
+
+
 def test_a_directory_at_the_end(server):
     path = server.folder / "a.tif"
     serve(server, **TILED)

@@ -1,11 +1,13 @@
 /* The least recently used blocks are dropped first. A thread that finds another decoding a block
- * that it needs goes on to its other blocks, and waits for that one last. */
+ * that it needs goes on to its other blocks, and waits for that one last. For read-ahead, the
+ * cache also knows which blocks have been announced to their sources, and announces each once. */
 #include "io/cache.h"
 
 #include <string.h>
 
 #include "base/lock.h"
 #include "base/type.h"
+#include "io/remote.h"
 
 typedef struct block_key {
     const ht_source *source;
@@ -333,6 +335,7 @@ void ht_cache_announce(ht_cache *cache)
         run->source->expect(run->source, &run->region, &parts);
     }
     g_array_set_size(cache->unannounced, 0);
+    ht_remote_send();
 }
 
 int64_t ht_cache_expected_bytes(ht_cache *cache)

@@ -52,9 +52,11 @@ typedef struct ht_byte_range {
     int64_t offset, bytes;
 } ht_byte_range;
 
-/* Says that these ranges will soon be read, in about this order, and returns at once. They are
- * fetched as memory allows, and neighbours that are announced in rising order take one request. */
+/* Says that these ranges will soon be read, in about this order. They are fetched as memory allows,
+ * from the next read or ht_remote_send on. Neighbours that are announced in rising order before
+ * then take one request. Neither call waits. */
 void ht_remote_expect(ht_remote *remote, const ht_byte_range *ranges, int count);
+void ht_remote_send(void);
 
 /* Fails if a request has failed, even one whose error the reader passed over. */
 bool ht_remote_is_sound(ht_remote *remote, GError **error);

@@ -34,6 +34,11 @@ def prefix():
     return executable().parent.parent
 
 
+def has_module(name):
+    """Whether the copy under test was built with this module of core/modules."""
+    return any(prefix().glob(f"lib*/**/modules/{name}.so"))
+
+
 def command_line(args):
     """HALOTILE_WRAPPER is a command to run it under, such as oclgrind."""
     wrapper = shlex.split(os.environ.get("HALOTILE_WRAPPER", ""))

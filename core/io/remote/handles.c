@@ -287,5 +287,10 @@ void ht_remote_expect(ht_remote *remote, const ht_byte_range *ranges, int count)
     /* A damaged file may declare a block of any size. */
     for (int i = 0; i < count; i++)
         ht_ranges_want(remote->file, ranges[i].offset, MIN(ranges[i].bytes, HT_AHEAD_BYTES), false);
+}
+
+void ht_remote_send(void)
+{
+    HT_HOLD(&ht_store_lock);
     ht_requests_start();
 }
