@@ -50,7 +50,7 @@ def write_set(folder, *stacks, holder="each", spell=str, counts=True, options=No
     The XML is in "each" file, in the "first", or in a "companion". With "plain", the files do not
     point to their companion. `options` gives tifffile's, for the number of a file."""
     folder.mkdir(exist_ok=True)
-    files, body = [], ""
+    files, body, indent = [], "", "\n  " * (holder == "companion")
     for number, stack in enumerate(stacks):
         runs = ""
         for t, c in np.ndindex(stack.shape[0], stack.shape[2]):
@@ -58,7 +58,7 @@ def write_set(folder, *stacks, holder="each", spell=str, counts=True, options=No
             files.append((folder / name, own, stack[t, :, c]))
             run = f'IFD="0" PlaneCount="{stack.shape[1]}"' if counts else ""
             runs += f'<TiffData FirstT="{t}" FirstC="{c}" {run}>'
-            runs += f"<UUID FileName={quoteattr(spell(name))}>{own}</UUID></TiffData>"
+            runs += f"<UUID FileName={quoteattr(spell(name))}>{indent}{own}</UUID></TiffData>"
         body += image_element(number, stack.shape, runs)
     target = (files[0][0].name, files[0][1]) if holder == "first" else (COMPANION, new_uuid())
     if holder in ("companion", "plain"):
@@ -199,6 +199,11 @@ def test_many_files_need_few_descriptors(folder):
     output = folder.parent / "out.ome.tif"
     halotile("run", "-e", "source", folder / COMPANION, "-o", output, preexec_fn=limit)
     assert_same(in_tzcyx(output), stack)
+
+
+def test_a_tiff_may_have_the_name_of_a_companion(tmp_path):
+    write_member(tmp_path / "a.ome", STACK[0, :, 0], None)
+    assert info(tmp_path / "a.ome")["images"][0]["depth"] == 3
 
 
 # ---- One file alone ----

@@ -35,6 +35,6 @@ bool ht_jpeg2000_decode(const ht_jpeg2000_block *block, GError **error)
  * those as well. It copies the stored bytes, and keeps a record of each code block. */
 double ht_jpeg2000_bytes(double samples, double stored_bytes)
 {
-    enum { TABLES_BYTES = 1 << 20, SAMPLE_BYTES = 6 };
+    enum { TABLES_BYTES = 1 << 20, SAMPLE_BYTES = 8 };
     return TABLES_BYTES + SAMPLE_BYTES * samples + stored_bytes;
 }

@@ -9,7 +9,7 @@
 #define HT_OME_READ_ALONE "set `axes = none` in [source] to read one file by itself"
 
 typedef struct ht_ome_file {
-    /* These belong to the document, and are "" if it does not give them. An element that gives
+    /* These are "" if the document does not give them. An element that gives
      * neither means the file that holds the XML. */
     const char *name, *uuid;
     bool has_part; /* one of its images goes on in another file */

@@ -44,6 +44,7 @@ ht_ome_file *ht_ome_file_of(const ht_ome_files *files, const xmlNode *data)
 
 static void free_file(void *file)
 {
+    g_free((char *)((ht_ome_file *)file)->uuid);
     g_free(((ht_ome_file *)file)->path);
     g_free(file);
 }
@@ -59,6 +60,8 @@ static void add_files(ht_ome_files *files, const xmlNode *pixels)
             *file = named_by(data);
             g_ptr_array_add(files->list, file);
             g_hash_table_insert(files->by_name, key_of(*file), file);
+            /* Programs that indent XML put white space around the text. */
+            file->uuid = g_strstrip(g_strdup(file->uuid));
         }
         first = first ? first : file;
         if (file != first)

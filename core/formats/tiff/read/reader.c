@@ -3,6 +3,7 @@
 #include "formats/tiff/read/reader.h"
 
 #include "formats/tiff/series/contents.h"
+#include "formats/tiff/set/locate.h"
 
 void ht_tiff_close(ht_reader *base)
 {
@@ -126,6 +127,17 @@ bool ht_tiff_unchanged(const ht_reader *base, GError **error)
            ht_fail_within(error, "%s", reader->path);
 }
 
+static double rest_of_set_bytes(const char *path)
+{
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
+    ht_tiff_companions(path, others);
+    double bytes = 0;
+    struct stat status;
+    for (guint i = 0; i < others->len; i++)
+        bytes += stat(others->pdata[i], &status) == 0 ? (double)status.st_size : 0;
+    return bytes;
+}
+
 /* Only the first directory is read, so the file's size stands in for any further pages. */
 double ht_tiff_guess_bytes(const char *path)
 {
@@ -139,5 +151,7 @@ double ht_tiff_guess_bytes(const char *path)
         for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
             bits *= (double)ht_tiff_directory_integer(&file, &first, tags[i], 0, 1);
     ht_tiff_file_close(&file);
-    return MAX(bits / 8, (double)file.size);
+    bool may_be_set =
+        first.count == 0 || ht_tiff_directory_find(&first, TIFFTAG_IMAGEDESCRIPTION).count > 0;
+    return MAX(bits / 8, (double)file.size) + (may_be_set ? rest_of_set_bytes(path) : 0);
 }

@@ -144,7 +144,7 @@ bool ht_tiff_contents_read(ht_tiff_contents *contents, const char *path,
     contents->series = g_array_new(false, false, sizeof(ht_tiff_series));
     contents->maker = "plain";
     contents->apart = options->axes == HT_PAGES_APART;
-    return (ht_ome_is_xml_name(path) ? ht_tiff_group_ome_set : read_tiff)(contents, path, error) &&
+    return (ht_ome_is_companion(path) ? ht_tiff_group_ome_set : read_tiff)(contents, path, error) &&
            ht_tiff_choose(contents, options, error);
 }
 

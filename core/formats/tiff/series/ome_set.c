@@ -105,7 +105,7 @@ static bool group(ht_tiff_contents *contents, const ht_ome_located *located, GEr
 
 bool ht_tiff_group_ome_set(ht_tiff_contents *contents, const char *path, GError **error)
 {
-    bool is_companion = ht_ome_is_xml_name(path);
+    bool is_companion = ht_ome_is_companion(path);
     if (!is_companion && !contents->description)
         return true;
     g_auto(ht_ome_located) located = {0};

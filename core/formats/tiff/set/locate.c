@@ -43,7 +43,7 @@ static bool read_holder(ht_ome_located *self, GError **error)
     if (!root)
         return ht_fail(error, HT_FAILED, "its OME-XML is missing, truncated or damaged");
     self->files = ht_ome_list_files(root);
-    bool is_companion = ht_ome_is_xml_name(self->holder);
+    bool is_companion = ht_ome_is_companion(self->holder);
     if (self->files.list->len == 0 ||
         (is_companion && g_hash_table_contains(self->files.by_name, "")))
         return ht_fail(error, HT_FAILED,
@@ -57,8 +57,9 @@ static bool follow_pointer(ht_ome_located *self, const char *path, const xmlNode
     if (ht_path_is_url(path))
         return refuse_url(error);
     const char *name = ht_xml_get(pointer, "MetadataFile"), *uuid = ht_xml_get(pointer, "UUID");
-    g_auto(ht_ome_search) search = {.from = path, .xml_only = ht_ome_is_xml_name(name)};
+    g_auto(ht_ome_search) search = {.from = path};
     g_autofree char *named = ht_ome_search_name(&search, name);
+    search.xml_only = ht_ome_is_companion(named);
     bool exists = g_file_test(named, G_FILE_TEST_IS_REGULAR);
     ht_ome_head head = exists ? ht_ome_read_head(named) : (ht_ome_head){0};
     bool in_doubt = !exists || (*head.uuid && strcmp(head.uuid, uuid) != 0);
@@ -132,7 +133,7 @@ static char *find_member(finder *self, const ht_ome_file *file, GError **error)
         return g_strdup(renamed);
     /* A companion that was written later, for files that each stood alone, makes up all their
      * UUIDs. */
-    if (exists && ht_ome_is_xml_name(self->set->holder) && !head.binary_only &&
+    if (exists && ht_ome_is_companion(self->set->holder) && !head.binary_only &&
         count_uses(self, head.uuid) == 0) {
         self->stranger = self->stranger ? self->stranger : named;
         return g_steal_pointer(&named);
@@ -250,12 +251,12 @@ bool ht_ome_locate(const char *path, const char *description, ht_ome_located *lo
 
 bool ht_tiff_claims(const char *path)
 {
-    return ht_ome_is_xml_name(path);
+    return ht_ome_is_companion(path);
 }
 
 void ht_tiff_companions(const char *path, GPtrArray *paths)
 {
-    bool is_companion = ht_ome_is_xml_name(path);
+    bool is_companion = ht_ome_is_companion(path);
     if (ht_path_is_url(path) || (!is_companion && !ht_ome_read_head(path).is_ome))
         return;
     g_autofree char *description = is_companion ? NULL : ht_ome_read_text(path, NULL);

@@ -40,10 +40,9 @@ static void index_folder(ht_ome_search *search)
     g_autofree char *folder = g_path_get_dirname(search->from);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        if (*name == '.' || (search->xml_only && !ht_ome_is_xml_name(name)))
-            continue;
         g_autofree char *path = beside(search->from, name);
-        if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        if (*name == '.' || (search->xml_only && !ht_ome_is_companion(path)) ||
+            !g_file_test(path, G_FILE_TEST_IS_REGULAR))
             continue;
         ht_ome_head head = ht_ome_read_head(path);
         bool repeated = g_hash_table_contains(search->by_uuid, head.uuid);

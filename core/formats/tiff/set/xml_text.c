@@ -11,10 +11,17 @@
 
 enum { HEAD_BYTES = 4096, MOST_BYTES = 256 << 20 };
 
-bool ht_ome_is_xml_name(const char *path)
+bool ht_ome_is_companion(const char *path)
 {
     g_autofree char *lower = g_ascii_strdown(path, -1);
-    return g_str_has_suffix(lower, ".ome") || g_str_has_suffix(lower, ".ome.xml");
+    if (!g_str_has_suffix(lower, ".ome") && !g_str_has_suffix(lower, ".ome.xml"))
+        return false;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+    ht_tiff_file file = {0};
+    bool is_tiff = ht_tiff_file_open(&file, path, NULL);
+    ht_tiff_file_close(&file);
+    return !is_tiff;
 }
 
 static char *read_companion(const char *path, int64_t most, GError **error)
@@ -56,7 +63,7 @@ static char *read_description(ht_tiff_file *file, int64_t most, GError **error)
 
 static char *read_start(const char *path, int64_t most, GError **error)
 {
-    if (ht_ome_is_xml_name(path))
+    if (ht_ome_is_companion(path))
         return read_companion(path, most, error);
     ht_tiff_file file = {0};
     char *text =

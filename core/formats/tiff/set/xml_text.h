@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 
-/* Whether the name is that of a file of XML, and not of a TIFF. */
-bool ht_ome_is_xml_name(const char *path);
+/* Whether the name ends in .ome or .ome.xml, and the file, if there is one, is not a TIFF. */
+bool ht_ome_is_companion(const char *path);
 
 /* Returns the text, which is "" if a TIFF has none. An error leaves it to the caller to name the
  * file. */
