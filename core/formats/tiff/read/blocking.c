@@ -12,6 +12,7 @@ enum {
     DECODED_BYTES = 8 << 20,    /* the largest compressed one, if its codec can stream */
     WIDE_ROW_BYTES = 128 << 10, /* beyond this, uncompressed rows are cut too */
     CUT_ROW_BYTES = 16 << 10,
+    REMOTE_BLOCK_BYTES = 32 << 10,
     STREAMS_BYTES = 16 << 20 /* for the streams of neighbouring planes */
 };
 
@@ -84,9 +85,29 @@ static bool budget(const ht_tiff_source *state, const ht_tiff_page *page, ht_sou
     return true;
 }
 
+/* A block that two tiles need may be fetched from a server twice. So it is kept thin, which costs
+ * no requests since read-ahead joins neighbours, and the planner is told that it is no mere copy.
+ */
+static void suit_server(const ht_tiff_page *page, int64_t pixel_bytes, ht_blocking *blocking)
+{
+    int64_t rows = MAX(REMOTE_BLOCK_BYTES / (blocking->width * pixel_bytes), 1);
+    if (page->tiled || blocking->access == HT_ACCESS_STREAMED || rows >= blocking->height)
+        rows = blocking->height;
+    else if (blocking->access == HT_ACCESS_DIRECT && rows < page->chunk_height)
+        rows = cut_height(page, rows);
+    else
+        rows = MAX(rows / page->chunk_height, 1) * page->chunk_height;
+    blocking->height = rows;
+    blocking->access = MAX(blocking->access, HT_ACCESS_DECODED);
+}
+
 bool ht_tiff_choose_blocking(const ht_tiff_source *state, const ht_tiff_page *page,
                              int64_t pixel_bytes, ht_source *source, GError **error)
 {
     choose_shape(page, pixel_bytes, &source->blocking);
-    return budget(state, page, source, error);
+    if (!budget(state, page, source, error))
+        return false;
+    if (state->file->remote)
+        suit_server(page, pixel_bytes, &source->blocking);
+    return true;
 }
