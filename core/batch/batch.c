@@ -33,7 +33,7 @@ static void free_entry(void *entry)
 static bool is_store(const char *output)
 {
     const ht_format *format = ht_input_claimant(output);
-    return format && format->create;
+    return format && format->create && format->list;
 }
 
 static bool names_folder(const char *output)

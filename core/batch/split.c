@@ -5,6 +5,7 @@
 
 #include "batch/fingerprint.h"
 #include "io/identity.h"
+#include "job/servers.h"
 
 /* What the job is to do for one of the joined files. */
 typedef struct member {
@@ -105,6 +106,7 @@ void ht_batch_run_split(ht_batch_state *state)
     const ht_batch_scheduler *scheduler = &state->scheduler;
     g_autofree const char **outputs = g_new0(const char *, batch->members->len);
     g_autofree member *members = g_new0(member, batch->members->len);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) headers = ht_job_ask_servers(&batch->model);
     g_autofree char *provenance = ht_fingerprint_provenance(state->fingerprint, batch, NULL);
     split self = {state, batch->model, outputs, members};
     self.job.member_outputs = outputs;

@@ -8,6 +8,7 @@
 #include "base/lock.h"
 #include "batch/fingerprint.h"
 #include "batch/origin.h"
+#include "job/servers.h"
 
 /* A file that makes a working device fail this often is itself at fault. */
 enum { MOST_TRIES = 3 };
@@ -172,6 +173,7 @@ static ht_file_state skip_or_run(task *self, GError **error)
         ht_fail(error, HT_FAILED, "%s", self->entry->problem);
         return HT_FILE_FAILED;
     }
+    G_GNUC_UNUSED g_autoptr(GPtrArray) headers = ht_job_ask_servers(&self->job);
     g_autofree char *provenance =
         ht_fingerprint_provenance(self->state->fingerprint, self->state->batch, self->entry);
     self->job.provenance = provenance;

@@ -139,5 +139,6 @@ GPtrArray *ht_input_companions(const char *const *names, guint count)
 
 bool ht_input_is_metadata(const char *name)
 {
-    return g_ascii_strcasecmp(ht_path_extension(name), ".ome") == 0;
+    const char *ending = ht_path_extension(name);
+    return g_ascii_strcasecmp(ending, ".ome") == 0 || g_ascii_strcasecmp(ending, ".ome.xml") == 0;
 }
