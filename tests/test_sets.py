@@ -17,6 +17,7 @@ import tifffile
 
 from support import ROOT, fails, halotile, halotile_json, prefix, read_image, run, write_image
 from support.batches import names_in, statuses
+from support.server import Server
 from test_library import run_program
 from test_mpi import launch, ranks
 
@@ -368,6 +369,71 @@ def test_an_ending_chooses_the_format_of_a_batch():
         assert tiff.is_ome
     put("in/b.tif", 3)
     assert "would both write" in fails(2, "run", *COPY, "in", "-o", "two", "--ending", "png")
+
+
+# ---- URLs ----
+
+
+def test_urls_in_a_list_with_second_inputs_beside_them(tmp_path):
+    for value, name in enumerate(["a/x 1", "a/x 1_dark", "b/y", "b/y_dark"]):
+        put(f"site/{name}.tif", value)
+    args = *show("{dir}/{stem}_dark.tif", None), "--files-from", "list", "-o", "out", "--resume"
+    with Server(tmp_path / "site") as server:
+
+        def states(token):
+            urls = [server.url(f"{name}.tif?sig={token}") for name in ("a/x%201", "b/y")]
+            Path("list").write_text("\n".join(urls))
+            said = halotile("run", *args, "-v", *REPORT, env=server.env, says="2 files").stderr
+            stored = b"".join(path.read_bytes() for path in Path("out").rglob("*.tif"))
+            assert token not in said + Path("r.json").read_text() + stored.decode("latin-1")
+            return [row["status"] for row in rows()]
+
+        assert states("FIRST") == ["done", "done"]
+        assert {request.query for request in server.requests} == {"sig=FIRST"}
+        assert states("RENEWED") == ["skipped", "skipped"]
+        put("site/b/y_dark.tif", 9, compression="zlib")
+        assert states("RENEWED") == ["skipped", "done"]
+    made = {name: values(f"out/{name}") for name in names_in("out")}
+    assert made == {"a/x 1.tif": [1], "b/y.tif": [9]}
+
+
+def test_urls_are_joined_and_split(tmp_path):
+    put_slices()
+    with Server(tmp_path / "in") as server:
+        urls = [server.url(f"s{number}.tif?sig=1") for number in (10, 2, 1)]
+        halotile("run", *SPLIT, *urls, "-o", "out", "-q", env=server.env)
+    assert [values(f"out/s{number}.tif") for number in (1, 2, 10)] == [[1], [2], [10]]
+
+
+# ---- Stores ----
+
+
+def test_a_batch_writes_and_reads_stores():
+    put_slices()
+    for status in ("done", "skipped"):
+        assert set(resume(*COPY, "in", "-o", "stores", "--ending", ".zarr").values()) == {status}
+        assert set(resume(*COPY, "stores", "-o", "again").values()) == {status}
+    assert sorted(os.listdir("again")) == ["s1.zarr", "s10.zarr", "s2.zarr"]
+    halotile("run", *COPY, "again", "-o", "back", "--ending", ".tif", "-q")
+    assert [values(f"back/s{number}.tif") for number in (1, 2, 10)] == [[1], [2], [10]]
+    for _ in range(2):
+        halotile("run", *JOIN, "stores", "-o", "stores/all.zarr/", "--overwrite")
+    halotile("run", *COPY, "stores/all.zarr/", "-o", "all.tif")
+    assert values("all.tif") == [1, 2, 10]
+
+
+def test_a_store_is_neither_written_into_nor_replaced_with_an_input_in_it():
+    halotile("run", *COPY, put("a.tif", 1), "-o", "a.zarr")
+    put("a.zarr/mine.tif", 2)
+    before = names_in(".")
+    for args, words in [
+        (("a.zarr", "-o", "a.zarr/b.tif"), "lies inside"),
+        (("a.zarr/", "-o", "a.zarr"), "a.zarr is an input"),
+        (("a.zarr/mine.tif", "-o", "a.zarr"), "holds the input a.zarr/mine.tif"),
+        (("a.tif", "a.zarr/mine.tif", "-o", "b.zarr"), "b.zarr names a file"),
+    ]:
+        assert words in fails(2, "run", *COPY, *args, "--overwrite")
+    assert names_in(".") == before
 
 
 # ---- Many files ----

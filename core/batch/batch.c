@@ -125,13 +125,14 @@ static bool sift_inputs(ht_batch *self, GPtrArray *found, const char *output, GE
     const ht_recipe *recipe = self->model.recipe;
     const ht_log *log = ht_engine_log(self->model.engine);
     bool joins = ht_recipe_joins(recipe);
+    g_autofree char *file = self->to_folder ? NULL : ht_input_trim(output);
     if (!ht_found_group(found, &recipe->steps[0].source, log, error))
         return false;
     ht_batch_expand_globs(self, found);
     if (((self->to_folder || joins) &&
          !ht_batch_drop_second_inputs(found, recipe, self->model.globs, log, error)) ||
         (joins &&
-         !ht_joined_choose(found, self->root, recipe, self->to_folder ? NULL : output, log, error)))
+         !ht_joined_choose(found, self->root, recipe, file, log, error)))
         return false;
     const GPtrArray *seconds = ht_globs_all(self->model.globs);
     for (guint i = 0; i < seconds->len; i++)
