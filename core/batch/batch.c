@@ -36,10 +36,14 @@ static bool is_store(const char *output)
     return format && format->create && format->list;
 }
 
+/* A name with a store's ending means a store even if some other folder has it. The format then
+ * refuses to replace that folder, and the user does not find an output inside it. */
 static bool names_folder(const char *output)
 {
+    g_autofree char *bare = ht_input_trim(output);
+    const ht_format *format = ht_format_to_write(bare, NULL);
     return (g_str_has_suffix(output, "/") || g_file_test(output, G_FILE_TEST_IS_DIR)) &&
-           !is_store(output);
+           !is_store(output) && !(format && format->list);
 }
 
 static bool check_folder(const ht_batch *self, const char *output, GError **error)
@@ -131,8 +135,7 @@ static bool sift_inputs(ht_batch *self, GPtrArray *found, const char *output, GE
     ht_batch_expand_globs(self, found);
     if (((self->to_folder || joins) &&
          !ht_batch_drop_second_inputs(found, recipe, self->model.globs, log, error)) ||
-        (joins &&
-         !ht_joined_choose(found, self->root, recipe, file, log, error)))
+        (joins && !ht_joined_choose(found, self->root, recipe, file, log, error)))
         return false;
     const GPtrArray *seconds = ht_globs_all(self->model.globs);
     for (guint i = 0; i < seconds->len; i++)

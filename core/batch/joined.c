@@ -115,7 +115,9 @@ bool ht_joined_choose(GPtrArray *found, const char *root, const ht_recipe *recip
             self.dropped, first);
     if (!found->len)
         return ht_fail(error, HT_REFUSED,
-                       "%s holds only earlier outputs, so there is nothing to join; to join those, name them as inputs", root);
+                       "%s holds only earlier outputs, so there is nothing to join; to join those, "
+                       "name them as inputs",
+                       root);
     warn_of_mix(&self.seen, log);
     return true;
 }
