@@ -6,6 +6,7 @@ PROGRAMS are run, and any TIFF or folder that they read is made up from its name
 reads from https://example.org/ or s3://bucket/ are served from loopback.
 """
 
+import json
 import os
 import re
 import shlex
@@ -128,7 +129,7 @@ def run_blocks(page, source=None):
 def test_blocks(page):
     if page.name == "recipes.md":
         pytest.skip("its commands need special inputs, with which tools/gallery.py runs them")
-    if page.name in ("mosaics.md", "series.md"):
+    if page.name in ("gis.md", "mosaics.md", "series.md"):
         pytest.skip("it has a test of its own, which checks the result")
     run_blocks(page)
 
@@ -145,6 +146,23 @@ def test_the_page_on_mosaics_makes_a_relief_map_of_its_area(tmp_path):
     assert made.GetMetadataItem("LAYOUT", "IMAGE_STRUCTURE") == "COG"
     halotile("run", "map.ini", "whole.tif", "-o", "expected.tif")
     assert_same(made.ReadAsArray(), gdal.Open("expected.tif").ReadAsArray())
+
+
+def test_the_page_on_coordinates_subtracts_a_survey_inside_fields():
+    maps = pytest.importorskip("support.maps")
+    for name in ("dem.tif", "B04.tif"):
+        maps.write_map(name, np.full((60, 80), 70, "float32"))
+    maps.write_map("B11.tif", random_image((30, 40)), ground=(5e5, 60, 0, 52e5, 0, -60))
+    maps.write_map("climate.nc", random_image(bands=2), driver="netCDF")
+    around = {"crs": "EPSG:4326", "ground": (8, 0.1, 0, 48, 0, -0.1), "driver": "JP2OpenJPEG"}
+    maps.write_map("survey.jp2", np.full((20, 20), 50, "uint8"), "REVERSIBLE=YES", **around)
+    square = [[5e5 + x, 52e5 - y] for x, y in ((0, 0), (300, 0), (300, 600), (0, 600), (0, 0))]
+    field = json.dumps({"type": "Polygon", "coordinates": [square]})
+    maps.gdal.VectorTranslate("fields.gpkg", field, dstSRS="EPSG:32632", reproject=False)
+    run_blocks(ROOT / "docs" / "gis.md", "dem.tif")
+    change = maps.read_valid("change.tif")
+    assert (change[:20, :10] == 20).all()
+    assert np.isfinite(change).sum() == 200
 
 
 def test_the_page_on_previews_makes_its_picture():

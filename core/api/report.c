@@ -58,7 +58,7 @@ char *ht_report_file(ht_context *context, const char *path, bool statistics, ht_
     const ht_format *format = ht_format_to_read(path);
     g_autoptr(ht_reader) reader =
         ht_formats_open(&(ht_location){.format = format, .path = path}, &as_stored, NULL, &cause);
-    json_t *report = reader ? format->report(reader) : NULL;
+    json_t *report = reader ? reader->format->report(reader) : NULL;
     if (report && statistics)
         add_statistics(context, path, report, &cause);
     return export_report(report, cause, error);

@@ -1,13 +1,17 @@
 /* Every question about formats is answered by a loop over one list, so that a new format needs only
- * its own folder and a line in that list. */
+ * its own folder and a line in that list. GDAL's format is not in it: that one reads whatever is
+ * left. */
 #include "formats/formats.h"
 
 #include <string.h>
 
+#include "formats/gdal/table.h"
 #include "formats/png/table.h"
+#include "formats/tiff/sides/sides.h"
 #include "formats/tiff/table.h"
 #include "formats/zarr/table.h"
 #include "io/path.h"
+#include "io/url.h"
 #include "text/words.h"
 
 /* The first is the default, for a name whose ending means nothing. */
@@ -69,19 +73,78 @@ static const char *last_ending(const char *path)
     return strrchr(ht_path_extension(path), '.');
 }
 
+/* `layer` and `attribute` would otherwise be ignored without a word. */
+static bool check_keys(const ht_location *location, const ht_source_options *options,
+                       GError **error)
+{
+    return location->format != &ht_tiff_format || (!options->layer && !options->attribute) ||
+           ht_fail(error, HT_REFUSED, "%s: a TIFF has no %s; leave that key out", location->path,
+                   options->layer ? "`layer`" : "`attribute`");
+}
+
 ht_reader *ht_formats_open(const ht_location *location, const ht_source_options *options,
                            const ht_reader *main, GError **error)
 {
-    return location->format->open(location, options, main, error);
+    static const ht_source_options defaults = {0};
+    options = options ? options : &defaults;
+    if (!check_keys(location, options, error))
+        return NULL;
+    ht_reader *reader = location->format == &ht_tiff_format
+                            ? ht_tiff_open_with_sides(location, options, main, error)
+                            : location->format->open(location, options, main, error);
+    if (!reader || !ht_source_is_warped(options))
+        return reader;
+    return ht_warp_open(reader, location->path ? location->path : "the input buffer", options, main,
+                        error);
 }
 
 const ht_format *ht_format_to_read(const char *path)
 {
+    if (ht_gdal_format.claims(path))
+        return &ht_gdal_format;
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i]->claims && formats[i]->claims(path))
             return formats[i];
-    const ht_format *format = find(reads, last_ending(path));
-    return format ? format : formats[0];
+    g_autofree char *name = ht_path_public(path);
+    const ht_format *format = find(reads, last_ending(name));
+    return format ? format : ht_gdal_takes(path) ? &ht_gdal_format : formats[0];
+}
+
+void ht_formats_companions(const char *path, GPtrArray *paths)
+{
+    const ht_format *format = ht_format_to_read(path);
+    if (format->companions)
+        format->companions(path, paths);
+    if (format != &ht_tiff_format)
+        return;
+    g_autoptr(GArray) sides = ht_tiff_sides_that_matter(path);
+    for (guint i = 0; i < sides->len; i++)
+        g_ptr_array_add(paths, g_strdup(g_array_index(sides, ht_side, i).path));
+}
+
+/* The side files of a replaced file go with it. Those that are left belong to a file that was
+ * deleted by itself, or perhaps to another image with the same stem. */
+static void warn_of_side_files(const ht_writer *writer, const ht_write_request *request)
+{
+    bool has_place = writer->format == &ht_tiff_format && request->targets->image.georeferenced;
+    g_autoptr(GArray) sides = ht_tiff_sides_that_matter(request->path);
+    for (guint i = 0; i < sides->len; i++) {
+        const ht_side *side = &g_array_index(sides, ht_side, i);
+        if (!(has_place && ht_side_only_places(side)))
+            ht_say(request->log, HT_WARNING,
+                   "%s was there already, and will be read as a side file of %s; remove it unless "
+                   "it is true of the new image",
+                   side->path, request->path);
+    }
+}
+
+bool ht_formats_commit(ht_writer *writer, const ht_write_request *request, GError **error)
+{
+    if (writer->format->commit && !writer->format->commit(writer, error))
+        return false;
+    if (request->path && (writer->format == &ht_tiff_format || writer->format == &ht_png_format))
+        warn_of_side_files(writer, request);
+    return true;
 }
 
 /* Such as ".tif, .ome.tif or .png". */
@@ -113,9 +176,25 @@ const ht_format *ht_format_to_write(const char *path, GError **error)
     return NULL;
 }
 
+/* Where the ending of a companion file of an OME-TIFF starts, or NULL if this is none. */
+static const char *companion_ending(const char *name)
+{
+    static const char *const endings[] = {".companion.ome", ".ome.xml", ".ome"};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        size_t length = strlen(name), own = strlen(endings[i]);
+        if (length > own && g_ascii_strcasecmp(name + length - own, endings[i]) == 0)
+            return name + length - own;
+    }
+    return NULL;
+}
+
+/* GDAL's formats are left out, since folders of TIFFs have stray previews and VRTs in them. */
 bool ht_formats_is_input_name(const char *path)
 {
-    return find(reads, strrchr(path, '.')) != NULL;
+    g_autofree char *name = ht_path_public(path);
+    const char *companion = companion_ending(name);
+    return find(reads, strrchr(name, '.')) ||
+           (companion && g_ascii_strcasecmp(companion, ".companion.ome") == 0);
 }
 
 char *ht_formats_input_names(void)
@@ -134,12 +213,15 @@ bool ht_formats_is_file_name(const char *path)
 
 char *ht_formats_output_name(const char *input)
 {
-    const char *ending = strrchr(input, '.');
+    g_autofree char *name = ht_path_public(input);
+    const char *companion = companion_ending(name), *ending = strrchr(name, '.');
+    if (companion)
+        return g_strdup_printf("%.*s%s", (int)(companion - name), name, formats[0]->endings.ome);
     const ht_format *format = find(reads, ending);
     if (format && writes(format, ending))
-        return g_strdup(input);
-    size_t stem = format ? (size_t)(ending - input) : strlen(input);
-    return g_strdup_printf("%.*s%s", (int)stem, input, formats[0]->endings.usual[0]);
+        return g_steal_pointer(&name);
+    size_t stem = format || reads(&ht_gdal_format, ending) ? (size_t)(ending - name) : strlen(name);
+    return g_strdup_printf("%.*s%s", (int)stem, name, formats[0]->endings.usual[0]);
 }
 
 char *ht_formats_named_output(const char *main_output, const char *name)

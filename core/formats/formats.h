@@ -12,10 +12,19 @@ const ht_format *ht_format_to_read(const char *path);
  * does a NULL path. */
 const ht_format *ht_format_to_write(const char *path, GError **error);
 
-/* Opens an input. All readers are opened through this call, since some keys of `options` need
- * another format than the location's own. The rest is as for ht_format.open. */
+/* Opens an input. All readers are opened through this call, which adds a TIFF's side files, and
+ * puts the input on another grid if the keys ask for that. So the reader's format may not be the
+ * location's. The rest is as for ht_format.open. */
 ht_reader *ht_formats_open(const ht_location *location, const ht_source_options *options,
                            const ht_reader *main, GError **error);
+
+/* As ht_format.companions, for a file of any format, and with its side files. It is cheap for a
+ * TIFF. */
+void ht_formats_companions(const char *path, GPtrArray *paths);
+
+/* Commits the writer that `request` made, and warns of older side files that would now pass for the
+ * output's. */
+bool ht_formats_commit(ht_writer *writer, const ht_write_request *request, GError **error);
 
 /* The location of files that `join` makes one image of. The reader keeps its own copy of the set.
  */
@@ -33,7 +42,7 @@ char *ht_formats_input_names(void);
 bool ht_formats_is_file_name(const char *path);
 
 /* The name that a batch gives to the output of `input`. It keeps an ending that halotile can write:
- * a.svs gives a.svs, a.ndpi gives a.tif, and a.dat gives a.dat.tif. */
+ * a.svs gives a.svs, a.ndpi and a.jp2 give a.tif, and a.dat gives a.dat.tif. */
 char *ht_formats_output_name(const char *input);
 
 /* The path of the output called `name` that goes with a main output, in the same format. For the

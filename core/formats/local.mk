@@ -5,9 +5,22 @@ core_libcore_la_SOURCES += \
 	core/formats/format.h \
 	core/formats/formats.c \
 	core/formats/formats.h \
+	core/formats/gdal/grid.c \
+	core/formats/gdal/internal.h \
+	core/formats/gdal/names.c \
+	core/formats/gdal/polygons.c \
+	core/formats/gdal/reader.c \
+	core/formats/gdal/resample.c \
+	core/formats/gdal/rows.c \
+	core/formats/gdal/table.h \
+	core/formats/gdal/warp.c \
+	core/formats/gdal/warped.h \
+	core/formats/geotiff.h \
+	core/formats/gis.h \
 	core/formats/join/assemble.c \
 	core/formats/join/join.c \
 	core/formats/join/joined.h \
+	core/formats/join/patches.c \
 	core/formats/join/place.c \
 	core/formats/join/values.c \
 	core/formats/mask.c \
@@ -15,6 +28,8 @@ core_libcore_la_SOURCES += \
 	core/formats/members.c \
 	core/formats/members.h \
 	core/formats/memory/memory.c \
+	core/formats/patch.c \
+	core/formats/patch.h \
 	core/formats/picture.c \
 	core/formats/picture.h \
 	core/formats/png/encoder.c \
@@ -84,6 +99,8 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/meta/imagej_entries.c \
 	core/formats/tiff/meta/imagej_entries.h \
 	core/formats/tiff/meta/metadata.h \
+	core/formats/tiff/meta/model.c \
+	core/formats/tiff/meta/model.h \
 	core/formats/tiff/meta/ome.c \
 	core/formats/tiff/meta/ome.h \
 	core/formats/tiff/meta/ome_files.c \
@@ -142,6 +159,10 @@ core_libcore_la_SOURCES += \
 	core/formats/tiff/set/set.h \
 	core/formats/tiff/set/xml_text.c \
 	core/formats/tiff/set/xml_text.h \
+	core/formats/tiff/sides/amend.c \
+	core/formats/tiff/sides/choose.c \
+	core/formats/tiff/sides/reader.c \
+	core/formats/tiff/sides/sides.h \
 	core/formats/tiff/table.c \
 	core/formats/tiff/table.h \
 	core/formats/tiff/write/blocks.c \

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/map.h"
+#include "formats/crs.h"
 #include "graph/shown.h"
 #include "graph/step.h"
 
@@ -20,24 +21,40 @@ static bool repeats_to_fit(int64_t a, int64_t b)
     return a == b || a == 1 || b == 1;
 }
 
+static bool check_systems(const char *name_a, const ht_image *a, const char *name_b,
+                          const ht_image *b, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    return ht_crs_check_same(a, b, &cause) ||
+           ht_fail(error, HT_REFUSED,
+                   "%s and %s are in different coordinate systems (%s); set `like = source` beside "
+                   "the second input's `file` to reproject it",
+                   name_a, name_b, cause->message);
+}
+
 static bool check_pair(const char *name_a, const ht_image *a, const char *name_b, const ht_image *b,
                        GError **error)
 {
+    if (!check_systems(name_a, a, name_b, b, error))
+        return false;
     if (a->width != b->width || a->height != b->height)
         return ht_fail(error, HT_REFUSED,
                        "its inputs differ in size: %s is %" PRId64 " x %" PRId64
-                       " and %s is %" PRId64 " x %" PRId64 "; resize one with `like`",
-                       name_a, a->width, a->height, name_b, b->width, b->height);
+                       " and %s is %" PRId64 " x %" PRId64 "; resize one with `like`%s",
+                       name_a, a->width, a->height, name_b, b->width, b->height,
+                       a->georeferenced && b->georeferenced
+                           ? ", or set `like = source` beside the second input's `file`"
+                           : "");
     if (!repeats_to_fit(a->depth, b->depth) || !repeats_to_fit(a->frames, b->frames))
         return ht_fail(error, HT_REFUSED,
                        "its inputs differ in planes: %s has %" PRId64 " along z and %" PRId64
                        " along t, and %s has %" PRId64 " and %" PRId64,
                        name_a, a->depth, a->frames, name_b, b->depth, b->frames);
     if (!same_ground(a, b))
-        return ht_fail(
-            error, HT_REFUSED,
-            "its inputs %s and %s differ in georeferencing; warp one to the other's grid", name_a,
-            name_b);
+        return ht_fail(error, HT_REFUSED,
+                       "its inputs %s and %s differ in georeferencing; warp one to the other's "
+                       "grid, with `like = source` beside the second input's `file`",
+                       name_a, name_b);
     return true;
 }
 
@@ -49,6 +66,20 @@ static bool check_inputs(const ht_recipe *recipe, const ht_recipe_step *step,
             if (!check_pair(recipe->steps[step->inputs[j]].name, &inputs[j]->image,
                             recipe->steps[step->inputs[i]].name, &inputs[i]->image, error))
                 return ht_fail_within(error, "%s: step %s", step->where, step->name);
+    return true;
+}
+
+/* A step may also take another's grid, as with `resize like=pan`. */
+static bool check_models(const ht_recipe *recipe, const ht_recipe_step *step,
+                         const ht_node *const *results, GError **error)
+{
+    for (int i = 0; i < step->entry->param_count; i++) {
+        int model = step->args[i].step;
+        if (step->entry->filter.params[i].kind == HT_STEP && step->args[i].value.given &&
+            !check_systems(recipe->steps[step->inputs[0]].name, &results[step->inputs[0]]->image,
+                           recipe->steps[model].name, &results[model]->image, error))
+            return ht_fail_within(error, "%s: step %s", step->where, step->name);
+    }
     return true;
 }
 
@@ -78,7 +109,8 @@ static const ht_node *add_step(const ht_builder *builder, ht_graph *graph, int i
     }
     const ht_node *inputs[HT_MAX_INPUTS];
     collect_inputs(graph, step, results, inputs);
-    return check_inputs(builder->recipe, step, inputs, error)
+    return check_inputs(builder->recipe, step, inputs, error) &&
+                   check_models(builder->recipe, step, results, error)
                ? ht_step_build(builder, graph, step, inputs, results, error)
                : NULL;
 }

@@ -27,6 +27,8 @@ core_libcore_la_SOURCES += \
 	core/io/replace.h \
 	core/io/shared.c \
 	core/io/shared.h \
+	core/io/sides.c \
+	core/io/sides.h \
 	core/io/temp_file.c \
 	core/io/temp_file.h \
 	core/io/trace.c \

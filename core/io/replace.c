@@ -10,6 +10,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "io/sides.h"
+
 enum { MOST_LINKS = 40 };
 
 char *ht_path_follow(const char *path)
@@ -55,14 +57,14 @@ void ht_file_inherit(int fd, const char *old)
 /* A side file may have its own, as the overviews of a mask are in NAME.msk.ovr. */
 static void add_side_files(GPtrArray *found, const char *path)
 {
-    static const char *const endings[] = {".ovr", ".OVR", ".msk",    ".MSK",
-                                          ".aux", ".AUX", ".aux.xml"};
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        g_autofree char *side = g_strconcat(path, endings[i], NULL);
-        if (!g_file_test(side, G_FILE_TEST_IS_REGULAR))
+    g_autoptr(GArray) sides = ht_sides_find(path);
+    for (guint i = 0; i < sides->len; i++) {
+        const ht_side *side = &g_array_index(sides, ht_side, i);
+        if (!side->exclusive)
             continue;
-        add_side_files(found, side);
-        g_ptr_array_add(found, g_steal_pointer(&side));
+        if (side->kind != HT_SIDE_WORLD)
+            add_side_files(found, side->path);
+        g_ptr_array_add(found, g_strdup(side->path));
     }
 }
 

@@ -13,7 +13,7 @@ char *ht_path_follow(const char *path);
  * extended attributes, among which is the access control list. */
 void ht_file_inherit(int fd, const char *old);
 
-/* Lists the files beside `path` in which GDAL and its users keep its overviews, mask and
+/* Lists the files beside `path` in which GDAL and its users keep its overviews, mask, place and
  * statistics. They would show the old image if they stayed. The caller frees the array. */
 GPtrArray *ht_side_files(const char *path);
 bool ht_side_files_remove(const char *path, GError **error);

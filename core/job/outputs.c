@@ -193,8 +193,7 @@ bool ht_outputs_commit(ht_outputs *outputs, GError **error)
         return true;
     FOR_EACH_WRITTEN(one, outputs)
     {
-        const ht_format *format = one->location.format;
-        if (!outputs->split && format->commit && !format->commit(one->writer, error))
+        if (!outputs->split && !ht_formats_commit(one->writer, &one->request, error))
             return false;
         ht_saturation_warn(&one->saturation, &one->request);
     }

@@ -29,13 +29,6 @@ char *ht_input_trim(const char *name)
     return g_strndup(name, length);
 }
 
-static void add_companions(const char *name, GPtrArray *paths)
-{
-    const ht_format *format = ht_format_to_read(name);
-    if (format->companions)
-        format->companions(name, paths);
-}
-
 /* ---- Plain paths ---- */
 
 /* The result is made canonical, so that no ".." in a URL can lead an output out of its folder. */
@@ -71,7 +64,7 @@ char *ht_input_plain_path(const char *name)
     if (g_file_test(name, G_FILE_TEST_EXISTS) || !ht_input_claimant(name))
         return ht_input_trim(name);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    add_companions(name, files);
+    ht_formats_companions(name, files);
     const char *inner = files->len ? strstr(name, files->pdata[0]) : NULL;
     if (inner)
         return plain_part(files->pdata[0], inner + strlen(files->pdata[0]));
@@ -109,7 +102,7 @@ static GPtrArray *find_companions(const char *name, GHashTable *parts)
         return NULL;
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     if (!ht_path_is_url(name))
-        add_companions(name, paths);
+        ht_formats_companions(name, paths);
     if (!paths->len || !ht_formats_is_input_name(name))
         return paths;
     for (guint i = 0; i < paths->len; i++)

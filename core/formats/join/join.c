@@ -66,17 +66,17 @@ static void drop_differing_labels(ht_joined *self, const ht_input *part)
 
 /* Returns the part's member, held, with *reader set. A file of a series may itself have many pages,
  * which then follow one another along the series' axis. */
-static ht_member *open_part(ht_joined *self, ht_part *part, const ht_reader *main,
-                            const ht_reader **reader, GError **error)
+static ht_member *open_part(ht_joined *self, ht_part *part, const ht_reader **reader,
+                            GError **error)
 {
     part->options = &self->as_given;
-    ht_member *member = ht_members_add(self->members, part->path, part->options, main);
+    ht_member *member = ht_members_add(self->members, part->path, part->options, NULL);
     if (!(*reader = ht_member_hold(member, error)))
         return NULL;
     if ((*reader)->count > 1 && self->as_stack.axes != self->as_given.axes) {
         ht_member_release(member);
         part->options = &self->as_stack;
-        member = ht_members_add(self->members, part->path, part->options, main);
+        member = ht_members_add(self->members, part->path, part->options, NULL);
         if (!(*reader = ht_member_hold(member, error)))
             return NULL;
     }
@@ -90,10 +90,10 @@ static ht_member *open_part(ht_joined *self, ht_part *part, const ht_reader *mai
     return NULL;
 }
 
-static bool add_part(ht_joined *self, int64_t index, const ht_reader *main, GError **error)
+static bool add_part(ht_joined *self, int64_t index, GError **error)
 {
     const ht_reader *reader = NULL;
-    ht_member *member = open_part(self, &self->parts[index], main, &reader, error);
+    ht_member *member = open_part(self, &self->parts[index], &reader, error);
     if (!member)
         return false;
     const ht_input *part = reader->format->image(reader, 0);
@@ -212,6 +212,7 @@ static void close_reader(ht_reader *reader)
     ht_members_free(self->members);
     g_ptr_array_unref(self->memory);
     g_array_unref(self->labels);
+    g_clear_pointer(&self->patches, g_array_unref);
     g_free(self->parts);
     g_free(self->samples);
     g_free(self);
@@ -230,6 +231,12 @@ static ht_joined *new_reader(const ht_file_set *files, const ht_source_options *
                         .samples = g_new0(ht_part_samples, files->count),
                         .labels = g_array_new(FALSE, FALSE, sizeof(ht_band_label))};
     self->as_given.join = HT_JOIN_NONE;
+    /* It is the joined image that is resampled, and not each part. */
+    if (ht_source_is_warped(options))
+        ht_joined_use_patches(self);
+    self->as_given.crs = NULL;
+    self->as_given.resolution[0] = self->as_given.resolution[1] = 0;
+    self->as_given.like_source = false;
     self->as_stack = self->as_given;
     if (options->axes == HT_PAGES_AUTO && (self->join == HT_JOIN_Z || self->join == HT_JOIN_T)) {
         self->as_stack.axes = self->join == HT_JOIN_Z ? HT_PAGES_Z : HT_PAGES_T;
@@ -240,8 +247,9 @@ static ht_joined *new_reader(const ht_file_set *files, const ht_source_options *
     return self;
 }
 
+/* A set is not paired with the main input's planes. */
 static ht_reader *open_reader(const ht_location *location, const ht_source_options *options,
-                              const ht_reader *main, GError **error)
+                              const ht_reader *main G_GNUC_UNUSED, GError **error)
 {
     const ht_file_set *files = location->object;
     ht_joined *self = new_reader(files, options);
@@ -249,9 +257,8 @@ static ht_reader *open_reader(const ht_location *location, const ht_source_optio
     if (!ht_joined_order(self, options->skip_missing, error) || !check_not_one_set(self, error))
         return NULL;
     G_GNUC_UNUSED g_autoptr(GPtrArray) headers = ht_remote_start_all(files->paths, files->count);
-    /* A set is not paired with the main input's planes, so only its grid can matter. */
     for (int64_t i = 0; i < self->count; i++)
-        if (!add_part(self, i, options->like_source ? main : NULL, error))
+        if (!add_part(self, i, error))
             return NULL;
     if (!ht_joined_frame(self, error))
         return NULL;
@@ -280,6 +287,11 @@ static const ht_format join_format = {.open = open_reader,
                                       .identify = identify,
                                       .unchanged = unchanged,
                                       .close = close_reader};
+
+const GArray *ht_join_patches(const ht_reader *reader)
+{
+    return reader->format == &join_format ? ((const ht_joined *)reader)->patches : NULL;
+}
 
 ht_location ht_join_location(const ht_file_set *files)
 {

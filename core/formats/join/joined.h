@@ -6,6 +6,7 @@
 #define HT_FORMATS_JOIN_JOINED_H
 
 #include "formats/members.h"
+#include "formats/patch.h"
 
 /* What is kept of a part while its file is closed. */
 typedef struct ht_part_samples {
@@ -35,6 +36,10 @@ typedef struct ht_joined {
      * search for those under a tile passes over most runs. */
     ht_region *hulls;
     GArray *labels; /* of ht_band_label, if bands are joined */
+    /* NULL, unless the keys ask for another grid: the ht_patch of each grid, and that of each part.
+     */
+    GArray *patches;
+    int64_t *patch_of;
 
     ht_input input;
     ht_source mask;
@@ -58,6 +63,14 @@ bool ht_joined_place(ht_joined *self, int64_t index, const ht_input *part, GErro
 
 /* Once all are placed: gives the joined image its size and its place on the ground. */
 bool ht_joined_frame(ht_joined *self, GError **error);
+
+/* ---- patches.c: the same for parts that will be resampled ---- */
+
+void ht_joined_use_patches(ht_joined *self);
+/* Moves the part's region, which is that of its own image, to its place in a patch. */
+bool ht_joined_place_in_patch(ht_joined *self, int64_t index, const ht_input *part, GError **error);
+/* Once all are placed: moves the patches, with their parts, so that each lies below the last. */
+void ht_joined_stack_patches(ht_joined *self);
 
 /* ---- values.c ---- */
 

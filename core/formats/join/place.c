@@ -203,6 +203,8 @@ bool ht_joined_place(ht_joined *self, int64_t index, const ht_input *part, GErro
     if (differs)
         return ht_fail(error, HT_REFUSED, "%s cannot be joined to %s, since they differ in %s",
                        own->path, self->parts[index ? 0 : 1].path, differs);
+    if (self->patches)
+        return ht_joined_place_in_patch(self, index, part, error);
     return self->join == HT_JOIN_MOSAIC ? place_sheet(self, own, &part->image, error)
                                         : place_in_series(self, own, &part->image, error);
 }
@@ -239,6 +241,8 @@ static bool has_gaps(const ht_joined *self, const ht_region *whole)
 
 bool ht_joined_frame(ht_joined *self, GError **error)
 {
+    if (self->patches)
+        ht_joined_stack_patches(self);
     ht_region hull = {0};
     for (int64_t i = 0; i < self->count; i++)
         hull = ht_region_hull(&hull, &self->parts[i].region);

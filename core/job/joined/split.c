@@ -152,7 +152,7 @@ static const ht_part *list_parts(ht_split *self)
 
 static bool prepare(ht_split *self, GError **error)
 {
-    if (!self->joined->parts)
+    if (!self->joined->parts || ht_source_is_warped(&self->outputs->job->recipe->steps[0].source))
         return ht_fail(
             error, HT_REFUSED,
             "%s: split = inputs needs `join` in [source], and inputs that keep their own "
@@ -312,7 +312,7 @@ static bool commit_group(const group *self, GError **error)
         return false;
     for (const open_part *own = self->parts; own < self->parts + self->count; own++) {
         for (const part_file *file = own->files; file < own->files + outputs->count; file++)
-            if (file->writer->format->commit && !file->writer->format->commit(file->writer, error))
+            if (!ht_formats_commit(file->writer, &file->request, error))
                 return false;
         report_done(self->split, own->part);
     }

@@ -68,10 +68,21 @@ static void remove_vertical_system(ht_tiff_ifd *directory, const ht_tiff_tags *t
                     words);
 }
 
+/* A pixel of 30 m times 0.7 / 30 misses 0.7 by its last bit. Returns the short decimal that a size
+ * was meant to be, or else the size itself. */
+static double tidy(double size)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    double meant = g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.12g", size), NULL);
+    return fabs(meant - size) <= 0x1p-50 * fabs(size) ? meant : size;
+}
+
 static void move_transform(ht_tiff_ifd *directory, const ht_target *target)
 {
     const ht_tiff_tags *tags = &ht_tiff_origin_metadata(target)->tags;
     ht_affine map = ht_affine_compose(target->origin->image.ground, target->lineage.map);
+    for (int i = 0; i < 6 && !ht_target_same_spacing(target); i++)
+        map.of[i] = i % 3 ? tidy(map.of[i]) : map.of[i];
     if (pixel_is_point(tags))
         map = ht_affine_compose(map.of, (double[]){0.5, 1, 0, 0.5, 0, 1});
     const double *g = map.of;

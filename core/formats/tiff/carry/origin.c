@@ -37,7 +37,7 @@ static void add_axes(stand_in *self)
 }
 
 /* The stand-in has no tags. A format whose images have georeferencing, a colour profile or an
- * orientation needs tags for those made here. */
+ * orientation gives them TIFF's metadata itself: see formats/geotiff.h. */
 static stand_in *describe_as_tiff(const ht_input *origin)
 {
     stand_in *made = new_stand_in(origin, 0);
@@ -95,6 +95,9 @@ const ht_target *ht_tiff_adapt_targets(const ht_target *targets, int64_t count, 
             g_ptr_array_add(memory, copies);
         }
         g_ptr_array_add(memory, made);
+        /* A stand-in has no tag that states the origin's scale and offset. */
+        copies[i].lineage.rescaled |=
+            !ht_tiff_metadata_of(targets[i].origin) && targets[i].origin->image.scaled;
         copies[i].origin = &made->input;
     }
     return copies ? copies : targets;
