@@ -53,7 +53,7 @@ typedef struct ht_byte_range {
 } ht_byte_range;
 
 /* Says that these ranges will soon be read, in about this order. They are fetched as memory allows,
- * from the next read or ht_remote_send on. Neighbours that are announced in rising order before
+ * from the next ht_remote_send or wait on. Neighbours that are announced in rising order before
  * then take one request. Neither call waits. */
 void ht_remote_expect(ht_remote *remote, const ht_byte_range *ranges, int count);
 void ht_remote_send(void);

@@ -46,12 +46,12 @@ def command(job: str, program: str, source: object, output: Path, corner: int) -
     if program == "gdal":
         packing = f"COMPRESS={'DEFLATE' if job == 'hillshade' else 'NONE'}"
         return ["gdaldem", "hillshade", source, output, "-compute_edges", "-co", packing, *GDAL]
-    steps = {
+    steps: dict[str, list[object]] = {
         "hillshade": ["-e", "hillshade"],
         "unpacked": [JOBS / "hillshade.ini"],
         "crop": ["-e", f"crop x={corner} y={corner} width={CROP} height={CROP}"],
-    }[job]
-    return [HALOTILE, "run", "-q", *steps, source, "-o", output]
+    }
+    return [HALOTILE, "run", "-q", *steps[job], source, "-o", output]
 
 
 def compare(job: str, cog: Path, server: Any, size: int, runs: int) -> dict[str, Result]:

@@ -61,7 +61,8 @@ static void call_waiter(ht_remote *self)
 static bool await(ht_remote *self, bool (*is_over)(const void *), const void *subject,
                   GError **error)
 {
-    ht_requests_start();
+    if (!is_over(subject))
+        ht_requests_start();
     for (int64_t poll = 0; !is_over(subject) && is_sound(self, NULL);) {
         if (g_get_monotonic_time() < poll) {
             g_cond_wait_until(&self->file->changed, &ht_store_lock, poll);
@@ -167,6 +168,7 @@ ht_remote *ht_remote_open(const char *url, bool *absent, GError **error)
         ht_range_hold(first);
         await(self, has_ended, first, NULL);
         ht_range_release(first, 1);
+        ht_requests_start();
     }
     ht_meter_note(HT_READING, start);
     if (absent)
@@ -264,8 +266,11 @@ static int64_t read_some(ht_remote *self, uint8_t *to, int64_t bytes, int64_t of
         memcpy(to, range->data + (offset - range->offset), bytes);
         g_mutex_lock(&ht_store_lock);
     }
+    /* Reading a directory again frees no memory, and must not send a half-announced group. */
+    bool makes_room = range->unread > 0;
     ht_range_release(range, bytes);
-    ht_requests_start();
+    if (makes_room)
+        ht_requests_start();
     return bytes;
 }
 

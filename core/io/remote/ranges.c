@@ -7,6 +7,7 @@
 
 enum {
     MOST_BYTES = HT_AHEAD_BYTES + (16 << 20),
+    STALE_BYTES = 3 * HT_AHEAD_BYTES,
     WIDEST_GAP = 32 << 10 /* fetching this much costs less than another request */
 };
 
@@ -17,6 +18,7 @@ static struct {
     GQueue unread, spent;  /* in memory */
     int64_t bytes;         /* of all ranges that are in memory or arriving */
     int64_t ahead_bytes;   /* of those among them that are still to be read */
+    int64_t bytes_read;    /* by all readers so far, which serves as a clock */
 } store;
 
 /* ---- Queues ---- */
@@ -35,6 +37,7 @@ static void requeue(ht_stored_range *range)
         range->queue = range->readers || !range->bytes ? &store.urgent : &store.wanted;
     else if (range->state == HT_RANGE_ENDED && !range->readers)
         range->queue = range->unread ? &store.unread : &store.spent;
+    range->queued_at = store.bytes_read;
     if (range->queue)
         g_queue_push_tail_link(range->queue, &range->link);
 }
@@ -193,11 +196,6 @@ void ht_ranges_want_check(ht_stored_file *file)
 
 void ht_range_hold(ht_stored_range *range)
 {
-    /* If read-ahead has stopped short of a range that is needed now, its memory holds ranges that
-     * were announced or guessed in vain. The oldest of them give way. */
-    while (range->queue == &store.wanted && store.unread.head &&
-           store.ahead_bytes > HT_AHEAD_BYTES - 4 * HT_LARGEST_RANGE && !range->guessed)
-        mark_read(store.unread.head->data, INT64_MAX);
     if (range->readers++ == 0)
         requeue(range);
 }
@@ -205,7 +203,12 @@ void ht_range_hold(ht_stored_range *range)
 void ht_range_release(ht_stored_range *range, int64_t bytes_read)
 {
     range->readers--;
+    store.bytes_read += bytes_read;
     mark_read(range, bytes_read);
+    /* A range that was announced or guessed in vain would keep read-ahead from its memory. */
+    for (ht_stored_range *oldest; (oldest = g_queue_peek_head(&store.unread)) &&
+                                  store.bytes_read - oldest->queued_at > STALE_BYTES;)
+        mark_read(oldest, INT64_MAX);
 }
 
 /* ---- Fetching them ---- */

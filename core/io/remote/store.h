@@ -50,6 +50,7 @@ struct ht_stored_range {
     int readers;
     GQueue *queue; /* NULL, or the one that holds `link` */
     GList link;
+    int64_t queued_at; /* by the clock of ranges.c */
 };
 
 /* A range of no bytes at this offset is a check that the file is still of its first version. */
