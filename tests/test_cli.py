@@ -117,6 +117,8 @@ def members(value):
 def test_text_shows_all_that_json_does(args):
     text = halotile(*args).stdout
     for key, value in members(halotile_json(*args)):
+        if (key, value) == ("times", 1):  # the text mentions only a sweep that is repeated
+            continue
         assert key.replace("_", " ") in text or key in text
         if isinstance(value, str):
             assert all(line in text for line in value.splitlines())

@@ -43,10 +43,9 @@ def put_slices(folder="in", numbers=(1, 2, 10)):
         put(f"{folder}/s{number}.tif", number)
 
 
-def put_sheet(name, value):
-    """All sheets cover the same ground."""
+def put_sheet(name, value, column=0):
     keys = (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32631)
-    place = (33550, "d", 3, (30, 30, 0)), (33922, "d", 6, (0, 0, 0, 5e5, 4e6, 0))
+    place = (33550, "d", 3, (30, 30, 0)), (33922, "d", 6, (0, 0, 0, 5e5 + 210 * column, 4e6, 0))
     put(name, value, extratags=[*place, (34735, "H", 12, keys)])
 
 
@@ -192,6 +191,33 @@ def test_a_split_names_and_reports_its_outputs_as_a_batch_does():
     assert made == {"a/s.tif": 1, "a/s.copy.tif": 1, "b/s.tif": 2, "b/s.copy.tif": 2, "c/s.tif": 99}
 
 
+def test_a_sheet_that_a_crop_leaves_out_is_skipped():
+    for column in range(2):
+        put_sheet(f"in/s{column}.tif", column, column)
+    args = *MOSAIC, "-e", "crop x=0 y=0 width=7 height=5", *SPLIT[2:], "in", "-o", "out"
+    assert resume(*args) == {"s0.tif": "done", "s1.tif": "skipped"}
+    assert names_in("out") == ["s0.tif"]
+    put("out/s1.tif", 99)
+    halotile("run", *args, "--overwrite", *REPORT, says="out/s1.tif is left from an earlier run")
+    assert [len(row["warnings"]) for row in rows()] == [0, 1]
+
+
+def test_a_split_that_fails_halfway_keeps_and_reports_what_it_finished():
+    for number in range(1, 41):
+        put(f"in/s{number}.tif", number, compression="zlib")
+    with tifffile.TiffFile("in/s40.tif") as tiff:
+        start = tiff.pages[0].dataoffsets[0]
+    sound = Path("in/s40.tif").read_bytes()
+    Path("in/s40.tif").write_bytes(sound[:start].ljust(len(sound), b"\xff"))
+    args = *SPLIT, "in", "-o", "out", "--threads", "1", "--resume", "-q", *REPORT
+    for finished in ("done", "skipped"):
+        assert "in/s40.tif" in fails(1, "run", *args)
+        made = {Path(row["output"]).name for row in rows() if row["status"] == finished}
+        assert made == set(names_in("out"))
+        assert "s1.tif" in made
+        assert statuses("r.json")["s40.tif"] == "pending"
+
+
 def test_a_damaged_member_stops_a_split_with_one_message():
     put_slices()
     Path("in/s2.tif").write_text("no image")
@@ -262,6 +288,19 @@ def test_resuming_spares_the_outputs_of_another_set():
     resume(*SPLIT, "monday", "-o", "out")
     assert "another input" in fails(1, "run", *SPLIT, "tuesday", "-o", "out", "--resume")
     assert values("out/s1.tif") == [1]
+
+
+def test_resuming_covers_side_files():
+    put_slices()
+    runs = (*COPY, "in", "-o", "out"), (*JOIN, "in", "-o", "a.tif")
+    for args in runs:
+        resume(*args)
+    Path("in/s2.tif.aux.xml").write_text(
+        '<PAMDataset><PAMRasterBand band="1"><NoDataValue>7</NoDataValue></PAMRasterBand>'
+        "</PAMDataset>"
+    )
+    assert resume(*runs[0]) == {"s1.tif": "skipped", "s2.tif": "done", "s10.tif": "skipped"}
+    assert resume(*runs[1]) == {"s1.tif": "done"}
 
 
 def test_resuming_notices_the_order_of_a_mosaic():
