@@ -24,6 +24,7 @@ include core/device/local.mk
 include core/exec/local.mk
 include core/formats/local.mk
 include core/graph/local.mk
+include core/host/local.mk
 include core/io/local.mk
 include core/job/local.mk
 include core/modules/local.mk

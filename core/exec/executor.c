@@ -54,12 +54,13 @@ const ht_sink *ht_executor_add_spill(ht_executor *executor, const ht_feed *feed,
     return spill ? &spill->sink : NULL;
 }
 
-static const ht_source *source_of(const ht_executor *self, const ht_feed *feed)
+const ht_source *ht_executor_source(const ht_executor *executor, const ht_feed *feed)
 {
     if (feed->step != HT_FROM_SPILL)
-        return feed->mask ? self->inputs[feed->step]->mask : &self->inputs[feed->step]->pixels;
-    const ht_spill *spill = find_spill(self, feed);
-    return spill ? &spill->source : g_hash_table_lookup(self->lent, feed);
+        return feed->mask ? executor->inputs[feed->step]->mask
+                          : &executor->inputs[feed->step]->pixels;
+    const ht_spill *spill = find_spill(executor, feed);
+    return spill ? &spill->source : g_hash_table_lookup(executor->lent, feed);
 }
 
 /* A table from each feed that the sweep reads to its source. */
@@ -69,7 +70,7 @@ static GHashTable *find_sources(const ht_executor *self, const ht_planned_sweep 
     const GPtrArray *leaves = planned->schedules[0][HT_GENERAL]->leaves;
     for (guint i = 0; i < leaves->len; i++) {
         const ht_feed *feed = ((const ht_value *)leaves->pdata[i])->node->feed;
-        g_hash_table_insert(sources, (void *)feed, (void *)source_of(self, feed));
+        g_hash_table_insert(sources, (void *)feed, (void *)ht_executor_source(self, feed));
     }
     return sources;
 }

@@ -34,6 +34,9 @@ typedef struct ht_portion {
 bool ht_execute(ht_executor *executor, const ht_compiled_plan *plan, const ht_portion *portions,
                 int count, double share, GError **error);
 
+/* The source of an input's feed, of a spill that has been made, or of a feed that was lent. */
+const ht_source *ht_executor_source(const ht_executor *executor, const ht_feed *feed);
+
 /* Has sweeps read `feed` from `source`. Both must outlive the executor. */
 void ht_executor_lend(ht_executor *executor, const ht_feed *feed, const ht_source *source);
 

@@ -6,6 +6,17 @@
 #include "graph/output.h"
 #include "pipeline/recipe.h"
 
+/* What whole-image filters need, as ht_step describes it. The passes have been checked. */
+typedef struct ht_host_services {
+    const ht_grid *(*grid)(void *user, const ht_recipe_step *step, const ht_grid_request *request,
+                           GError **error);
+    void *(*keep)(void *user, int64_t bytes, GError **error);
+    const ht_notes *(*survey)(void *user, ht_graph *graph, const ht_recipe_step *step,
+                              const ht_host_pass *pass, GError **error);
+    ht_node *(*paint)(void *user, ht_graph *graph, const ht_recipe_step *step,
+                      const ht_host_pass *pass, GError **error);
+} ht_host_services;
+
 /* What building needs from outside. */
 typedef struct ht_builder {
     const ht_recipe *recipe;
@@ -19,6 +30,7 @@ typedef struct ht_builder {
                                    GError **error);
     /* Fills in the numbers of an HT_FILE argument, for the caller to free. */
     bool (*load)(ht_arg *arg, GError **error);
+    const ht_host_services *host;
     void *user;
 } ht_builder;
 

@@ -15,7 +15,7 @@ enum { HT_FROM_SPILL = -1 };
 
 /* Describes the stored samples of a leaf. The executor finds the ht_source that holds them. */
 typedef struct ht_feed {
-    int step;  /* the step whose input they are, or HT_FROM_SPILL */
+    int step;  /* the step whose input they are, or HT_FROM_SPILL, as for a painted image too */
     bool mask; /* they are that input's mask, and not its pixels */
     ht_region whole;
     ht_type type;
@@ -66,7 +66,8 @@ typedef struct ht_node {
     bool wide;   /* it works in float64 */
     bool marks;  /* it only turns a feed's invalid samples into NaN */
     bool spares; /* it marks, and may leave a sample valid that equals the feed's nodata value */
-    bool fills;  /* its result is valid whatever it reads */
+    bool is_stored_mask; /* it holds what HT_AS_MASK gives of its input */
+    bool fills;          /* its result is valid whatever it reads */
 } ht_node;
 
 typedef struct ht_graph {

@@ -81,7 +81,7 @@ static ht_node *add_mask(ht_graph *graph, const ht_node *input, const ht_source 
     return node;
 }
 
-static ht_node *mark_nodata(ht_graph *graph, const ht_node *leaf)
+ht_node *ht_graph_mark_nodata(ht_graph *graph, const ht_node *leaf)
 {
     const ht_image *image = &leaf->image;
     double range[2] = {leaf->feed->nodata};
@@ -93,7 +93,7 @@ static ht_node *mark_nodata(ht_graph *graph, const ht_node *leaf)
                               .constants = {{"lowest", range[0]}, {"highest", range[1]}}});
     node->spares = image->alpha >= 0;
     /* Holes that the file does not declare are like NaN, and give the output no nodata value. */
-    if (!image->has_nodata) {
+    if (!image->has_nodata && leaf->feed->step != HT_FROM_SPILL) {
         node->pass.flags &= ~HT_MAKES_INVALID;
         ht_node_update_validity(node);
     }
@@ -187,7 +187,7 @@ const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
         leaf->orientation = input->orientation > 1 ? input->orientation : 0;
 
     const ht_node *node = input->nodata_pixel ? mark_nodata_pixel(graph, leaf, input->nodata_pixel)
-                          : feed.has_nodata   ? mark_nodata(graph, leaf)
+                          : feed.has_nodata   ? ht_graph_mark_nodata(graph, leaf)
                                               : leaf;
     if (input->mask)
         node = add_mask(graph, node, input->mask);

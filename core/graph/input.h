@@ -11,4 +11,7 @@ const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
                                   const ht_input *input, const ht_source_options *options,
                                   GError **error);
 
+/* Adds the pass that turns the nodata value of a leaf's feed into NaN. */
+ht_node *ht_graph_mark_nodata(ht_graph *graph, const ht_node *leaf);
+
 #endif

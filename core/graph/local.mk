@@ -7,6 +7,8 @@ core_libcore_la_SOURCES += \
 	core/graph/check.h \
 	core/graph/graph.c \
 	core/graph/graph.h \
+	core/graph/host.c \
+	core/graph/host.h \
 	core/graph/input.c \
 	core/graph/input.h \
 	core/graph/output.c \

@@ -7,6 +7,7 @@
 
 #include "base/image.h"
 #include "graph/check.h"
+#include "graph/host.h"
 #include "graph/shown.h"
 #include "graph/wrap.h"
 
@@ -271,6 +272,62 @@ static const ht_statistics *gather(ht_step *step, const ht_reduce *given)
     return statistics;
 }
 
+/* ---- Whole-image filters ---- */
+
+static const ht_grid *make_grid(ht_step *step, const ht_grid_request *given)
+{
+    building *self = (building *)step;
+    if (self->error)
+        return NULL;
+    ht_grid_request request = {0};
+    memcpy(&request, given, MIN(sizeof request, self->entry->grid_request_size));
+    request.image = request.image ? request.image : step->inputs[0];
+    const ht_builder *builder = self->builder;
+    const ht_grid *grid = builder->host->grid(builder->user, self->step, &request, &self->error);
+    return grid ? grid : locate(self, NULL);
+}
+
+static void *keep(ht_step *step, int64_t count, size_t size)
+{
+    building *self = (building *)step;
+    if (self->error || count < 0)
+        return refuse(step, NULL, "its filter is faulty: it asks for less than no memory");
+    return self->builder->host->keep(self->builder->user, ht_product(count, (int64_t)size),
+                                     &self->error);
+}
+
+static bool take_host_pass(building *self, const ht_host_pass *given, bool painting,
+                           ht_host_pass *pass)
+{
+    *pass = (ht_host_pass){0};
+    memcpy(pass, given, MIN(sizeof *pass, self->entry->host_pass_size));
+    return !self->error && (ht_check_host_pass(pass, painting, &self->error) || locate(self, NULL));
+}
+
+static const ht_notes *survey(ht_step *step, const ht_host_pass *given)
+{
+    building *self = (building *)step;
+    const ht_builder *builder = self->builder;
+    ht_host_pass pass;
+    return take_host_pass(self, given, false, &pass)
+               ? builder->host->survey(builder->user, self->graph, self->step, &pass, &self->error)
+               : NULL;
+}
+
+static ht_image *paint(ht_step *step, const ht_host_pass *given)
+{
+    building *self = (building *)step;
+    const ht_builder *builder = self->builder;
+    ht_host_pass pass;
+    ht_node *node =
+        take_host_pass(self, given, true, &pass)
+            ? builder->host->paint(builder->user, self->graph, self->step, &pass, &self->error)
+            : NULL;
+    return node ? &node->image : NULL;
+}
+
+/* ---- Building ---- */
+
 static void resolve_args(building *self, const ht_node *const *results)
 {
     for (int i = 0; i < self->entry->param_count && !self->error; i++) {
@@ -317,7 +374,8 @@ const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const h
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     building self = {.public = {step->input_count, shown, names,
                                 step->border ? step->border : HT_BORDER_REFLECT, arg, add_pass,
-                                gather, allocate, refuse, warn, declare},
+                                gather, allocate, refuse, warn, declare, .grid = make_grid,
+                                .survey = survey, .paint = paint, .keep = keep},
                      .builder = builder,
                      .graph = graph,
                      .step = step,

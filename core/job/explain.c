@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "job/joined/split.h"
+#include "job/whole/whole.h"
 #include "plan/tiles/order.h"
 
 static json_t *triple(int64_t x, int64_t y, int64_t z)
@@ -253,11 +254,32 @@ static bool explain_plan(const ht_compiled_plan *compiled, json_t *image, GError
     return true;
 }
 
+/* Adds the surveys that run just before the plan with this number. */
+static void explain_surveys(const GArray *surveys, guint plan, json_t *image)
+{
+    for (guint i = 0; surveys && i < surveys->len; i++) {
+        const ht_survey_record *own = &g_array_index(surveys, ht_survey_record, i);
+        const ht_grid *grid = &own->grid;
+        if (own->plans_before == plan)
+            json_array_append_new(
+                json_object_get(image, "sweeps"),
+                json_pack("{ss si ss so so sI si s[s] s{sI}}", "makes", own->purpose, "times", 1,
+                          "device", "none", "size",
+                          triple(grid->size[HT_X], grid->size[HT_Y], grid->image->depth), "tile",
+                          triple(grid->block[HT_X], grid->block[HT_Y], grid->block[HT_Z]), "tiles",
+                          (json_int_t)grid->blocks, "workers", own->threads, "steps", own->step,
+                          "memory", "host_bytes", (json_int_t)own->bytes));
+    }
+}
+
 bool ht_explain_run(const ht_image_run *run, json_t *image, GError **error)
 {
-    add_spill_bytes(image, run->table_bytes);
-    for (guint i = 0; i < run->plans->len; i++)
-        if (!explain_plan(run->plans->pdata[i], image, error))
+    add_spill_bytes(image, run->stored_bytes);
+    for (guint i = 0; i <= run->plans->len; i++) {
+        const ht_compiled_plan *plan = i < run->plans->len ? run->plans->pdata[i] : run->last_plan;
+        explain_surveys(ht_whole_surveys(run->whole), i, image);
+        if (plan && !explain_plan(plan, image, error))
             return false;
-    return !run->last_plan || explain_plan(run->last_plan, image, error);
+    }
+    return true;
 }

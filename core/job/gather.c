@@ -93,7 +93,7 @@ static bool add_table(const gathering *self, ht_parts *parts, GError **error)
                                 .feed = ht_graph_keep(self->graph, &feed, sizeof feed)});
     ht_graph_set_units(self->graph, &leaf->image, NULL);
     ht_parts_result(parts)->table = &leaf->image;
-    self->run->table_bytes += ht_spill_bytes(&feed, &feed.whole);
+    self->run->stored_bytes += ht_spill_bytes(&feed, &feed.whole);
     return true;
 }
 
@@ -147,11 +147,7 @@ static bool suits_parts(const ht_reduce *reduce, int threads, int64_t room)
 const ht_statistics *ht_gather(ht_image_run *run, ht_graph *graph, const ht_reduce *reduce,
                                GError **error)
 {
-    /* Each set of statistics counts as much towards progress as the outputs do. */
-    const gathering self = {run, graph, reduce, run->share / (MAX(run->gathers_left, 1) + 1)};
-    run->share -= self.share;
-    run->gathers_left--;
-
+    const gathering self = {run, graph, reduce, ht_image_run_take_share(run)};
     const ht_limits *limits = &run->limits;
     /* Ranks must make the same parts, so they go by the most threads and the least memory. */
     int most[] = {limits->threads ? limits->threads : limits->processors,

@@ -7,6 +7,7 @@
 #include "job/joined/common_folds.h"
 #include "job/joined/split.h"
 #include "job/sample.h"
+#include "job/whole/whole.h"
 #include "statistics/parts.h"
 
 ht_image_run ht_image_run_of(ht_open_job *job, int64_t index, ht_run_mode mode)
@@ -26,7 +27,7 @@ ht_image_run ht_image_run_of(ht_open_job *job, int64_t index, ht_run_mode mode)
                      .progress = &job->progress,
                      .log = job->log},
         .plans = g_ptr_array_new_with_free_func((GDestroyNotify)ht_compiled_plan_free),
-        .common = g_hash_table_new(NULL, NULL),
+        .spilled = g_hash_table_new(NULL, NULL),
         .folds = g_ptr_array_new_with_free_func(ht_common_fold_release),
         .stored = g_hash_table_new(NULL, NULL),
         .reducers = g_ptr_array_new_with_free_func((GDestroyNotify)ht_reducer_free),
@@ -35,9 +36,10 @@ ht_image_run ht_image_run_of(ht_open_job *job, int64_t index, ht_run_mode mode)
 
 void ht_image_run_clear(ht_image_run *run)
 {
+    g_clear_pointer(&run->whole, ht_whole_free);
     ht_executor_clear(&run->executor);
     g_ptr_array_unref(run->plans);
-    g_hash_table_unref(run->common);
+    g_hash_table_unref(run->spilled);
     g_hash_table_unref(run->stored);
     g_ptr_array_unref(run->folds);
     g_ptr_array_unref(run->reducers);
@@ -59,6 +61,15 @@ void ht_image_run_use_ranks(ht_image_run *run)
     /* The user's folder for temporary files may be one that each host has to itself. */
     if (run->executor.comm)
         run->executor.tmp_dir = run->job->outputs.folder;
+}
+
+/* Each counts as much as the outputs do. */
+double ht_image_run_take_share(ht_image_run *run)
+{
+    double share = run->share / (MAX(run->gathers_left, 1) + 1);
+    run->share -= share;
+    run->gathers_left--;
+    return share;
 }
 
 /* ---- The graph ---- */
@@ -97,6 +108,7 @@ static void build_graph(ht_image_run *self, GError **error)
                           .log = &(ht_log){note_warning, built->warnings},
                           .gather = gather,
                           .load = ht_file_arg_load,
+                          .host = &ht_whole_services,
                           .user = self};
     /* A file that is a filter's parameter may change at any time. */
     self->is_reusable = !ht_recipe_has_file_args(builder.recipe);
@@ -104,7 +116,7 @@ static void build_graph(ht_image_run *self, GError **error)
     /* The passes have copied what they need of the statistics, so the outputs get that memory. */
     g_ptr_array_set_size(self->reducers, 0);
     g_ptr_array_set_size(self->parts, 0);
-    self->limits.reserved = 0;
+    self->limits.reserved = ht_whole_resident_bytes(self->whole);
 }
 
 bool ht_image_run_build(ht_image_run *run, GError **error)
@@ -136,7 +148,7 @@ static bool make_request(const ht_image_run *self, const ht_graph *graph, const 
     g_hash_table_remove_all(self->stored);
     if (last)
         g_hash_table_foreach(last->plan->stored, copy_entry, self->stored);
-    g_hash_table_foreach(self->common, copy_entry, self->stored);
+    g_hash_table_foreach(self->spilled, copy_entry, self->stored);
     *request = (ht_plan_request){.graph = graph,
                                  .goals = (const ht_goal *)goals->goals->data,
                                  .goal_count = (int)goals->goals->len,

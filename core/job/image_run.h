@@ -11,6 +11,8 @@
 /* How far a run goes. Short of executing, it reads no pixel, and all statistics are 0. */
 typedef enum ht_run_mode { HT_DESCRIBE, HT_PLAN, HT_EXECUTE } ht_run_mode;
 
+typedef struct ht_whole ht_whole;
+
 typedef struct ht_image_run {
     ht_open_job *job;
     int64_t index; /* of the image */
@@ -25,10 +27,13 @@ typedef struct ht_image_run {
     GPtrArray *plans;                  /* of ht_compiled_plan, in the order in which they run */
     const ht_compiled_plan *last_plan; /* NULL, or one that follows them and belongs to `built` */
     GPtrArray *reducers, *parts;       /* they hold the statistics while the graph is being built */
-    GHashTable *common;   /* from each fold that it has in common with other jobs to its ht_feed */
-    GPtrArray *folds;     /* these keep those spills open */
+    /* From node to ht_feed, for the spills that no plan has chosen: folds that it has in common
+     * with other jobs, and the inputs of whole-image filters. */
+    GHashTable *spilled;
+    GPtrArray *folds;     /* these keep the common folds open */
+    ht_whole *whole;      /* NULL until a whole-image filter needs it */
     GHashTable *stored;   /* the spills that the next plan may read, as in ht_sweep */
-    int64_t table_bytes;  /* of disk, for tables of statistics */
+    int64_t stored_bytes; /* of disk, for tables of statistics and those inputs */
     int64_t least_memory; /* after a refusal for memory: what would take it further */
 } ht_image_run;
 
@@ -45,7 +50,10 @@ bool ht_image_run_build(ht_image_run *run, GError **error);
 /* Builds the graph, plans the goals that `maker` sets, and runs that plan if the mode says so. */
 bool ht_image_run_deliver(ht_image_run *run, ht_goal_maker *maker, GError **error);
 
-/* ---- For statistics ---- */
+/* ---- For statistics and surveys ---- */
+
+/* The part of the job's progress that the next such sweep makes. */
+double ht_image_run_take_share(ht_image_run *run);
 
 /* Plans the goals, after all the plans so far. The result belongs to the run. */
 const ht_compiled_plan *ht_image_run_plan(ht_image_run *run, const ht_graph *graph,

@@ -43,4 +43,8 @@ core_libcore_la_SOURCES += \
 	core/job/servers.h \
 	core/job/statistics.c \
 	core/job/target.c \
-	core/job/target.h
+	core/job/target.h \
+	core/job/whole/stored.c \
+	core/job/whole/stored.h \
+	core/job/whole/whole.c \
+	core/job/whole/whole.h

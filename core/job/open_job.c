@@ -33,7 +33,7 @@ static bool describe_image(ht_open_job *self, int64_t index, GError **error)
     if (!ht_image_run_build(&run, error) ||
         !ht_outputs_describe(&self->outputs, index, run.built->outputs, error))
         return false;
-    self->gathers = MAX(self->gathers, run.built->gathers);
+    self->gathers = MAX(self->gathers, run.built->gathers + run.built->surveys);
     self->progress.pixels += ht_inputs_pixels(&self->inputs, index);
     if (self->job->sampled && run.built->gathers)
         self->focus = ht_sample_focus(&run);

@@ -24,7 +24,8 @@ struct ht_open_job {
     ht_progress progress;
     ht_plan_cache *plan_cache; /* its own, unless the job brought one */
 
-    int gathers; /* the most sets of statistics that any image's graph has asked for */
+    int gathers; /* the most sweeps, for statistics or surveys, that any image's graph has asked for
+                  */
     ht_focus focus;
     atomic_bool lacks_memory; /* an image was refused for want of memory */
 };

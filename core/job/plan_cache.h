@@ -24,6 +24,7 @@ typedef struct ht_built_graph {
     /* How many sets of statistics the graph asked for, and which step asked last. If there were
      * any, it serves only for the same `versions`. */
     int gathers, last_gatherer;
+    int surveys; /* how many sweeps its whole-image filters asked for */
 } ht_built_graph;
 
 /* An entry for image `index` of the inputs. It has no graph unless an alike image has left one. */

@@ -20,7 +20,8 @@ struct ht_entry {
     const char *path; /* the file that it came from */
     GBytes *contents; /* of that file, as it was loaded */
     uint32_t abi;     /* the version of plugin.h that it was built with; 0 for a .cl file */
-    size_t pass_size, reduce_size; /* sizeof ht_pass and ht_reduce as the plugin was built */
+    /* The sizes of the structs that it hands over, as the plugin was built. */
+    size_t pass_size, reduce_size, grid_request_size, host_pass_size;
     /* Calls the filter's `build`, or does its work for a filter that has no C side. */
     const ht_image *(*build)(const ht_entry *entry, ht_step *step);
 };

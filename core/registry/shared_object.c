@@ -79,6 +79,10 @@ static bool add_filter(ht_module *module, const ht_plugin *plugin, const ht_filt
     entry->abi = plugin->abi;
     entry->pass_size = plugin->pass_size;
     entry->reduce_size = plugin->reduce_size;
+    if (plugin->plugin_size >= END_OF(ht_plugin, host_pass_size)) {
+        entry->grid_request_size = plugin->grid_request_size;
+        entry->host_pass_size = plugin->host_pass_size;
+    }
     entry->build = filter->build ? call_build : NULL;
     if (!ht_module_add(module, entry, error))
         return false;

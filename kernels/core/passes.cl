@@ -16,6 +16,9 @@ return band == ALPHA ? sample : alpha > 0 ? sample / alpha : is_valid(sample) ? 
 //! [pass visible]
 return band == ALPHA ? in(0, 0) : in_any(0, 0, 0, 0, ALPHA) <= 0 ? INVALID : in(0, 0);
 
+//! [pass foreground]
+return !is_valid(in(0, 0)) ? splat(HOLE) : in(0, 0) != 0 ? splat(1) : splat(0);
+
 //! [pass keep_alpha]
 return band == ALPHA ? in_from(1, 0, 0) * gain : in(0, 0);
 

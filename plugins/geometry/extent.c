@@ -110,7 +110,7 @@ static bool refuse_as_outside(ht_step *step, box bounds)
                                  : "give them in its own coordinate system");
 }
 
-bool ht_grid_of_bounds(ht_step *step, ht_grid *grid)
+bool ht_grid_of_bounds(ht_step *step, ht_resampling *grid)
 {
     const ht_image *image = step->inputs[0];
     box bounds = {0};
@@ -135,9 +135,9 @@ bool ht_grid_of_bounds(ht_step *step, ht_grid *grid)
     if (clipped)
         step->warn(step, "the bounds reach past the edge of %s, so the result covers less",
                    step->input_names[0]);
-    *grid = (ht_grid){(int64_t)(pixels.high[0] - pixels.low[0]),
-                      (int64_t)(pixels.high[1] - pixels.low[1]),
-                      {pixels.low[0], 1, 0, pixels.low[1], 0, 1}};
+    *grid = (ht_resampling){(int64_t)(pixels.high[0] - pixels.low[0]),
+                            (int64_t)(pixels.high[1] - pixels.low[1]),
+                            {pixels.low[0], 1, 0, pixels.low[1], 0, 1}};
     return true;
 }
 

@@ -69,7 +69,7 @@ const double *ht_read_fill(ht_step *step)
     return values;
 }
 
-ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *grid,
+ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_resampling *grid,
                           const double *values)
 {
     const ht_image *input = step->inputs[0];

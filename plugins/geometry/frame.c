@@ -10,9 +10,9 @@ static int64_t pixels_or(ht_step *step, const char *name, int64_t otherwise)
     return arg->given ? (int64_t)arg->number : otherwise;
 }
 
-static ht_grid window(int64_t x, int64_t y, int64_t width, int64_t height)
+static ht_resampling window(int64_t x, int64_t y, int64_t width, int64_t height)
 {
-    return (ht_grid){width, height, {(double)x, 1, 0, (double)y, 0, 1}};
+    return (ht_resampling){width, height, {(double)x, 1, 0, (double)y, 0, 1}};
 }
 
 /* ---- crop ---- */
@@ -30,7 +30,7 @@ static bool stands_alone(ht_step *step, const char *key)
 
 static const ht_image *crop_bounds(ht_step *step)
 {
-    ht_grid grid;
+    ht_resampling grid;
     if (!stands_alone(step, "bounds") || !ht_grid_of_bounds(step, &grid))
         return NULL;
     bool wraps = grid.map[0] < 0 || (int64_t)grid.map[0] + grid.width > step->inputs[0]->width;
@@ -42,7 +42,8 @@ static const ht_image *crop_margin(ht_step *step, int64_t margin)
     const ht_image *input = step->inputs[0];
     if (!stands_alone(step, "margin"))
         return NULL;
-    ht_grid grid = window(margin, margin, input->width - 2 * margin, input->height - 2 * margin);
+    ht_resampling grid =
+        window(margin, margin, input->width - 2 * margin, input->height - 2 * margin);
     if (grid.width < 1 || grid.height < 1)
         return step->refuse(step, "margin",
                             "a margin of %" PRId64 " leaves nothing of %" PRId64 " x %" PRId64
@@ -82,7 +83,7 @@ static const ht_image *build_crop(ht_step *step)
         return crop_bounds(step);
     int64_t width = crop_length(step, "x", "width", input->width);
     int64_t height = crop_length(step, "y", "height", input->height);
-    ht_grid grid = window(pixels_or(step, "x", 0), pixels_or(step, "y", 0), width, height);
+    ht_resampling grid = window(pixels_or(step, "x", 0), pixels_or(step, "y", 0), width, height);
     return width && height ? ht_move(step, &grid, HT_BORDER_NEAREST) : NULL;
 }
 
@@ -130,8 +131,8 @@ static const ht_image *build_pad(ht_step *step)
     const ht_image *input = step->inputs[0];
     int64_t usual = pixels_or(step, "margin", 0);
     int64_t left = pixels_or(step, "left", usual), top = pixels_or(step, "top", usual);
-    ht_grid grid = window(-left, -top, left + input->width + pixels_or(step, "right", usual),
-                          top + input->height + pixels_or(step, "bottom", usual));
+    ht_resampling grid = window(-left, -top, left + input->width + pixels_or(step, "right", usual),
+                                top + input->height + pixels_or(step, "bottom", usual));
     if (!step->arg(step, "fill")->given)
         return ht_move(step, &grid, step->border);
     const double *fill = ht_read_fill(step);

@@ -7,27 +7,27 @@ extern const ht_filter ht_crop_filter, ht_pad_filter, ht_flip_filter, ht_rotate_
     ht_resize_filter;
 
 /* A result's size, and where it lies in the step's input, as in ht_pass. */
-typedef struct ht_grid {
+typedef struct ht_resampling {
     int64_t width, height;
     double map[6];
-} ht_grid;
+} ht_resampling;
 
 /* The step's input on a grid whose pixels are the input's own: shifted, mirrored or turned. */
-ht_image *ht_move(ht_step *step, const ht_grid *grid, ht_border border);
+ht_image *ht_move(ht_step *step, const ht_resampling *grid, ht_border border);
 
 /* ---- Grids at any angle ---- */
 
 extern const char ht_affine_source[];
 
 /* Gives a pass of ht_affine_source its first two tables. False after a refusal. */
-bool ht_add_positions(ht_step *step, const ht_grid *grid, ht_pass *pass);
+bool ht_add_positions(ht_step *step, const ht_resampling *grid, ht_pass *pass);
 
 /* The step's `fill` for each band, with NaN for nodata. It is packed as the input is. If it is not
  * given, it is 0 for a picture with no nodata value, and else nodata. NULL after a refusal. */
 const double *ht_read_fill(ht_step *step);
 
 /* `image`, which lies on `grid`, with `values` wherever that is outside the step's input. */
-ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_grid *grid,
+ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_resampling *grid,
                           const double *values);
 
 #define HT_FILL_HELP "a sample value, one for each band, or nodata"
@@ -81,7 +81,7 @@ int32_t *ht_pick_axis(ht_step *step, ht_sampling along);
 
 /* The pixels that the step's `bounds` touch. They lie inside the input, except that columns may run
  * on past the ends of a grid that goes round the globe. */
-bool ht_grid_of_bounds(ht_step *step, ht_grid *grid);
+bool ht_grid_of_bounds(ht_step *step, ht_resampling *grid);
 
 /* The axes x and y with pixels of the step's `resolution`, from the input's first corner. */
 bool ht_sampling_of_resolution(ht_step *step, ht_sampling axes[2]);

@@ -7,7 +7,7 @@ static const char source[] = {
 #include "kernels/geometry/move.cl.inc"
 };
 
-ht_image *ht_move(ht_step *step, const ht_grid *grid, ht_border border)
+ht_image *ht_move(ht_step *step, const ht_resampling *grid, ht_border border)
 {
     const ht_image *input = step->inputs[0];
     const double *map = grid->map;
@@ -38,7 +38,7 @@ static const ht_image *build_flip(ht_step *step)
     int direction = (int)step->arg(step, "direction")->number;
     step->declare(step, HT_ANY_SCALE | (direction == BOTH ? HT_ANY_ORIENTATION : 0));
     const ht_image *input = step->inputs[0];
-    ht_grid grid = {input->width, input->height, {0, 1, 0, 0, 0, 1}};
+    ht_resampling grid = {input->width, input->height, {0, 1, 0, 0, 0, 1}};
     if (direction != VERTICAL) {
         grid.map[0] = (double)input->width;
         grid.map[1] = -1;

@@ -12,7 +12,7 @@ const char ht_affine_source[] = {
 #include "kernels/geometry/affine.cl.inc"
 };
 
-bool ht_add_positions(ht_step *step, const ht_grid *grid, ht_pass *pass)
+bool ht_add_positions(ht_step *step, const ht_resampling *grid, ht_pass *pass)
 {
     int64_t count = 2 * (grid->width + grid->height), at = 0;
     if (count > INT32_MAX)
@@ -39,7 +39,7 @@ bool ht_add_positions(ht_step *step, const ht_grid *grid, ht_pass *pass)
 /* `degrees` is less than a turn either way. The centres of both images coincide. The turn is of the
  * picture, whose pixels need not be square: they keep their shape, but for right angles, where they
  * turn with it. */
-static ht_grid turned_grid(const ht_image *input, double degrees, bool expand)
+static ht_resampling turned_grid(const ht_image *input, double degrees, bool expand)
 {
     double cosine = cos(degrees * (M_PI / 180)), sine = sin(degrees * (M_PI / 180));
     double aspect =
@@ -53,13 +53,13 @@ static ht_grid turned_grid(const ht_image *input, double degrees, bool expand)
     double from_x = (double)input->width, from_y = (double)input->height;
     double to_x = expand ? floor(from_x * fabs(cosine) + from_y * fabs(x_by_y) + 0.5) : from_x;
     double to_y = expand ? floor(from_x * fabs(y_by_x) + from_y * fabs(cosine) + 0.5) : from_y;
-    return (ht_grid){(int64_t)to_x,
-                     (int64_t)to_y,
-                     {(from_x - to_x * cosine + to_y * x_by_y) / 2, cosine, 0 - x_by_y,
-                      (from_y - to_x * y_by_x - to_y * cosine) / 2, y_by_x, cosine}};
+    return (ht_resampling){(int64_t)to_x,
+                           (int64_t)to_y,
+                           {(from_x - to_x * cosine + to_y * x_by_y) / 2, cosine, 0 - x_by_y,
+                            (from_y - to_x * y_by_x - to_y * cosine) / 2, y_by_x, cosine}};
 }
 
-static ht_image *sample(ht_step *step, const ht_grid *grid, ht_kernel kernel)
+static ht_image *sample(ht_step *step, const ht_resampling *grid, ht_kernel kernel)
 {
     static const int reaches[] = {
         [HT_NEAREST] = 1, [HT_LINEAR] = 1, [HT_CUBIC] = 2, [HT_LANCZOS] = 3};
@@ -88,7 +88,7 @@ static const ht_image *build(ht_step *step)
     const double *fill = ht_read_fill(step);
     if (!fill)
         return NULL;
-    ht_grid grid = turned_grid(input, degrees, expand);
+    ht_resampling grid = turned_grid(input, degrees, expand);
     if (square && (expand || input->width == input->height || fmod(degrees, 180) == 0))
         return ht_move(step, &grid, HT_BORDER_NEAREST);
 

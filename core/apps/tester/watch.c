@@ -70,6 +70,30 @@ static void declare(ht_step *step, unsigned traits)
     core->declare(core, traits);
 }
 
+static const ht_grid *make_grid(ht_step *step, const ht_grid_request *request)
+{
+    ht_step *core = ((watching *)step)->core;
+    return core->grid(core, request);
+}
+
+static const ht_notes *survey(ht_step *step, const ht_host_pass *pass)
+{
+    ht_step *core = ((watching *)step)->core;
+    return core->survey(core, pass);
+}
+
+static ht_image *paint(ht_step *step, const ht_host_pass *pass)
+{
+    ht_step *core = ((watching *)step)->core;
+    return core->paint(core, pass);
+}
+
+static void *keep(ht_step *step, int64_t count, size_t size)
+{
+    ht_step *core = ((watching *)step)->core;
+    return core->keep(core, count, size);
+}
+
 static const ht_image *build(const ht_entry *entry, ht_step *step)
 {
     ht_watch *watch = (ht_watch *)entry;
@@ -81,6 +105,10 @@ static const ht_image *build(const ht_entry *entry, ht_step *step)
     self.public.refuse = refuse;
     self.public.warn = warn;
     self.public.declare = declare;
+    self.public.grid = make_grid;
+    self.public.survey = survey;
+    self.public.paint = paint;
+    self.public.keep = keep;
     watch->passes = 0;
     watch->has_lanes = false;
     watch->traits = 0;

@@ -396,6 +396,111 @@ typedef struct ht_statistics {
     const ht_image *table;
 } ht_statistics;
 
+/* ---- Whole-image filters, from version 2 ----
+ *
+ * Some results have no bounded halo, as when objects are numbered. Such a filter works in three
+ * moves, all inside `build`. It *surveys* each block of a grid with a C function, which leaves a
+ * small note of the block's rim. It *solves* the notes in plain C. Then it adds a pass that
+ * *paints* each block from the solution, and kernels may go on from that image. The grid depends on
+ * the memory, the threads and the tile size, and the result must not. */
+
+typedef struct ht_grid_request {
+    const ht_image *image;   /* default: the step's first input */
+    bool per_plane;          /* each plane is a volume of its own */
+    int64_t bytes_per_pixel; /* the most that a pass on it takes: inputs, scratch and result */
+    int64_t pixels, width;   /* of a block, if the filter has a wish; the default is 1024 x 1024 */
+} ht_grid_request;
+
+/* A volume is the planes along z of one band and one time point, and has nothing to do with any
+ * other. Blocks count along x, then y, then z, then through the volumes: z for single planes, then
+ * t, then bands. Those at the far edges are cut short. A side may be as short as 1. */
+typedef struct ht_grid {
+    const ht_image *image;
+    int64_t size[3];  /* of a volume along x, y and z, in pixels */
+    int64_t block[3]; /* of a full block */
+    int64_t count[3]; /* of blocks in a volume */
+    int64_t volumes, blocks_in_volume, blocks;
+    /* The core only checks the pipeline. No function is run and there are no notes, so the filter
+     * skips its solving. It still asks for each survey of all blocks, so that plans show them. */
+    bool checking;
+} ht_grid;
+
+/* How a C function gets an input. A sample beyond the volume's edge counts as an invalid one. */
+typedef enum ht_reading {
+    HT_AS_MASK = 1, /* uint8_t: 1 if nonzero, 0 if zero, or HT_MASK_INVALID */
+    HT_AS_LABELS,   /* uint32_t, and 0 if invalid; a negative or fractional sample fails the job */
+    HT_AS_FLOAT,    /* float, and NaN if invalid */
+    HT_AS_DOUBLE    /* double, for an image whose `holds` a float cannot hold */
+} ht_reading;
+
+#define HT_MASK_INVALID 2
+#define HT_MAX_HOST_INPUTS 16
+
+/* One block, as a C function gets it. Blocks run on several threads at once, in any order. */
+typedef struct ht_block ht_block;
+struct ht_block {
+    const ht_grid *grid;
+    void *user;
+    int64_t index, volume;
+    int64_t x, y, z; /* of its first pixel, in its volume */
+    int64_t width, height, depth;
+
+    /* Each input's sample at that pixel, with the halo around it. `row` and `plane` are the steps
+     * along y and z, in samples. The function may overwrite them, and read 64 samples past the end.
+     */
+    void *in[HT_MAX_HOST_INPUTS];
+    int64_t row, plane;
+    void *scratch; /* aligned to 64 bytes, and not cleared */
+    void *out;     /* a painting pass fills this, with the next two steps */
+    int64_t out_row, out_plane;
+
+    /* A survey of all blocks may call this once, for zeroed memory that is aligned to 16 bytes. It
+     * returns NULL if the job has failed, and the function then returns false. */
+    void *(*note)(ht_block *block, int64_t bytes);
+    /* Stops the job with a message. Returns false. */
+    bool (*fail)(ht_block *block, const char *format, ...);
+};
+
+/* C in place of a kernel: a survey, or a painting pass. */
+typedef struct ht_host_pass {
+    const char *name; /* for plans, if the filter has several */
+    const ht_grid *grid;
+    struct {
+        const ht_image *image; /* one band or one plane is repeated to fit the grid */
+        ht_reading as;
+    } inputs[HT_MAX_HOST_INPUTS];
+    struct {
+        int x, y, z;
+    } halo;
+    int64_t scratch; /* bytes for each pixel of a full block with its halo */
+    bool (*run)(ht_block *block);
+    void
+        *user; /* for a painting pass, it and all that it leads to must come from `keep` or notes */
+
+    /* A survey may visit only these blocks, each once. It then makes no new notes. */
+    const int64_t *blocks;
+    int64_t block_count;
+    bool last_use; /* no later pass reads a survey's inputs, so they may not need to be stored */
+
+    /* A painting pass may run many times on a block, and must change nothing but `out`. Its result
+     * is described like the grid's image, with `flags` and `type` as in ht_pass. */
+    ht_type stores; /* the type of `out` */
+    ht_type type;
+    unsigned flags;
+    /* Where an input may be invalid, so may the result: floats as NaN, and integers as a marker. */
+    bool has_marker;
+    double marker;
+} ht_host_pass;
+
+/* The notes of a survey. They last until the image is done, and the filter may write to them. */
+typedef struct ht_notes ht_notes;
+struct ht_notes {
+    /* A block's note, or NULL if it made none. `bytes` may be NULL. Notes that do not fit the
+     * memory are kept on disk, and this call is how the core knows which are in use: ask anew for
+     * each visit to a block. An address stays good all the same. It is safe on any thread. */
+    void *(*of)(const ht_notes *notes, int64_t block, int64_t *bytes);
+};
+
 /* ---- Filters ---- */
 
 /* What a filter may declare of a step. By default its inputs are upright and in physical values, as
@@ -434,6 +539,14 @@ struct ht_step {
     void (*declare)(ht_step *step, unsigned traits);
     /* For x and y of the upright input: the pixels after which it repeats, or 0 if it does not. */
     int64_t periods[2];
+
+    /* For whole-image filters. Each returns NULL if the job has failed, and so should `build`. */
+    const ht_grid *(*grid)(ht_step *step, const ht_grid_request *request);
+    const ht_notes *(*survey)(ht_step *step, const ht_host_pass *pass);
+    ht_image *(*paint)(ht_step *step, const ht_host_pass *pass);
+    /* Zeroed memory that lasts until the image is done. Past the budget for notes, it is on disk.
+     */
+    void *(*keep)(ht_step *step, int64_t count, size_t size);
 };
 
 /* A macro for some devices. Of those with one name, the last that matches holds. */
@@ -462,14 +575,16 @@ typedef struct ht_plugin {
     uint32_t abi;
     uint32_t plugin_size, filter_size, param_size, define_size, pass_size, reduce_size;
     const ht_filter *const *filters; /* ends with NULL */
+    uint32_t grid_request_size, host_pass_size;
 } ht_plugin;
 
 /* Once in a plugin, at file scope: HT_PLUGIN(&one_filter, &another); */
 #define HT_PLUGIN(...)                                                                             \
     static const ht_filter *const ht_plugin_filters[] = {__VA_ARGS__, NULL};                       \
-    const ht_plugin ht_plugin_entry = {HT_PLUGIN_ABI,     sizeof(ht_plugin), sizeof(ht_filter),    \
-                                       sizeof(ht_param),  sizeof(ht_define), sizeof(ht_pass),      \
-                                       sizeof(ht_reduce), ht_plugin_filters}
+    const ht_plugin ht_plugin_entry = {                                                            \
+        HT_PLUGIN_ABI,           sizeof(ht_plugin),   sizeof(ht_filter), sizeof(ht_param),         \
+        sizeof(ht_define),       sizeof(ht_pass),     sizeof(ht_reduce), ht_plugin_filters,        \
+        sizeof(ht_grid_request), sizeof(ht_host_pass)}
 
 extern __attribute__((visibility("default"))) const ht_plugin ht_plugin_entry;
 

@@ -156,7 +156,7 @@ bool ht_common_folds_adopt(ht_image_run *run, const ht_graph *graph, GError **er
         return true;
     for (guint i = 0; i < graph->nodes->len; i++) {
         const ht_node *node = graph->nodes->pdata[i];
-        if (!ht_node_is_fold(node) || g_hash_table_contains(run->common, node))
+        if (!ht_node_is_fold(node) || g_hash_table_contains(run->spilled, node))
             continue;
         g_autoptr(GArray) key = key_of(run, graph, node);
         if (!key)
@@ -165,7 +165,7 @@ bool ht_common_folds_adopt(ht_image_run *run, const ht_graph *graph, GError **er
         g_ptr_array_add(run->folds, fold);
         if (!make_ready(fold, run, graph, node, error))
             return false;
-        g_hash_table_insert(run->common, (void *)node, &fold->feed);
+        g_hash_table_insert(run->spilled, (void *)node, &fold->feed);
         ht_executor_lend(&run->executor, &fold->feed, &fold->spill->source);
     }
     return true;

@@ -9,7 +9,7 @@
 ht_common_folds *ht_common_folds_new(void);
 void ht_common_folds_free(ht_common_folds *folds);
 
-/* Adds to the run's `common` table and to its executor each such fold of the graph that they lack.
+/* Adds to the run's `spilled` table and to its executor each such fold of the graph that they lack.
  * It waits if another job is computing one. Outside a batch it does nothing. */
 bool ht_common_folds_adopt(ht_image_run *run, const ht_graph *graph, GError **error);
 

@@ -1,0 +1,88 @@
+"""What the core does for whole-image filters, tried through the manual's example, `rowsum`."""
+
+import numpy as np
+import pytest
+
+from support import (
+    ROOT,
+    assert_same,
+    build_plugin,
+    fails,
+    halotile,
+    halotile_json,
+    random_image,
+    read_image,
+    write_image,
+)
+
+
+@pytest.fixture(scope="session")
+def plugin(tmp_path_factory):
+    return "--plugin-dir", build_plugin(
+        ROOT / "docs/examples/rowsum.c", tmp_path_factory.mktemp("rowsum")
+    )
+
+
+@pytest.fixture(autouse=True)
+def _in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def result_of(plugin, steps, *options):
+    words = [word for step in steps for word in ("-e", step)]
+    halotile("run", *plugin, *words, "in.tif", "-o", "out.tif", "--overwrite", *options)
+    return read_image("out.tif")
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize(
+    "layout", [{}, {"tile": (16, 32)}, {"compression": "zlib", "rowsperstrip": 7}]
+)
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "uint32", "float32", "int64"])
+def test_any_storage_gives_the_same_at_any_tile_size(plugin, dtype, layout):
+    image = (random_image((45, 700), "uint8", bands=2) // 2).astype(dtype)
+    write_image("in.tif", image, **layout)
+    for options in ([], ["--tile", "48x16", "--threads", "3"]):
+        assert_same(result_of(plugin, ["rowsum"], *options), image.cumsum(axis=1, dtype=float))
+
+
+@pytest.mark.sanitize
+def test_kernels_and_other_such_filters_run_before_and_after(plugin, storage):
+    stack = random_image((2, 3, 37, 83), "uint8", invalid=0.1, nodata=9)
+    write_image("in.tif", stack, axes="TZYX", nodata=9)
+    steps = ["invert", "rowsum", "rowsum", "flip", "expr expr=a+1"]
+    once = np.where(stack == 9, 0, 255 - stack).cumsum(axis=-1, dtype=float)
+    result = result_of(plugin, steps, "--tile", "32x16", "--storage", storage)
+    assert_same(result, once.cumsum(axis=-1)[..., ::-1] + 1)
+
+
+@pytest.mark.sanitize
+def test_notes_that_do_not_fit_the_memory_go_to_disk(plugin):
+    image = random_image((40000, 80), "uint8")
+    write_image("in.tif", image)
+    result = result_of(plugin, ["rowsum"], "--tile", "16x512", "--memory", "6M")
+    assert_same(result, image.cumsum(axis=1, dtype=float))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("int16", -3), ("float32", 2.5), ("float64", 2.0**32)]
+)
+def test_a_sample_that_is_no_label_fails_the_run(plugin, dtype, value, tmp_path):
+    image = np.ones((20, 30), dtype)
+    image[11, 17] = value
+    write_image("in.tif", image)
+    assert f"has the value {value:.10g}," in fails(
+        1, "run", *plugin, "-e", "rowsum", "in.tif", "-o", "out.tif"
+    )
+    assert [path.name for path in tmp_path.iterdir()] == ["in.tif"]
+
+
+def test_plan_shows_each_sweep_and_the_temporary_space(plugin):
+    write_image("in.tif", random_image((256, 512), "uint8"), compression="zlib")
+    image = halotile_json("plan", *plugin, "-e", "rowsum", "in.tif")["images"][0]
+    assert [sweep["makes"] for sweep in image["sweeps"]] == [
+        "spill of source",
+        "survey of rowsum",
+        "output",
+    ]
+    assert image["spill_bytes"] == 256 * 512
