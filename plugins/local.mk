@@ -15,8 +15,11 @@ plugins_libcommon_la_SOURCES += plugins/common/window.c plugins/common/window.h
 
 include plugins/colour/local.mk
 include plugins/detail/local.mk
+include plugins/flood/local.mk
+include plugins/flow/local.mk
 include plugins/geometry/local.mk
 include plugins/morphology/local.mk
+include plugins/objects/local.mk
 include plugins/rank/local.mk
 include plugins/smooth/local.mk
 include plugins/stack/local.mk
