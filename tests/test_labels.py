@@ -178,9 +178,11 @@ def test_packing_into_32_bits_keeps_every_count(tmp_path):
     assert_same(read_image(output), np.rint(values.astype(float) / 1e-6).astype("int32"))
 
 
-def test_saturation_is_reported(tmp_path):
-    source = write_image(tmp_path / "in.tif", np.arange(200, dtype="uint8").reshape(10, 20))
-    output = convert(source, scale=0.5, says="72 of 200 samples saturate in uint8")
+def test_even_one_saturated_sample_is_reported(tmp_path):
+    image = np.zeros((20, 20), "uint8")
+    image[3, 4] = 128
+    source = write_image(tmp_path / "in.tif", image)
+    output = convert(source, scale=0.5, says="1 of 400 samples saturate in uint8; a larger `scale`")
     assert read_image(output).max() == 255
 
 
@@ -243,6 +245,49 @@ def test_a_colour_for_each_channel(tmp_path):
     luts = np.array(imagej(convert(source, **keys))["LUTs"])
     assert luts[:, :, 255].tolist() == [[0, 0, 255], [0, 255, 0], [255, 128, 0]]
     assert_same(luts[0, 2], np.arange(256, dtype="uint8"))
+
+
+# ---- Origins that are no TIFF
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float64"])
+def test_a_tiff_from_a_zarr_has_its_channels_and_measures(tmp_path, dtype):
+    stack = random_image((2, 4, 3, 21, 34), dtype)
+    sizes = {"PhysicalSizeX": 0.25, "PhysicalSizeY": 0.25, "PhysicalSizeZ": 2.0}
+    metadata = {"axes": "TZCYX", "TimeIncrement": 1.5, **sizes}
+    source = write_image(tmp_path / "in.ome.tif", stack, axes="TZCYX", metadata=metadata)
+    store = convert(source, ending=".zarr", names=TYPED, palette="blue, green, red")
+    ome, plain = convert(store, ending=".ome.tif"), convert(store)
+    assert channels(ome) == list(zip(AWKWARD, ["65535", "16711935", "-16776961"], strict=True))
+    pixels = ElementTree.fromstring(tags(ome)["ImageDescription"]).find(".//{*}Pixels")
+    assert {key: float(pixels.get(key)) for key in [*sizes, "TimeIncrement"]} == {
+        **sizes,
+        "TimeIncrement": 1.5,
+    }
+    assert_same(read_image(ome), stack)
+    if dtype == "uint16":
+        facts = imagej(plain)
+        assert (facts["spacing"], facts["finterval"], facts["Labels"]) == (2, 1.5, AWKWARD * 8)
+        assert np.array(facts["LUTs"])[:, :, 255].tolist() == [
+            [0, 0, 255],
+            [0, 255, 0],
+            [255, 0, 0],
+        ]
+        assert_same(read_image(plain), stack)
+    else:
+        with tifffile.TiffFile(plain) as tiff:
+            [facts] = tiff.shaped_metadata
+        assert (facts["axes"], facts["PhysicalSizeZ"], facts["TimeIncrement"]) == ("TZYXS", 2, 1.5)
+        assert names(plain) == AWKWARD
+
+
+def test_a_tiff_from_a_vrt_has_its_names_units_and_packing(tmp_path):
+    labels = [("<red>", "K", 0.5, 1), ("nir", "m", 2, 0)]
+    source = scene(tmp_path / "in.tif", random_image(dtype="uint16", bands=2), *labels)
+    gdal.Translate(str(tmp_path / "in.vrt"), str(source), format="VRT")
+    output = convert(tmp_path / "in.vrt")
+    assert (names(output), units(output)) == (["<red>", "nir"], ["K", "m"])
+    assert packing(output) == [(0.5, 1), (2, 0)]
 
 
 @pytest.mark.exhaustive

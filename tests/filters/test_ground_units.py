@@ -100,6 +100,14 @@ def test_resolution_is_gdalwarps(tmp_path, resolution, kernel, algorithm):
     assert_same(gdal_read(convert(source, "--tile", "16x16", steps=steps)), result)
 
 
+def test_the_pixel_has_the_very_size_asked_for(tmp_path):
+    source, _ = placed(tmp_path)
+    awkward = [side for side in np.arange(400, 900) / 10 if 30 * (side / 30) != side]
+    steps = [f"resize resolution='{awkward[0]} {awkward[-1]}' kernel=nearest"]
+    transform = gdal_open(convert(source, steps=steps)).GetGeoTransform()
+    assert (transform[1], -transform[5]) == (awkward[0], awkward[-1])
+
+
 def test_resolution_follows_the_axes_of_a_rotated_grid(tmp_path):
     source, _ = placed(tmp_path, (100, 4, 3, 200, 3, -4), point=True)
     result = gdal_open(convert(source, steps=["resize resolution='15 10' kernel=nearest"]))
