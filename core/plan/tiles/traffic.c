@@ -147,7 +147,8 @@ static double bytes_in(const box *self, const ht_value *leaf)
 }
 
 /* The least cache with which a column's blocks are decoded once: it holds what the workers are in.
- * The workers of a fold are each in a column of their own. */
+ * Those of a fold are each in a column of their own. Others may be in two layers of blocks at once,
+ * of one column or of two. */
 static double column_cache(const ht_sweep *sweep, const ht_schedule *schedule,
                            const ht_tiling *tiling, const box *column, const ht_value *leaf)
 {
@@ -155,9 +156,13 @@ static double column_cache(const ht_sweep *sweep, const ht_schedule *schedule,
     int64_t size[3] = {column->size[HT_X], column->size[HT_Y],
                        MIN(tiling->tile[HT_Z] * together, column->size[HT_Z])};
     g_autofree ht_reach *reaches = ht_reaches_new(schedule, size);
-    return touched_bytes(leaf, &reaches[leaf->node->index], column->frames) *
-               (sweep->fold ? tiling->workers : 1) +
-           block_bytes(leaf) * (tiling->workers - 1);
+    const ht_reach *reach = &reaches[leaf->node->index];
+    const ht_feed *feed = leaf->node->feed;
+    bool spans_layers =
+        reach->margin[HT_Z] && feed->whole.end[HT_Z] > ht_block_extent(&feed->blocking, HT_Z, 1);
+    int copies = sweep->fold ? tiling->workers : spans_layers ? 1 : MIN(tiling->workers, 2);
+    return fmax(touched_bytes(leaf, reach, column->frames) * copies,
+                block_bytes(leaf) * tiling->workers);
 }
 
 ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedule,

@@ -29,7 +29,8 @@ static void name_dimensions(char *letters, const json_t *stated, int rank)
 {
     for (int i = 0; i < rank; i++) {
         const json_t *axis = json_array_get(stated, i);
-        const char *name = json_is_object(axis) ? ht_zarr_text(axis, "name") : json_string_value(axis);
+        const char *name =
+            json_is_object(axis) ? ht_zarr_text(axis, "name") : json_string_value(axis);
         letters[i] = letter_of_name(name);
         if (ht_zarr_says(axis, "type", "time"))
             letters[i] = 't';
@@ -41,7 +42,8 @@ static void name_dimensions(char *letters, const json_t *stated, int rank)
     /* Axes of space that have other names count back from x. */
     for (int i = rank - 1; i >= 0; i--)
         for (const char *letter = "xyz"; *letter && letters[i] == UNKNOWN; letter++)
-            if (ht_zarr_says(json_array_get(stated, i), "type", "space") && !strchr(letters, *letter))
+            if (ht_zarr_says(json_array_get(stated, i), "type", "space") &&
+                !strchr(letters, *letter))
                 letters[i] = *letter;
 }
 
@@ -112,7 +114,7 @@ bool ht_zarr_axes_find(ht_zarr_axes *axes, const ht_zarr_array *array, const jso
         else if (array->shape[i] > 1)
             return ht_fail(error, HT_REFUSED,
                            "it is not clear what dimension %d of the array is; set axes in "
-                           "[source] to some of t, c and z, as in axes = z or axes = cz",
+                           "[source] to some of t, c and z, as in axes = z",
                            i + 1);
     }
     return true;

@@ -17,8 +17,7 @@
 enum {
     KEPT_INDEX_BYTES = 2 << 20,
     INDEX_OVERHEAD = 256, /* the bytes that keeping an index takes, besides its entries */
-    LEAST_KEPT_INDEXES = 2,
-    STREAM_STATE_BYTES = 8 << 20 /* the window of zstd, at all but its highest levels */
+    LEAST_KEPT_INDEXES = 2
 };
 
 typedef struct entry {
@@ -257,6 +256,6 @@ int64_t ht_zarr_chunks_thread_bytes(const ht_zarr_array *array)
     bool is_loaded = coding->blosc || coding->checksum || ht_path_is_url(array->node->path);
     int64_t bytes = is_loaded ? array->chunk_bytes : 0;
     if (coding->compression != HT_COMPRESSION_NONE)
-        bytes += MIN(array->chunk_bytes, MAX((int)HT_EXACT_INPUT_BYTES, (int)STREAM_STATE_BYTES));
+        bytes += MIN(array->chunk_bytes, HT_EXACT_INPUT_BYTES);
     return bytes + (array->sharded ? 2 * index_bytes(array) : 0);
 }

@@ -137,10 +137,9 @@ bool ht_zarr_claims(const char *path)
         g_autofree char *shown = ht_path_public(path), *lower = g_ascii_strdown(shown, -1);
         return g_str_has_suffix(lower, ".zarr") || strstr(lower, ".zarr/");
     }
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return ht_zarr_is_store(path);
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-    return g_str_has_suffix(lower, ".zarr") || g_str_has_suffix(lower, ".zarr/");
+    g_autofree char *trimmed = ht_zarr_trim(path), *lower = g_ascii_strdown(trimmed, -1);
+    return g_str_has_suffix(lower, ".zarr") ||
+           (g_file_test(path, G_FILE_TEST_IS_DIR) && ht_zarr_is_store(path));
 }
 
 /* A path that does not open is left for the reader to report, so that a batch goes on. So is a

@@ -35,7 +35,8 @@ static void transform(ht_zarr_axis *axis, const json_t *owner, int dimension, in
 static void describe_space(ht_zarr_reader *self)
 {
     const json_t *names = json_object_get(self->multiscale, "axes");
-    const json_t *level = json_array_get(json_object_get(self->multiscale, "datasets"), self->level);
+    const json_t *level =
+        json_array_get(json_object_get(self->multiscale, "datasets"), self->level);
     ht_zarr_axis *axes = self->metadata.axes;
     ht_image *image = &self->input.image;
     for (int axis = 0; axis < HT_AXES; axis++) {
@@ -47,7 +48,9 @@ static void describe_space(ht_zarr_reader *self)
         own->unit = ht_zarr_text(json_array_get(names, dimension), "unit");
         transform(own, level, dimension, self->array.rank);
         transform(own, self->multiscale, dimension, self->array.rank);
-        if (!isnormal(own->step) || !isfinite(own->start))
+        /* `axes` in [source] may have made slices of time points, or the reverse. */
+        bool is_other_kind = ht_zarr_unit_size(own->unit, axis == HT_T ? HT_Z : HT_T) > 0;
+        if (is_other_kind || !isnormal(own->step) || !isfinite(own->start))
             *own = (ht_zarr_axis){.present = true, .step = 1};
         double size = fabs(own->step) * ht_zarr_unit_size(own->unit, axis);
         if (axis <= HT_T && isnormal(size))
@@ -66,7 +69,8 @@ static bool parse_colour(const char *text, uint8_t colour[3])
     guint64 value = 0;
     if (text && *text == '#')
         text++;
-    if (!text || strlen(text) != 6 || !g_ascii_string_to_unsigned(text, 16, 0, 0xffffff, &value, NULL))
+    if (!text || strlen(text) != 6 ||
+        !g_ascii_string_to_unsigned(text, 16, 0, 0xffffff, &value, NULL))
         return false;
     for (int i = 0; i < 3; i++)
         colour[i] = value >> (16 - 8 * i);
@@ -86,22 +90,24 @@ static void describe_bands(ht_zarr_reader *self, const json_t *extras)
         const json_t *extra = json_array_get(extras, band);
         const char *name = ht_zarr_text(channel, "label");
         ht_band_label *label = &self->labels[band];
-        *label = (ht_band_label){.name = name && *name ? name : NULL, .unit = ht_zarr_text(extra, "unit")};
+        *label = (ht_band_label){.name = name && *name ? name : NULL,
+                                 .unit = ht_zarr_text(extra, "unit")};
         label->has_colour = !json_is_true(json_object_get(extra, "default_colour")) &&
                             parse_colour(ht_zarr_text(channel, "color"), label->colour);
         if (label->name || label->unit || label->has_colour)
             self->input.labels = self->labels;
         double scale = json_number_value(json_object_get(extra, "scale"));
-        self->units[band] = (ht_units){.scale = scale != 0 ? scale : 1,
-                                       .offset = json_number_value(json_object_get(extra, "offset")),
-                                       .metres = json_number_value(json_object_get(extra, "metres"))};
+        self->units[band] =
+            (ht_units){.scale = scale != 0 ? scale : 1,
+                       .offset = json_number_value(json_object_get(extra, "offset")),
+                       .metres = json_number_value(json_object_get(extra, "metres"))};
         image->scaled |= ht_units_are_packed(&self->units[band]);
     }
     image->units = self->units;
 }
 
-/* NGFF has no colour models. A slide or a photograph comes as three channels of bytes that are shown
- * in red, green and blue, and have no names of their own as a microscope's dyes do. */
+/* NGFF has no colour models. A slide or a photograph comes as three channels of bytes that are
+ * shown in red, green and blue, and have no names of their own as a microscope's dyes do. */
 static bool looks_like_rgb(const ht_zarr_reader *self)
 {
     const ht_image *image = &self->input.image;
@@ -140,11 +146,13 @@ static void describe_colours(ht_zarr_reader *self, const json_t *own)
 
 /* ---- Values ---- */
 
-static void describe_values(ht_zarr_reader *self, const json_t *own, const ht_source_options *options)
+static void describe_values(ht_zarr_reader *self, const json_t *own,
+                            const ht_source_options *options)
 {
     ht_image *image = &self->input.image;
     const ht_type_facts *facts = ht_facts(image->type);
-    double white = options->white != 0 ? options->white : json_number_value(json_object_get(own, "white"));
+    double white =
+        options->white != 0 ? options->white : json_number_value(json_object_get(own, "white"));
     image->white = white > 0 ? white : self->array.boolean ? 1 : ht_type_white(image->type);
     image->bits = self->input.bits = self->array.boolean ? 1 : 8 * facts->bytes;
     image->classes = image->categorical = json_object_get(self->group.ome, "image-label") != NULL;
@@ -154,9 +162,13 @@ static void describe_values(ht_zarr_reader *self, const json_t *own, const ht_so
     bool is_stated = options->nodata_choice == HT_NODATA_AUTO
                          ? ht_zarr_number_from(json_object_get(own, "nodata"), &nodata)
                          : options->nodata_choice == HT_NODATA_VALUE;
-    image->has_nodata = is_stated && (facts->is_float || ht_sample_round(image->type, nodata) == nodata);
+    image->has_nodata =
+        is_stated && (facts->is_float || ht_sample_round(image->type, nodata) == nodata);
     if (image->has_nodata)
-        image->nodata = isfinite(nodata) ? ht_sample_round(image->type, CLAMP(nodata, facts->lowest, facts->highest)) : nodata;
+        image->nodata =
+            isfinite(nodata)
+                ? ht_sample_round(image->type, CLAMP(nodata, facts->lowest, facts->highest))
+                : nodata;
     image->may_be_invalid = facts->is_float || image->has_nodata;
 }
 

@@ -18,18 +18,22 @@ static const char *level_name(const json_t *multiscale, size_t level)
     return ht_zarr_text(json_array_get(json_object_get(multiscale, "datasets"), level), "path");
 }
 
-static bool check_keys(const ht_source_options *options, GError **error)
+/* `axes` of several letters needs `channels` or `slices`, so those may state what the array has. */
+static bool check_keys(const ht_source_options *options, const ht_region *whole, GError **error)
 {
+    if ((options->channels && options->channels != whole->end[HT_BAND]) ||
+        (options->slices && options->slices != whole->end[HT_Z]))
+        return ht_fail(error, HT_REFUSED,
+                       "channels and slices in [source] must be the array's own sizes, which are "
+                       "%" PRId64 " and %" PRId64,
+                       whole->end[HT_BAND], whole->end[HT_Z]);
     const char *key = options->page_range_count ? "pages"
-                      : options->channels       ? "channels"
-                      : options->slices         ? "slices"
                       : options->layer          ? "layer"
                       : options->attribute      ? "attribute"
                                                 : NULL;
-    return !key || ht_fail(error, HT_REFUSED,
-                           "%s in [source] does not apply to Zarr; choose an image by its path, "
-                           "and planes with `crop`",
-                           key);
+    return !key ||
+           ht_fail(error, HT_REFUSED,
+                   "%s in [source] does not apply to Zarr; choose an image by its path", key);
 }
 
 /* Replaces a collection by its image, if it has only one. */
@@ -77,8 +81,9 @@ static bool find_array(ht_zarr_reader *self, int level, GError **error)
         self->node = self->group;
         self->group = (ht_zarr_node){0};
         find_group_above(self);
-        return level == 0 || ht_fail(error, HT_REFUSED,
-                                     "there is no pyramid level %d, since this is one array", level);
+        return level == 0 ||
+               ht_fail(error, HT_REFUSED, "there is no pyramid level %d, since this is one array",
+                       level);
     }
     self->multiscale = ht_zarr_multiscale(&self->group);
     self->level = level;
@@ -92,7 +97,7 @@ static bool find_array(ht_zarr_reader *self, int level, GError **error)
 
 static bool open_image(ht_zarr_reader *self, const ht_source_options *options, GError **error)
 {
-    if (!check_keys(options, error) || !find_array(self, options->level, error))
+    if (!find_array(self, options->level, error))
         return false;
     if (json_object_get(self->multiscale, "coordinateSystems"))
         return ht_fail(error, HT_FAILED, "its NGFF is newer than 0.5, which halotile reads");
@@ -108,7 +113,8 @@ static bool open_image(ht_zarr_reader *self, const ht_source_options *options, G
     self->source.array = &self->array;
     self->source.chunks = ht_zarr_chunks_new(&self->array);
     self->input.pixels = ht_zarr_source_serve(&self->source);
-    return ht_zarr_describe(self, options, error);
+    return check_keys(options, &self->input.pixels.whole, error) &&
+           ht_zarr_describe(self, options, error);
 }
 
 ht_reader *ht_zarr_open(const ht_location *location, const ht_source_options *options,
@@ -163,7 +169,8 @@ bool ht_zarr_measure_level(const ht_zarr_reader *reader, size_t level, ht_region
 void ht_zarr_identify(const ht_reader *base, GArray *key)
 {
     const ht_zarr_reader *self = (const ht_zarr_reader *)base;
-    g_autofree char *stamp = ht_zarr_stamp(self->node.path), *shown = ht_path_public(self->node.path);
+    g_autofree char *stamp = ht_zarr_stamp(self->node.path),
+                    *shown = ht_path_public(self->node.path);
     ht_cache_key_add_bytes(key, shown, strlen(shown));
     if (stamp)
         ht_cache_key_add_bytes(key, stamp, strlen(stamp));

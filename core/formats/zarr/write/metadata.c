@@ -242,9 +242,13 @@ static json_t *describe_classes(const ht_target *target)
     json_t *colours = palette ? json_array() : NULL;
     int count = palette ? 1 << target->palette_bits : 0;
     for (int value = 0; value < count; value++)
-        json_array_append_new(colours, json_pack("{si s[iiii]}", "label-value", value, "rgba",
-                                                 palette[value] >> 8, palette[count + value] >> 8,
-                                                 palette[2 * count + value] >> 8, UINT8_MAX));
+        /* Most of a 16-bit palette is black entries that only pad it. */
+        if (value <= UINT8_MAX || palette[value] || palette[count + value] ||
+            palette[2 * count + value])
+            json_array_append_new(colours,
+                                  json_pack("{si s[iiii]}", "label-value", value, "rgba",
+                                            palette[value] >> 8, palette[count + value] >> 8,
+                                            palette[2 * count + value] >> 8, UINT8_MAX));
     return json_pack("{so*}", "colors", colours);
 }
 
