@@ -64,6 +64,15 @@ bool ht_remote_is_sound(ht_remote *remote, GError **error);
  */
 bool ht_remote_unchanged(ht_remote *remote, GError **error);
 
+/* ---- For files whose bytes another library fetches ---- */
+
+/* As ht_remote_unchanged, but it always asks the server. */
+bool ht_remote_recheck(ht_remote *remote, GError **error);
+
+/* After a failure that may be any of these files': if one is a URL that cannot be opened now, its
+ * name and the cause take the place of *error. Returns false. */
+bool ht_remote_blame(const char *const *paths, int64_t count, GError **error);
+
 /* ---- Waiting ---- */
 
 /* What a thread does while it waits for a server. The function is called when a wait starts, and

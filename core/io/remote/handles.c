@@ -238,6 +238,30 @@ bool ht_remote_unchanged(ht_remote *remote, GError **error)
     return await(remote, has_no_check, file, error);
 }
 
+bool ht_remote_recheck(ht_remote *remote, GError **error)
+{
+    g_mutex_lock(&ht_store_lock);
+    remote->file->unverified = true;
+    g_mutex_unlock(&ht_store_lock);
+    return ht_remote_unchanged(remote, error);
+}
+
+bool ht_remote_blame(const char *const *paths, int64_t count, GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GPtrArray) headers = ht_remote_start_all(paths, count);
+    for (int64_t i = 0; i < count; i++) {
+        GError *cause = NULL;
+        if (ht_path_is_url(paths[i]))
+            ht_remote_close(ht_remote_open(paths[i], NULL, &cause));
+        if (cause) {
+            g_clear_error(error);
+            g_propagate_error(error, cause);
+            return ht_fail_within(error, "%s", paths[i]);
+        }
+    }
+    return false;
+}
+
 /* ---- Reading ---- */
 
 static ht_stored_range *range_with(ht_stored_file *file, int64_t offset, int64_t bytes)
