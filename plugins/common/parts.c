@@ -1,0 +1,228 @@
+/* Rows are cut into runs, 64 pixels at a time for a mask. Runs that touch are then merged by
+ * union-find, with the earliest run as the root, so that parts come out in raster order. */
+#include "parts.h"
+
+#include <string.h>
+
+/* ---- Runs ---- */
+
+static int64_t most_runs(ht_part_rule rule, int64_t width)
+{
+    return rule.as == HT_AS_MASK ? (width + 1) / 2 : width;
+}
+
+int64_t ht_parts_scratch(ht_part_rule rule, int64_t width, int64_t extra_per_part)
+{
+    int64_t per_run = (int64_t)(sizeof(ht_run) + sizeof(uint32_t)) + extra_per_part +
+                      (rule.as == HT_AS_MASK ? 0 : (int64_t)sizeof(double));
+    /* The last byte pays for alignment and for the end of `row_starts`. */
+    return (most_runs(rule, width) * per_run + (int64_t)sizeof(uint32_t) + width - 1) / width + 1;
+}
+
+/* Bit k of the result is the lowest bit of byte k. */
+static uint64_t lowest_bits(const uint8_t *bytes)
+{
+    uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (int k = 0; k < 64; k += 8) {
+        uint64_t word;
+        memcpy(&word, bytes + k, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+        word = __builtin_bswap64(word);
+#endif
+        bits |= ((word & 0x0101010101010101) * 0x0102040810204080) >> 56 << k;
+    }
+    return bits;
+}
+
+/* Each of these adds the runs of a row to the `count` that there are, and returns the new count. */
+static uint32_t cut_mask(const ht_runs *all, uint32_t count, const uint8_t *row, bool background)
+{
+    ht_run *starting = all->runs + count, *ending = starting;
+    const int64_t width = all->width;
+    uint64_t carry = 0;
+    for (int64_t x = 0; x < width; x += 64) {
+        uint64_t bits = background ? ~lowest_bits(row + x) : lowest_bits(row + x);
+        if (width - x < 64)
+            bits &= ((uint64_t)1 << (width - x)) - 1;
+        const uint64_t before = bits << 1 | carry;
+        for (uint64_t starts = bits & ~before; starts; starts &= starts - 1) {
+            starting->start = (int32_t)x + __builtin_ctzll(starts);
+            (starting++)->part = count++;
+        }
+        for (uint64_t ends = before & ~bits; ends; ends &= ends - 1)
+            (ending++)->end = (int32_t)x + __builtin_ctzll(ends);
+        carry = bits >> 63;
+    }
+    if (carry)
+        ending->end = (int32_t)width;
+    return count;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define CUT_VALUES(name, T)                                                                        \
+    static uint32_t name(const ht_runs *all, uint32_t count, const T *row, bool background)        \
+    {                                                                                              \
+        const int64_t width = all->width;                                                          \
+        for (int64_t x = 0, end; x < width; x = end) {                                             \
+            const T value = row[x];                                                                \
+            for (end = x + 1;                                                                      \
+                 end + 4 <= width && !memcmp(row + end - 1, row + end, 4 * sizeof(T));)            \
+                end += 4;                                                                          \
+            while (end < width && row[end] == value)                                               \
+                end++;                                                                             \
+            if (value != value || (value == 0 && !background))                                     \
+                continue;                                                                          \
+            all->runs[count] = (ht_run){(int32_t)x, (int32_t)end, count};                          \
+            all->values[count++] = value;                                                          \
+        }                                                                                          \
+        return count;                                                                              \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+CUT_VALUES(cut_labels, uint32_t)
+CUT_VALUES(cut_floats, float)
+CUT_VALUES(cut_doubles, double)
+
+static uint32_t cut_rows(const ht_runs *all, const ht_block *block, const void *samples,
+                         ht_part_rule rule)
+{
+    uint32_t count = 0, *row_start = all->row_starts;
+    for (int64_t z = 0; z < all->depth; z++)
+        for (int64_t y = 0; y < all->height; y++) {
+            const int64_t at = z * block->plane + y * block->row;
+            *row_start++ = count;
+            if (rule.as == HT_AS_MASK)
+                count = cut_mask(all, count, (const uint8_t *)samples + at, rule.background);
+            else if (rule.as == HT_AS_LABELS)
+                count = cut_labels(all, count, (const uint32_t *)samples + at, rule.background);
+            else if (rule.as == HT_AS_FLOAT)
+                count = cut_floats(all, count, (const float *)samples + at, rule.background);
+            else
+                count = cut_doubles(all, count, (const double *)samples + at, rule.background);
+        }
+    return *row_start = count;
+}
+
+/* ---- Parts ---- */
+
+void ht_visit_row_pairs(const ht_runs *all, bool diagonal, ht_pair_visitor *visit, void *user)
+{
+    for (int64_t z = 0; z < all->depth; z++)
+        for (int64_t y = 0; y < all->height; y++) {
+            ht_row_pair pair = {.a = ht_row_at(all, y, z), .reach = diagonal};
+            if (y > 0) {
+                pair.b = ht_row_at(all, y - 1, z);
+                visit(user, &pair);
+            }
+            for (int64_t other = y - diagonal; z > 0 && other <= y + diagonal; other++)
+                if (other >= 0 && other < all->height) {
+                    pair.b = ht_row_at(all, other, z - 1);
+                    visit(user, &pair);
+                }
+        }
+}
+
+/* Until the parts are numbered, a run's `part` is its parent: itself, or an earlier run. */
+static inline uint32_t root_of(ht_run *runs, uint32_t run)
+{
+    while (runs[run].part != run)
+        run = runs[run].part = runs[runs[run].part].part;
+    return run;
+}
+
+static inline void merge_runs(void *user, const ht_row_pair *pair, uint32_t a, uint32_t b)
+{
+    ht_run *runs = user;
+    if (!ht_runs_match(pair, a, b))
+        return;
+    const uint32_t ours = root_of(runs, runs[a].part), theirs = root_of(runs, runs[b].part);
+    const uint32_t root = ours < theirs ? ours : theirs;
+    runs[ours].part = runs[theirs].part = runs[a].part = root;
+}
+
+static void merge_rows(void *user, const ht_row_pair *pair)
+{
+    ht_visit_contacts(pair, merge_runs, user);
+}
+
+static uint32_t number_parts(ht_run *runs, uint32_t run_count)
+{
+    uint32_t count = 0;
+    for (uint32_t run = 0; run < run_count; run++) {
+        const uint32_t parent = runs[run].part;
+        runs[run].part = count;
+        runs[run].part = runs[parent].part;
+        count += parent == run;
+    }
+    return count;
+}
+
+/* ---- The rim ---- */
+
+static bool faces_a_block(int64_t at, int64_t origin, int64_t side, int64_t size)
+{
+    return (at == 0 && origin > 0) || (at == side - 1 && origin + side < size);
+}
+
+void ht_visit_rim_runs(const ht_grid *grid, const ht_runs *all,
+                       void (*visit)(void *user, int64_t row, uint32_t run), void *user)
+{
+    for (int64_t z = 0, row = 0; z < all->depth; z++)
+        for (int64_t y = 0; y < all->height; y++, row++) {
+            const uint32_t first = all->row_starts[row], end = all->row_starts[row + 1];
+            const bool whole_row = faces_a_block(y, all->y, all->height, grid->size[1]) ||
+                                   faces_a_block(z, all->z, all->depth, grid->size[2]);
+            /* Of any other row, only the first and the last run can touch a side. */
+            const uint32_t stride = whole_row || end - first < 2 ? 1 : end - first - 1;
+            for (uint32_t run = first; run < end; run += stride)
+                if (whole_row ||
+                    faces_a_block(all->runs[run].start, all->x, all->width, grid->size[0]) ||
+                    faces_a_block(all->runs[run].end - 1, all->x, all->width, grid->size[0]))
+                    visit(user, row, run);
+        }
+}
+
+static void mark_as_rim(void *user, int64_t row, uint32_t run)
+{
+    (void)row;
+    const ht_parts *parts = user;
+    parts->rim_numbers[parts->all.runs[run].part] = 0;
+}
+
+static void number_rim(const ht_grid *grid, ht_parts *parts)
+{
+    memset(parts->rim_numbers, 0xff, parts->count * sizeof *parts->rim_numbers);
+    ht_visit_rim_runs(grid, &parts->all, mark_as_rim, parts);
+    for (uint32_t part = 0; part < parts->count; part++)
+        if (parts->rim_numbers[part] != HT_INTERIOR)
+            parts->rim_numbers[part] = parts->rim_count++;
+}
+
+static void *take(char **memory, int64_t count, size_t size)
+{
+    void *taken = *memory;
+    *memory += (count * size + 7) / 8 * 8;
+    return taken;
+}
+
+ht_parts ht_find_parts(const ht_block *block, const void *samples, ht_part_rule rule)
+{
+    const int64_t rows = block->height * block->depth, most = rows * most_runs(rule, block->width);
+    ht_parts parts = {
+        {block->x, block->y, block->z, block->width, block->height, block->depth, .runs = NULL},
+        .count = 0};
+    ht_runs *all = &parts.all;
+    char *memory = block->scratch;
+    all->row_starts = take(&memory, rows + 1, sizeof *all->row_starts);
+    all->values = rule.as == HT_AS_MASK ? NULL : take(&memory, most, sizeof *all->values);
+    all->runs = (ht_run *)memory;
+    const uint32_t run_count = cut_rows(all, block, samples, rule);
+    take(&memory, run_count, sizeof *all->runs);
+    ht_visit_row_pairs(all, rule.diagonal, merge_rows, all->runs);
+    parts.count = number_parts(all->runs, run_count);
+    parts.rim_numbers = take(&memory, parts.count, sizeof *parts.rim_numbers);
+    parts.extra = memory;
+    number_rim(block->grid, &parts);
+    return parts;
+}
