@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from PIL import Image, ImageCms, ImageOps
+from scipy.io import netcdf_file
 
 from support import assert_same, fails, halotile, random_image, read_image, write_image
 from support.maps import GROUND, loads_gdal, place_of, read_valid, system, write_map
@@ -102,6 +103,16 @@ def test_variables():
     assert_same(read_gdal(copy(path, layer="Band2")), image[..., 1])
     described = info('NETCDF:"a.nc":Band2')["images"][0]
     assert (described["scale"], described["nodata"]) == ([0.5], -5)
+
+
+def test_longitudes_without_a_datum():
+    with netcdf_file("a.nc", "w") as file:
+        for name, count, unit in (("lat", 67, "degrees_north"), ("lon", 101, "degrees_east")):
+            file.createDimension(name, count)
+            axis = file.createVariable(name, "d", (name,))
+            axis[:], axis.units = np.arange(count), unit
+        file.createVariable("rain", "f", ("lat", "lon"))[:] = random_image(dtype="float32")
+    assert info("a.nc")["images"][0]["georeferencing"]["epsg"] == 4326
 
 
 def test_members_of_a_zip():

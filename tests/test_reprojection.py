@@ -133,6 +133,22 @@ def test_like_takes_a_piece_of_a_globe_that_counts_to_360():
     assert_like("out.tif", gdalwarp(["b.tif"], grid))
 
 
+def test_no_blur_across_the_antimeridian():
+    globe = {"crs": "EPSG:4326", "ground": (-180, 0.5, 0, 90, 0, -0.5)}
+    write_map(Path("b.tif"), terrain(shape=(360, 720)), **globe)
+    main = write_map(Path("a.tif"), terrain(), crs="EPSG:3832", ground=(2e6, 9e3, 0, 1e6, 0, -9e3))
+    halotile(*second_input(main, "out.tif", file="b.tif", like="source"))
+    grid = "-t_srs EPSG:3832 -te 2e6 -1709000 4997000 1e6 -ts 333 301 -wo XSCALE=1 -wo YSCALE=1"
+    assert_like("out.tif", gdalwarp(["b.tif"], grid))
+
+
+def test_like_needs_a_system_to_find_what_lies_elsewhere():
+    main = write_map(Path("a.tif"), terrain())
+    write_map(Path("b.tif"), terrain(), crs=None, ground=(8, 0.01, 0, 48, 0, -0.01))
+    arguments = second_input(main, "out.tif", file="b.tif", like="source")
+    assert "b.tif states no coordinate system" in fails(2, *arguments)
+
+
 def test_a_series_on_two_grids():
     stack = np.stack([terrain(seed=seed)[:60, :70] for seed in range(3)])
     names = [write_map(Path(f"z{z}.tif"), plane) for z, plane in enumerate(stack)]

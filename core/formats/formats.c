@@ -117,7 +117,7 @@ void ht_formats_companions(const char *path, GPtrArray *paths)
         format->companions(path, paths);
     if (format != &ht_tiff_format)
         return;
-    g_autoptr(GArray) sides = ht_tiff_sides_that_matter(path);
+    g_autoptr(GArray) sides = ht_tiff_sides_that_matter(path, false);
     for (guint i = 0; i < sides->len; i++)
         g_ptr_array_add(paths, g_strdup(g_array_index(sides, ht_side, i).path));
 }
@@ -127,7 +127,7 @@ void ht_formats_companions(const char *path, GPtrArray *paths)
 static void warn_of_side_files(const ht_writer *writer, const ht_write_request *request)
 {
     bool has_place = writer->format == &ht_tiff_format && request->targets->image.georeferenced;
-    g_autoptr(GArray) sides = ht_tiff_sides_that_matter(request->path);
+    g_autoptr(GArray) sides = ht_tiff_sides_that_matter(request->path, true);
     for (guint i = 0; i < sides->len; i++) {
         const ht_side *side = &g_array_index(sides, ht_side, i);
         if (!(has_place && ht_side_only_places(side)))

@@ -57,7 +57,7 @@ void ht_file_inherit(int fd, const char *old)
 /* A side file may have its own, as the overviews of a mask are in NAME.msk.ovr. */
 static void add_side_files(GPtrArray *found, const char *path)
 {
-    g_autoptr(GArray) sides = ht_sides_find(path);
+    g_autoptr(GArray) sides = ht_sides_find(path, false);
     for (guint i = 0; i < sides->len; i++) {
         const ht_side *side = &g_array_index(sides, ht_side, i);
         if (!side->exclusive)

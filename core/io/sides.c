@@ -135,7 +135,7 @@ static GArray *list_candidates(const char *name)
 }
 
 /* Gives each candidate its spelling in the listing, and returns whether that is complete. */
-static bool look_up(GArray *all, const char *folder)
+static bool look_up(GArray *all, const char *folder, bool only_older)
 {
     struct stat status;
     if (stat(folder, &status) != 0)
@@ -148,7 +148,7 @@ static bool look_up(GArray *all, const char *folder)
         g_autofree char *folded = g_ascii_strdown(each->side.usual_name, -1);
         each->listed = g_strdup(g_hash_table_lookup(known->names, folded));
     }
-    return is_complete;
+    return is_complete || (only_older && !known->is_too_large);
 }
 
 /* Whether the folder has another image, whose name is `start` followed by `rest`. */
@@ -197,12 +197,12 @@ static void clear_side(void *side)
     g_free(((ht_side *)side)->usual_name);
 }
 
-GArray *ht_sides_find(const char *image)
+GArray *ht_sides_find(const char *image, bool only_older)
 {
     const char *slash = strrchr(image, '/');
     g_autofree char *prefix = g_strndup(image, slash ? slash + 1 - image : 0);
     g_autoptr(GArray) all = list_candidates(image + strlen(prefix));
-    bool is_complete = look_up(all, *prefix ? prefix : ".");
+    bool is_complete = look_up(all, *prefix ? prefix : ".", only_older);
     GArray *found = g_array_new(FALSE, FALSE, sizeof(ht_side));
     g_array_set_clear_func(found, clear_side);
     for (guint i = 0; i < all->len; i++) {

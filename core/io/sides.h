@@ -27,7 +27,8 @@ typedef struct ht_side {
 } ht_side;
 
 /* Returns an array of ht_side, for the caller to free. The image need not exist. It is safe on
- * several threads, and cheap to call for each file of a large folder. */
-GArray *ht_sides_find(const char *image);
+ * several threads, and cheap to call for each file of a large folder. With `only_older` it may miss
+ * a file that is under a second old, and is cheaper in a folder that is being written to. */
+GArray *ht_sides_find(const char *image, bool only_older);
 
 #endif

@@ -297,6 +297,11 @@ static bool place_patch(ht_warped *self, ht_warped_patch *patch, GError **error)
     patch->footprint = patch->patch.region;
     patch->scale[HT_X] = patch->scale[HT_Y] = 1;
     bool is_empty = !(area.of[0] < area.of[2] && area.of[1] < area.of[3]);
+    if (is_empty && !patch->place.system && self->patch_count == 1)
+        return ht_fail(error, HT_REFUSED,
+                       "%s states no coordinate system, and in that of the main input it lies "
+                       "elsewhere; give it one, as with gdal_edit.py -a_srs",
+                       patch->patch.path);
     const int64_t size[2] = {self->grid.width, self->grid.height};
     for (int axis = HT_X; axis <= HT_Y; axis++) {
         double margin =

@@ -9,6 +9,10 @@
 bool ht_gdal_claims(const char *path);
 void ht_gdal_companions(const char *path, GPtrArray *paths);
 
+/* Whether the ending promises features in a text file. GDAL parses all of that each time that it
+ * opens it, so it is opened only to be read. */
+bool ht_gdal_is_feature_text(const char *path);
+
 /* The name that GDAL knows the input by, for the caller to free. */
 char *ht_gdal_name(const char *path);
 

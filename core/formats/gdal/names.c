@@ -53,9 +53,9 @@ static bool names_a_driver(const char *path)
 static bool is_folder_dataset(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
-    bool has_ending = strchr(name, '.') != NULL;
-    g_autofree char *inside = g_build_filename(path, has_ending ? "gdb" : "hdr.adf", NULL);
-    return (!has_ending || g_str_has_suffix(name, ".gdb")) && is_file(inside);
+    bool has_dot = strchr(name, '.') != NULL;
+    g_autofree char *inside = g_build_filename(path, has_dot ? "gdb" : "hdr.adf", NULL);
+    return (!has_dot || g_str_has_suffix(name, ".gdb")) && is_file(inside);
 }
 
 bool ht_gdal_claims(const char *path)
@@ -65,18 +65,23 @@ bool ht_gdal_claims(const char *path)
             (g_str_has_prefix(path, "/vsi") || names_a_driver(path) || is_folder_dataset(path)));
 }
 
-static bool has_usual_ending(const char *path)
+static bool has_ending(const char *path, const char *const *endings)
 {
     g_autofree char *name = ht_path_name(path);
     const char *dot = strrchr(name, '.');
     g_autofree char *ending = g_ascii_strdown(dot ? dot : "", -1);
-    return g_strv_contains(ht_gdal_format.endings.usual, ending);
+    return g_strv_contains(endings, ending);
+}
+
+bool ht_gdal_is_feature_text(const char *path)
+{
+    return has_ending(path, (const char *[]){".geojson", ".geojsonl", ".gml", NULL});
 }
 
 bool ht_gdal_takes(const char *path)
 {
     if (ht_path_is_url(path))
-        return has_usual_ending(path);
+        return has_ending(path, ht_gdal_format.endings.usual);
     struct stat status;
     if (stat(path, &status) != 0)
         return false;
@@ -127,7 +132,7 @@ static GPtrArray *list_files(const char *path)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(names, ht_gdal_name(path));
     const ht_gdal_table *gdal = ht_gdal_module("", NULL);
-    if (gdal && !ht_path_is_url(path))
+    if (gdal && !ht_path_is_url(path) && !ht_gdal_is_feature_text(path))
         gdal->list_files(names->pdata[0], names);
     GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

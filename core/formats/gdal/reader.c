@@ -7,6 +7,7 @@
 #include "formats/crs.h"
 #include "formats/gdal/internal.h"
 #include "formats/geotiff.h"
+#include "io/remote.h"
 #include "io/sides.h"
 #include "io/url.h"
 
@@ -136,7 +137,7 @@ static GArray *find_oddly_spelt_sides(const char *path)
         !g_regex_match_simple("\\.(png|jpe?g|jp2|gif|bmp|webp)$", path,
                               G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return NULL;
-    g_autoptr(GArray) sides = ht_sides_find(path);
+    g_autoptr(GArray) sides = ht_sides_find(path, false);
     for (guint i = 0; i < sides->len; i++) {
         const ht_side *side = &g_array_index(sides, ht_side, i);
         if (side->kind <= HT_SIDE_WORLD && !g_str_has_suffix(side->path, side->usual_name))
@@ -158,7 +159,7 @@ static ht_reader *open_either(const char *path, const ht_source_options *options
     const ht_gdal_table *gdal = ht_gdal_module("this is not a TIFF file, so it needs GDAL", error);
     if (!gdal || !check_keys(options, error))
         return NULL;
-    if (options->attribute)
+    if (options->attribute || ht_gdal_is_feature_text(path))
         return ht_polygons_open(gdal, path, options, main, error);
     g_autoptr(GArray) sides = find_oddly_spelt_sides(path);
     g_autoptr(GError) cause = NULL;
@@ -268,6 +269,11 @@ static void close_reader(ht_reader *base)
     g_free(self);
 }
 
+static char *stamp(const char *path)
+{
+    return ht_path_is_url(path) ? ht_remote_stamp(path) : NULL;
+}
+
 static const char *const usual_endings[] = {
     ".vrt", ".jp2", ".j2k", ".png",  ".jpg", ".jpeg",  ".webp", ".gif",     ".bmp", ".nc",
     ".asc", ".hgt", ".img", ".bil",  ".bsq", ".bip",   ".gpkg", ".ntf",     ".h5",  ".hdf",
@@ -282,4 +288,5 @@ const ht_format ht_gdal_format = {.name = "GDAL",
                                   .unchanged = unchanged,
                                   .close = close_reader,
                                   .claims = ht_gdal_claims,
-                                  .companions = ht_gdal_companions};
+                                  .companions = ht_gdal_companions,
+                                  .stamp = stamp};

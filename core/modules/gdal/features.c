@@ -245,9 +245,8 @@ bool ht_gdal_scan_features(ht_gdal_scan *scan, GError **error)
     HT_GDAL_CALL(call);
     g_auto(GDALDatasetH) dataset = ht_gdal_open_vector(scan->name);
     if (!dataset && !call.failure)
-        return ht_gdal_fail(
-            error, HT_REFUSED,
-            "`attribute` is for a file of polygons, and GDAL finds none in this one");
+        return ht_gdal_fail(error, HT_REFUSED,
+                            "it was to hold polygons, and GDAL finds none in it");
     if (!ht_gdal_check(&call, dataset != NULL, "cannot open it", error))
         return false;
     scan->lowest = scan->highest = NAN;

@@ -118,6 +118,10 @@ ht_blocking ht_gdal_choose_blocking(GDALDatasetH dataset, const ht_gdal_form *fo
 OGRSpatialReferenceH ht_gdal_horizontal(const char *wkt);
 char *ht_gdal_wkt(OGRSpatialReferenceH system);
 
+/* Whether a NetCDF grid is in longitude and latitude and names no datum, as most climate data does.
+ * It is then taken for WGS 84. */
+bool ht_gdal_is_bare_longitude(GDALDatasetH dataset);
+
 /* The system of the dataset's transform, control points or RPCs. */
 char *ht_gdal_dataset_system(GDALDatasetH dataset);
 char *ht_gdal_system_of(GBytes *tiff);

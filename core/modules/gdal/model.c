@@ -106,13 +106,14 @@ int ht_gdal_stated_bits(GDALDatasetH dataset, const ht_gdal_form *form)
 /* ---- Metadata ---- */
 
 /* Whether an item tells how the samples were stored or turned, which the model says in its own
- * terms. NetCDF repeats the attributes of each variable as items like rain#units. */
+ * terms, or would not be true of an output. NetCDF repeats the attributes of each variable as items
+ * like rain#units. */
 static bool is_about_storage(const char *item)
 {
     static const char *const names[] = {
-        "EXIF_Orientation=", "EXIF_Pixel",  "scale_factor=", "add_offset=", "_FillValue=",
-        "missing_value=",    "valid_",      "actual_range=", "units=",      "grid_mapping=",
-        "_Unsigned=",        "coordinates="};
+        "EXIF_Orientation=", "EXIF_Pixel", "scale_factor=", "add_offset=", "_FillValue=",
+        "missing_value=",    "valid_",     "actual_range=", "units=",      "grid_mapping=",
+        "EXIF_MakerNote=",   "halotile",   "_Unsigned=",    "coordinates="};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (g_str_has_prefix(item, names[i]))
             return true;
@@ -174,6 +175,8 @@ static void copy_place(GDALDatasetH to, GDALDatasetH from)
     if (GDALGetGeoTransform(from, ground) == CE_None) {
         GDALSetGeoTransform(to, ground);
         GDALSetSpatialRef(to, GDALGetSpatialRef(from));
+        if (ht_gdal_is_bare_longitude(from))
+            GDALSetProjection(to, SRS_WKT_WGS84_LAT_LONG);
     } else if (GDALGetGCPCount(from) > 0) {
         GDALSetGCPs2(to, GDALGetGCPCount(from), GDALGetGCPs(from), GDALGetGCPSpatialRef(from));
     }

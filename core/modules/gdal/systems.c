@@ -50,12 +50,26 @@ char *ht_gdal_wkt(OGRSpatialReferenceH system)
     return copy;
 }
 
+bool ht_gdal_is_bare_longitude(GDALDatasetH dataset)
+{
+    double ground[6];
+    if (GDALGetSpatialRef(dataset) || GDALGetGeoTransform(dataset, ground) != CE_None ||
+        GDALGetMetadata(dataset, "GEOLOCATION"))
+        return false;
+    for (char **item = GDALGetMetadata(dataset, NULL); item && *item; item++)
+        if (g_regex_match_simple("#units=degrees?_?(east|e)$", *item,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
 /* GDAL makes up a local system for keys that name only a unit. That says nothing of the place. */
 char *ht_gdal_dataset_system(GDALDatasetH dataset)
 {
     double ground[6];
     bool is_grid = GDALGetGeoTransform(dataset, ground) == CE_None;
-    if (!is_grid && GDALGetGCPCount(dataset) == 0 && GDALGetMetadata(dataset, "RPC"))
+    if (ht_gdal_is_bare_longitude(dataset) ||
+        (!is_grid && GDALGetGCPCount(dataset) == 0 && GDALGetMetadata(dataset, "RPC")))
         return g_strdup(SRS_WKT_WGS84_LAT_LONG);
     OGRSpatialReferenceH system = GDALGetGCPCount(dataset) && !is_grid
                                       ? GDALGetGCPSpatialRef(dataset)

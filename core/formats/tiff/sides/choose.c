@@ -76,10 +76,10 @@ static bool matters(const ht_side *side)
     }
 }
 
-GArray *ht_tiff_sides_that_matter(const char *path)
+GArray *ht_tiff_sides_that_matter(const char *path, bool only_older)
 {
-    GArray *sides =
-        ht_path_is_url(path) ? g_array_new(FALSE, FALSE, sizeof(ht_side)) : ht_sides_find(path);
+    GArray *sides = ht_path_is_url(path) ? g_array_new(FALSE, FALSE, sizeof(ht_side))
+                                         : ht_sides_find(path, only_older);
     for (guint i = sides->len; i-- > 0;)
         if (!matters(&g_array_index(sides, ht_side, i)))
             g_array_remove_index(sides, i);

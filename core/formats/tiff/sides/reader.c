@@ -157,7 +157,7 @@ ht_reader *ht_tiff_open_with_sides(const ht_location *location, const ht_source_
 {
     if (main && main->format == &format_with_sides)
         main = reader_of(main)->tiff;
-    g_autoptr(GArray) sides = ht_tiff_sides_that_matter(location->path);
+    g_autoptr(GArray) sides = ht_tiff_sides_that_matter(location->path, false);
     g_autoptr(GError) cause = NULL;
     ht_reader *tiff = ht_tiff_format.open(location, options, main, &cause);
     /* The TIFF lacks that level, and only GDAL reads those of an .ovr. */

@@ -10,7 +10,7 @@
 
 /* As ht_sides_find, less the files that say nothing that halotile would use, such as an .aux.xml
  * with only statistics. It never loads GDAL. A URL has none. */
-GArray *ht_tiff_sides_that_matter(const char *path);
+GArray *ht_tiff_sides_that_matter(const char *path, bool only_older);
 
 /* Whether the side file only places the image, which GDAL ignores if the TIFF has a place. */
 static inline bool ht_side_only_places(const ht_side *side)
