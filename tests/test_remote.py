@@ -155,6 +155,7 @@ def test_a_crop_fetches_little(server, scheme):
     assert server.sent < 3 * 2 * 256 * 256
 
 
+@pytest.mark.exhaustive
 def test_real_files_are_described_as_on_a_disk(server, corpus):
     server.folder = corpus
     paths = [path for path in sorted(corpus.rglob("*.tif")) if path.stat().st_size < 4 << 20]

@@ -1,0 +1,118 @@
+"""URLs in each place that takes a file, and their credentials in none that halotile writes."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from support import assert_same, fails, halotile, random_image, read_image, run, write_image
+
+COPY = "run", "-q", "-e", "output compression=none"
+SLICES = random_image((6, 200, 301), "uint16")
+QUERY = "?sv=1&sig=SECRET%2B,a;b=/c.png"
+
+
+def signed(server, name, query=QUERY):
+    return server.url(name).replace("//", "//me:SECRET@") + query
+
+
+def serve_slices(server):
+    for z, plane in enumerate(SLICES):
+        write_image(server.folder / f"s{z}.tif", plane)
+    return [signed(server, f"s{z}.tif") for z in range(len(SLICES))]
+
+
+def assert_no_secret(*runs):
+    """In what the runs printed, and in the names and contents of the working folder's files."""
+    for done in runs:
+        assert "SECRET" not in done.stdout + done.stderr, done.args
+    for path in Path().rglob("*"):
+        assert "SECRET" not in str(path)
+        assert path.is_dir() or b"SECRET" not in path.read_bytes(), path
+
+
+def test_a_join_asks_for_its_members_at_once(server):
+    server.delay = 0.05
+    done = halotile(*COPY, "-e", "source join=z", *serve_slices(server)[::-1], "-o", "stack.tif")
+    assert_same(read_image("stack.tif"), SLICES)
+    assert [request.start for request in server.requests[:6]] == [0] * 6
+    assert len(server.requests) <= 12
+    assert server.most_in_flight > 2
+    assert_no_secret(done)
+
+
+def test_a_member_that_fails_fails_the_join(server):
+    server.fault = lambda request: 500 if request.name == "s3.tif" and request.start else None
+    message = fails(1, *COPY, "-e", "source join=z", *serve_slices(server), "-o", "stack.tif")
+    assert "s3.tif" in message
+    assert "HTTP 500" in message
+    assert os.listdir() == []
+
+
+@pytest.mark.parametrize("how", ["file", "set", "pattern"])
+def test_a_second_input(server, tmp_path, how):
+    urls = serve_slices(server)
+    server.fault = lambda request: None if f"?{request.query}" == QUERY else 403
+    file = {"file": urls[1], "set": "other.tif", "pattern": "{dir}/s1.tif"}[how]
+    ini = tmp_path / "second.ini"
+    ini.write_text(f"[dark]\nfile = {file}\n\n[output]\ninput = dark\n")
+    more = ["--set", f"dark.file={urls[1]}"] if how == "set" else []
+    done = halotile("run", "-v", ini, *more, urls[0], "-o", "out.tif", says=".")
+    assert_same(read_image("out.tif"), SLICES[1])
+    assert_no_secret(done, halotile("plan", "--json", ini, *more, urls[0]))
+
+
+def test_a_list_shows_no_credential_anywhere(server, tmp_path):
+    urls = [*serve_slices(server)[:2], signed(server, "gone.tif")]
+    (tmp_path / "list.txt").write_text("\n".join(urls[1:]))
+    inputs = urls[0], "--files-from", tmp_path / "list.txt"
+    records = "-v", "--report", "report.json", "--trace", "trace.json", "--resume"
+    done = run("run", "-e", "output compression=none", *inputs, "-o", "out/", *records)
+    assert done.returncode == 1
+    assert "gone.tif: the server has no such file" in done.stderr
+    assert sorted(os.listdir("out")) == ["s0.tif", "s1.tif"]
+    assert_same(read_image("out/s1.tif"), SLICES[1])
+    assert_no_secret(done)
+
+
+def test_reports_and_mistakes_show_no_credential(server):
+    url = serve_slices(server)[0]
+    reports = [
+        halotile("info", url),
+        halotile("info", "--json", url),
+        halotile("plan", "-e", "output compression=none", url),
+        halotile("preview", "-q", "-e", "output compression=none", url, "-o", "sheet.png"),
+    ]
+    mistakes = [
+        run("run", url, url, "-o", "out.tif"),
+        run(*COPY, url, url + "2", "-o", "out/"),
+        run(*COPY, "--files-from", url, "-o", "out/"),
+        run(*COPY, "--set", url, url, "-o", "out.tif"),
+        run(*COPY, "-e", f"dark fiel={url}", url, "-o", "out.tif"),
+        run(*COPY, "-e", url, url, "-o", "out.tif"),
+        run(*COPY, f"--input={url}", "-o", "out.tif"),
+        run(*COPY, url, "-o", url),
+        run(url),
+    ]
+    assert all(done.returncode == 2 for done in mistakes), [done.stderr for done in mistakes]
+    assert_no_secret(*reports, *mistakes)
+
+
+def test_resuming_follows_the_file_and_not_its_signature(server):
+    def run_again(signature):
+        before = os.stat("out/s0.tif").st_ino if os.path.exists("out") else None
+        server.requests.clear()
+        halotile(*COPY, server.url(f"s0.tif?sig={signature}"), "-o", "out/", "--resume")
+        return os.stat("out/s0.tif").st_ino != before
+
+    serve_slices(server)
+    assert run_again(1)
+    assert [request.start for request in server.requests].count(0) == 1
+    assert not run_again(2)
+    assert len(server.requests) == 1
+    write_image(server.folder / "s0.tif", SLICES[1])
+    assert run_again(2)
+    assert_same(read_image("out/s0.tif"), SLICES[1])
+    server.fault = lambda _: "no version"
+    assert run_again(2)
+    assert run_again(2)
