@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import assert_tiling_invariant, halotile_json, random_image
-from support.examples import EXAMPLES, steps_of, wants_of
+from support.examples import ALL_EXAMPLES, EXAMPLES, steps_of, wants_of
 
 HERE = Path(__file__).parent
 NODATA = 0
@@ -14,7 +14,7 @@ NODATA = 0
 
 def test_each_filter_has_an_example_a_test_and_help():
     filters = halotile_json("filters")["filters"]
-    examples = {name for group in EXAMPLES.values() for name in group}
+    examples = {name for group in ALL_EXAMPLES.values() for name in group}
     assert examples == {entry["name"] for entry in filters}
     tests = "".join(path.read_text() for path in HERE.glob("test_*.py") if path != Path(__file__))
     for entry in filters:

@@ -82,8 +82,10 @@ def test_no_filter_has_a_seam_at_the_date_line(family, needs):
     wants = wants_of(needs)
     steps = steps_of(family, needs)
     # These measure the whole image, or have a frame of their own.
-    for name in {"clahe", "crop", "pad", "rotate", "stretch"} & set(steps):
+    for name in {"clahe", "crop", "flowdir", "pad", "rotate", "stretch"} & set(steps):
         del steps[name]
+    if not steps:
+        pytest.skip("no filter of this group wraps")
     image = random_image((30, 180), "uint8", bands=int(wants.get("bands", 1)), nodata=255)
     image[10:14, -3:] = 255
     options = {"nodata": 255, "dtype": "float32", "rgb": wants.get("bands") == "3", **degrees(2)}

@@ -13,7 +13,9 @@ def read_examples():
     return groups
 
 
-EXAMPLES = read_examples()
+ALL_EXAMPLES = read_examples()
+# The tests that walk all filters feed them noise, which is no valid map of flow directions.
+EXAMPLES = {group: steps for group, steps in ALL_EXAMPLES.items() if group[1] != "directions"}
 
 
 def wants_of(needs):
