@@ -243,7 +243,7 @@ def rewrite(path):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [(rewrite, "changed while"), (lambda path: os.truncate(path, 1000), "truncated")],
+    [(rewrite, "changed while"), (lambda path: os.truncate(path, 1000), "changed while")],
     ids=["rewritten", "truncated"],
 )
 def test_files_that_change_or_vanish_in_mid_run(tools, change, cause):

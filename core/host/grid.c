@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-enum { USUAL_SIDE = 1024, USUAL_DEEP_SIDE = 256, LEAST_SIDE = 32, LEAST_DEPTH = 4 };
+enum { USUAL_SIDE = 1024, USUAL_DEEP_SIDE = 256, LEAST_SIDE = 32 };
 enum { MOST_BYTES_PER_THREAD = 32 << 20 };
 
 static int64_t block_bytes(const ht_grid *grid, const ht_grid_request *request)
@@ -20,23 +20,30 @@ static void choose_shape(ht_grid *grid, const ht_grid_request *request)
             pixels = request->pixels > 0 ? request->pixels : (int64_t)USUAL_SIDE * USUAL_SIDE;
     int64_t side = size[HT_Z] > 1 ? USUAL_DEEP_SIDE : USUAL_SIDE;
     block[HT_X] = MIN(request->width > 0 ? request->width : side, size[HT_X]);
+    block[HT_X] = request->spans[HT_X] ? size[HT_X] : block[HT_X];
     int64_t rest = MAX(pixels / block[HT_X], 1);
+    int64_t rows = request->spans[HT_Y] ? size[HT_Y] : MIN(side, size[HT_Y]);
     /* A stack of few planes has them all in each block, and is higher for that. */
-    block[HT_Z] = MIN(size[HT_Z], MAX(rest / MIN(side, size[HT_Y]), 1));
+    block[HT_Z] = MIN(size[HT_Z], MAX(rest / rows, 1));
     block[HT_Y] = MIN(MAX(rest / block[HT_Z], 1), size[HT_Y]);
-    if (block[HT_Y] < size[HT_Y])
+    if (request->spans[HT_Y])
+        block[HT_Y] = size[HT_Y];
+    else if (block[HT_Y] < size[HT_Y])
         block[HT_Y] = (int64_t)1 << g_bit_nth_msf(block[HT_Y], -1);
 }
 
-/* Halves the longest side, where a plane counts as eight rows. Returns false if none can be. */
-static bool shrink(int64_t block[3])
+/* Halves the longest side, where a plane counts as eight rows. Returns false if none may be. */
+static bool shrink(int64_t block[3], const bool spans[2])
 {
-    int64_t *side = &block[block[HT_X] > block[HT_Y] ? HT_X : HT_Y];
-    if (block[HT_Z] > LEAST_DEPTH && (8 * block[HT_Z] > *side || *side <= LEAST_SIDE))
-        side = &block[HT_Z];
-    else if (*side <= LEAST_SIDE)
+    const int64_t least = spans[HT_X] || spans[HT_Y] ? 1 : LEAST_SIDE;
+    const int64_t lengths[] = {spans[HT_X] ? 0 : block[HT_X], spans[HT_Y] ? 0 : block[HT_Y],
+                               block[HT_Z] > 1 ? 8 * block[HT_Z] : 0};
+    int longest = HT_Y;
+    for (int axis = HT_X; axis <= HT_Z; axis++)
+        longest = lengths[axis] > lengths[longest] ? axis : longest;
+    if (lengths[longest] <= least)
         return false;
-    *side = ht_ceil_div(*side, 2);
+    block[longest] = ht_ceil_div(block[longest], 2);
     return true;
 }
 
@@ -50,12 +57,13 @@ ht_host_grid ht_host_grid_choose(const ht_grid_request *request, int threads, in
     ht_grid *grid = &own.public;
     choose_shape(grid, request);
     if (tile[HT_X]) {
-        grid->block[HT_X] = MIN(tile[HT_X], image->width);
-        grid->block[HT_Y] = MIN(tile[HT_Y], image->height);
+        for (int axis = HT_X; axis <= HT_Y; axis++)
+            grid->block[axis] =
+                request->spans[axis] ? grid->size[axis] : MIN(tile[axis], grid->size[axis]);
         grid->block[HT_Z] = MIN(grid->block[HT_Z], ht_ceil_div(MIN(tile[HT_X], tile[HT_Y]), 8));
     }
     int64_t most = tile[HT_X] ? memory : MIN(memory / threads, MOST_BYTES_PER_THREAD);
-    while (block_bytes(grid, request) > most && shrink(grid->block))
+    while (block_bytes(grid, request) > most && shrink(grid->block, request->spans))
         continue;
     grid->volumes = image->frames * image->bands * (image->depth / grid->size[HT_Z]);
     grid->blocks_in_volume = 1;

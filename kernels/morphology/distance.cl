@@ -36,5 +36,8 @@ for (int start = 1; start <= RADIUS; start += 8) {
 HT_EACH(k, ACROSS)
     put(k *LANES, 0, best[k]);
 
+//! [pass with_alpha]
+return in_from(1, 0, 0);
+
 //! [pass root]
 return is_valid(in(0, 0)) ? lesser(sqrt(in_from(1, 0, 0)), splat(limit)) : INVALID;

@@ -3,6 +3,6 @@
 
 #include <halotile/plugin.h>
 
-extern const ht_filter ht_distance_filter;
+extern const ht_filter ht_distance_filter, ht_expand_filter;
 
 #endif

@@ -157,4 +157,5 @@ static const ht_filter maxima = {
     .build = build_maxima,
 };
 
-HT_PLUGIN(&erode, &dilate, &opening, &closing, &tophat, &blackhat, &maxima, &ht_distance_filter);
+HT_PLUGIN(&erode, &dilate, &opening, &closing, &tophat, &blackhat, &maxima, &ht_distance_filter,
+          &ht_expand_filter);

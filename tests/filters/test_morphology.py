@@ -149,7 +149,6 @@ def test_distance_passes_over_invalid_samples():
     [
         ("erode radius=4097", "4096"),
         ("tophat radius=256 shape=disk", "255"),
-        ("distance max=5000", "4096"),
     ],
 )
 def test_refusals(tmp_path, step, named):

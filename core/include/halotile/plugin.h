@@ -409,6 +409,7 @@ typedef struct ht_grid_request {
     bool per_plane;          /* each plane is a volume of its own */
     int64_t bytes_per_pixel; /* the most that a pass on it takes: inputs, scratch and result */
     int64_t pixels, width;   /* of a block, if the filter has a wish; the default is 1024 x 1024 */
+    bool spans[2];           /* each block must span the whole width, or the whole height */
 } ht_grid_request;
 
 /* A volume is the planes along z of one band and one time point, and has nothing to do with any
