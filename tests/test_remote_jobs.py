@@ -1,8 +1,10 @@
 """URLs in each place that takes a file, and their credentials in none that halotile writes."""
 
 import os
+import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from support import assert_same, fails, halotile, random_image, read_image, run, write_image
@@ -116,3 +118,89 @@ def test_resuming_follows_the_file_and_not_its_signature(server):
     server.fault = lambda _: "no version"
     assert run_again(2)
     assert run_again(2)
+
+
+# ---- Through GDAL's own readers ----
+
+
+def make_vrt(server, path, query=QUERY):
+    """Two sheets side by side, named by signed URLs."""
+    sheets = [random_image((600, 700), "uint16", seed=seed) for seed in (1, 2)]
+    sources = ""
+    for index, sheet in enumerate(sheets):
+        write_image(server.folder / f"{index}.tif", sheet, tile=(256, 256))
+        url = signed(server, f"{index}.tif", query).replace("&", "&amp;")
+        sources += f"""<SimpleSource><SourceFilename>/vsicurl/{url}</SourceFilename>
+            <SourceProperties RasterXSize="700" RasterYSize="600" DataType="UInt16"/>
+            <SrcRect xOff="0" yOff="0" xSize="700" ySize="600"/>
+            <DstRect xOff="{700 * index}" yOff="0" xSize="700" ySize="600"/></SimpleSource>"""
+    path.write_text(f"""<VRTDataset rasterXSize="1400" rasterYSize="600">
+        <VRTRasterBand dataType="UInt16" band="1"><NoDataValue>0</NoDataValue>{sources}
+        </VRTRasterBand></VRTDataset>""")
+    return np.hstack(sheets)
+
+
+@pytest.mark.parametrize("where", ["local", "remote"])
+def test_a_vrt_with_remote_parts(server, where):
+    whole = make_vrt(server, server.folder / "a.vrt")
+    vrt = server.folder / "a.vrt" if where == "local" else signed(server, "a.vrt")
+    done = halotile(*COPY, vrt, "-o", "out.tif")
+    assert_same(read_image("out.tif"), whole)
+    assert "" not in {request.name for request in server.requests}
+    assert_no_secret(done, halotile("info", "--json", vrt))
+
+
+@pytest.mark.parametrize(
+    ("fault", "first", "cause"),
+    [
+        (404, 0, "404"),
+        (403, 0, "403"),
+        (500, 300_000, "500"),
+        ("short", 300_000, ""),
+        ("no ranges", 0, "ranges"),
+        pytest.param("stall", 300_000, "", marks=pytest.mark.exhaustive),
+    ],
+)
+def test_a_part_that_fails_is_never_nodata(server, fault, first, cause):
+    make_vrt(server, server.folder / "a.vrt", "?sig=SECRET")
+    server.fault = lambda each: fault if each.name == "1.tif" and each.start >= first else None
+    env = {"GDAL_HTTP_LOW_SPEED_TIME": 1, "GDAL_HTTP_MAX_RETRY": 1}
+    message = fails(1, *COPY, server.folder / "a.vrt", "-o", "out.tif", env=env, timeout=60)
+    assert "1.tif" in message
+    assert cause in message.replace(server.host, "")
+    assert "SECRET" not in message
+    assert os.listdir() == []
+
+
+@pytest.mark.parametrize(
+    "query", ["?sig=" + "SECRET" * 25, "?sig=" + "x" * 200 + "/SECRET"], ids=["query", "tail"]
+)
+def test_a_long_signature_of_a_part_stays_secret(server, query):
+    """GDAL shortens a long name in its messages to what follows the last slash."""
+    make_vrt(server, server.folder / "a.vrt", query)
+    server.fault = lambda request: 403 if request.start >= 300_000 else None
+    assert "SECRET" not in fails(1, *COPY, server.folder / "a.vrt", "-o", "out.tif")
+
+
+def serve_png(server, image):
+    write_image(server.folder / "a.tif", image)
+    subprocess.run(["gdal_translate", "-q", "a.tif", "a.png"], cwd=server.folder, check=True)
+    return signed(server, "a.png")
+
+
+def test_a_remote_png_is_run_again_when_it_changes(server):
+    for image in SLICES[:2]:
+        assert_no_secret(halotile(*COPY, serve_png(server, image), "-o", "out.tif", "--resume"))
+        assert_same(read_image("out.tif"), image)
+
+
+def test_a_remote_png_that_changes_during_the_run(server):
+    url = serve_png(server, SLICES[0])
+
+    def touch_after_the_header(request):
+        if request.start:
+            os.utime(server.folder / "a.png", (1, 1))
+
+    server.fault = touch_after_the_header
+    assert "the file changed" in fails(1, *COPY, url, "-o", "out.tif")
+    assert os.listdir() == []

@@ -12,6 +12,7 @@ core_libcore_la_SOURCES += \
 	core/formats/gdal/reader.c \
 	core/formats/gdal/resample.c \
 	core/formats/gdal/rows.c \
+	core/formats/gdal/servers.c \
 	core/formats/gdal/table.h \
 	core/formats/gdal/warp.c \
 	core/formats/gdal/warped.h \

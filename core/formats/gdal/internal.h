@@ -3,6 +3,7 @@
 #define HT_FORMATS_GDAL_INTERNAL_H
 
 #include "formats/gdal/table.h"
+#include "io/remote.h"
 
 /* ---- names.c ---- */
 
@@ -25,6 +26,16 @@ void ht_file_versions_free(ht_file_versions *versions);
 /* As ht_format.identify and ht_format.unchanged. */
 void ht_file_versions_identify(const ht_file_versions *versions, GArray *key);
 bool ht_file_versions_unchanged(const ht_file_versions *versions, GError **error);
+
+/* ---- servers.c ---- */
+
+/* Returns a handle on the file or archive that a URL names, or NULL if it is local or fails. */
+ht_remote *ht_gdal_open_remote(const char *path);
+/* As ht_format.stamp. */
+char *ht_gdal_stamp(const char *path);
+/* Names the file in an error of GDAL's, and returns false. If the server of the file, or of one of
+ * its parts, now fails too, that failure is given as the cause. */
+bool ht_gdal_fail_with_servers(const char *path, GError **error);
 
 /* ---- reader.c ---- */
 

@@ -163,7 +163,8 @@ typedef struct version {
 struct ht_file_versions {
     char *name;
     GPtrArray *paths;
-    GArray *versions; /* of each path */
+    GArray *versions;  /* of each path */
+    ht_remote *remote; /* NULL, unless the input itself is on a server */
 };
 
 static version version_of(const char *path)
@@ -181,9 +182,9 @@ static version version_of(const char *path)
 ht_file_versions *ht_file_versions_new(const char *path, const GArray *others)
 {
     ht_file_versions *self = g_new(ht_file_versions, 1);
-    *self = (ht_file_versions){g_strdup(path),
-                               others ? g_ptr_array_new_with_free_func(g_free) : list_files(path),
-                               g_array_new(FALSE, FALSE, sizeof(version))};
+    *self = (ht_file_versions){
+        g_strdup(path), others ? g_ptr_array_new_with_free_func(g_free) : list_files(path),
+        g_array_new(FALSE, FALSE, sizeof(version)), ht_gdal_open_remote(path)};
     for (guint i = 0; others && i <= others->len; i++)
         g_ptr_array_add(self->paths,
                         g_strdup(i ? g_array_index(others, ht_side, i - 1).path : path));
@@ -196,6 +197,7 @@ ht_file_versions *ht_file_versions_new(const char *path, const GArray *others)
 
 void ht_file_versions_free(ht_file_versions *versions)
 {
+    ht_remote_close(versions->remote);
     g_free(versions->name);
     g_ptr_array_unref(versions->paths);
     g_array_unref(versions->versions);
@@ -209,6 +211,9 @@ void ht_file_versions_identify(const ht_file_versions *versions, GArray *key)
     g_checksum_update(sum, (const guchar *)versions->name, -1);
     g_checksum_update(sum, (const guchar *)versions->versions->data,
                       (gssize)(versions->versions->len * sizeof(version)));
+    g_autofree char *identity = versions->remote ? ht_remote_identity(versions->remote) : NULL;
+    if (identity)
+        g_checksum_update(sum, (const guchar *)identity, -1);
     const char *digest = g_checksum_get_string(sum);
     ht_cache_key_add_bytes(key, digest, strlen(digest));
 }
@@ -226,5 +231,6 @@ bool ht_file_versions_unchanged(const ht_file_versions *versions, GError **error
             return ht_fail(error, HT_FAILED,
                            "%s: the file changed while it was being read; run again", path);
     }
-    return true;
+    return !versions->remote || ht_remote_recheck(versions->remote, error) ||
+           ht_fail_within(error, "%s", versions->name);
 }

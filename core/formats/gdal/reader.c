@@ -7,7 +7,6 @@
 #include "formats/crs.h"
 #include "formats/gdal/internal.h"
 #include "formats/geotiff.h"
-#include "io/remote.h"
 #include "io/sides.h"
 #include "io/url.h"
 
@@ -36,7 +35,7 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
     const reader *self = source->state;
     const ht_view inside = ht_view_part(block, &source->whole);
     return self->gdal->read(self->raster, &inside, error) ||
-           ht_fail_within(error, "%s", self->path);
+           ht_gdal_fail_with_servers(self->path, error);
 }
 
 static bool read_mask(const ht_source *source, const ht_view *block, GError **error)
@@ -44,7 +43,7 @@ static bool read_mask(const ht_source *source, const ht_view *block, GError **er
     const reader *self = source->state;
     const ht_view inside = ht_view_part(block, &source->whole);
     return self->gdal->read_mask(self->raster, &source->whole, &inside, error) ||
-           ht_fail_within(error, "%s", self->path);
+           ht_gdal_fail_with_servers(self->path, error);
 }
 
 /* A mask usually has the blocks of its image. */
@@ -176,7 +175,7 @@ static ht_reader *open_reader(const ht_location *location, const ht_source_optio
 {
     ht_reader *made = open_either(location->path, options, main, error);
     if (!made)
-        ht_fail_within(error, "%s", location->path);
+        ht_gdal_fail_with_servers(location->path, error);
     return made;
 }
 
@@ -269,11 +268,6 @@ static void close_reader(ht_reader *base)
     g_free(self);
 }
 
-static char *stamp(const char *path)
-{
-    return ht_path_is_url(path) ? ht_remote_stamp(path) : NULL;
-}
-
 static const char *const usual_endings[] = {
     ".vrt", ".jp2", ".j2k", ".png",  ".jpg", ".jpeg",  ".webp", ".gif",     ".bmp", ".nc",
     ".asc", ".hgt", ".img", ".bil",  ".bsq", ".bip",   ".gpkg", ".ntf",     ".h5",  ".hdf",
@@ -289,4 +283,4 @@ const ht_format ht_gdal_format = {.name = "GDAL",
                                   .close = close_reader,
                                   .claims = ht_gdal_claims,
                                   .companions = ht_gdal_companions,
-                                  .stamp = stamp};
+                                  .stamp = ht_gdal_stamp};

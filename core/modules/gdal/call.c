@@ -6,6 +6,9 @@
 #include "modules/gdal/internal.h"
 #include "modules/remote/settings.h"
 
+/* The start of GDAL's warning about a request that it repeats. No error gives the status. */
+#define RETRYING "HTTP error code: "
+
 enum { CACHE_BYTES = 64 << 20, MOST_NAMES = 20 };
 
 /* Each applies unless the user has set it. */
@@ -39,12 +42,16 @@ static void *start(void *unused G_GNUC_UNUSED)
 static void CPL_STDCALL note_error(CPLErr level, CPLErrorNum number G_GNUC_UNUSED, const char *text)
 {
     ht_gdal_call *call = CPLGetErrorHandlerUserData();
+    if (g_str_has_prefix(text, RETRYING))
+        call->status = (int)g_ascii_strtoll(text + strlen(RETRYING), NULL, 10);
     if (level < CE_Failure)
         return;
     g_autofree char *line = g_strstrip(g_strdelimit(g_utf8_make_valid(text, -1), "\r\n", ' '));
     char *band = strstr(line, "IReadBlock failed") ? strstr(line, ", band ") : NULL;
     if (!call->failure) {
-        call->failure = g_steal_pointer(&line);
+        call->failure = call->status >= 400 ? g_strdup_printf("%s, after HTTP %d from the server",
+                                                              line, call->status)
+                                            : g_steal_pointer(&line);
     } else if (band && !call->names_part) {
         g_autofree char *cause = call->failure;
         call->failure = g_strdup_printf("%s (in %.*s)", cause, (int)(band - line), line);

@@ -24,6 +24,7 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(ht_gdal_list, CSLDestroy, NULL)
 typedef struct ht_gdal_call {
     char *failure;     /* NULL, or the first error that GDAL has reported */
     bool names_part;   /* `failure` has been given the name of the file in which it arose */
+    int status;        /* 0, or that of the last request that was repeated */
     unsigned settings; /* one bit for each setting that was made for this call */
 } ht_gdal_call;
 
