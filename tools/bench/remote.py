@@ -46,10 +46,11 @@ def command(job: str, program: str, source: object, output: Path, corner: int) -
     if program == "gdal":
         packing = f"COMPRESS={'DEFLATE' if job == 'hillshade' else 'NONE'}"
         return ["gdaldem", "hillshade", source, output, "-compute_edges", "-co", packing, *GDAL]
+    uncompressed = ["-e", "output compression=none"]
     steps: dict[str, list[object]] = {
         "hillshade": ["-e", "hillshade"],
         "unpacked": [JOBS / "hillshade.ini"],
-        "crop": ["-e", f"crop x={corner} y={corner} width={CROP} height={CROP}"],
+        "crop": ["-e", f"crop x={corner} y={corner} width={CROP} height={CROP}", *uncompressed],
     }
     return [HALOTILE, "run", "-q", *steps[job], source, "-o", output]
 
@@ -81,7 +82,7 @@ def compare(job: str, cog: Path, server: Any, size: int, runs: int) -> dict[str,
             sys.exit(f"{job}: the output of {name} differs from the local one")
     made = cog.with_name("halotile, disk.tif")
     if job != "crop":
-        script("verify.py", "hillshade", cog, made)
+        script("verify.py", "hillshade", cog.with_name("plain.tif"), made)
     elif not np.array_equal(*map(tifffile.imread, (made, cog.with_name("gdal, disk.tif")))):
         sys.exit("the crop differs from GDAL's")
     return {name: min(each) for name, each in results.items()}
