@@ -15,7 +15,7 @@
 
 /* A search may start on the ring, and look one step further out. */
 enum { MARGIN = 2 };
-enum { NODATA_CODE = 255, END_OF_LIST = -1 };
+enum { PATTERNS = 1 << 9, NODATA_CODE = 255, END_OF_LIST = -1 };
 #define UNREACHED INT64_MAX
 
 typedef struct rim_cell {
@@ -35,17 +35,68 @@ typedef struct seed {
     int32_t cell;
 } seed;
 
-/* Cells are numbered alike in all blocks, as in a full one with its margin. */
+/* What a pattern of 3 x 3 bits around a cell stands for. Searches look patterns up, because a
+ * branch for each neighbour could not be predicted on a ragged flat. */
+typedef struct pattern {
+    int32_t offsets[HT_DIRECTIONS]; /* to the neighbours whose bits are set */
+    uint8_t count;                  /* of those */
+    uint8_t direction;              /* to the first of them in the order of ties */
+} pattern;
+
+/* Cells are numbered alike in all blocks, as in a full one with its margin. A row of a bitmap is a
+ * whole number of bytes. */
 typedef struct flats {
     const ht_grid *grid;
     const ht_notes *notes;
-    int32_t row, cells, words, most_seeds;
-    int32_t offsets[HT_DIRECTIONS];
+    int32_t row, cells, bitmap_bytes, most_seeds;
+    pattern patterns[PATTERNS];
 } flats;
 
 static int32_t cell_at(const flats *self, int64_t x, int64_t y)
 {
     return (int32_t)((y + MARGIN) * self->row + x + MARGIN);
+}
+
+/* ---- Bitmaps ---- */
+
+static void set_bit(uint8_t *bitmap, uint32_t cell)
+{
+    bitmap[cell / 8] |= 1 << cell % 8;
+}
+
+static void clear_bit(uint8_t *bitmap, uint32_t cell)
+{
+    bitmap[cell / 8] &= ~(1 << cell % 8);
+}
+
+/* The pattern around a cell. With `clear`, its nine bits are then cleared. */
+static inline unsigned read_pattern(uint8_t *bitmap, uint32_t row, uint32_t cell, bool clear)
+{
+    const uint32_t corner = cell - row - 1, shift = corner % 8;
+    uint8_t *bytes = bitmap + corner / 8;
+    unsigned found = 0;
+#pragma GCC unroll 3
+    for (int y = 0; y < 3; y++, bytes += row / 8) {
+        unsigned bits = (bytes[0] | bytes[1] << 8) >> shift & 7;
+        found |= bits << 3 * y;
+        if (clear) {
+            bytes[0] &= ~(7U << shift);
+            bytes[1] &= ~(7U << shift >> 8);
+        }
+    }
+    return found;
+}
+
+static void list_patterns(flats *self, const ht_compass *compass)
+{
+    for (int bits = 0; bits < PATTERNS; bits++) {
+        pattern *own = &self->patterns[bits];
+        for (int k = HT_DIRECTIONS - 1; k >= 0; k--)
+            if (bits >> (3 * (compass->y[k] + 1) + compass->x[k] + 1) & 1) {
+                own->offsets[own->count++] = compass->y[k] * self->row + compass->x[k];
+                own->direction = (uint8_t)k;
+            }
+    }
 }
 
 /* ---- Searching ---- */
@@ -54,33 +105,37 @@ typedef struct search search;
 struct search {
     const flats *flats;
     int64_t width, height;
-    uint64_t *open; /* a bit for each flat cell that has not been reached */
-    seed *seeds;    /* where the search starts, besides the cells that are queued at distance 1 */
-    int32_t *queue; /* all the cells reached, nearest first */
+    seed *seeds;     /* where the search starts, besides the cells that are queued at distance 1 */
+    int32_t *queue;  /* all the cells reached, nearest first */
+    uint8_t *open;   /* a bit for each flat cell that has not been reached */
+    uint8_t *nearer; /* for painting: a bit for each cell that has its direction */
     uint8_t *states;
     int32_t seed_count, reached;
-    void (*at_rim)(const search *search, int x, int y, int64_t distance); /* or NULL */
+    /* Called with each part of the queue that lies at one distance. */
+    void (*on_front)(const search *search, int32_t start, int32_t end, int64_t distance);
     void *user;
 };
 
+/* A seed may be queued twice, and a whole pattern is written past the last cell. */
+static int64_t queue_size(const flats *self)
+{
+    return (int64_t)self->cells + self->most_seeds + HT_DIRECTIONS;
+}
+
 static int64_t search_bytes(const flats *self)
 {
-    return self->words * (int64_t)sizeof(uint64_t) + self->most_seeds * (int64_t)sizeof(seed) +
-           ((int64_t)self->cells + self->most_seeds) * (int64_t)sizeof(int32_t) + self->cells;
+    return self->most_seeds * (int64_t)sizeof(seed) + queue_size(self) * (int64_t)sizeof(int32_t) +
+           2 * (int64_t)self->bitmap_bytes + self->cells;
 }
 
 static search new_search(const flats *self, void *memory, int64_t width, int64_t height)
 {
-    search own = {self, width, height, .open = memory};
-    own.seeds = (seed *)(own.open + self->words);
+    search own = {self, width, height, .seeds = memory};
     own.queue = (int32_t *)(own.seeds + self->most_seeds);
-    own.states = (uint8_t *)(own.queue + self->cells + self->most_seeds);
+    own.open = (uint8_t *)(own.queue + queue_size(self));
+    own.nearer = own.open + self->bitmap_bytes;
+    own.states = own.nearer + self->bitmap_bytes;
     return own;
-}
-
-static uint64_t bit_of(uint32_t cell)
-{
-    return (uint64_t)1 << cell % 64;
 }
 
 static int compare_seeds(const void *one, const void *other)
@@ -89,33 +144,28 @@ static int compare_seeds(const void *one, const void *other)
     return (a > b) - (a < b);
 }
 
-static void report_rim(const search *self, int32_t start, int32_t end, int64_t distance)
+/* Whether a cell of the queue lies on the rim. This stores its position in the block. */
+static bool is_on_rim(const search *self, int32_t index, int *x, int *y)
 {
-    const int32_t row = self->flats->row;
-    for (int32_t i = start; i < end; i++) {
-        int x = self->queue[i] % row - MARGIN, y = self->queue[i] / row - MARGIN;
-        if (x == 0 || y == 0 || x == self->width - 1 || y == self->height - 1)
-            self->at_rim(self, x, y, distance);
-    }
+    *x = self->queue[index] % self->flats->row - MARGIN;
+    *y = self->queue[index] / self->flats->row - MARGIN;
+    return *x == 0 || *y == 0 || *x == self->width - 1 || *y == self->height - 1;
 }
 
-/* Queues the open neighbours of a part of the queue. Directions make the outer loop, so that a cell
- * which has several nearer neighbours drains to the first in the order of ties. */
+/* Queues the open neighbours of a part of the queue. */
 static void take_step(search *self, int32_t start, int32_t end)
 {
-    uint64_t *restrict open = self->open;
-    uint8_t *restrict states = self->states;
-    int32_t *restrict queue = self->queue, reached = end;
-    for (int k = 0; k < HT_DIRECTIONS; k++)
-        for (int32_t i = start, offset = self->flats->offsets[k]; i < end; i++) {
-            uint32_t cell = queue[i] - offset;
-            if (open[cell / 64] & bit_of(cell)) {
-                open[cell / 64] ^= bit_of(cell);
-                states[cell] = (uint8_t)k;
-                queue[reached++] = (int32_t)cell;
-            }
-        }
-    self->reached = reached;
+    const pattern *patterns = self->flats->patterns;
+    uint8_t *open = self->open;
+    int32_t *queue = self->queue, *tail = queue + end;
+    for (int32_t i = start, row = self->flats->row; i < end; i++) {
+        const int32_t cell = queue[i];
+        const pattern found = patterns[read_pattern(open, row, cell, true)];
+        for (int k = 0; k < HT_DIRECTIONS; k++)
+            tail[k] = cell + found.offsets[k];
+        tail += found.count;
+    }
+    self->reached = (int32_t)(tail - queue);
 }
 
 static void run_search(search *self)
@@ -127,12 +177,11 @@ static void run_search(search *self)
         if (start == self->reached)
             distance = next->distance;
         for (; next < last && next->distance == distance; next++) {
-            self->open[next->cell / 64] &= ~bit_of(next->cell);
+            clear_bit(self->open, next->cell);
             self->queue[self->reached++] = next->cell;
         }
         int32_t end = self->reached;
-        if (self->at_rim)
-            report_rim(self, start, end, distance);
+        self->on_front(self, start, end, distance);
         take_step(self, start, end);
         start = end;
     }
@@ -144,14 +193,14 @@ static search load_block(const ht_block *block)
     const flats *self = block->user;
     const int64_t width = block->width;
     search own = new_search(self, block->scratch, width, block->height);
-    memset(own.open, 0, self->words * sizeof *own.open);
+    memset(own.open, 0, self->bitmap_bytes);
     for (int64_t y = 0; y < block->height; y++) {
         const uint32_t *states = (const uint32_t *)block->in[0] + y * block->row;
         for (int32_t x = 0, cell = cell_at(self, 0, y); x < width; x++, cell++) {
             uint32_t state = states[x];
             own.states[cell] = (uint8_t)state;
             if (state == HT_FLAT)
-                own.open[cell / 64] |= bit_of(cell);
+                set_bit(own.open, cell);
             else if (state > HT_FLAT)
                 own.queue[own.reached++] = cell;
         }
@@ -161,15 +210,17 @@ static search load_block(const ht_block *block)
 
 /* ---- Survey ---- */
 
-static uint64_t *bitmap_of(flat_note *note, int64_t width, int64_t height)
+static uint8_t *bitmap_of(flat_note *note, int64_t width, int64_t height)
 {
-    return (uint64_t *)(note->rim + ht_rim_size(width, height));
+    return (uint8_t *)(note->rim + ht_rim_size(width, height));
 }
 
-static void note_distance(const search *own, int x, int y, int64_t distance)
+static void note_distances(const search *own, int32_t start, int32_t end, int64_t distance)
 {
     flat_note *note = own->user;
-    note->rim[ht_rim_index(x, y, own->width, own->height)].distance = distance;
+    for (int x, y, i = start; i < end; i++)
+        if (is_on_rim(own, i, &x, &y))
+            note->rim[ht_rim_index(x, y, own->width, own->height)].distance = distance;
 }
 
 static bool survey_flats(ht_block *block)
@@ -183,7 +234,7 @@ static bool survey_flats(ht_block *block)
     }
     if (!has_flats)
         return true;
-    const size_t bitmap_bytes = self->words * sizeof(uint64_t);
+    const size_t bitmap_bytes = self->bitmap_bytes;
     flat_note *note =
         block->note(block, (int64_t)(sizeof *note + ht_rim_size(width, height) * sizeof(rim_cell) +
                                      bitmap_bytes));
@@ -196,7 +247,7 @@ static bool survey_flats(ht_block *block)
     }
     search own = load_block(block);
     memcpy(bitmap_of(note, width, height), own.open, bitmap_bytes);
-    own.at_rim = note_distance;
+    own.on_front = note_distances;
     own.user = note;
     run_search(&own);
     return true;
@@ -231,14 +282,18 @@ static void offer(solver *self, int x, int y, int64_t distance)
         }
 }
 
-static void improve(const search *own, int x, int y, int64_t distance)
+static void improve_rim(const search *own, int32_t start, int32_t end, int64_t distance)
 {
     solver *self = own->user;
-    const ht_rim_place place = ht_visit_find(&self->visit, x, y);
-    rim_cell *cell = &((flat_note *)place.note)->rim[place.index];
-    if (distance <= cell->distance) {
-        cell->distance = distance;
-        offer(self, x, y, distance);
+    for (int x, y, i = start; i < end; i++) {
+        if (!is_on_rim(own, i, &x, &y))
+            continue;
+        const ht_rim_place place = ht_visit_find(&self->visit, x, y);
+        rim_cell *cell = &((flat_note *)place.note)->rim[place.index];
+        if (distance <= cell->distance) {
+            cell->distance = distance;
+            offer(self, x, y, distance);
+        }
     }
 }
 
@@ -266,11 +321,11 @@ static void search_from_offers(solver *self, search own)
         from->next = 0;
     }
     own.open = bitmap_of(note, own.width, own.height);
-    own.at_rim = improve;
+    own.on_front = improve_rim;
     own.user = self;
     run_search(&own);
     for (int32_t i = 0; i < own.reached; i++)
-        own.open[own.queue[i] / 64] |= bit_of(own.queue[i]);
+        set_bit(own.open, own.queue[i]);
 }
 
 static bool solve(ht_step *step, const flats *all)
@@ -292,6 +347,17 @@ static bool solve(ht_step *step, const flats *all)
 
 /* ---- Paint ---- */
 
+/* Flat cells that touch differ in distance by at most 1, so any nearer neighbour will do. */
+static void point_to_nearer(const search *own, int32_t start, int32_t end, int64_t distance)
+{
+    const flats *self = own->flats;
+    for (int32_t i = start; i < end && distance > 1; i++)
+        own->states[own->queue[i]] =
+            self->patterns[read_pattern(own->nearer, self->row, own->queue[i], false)].direction;
+    for (int32_t i = start; i < end; i++)
+        set_bit(own->nearer, own->queue[i]);
+}
+
 static bool paint_codes(ht_block *block)
 {
     const flats *self = block->user;
@@ -304,6 +370,8 @@ static bool paint_codes(ht_block *block)
         if (distance && distance != UNREACHED)
             own.seeds[own.seed_count++] = (seed){distance, cell_at(self, x, y)};
     }
+    memset(own.nearer, 0, self->bitmap_bytes);
+    own.on_front = point_to_nearer;
     run_search(&own);
     uint8_t codes[HT_STATES] = {[HT_NO_HEIGHT] = NODATA_CODE};
     memcpy(codes, ht_direction_codes, HT_DIRECTIONS);
@@ -325,12 +393,11 @@ ht_image *ht_drain_flats(ht_step *step, const ht_grid *grid, const ht_image *sta
     const int64_t width = grid->block[0], height = grid->block[1];
     const ht_compass compass = ht_compass_of(grid->image);
     self->grid = grid;
-    self->row = (int32_t)width + 2 * MARGIN;
+    self->row = ((int32_t)width + 2 * MARGIN + 7) / 8 * 8;
     self->cells = self->row * ((int32_t)height + 2 * MARGIN);
-    self->words = self->cells / 64 + 1;
+    self->bitmap_bytes = self->cells / 8 + 1;
     self->most_seeds = (int32_t)ht_rim_size(width + 2, height + 2);
-    for (int k = 0; k < HT_DIRECTIONS; k++)
-        self->offsets[k] = compass.y[k] * self->row + compass.x[k];
+    list_patterns(self, &compass);
     ht_host_pass pass = {.name = "flats",
                          .grid = grid,
                          .inputs = {{states, HT_AS_LABELS}},

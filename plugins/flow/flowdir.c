@@ -74,10 +74,11 @@ static uint8_t find_edge(const double *height, const int64_t offsets[HT_DIRECTIO
 static uint8_t find_way_out(const double *height, const uint8_t *state,
                             const int64_t offsets[HT_DIRECTIONS])
 {
+    unsigned ways = 0;
+#pragma GCC unroll 8
     for (int k = 0; k < HT_DIRECTIONS; k++)
-        if (state[offsets[k]] < HT_DIRECTIONS && height[offsets[k]] == *height)
-            return (uint8_t)(HT_BESIDE_WAY_OUT + k);
-    return HT_FLAT;
+        ways |= ((state[offsets[k]] < HT_DIRECTIONS) & (height[offsets[k]] == *height)) << k;
+    return ways ? HT_BESIDE_WAY_OUT + __builtin_ctz(ways) : HT_FLAT;
 }
 
 /* Fills in a row of `states`, which lie like the heights, with one pixel beyond each end. */

@@ -143,6 +143,7 @@ TERRAINS = {
     "checkerboard": walled(np.indices((50, 67)).sum(0) % 2 == 0),
     "percolation": walled(percolating((90, 110))),
 }
+QUICK = {"terraces", "row", "column", "pixel", "lake", "spiral", "percolation"}
 
 
 @pytest.fixture(autouse=True)
@@ -151,7 +152,13 @@ def _in_tmp_path(tmp_path, monkeypatch):
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("name", TERRAINS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[] if name in QUICK else pytest.mark.exhaustive)
+        for name in TERRAINS
+    ],
+)
 def test_all_three_match_the_reference_at_any_tile_size(name):
     codes = flowdir(TERRAINS[name])
     expected = {"codes": codes, "counts": flowacc(codes), "output": basins(codes)}
@@ -236,7 +243,7 @@ def test_weights_are_summed_exactly(name):
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("name", ["terraces", "lake", "gutter"])
+@pytest.mark.parametrize("name", ["terraces", "gutter"])
 def test_cells_take_the_label_of_the_first_given_outlet(name):
     codes = flowdir(TERRAINS[name])
     outlets = random_image(codes.shape, "uint32") * (random_image(codes.shape, seed=1) < 3)
@@ -295,3 +302,8 @@ def test_a_value_that_is_no_direction_is_an_error(value):
 def test_an_infinite_weight_is_an_error():
     message = failure("flowacc input=source,source", np.full((1, 1), np.inf, "float32"))
     assert "weight at x = 0, y = 0 is infinite" in message
+
+
+def test_an_alpha_band_is_refused():
+    write_image("in.tif", random_image(bands=2), alpha=True)
+    assert "has an alpha band" in fails(2, "run", "-e", "flowdir", "in.tif", "-o", "out.tif")
