@@ -150,6 +150,8 @@ def test_the_page_on_mosaics_makes_a_relief_map_of_its_area(tmp_path):
 
 def test_the_page_on_coordinates_subtracts_a_survey_inside_fields():
     maps = pytest.importorskip("support.maps")
+    if not has_module("gdal"):
+        pytest.skip("built without GDAL")
     for name in ("dem.tif", "B04.tif"):
         maps.write_map(name, np.full((60, 80), 70, "float32"))
     maps.write_map("B11.tif", random_image((30, 40)), ground=(5e5, 60, 0, 52e5, 0, -60))

@@ -11,7 +11,16 @@ from PIL import Image, ImageCms, ImageOps
 from scipy.io import netcdf_file
 
 from support import assert_same, fails, halotile, random_image, read_image, write_image
-from support.maps import GROUND, loads_gdal, place_of, read_valid, system, write_map
+from support.command import has_module
+from support.maps import (
+    GROUND,
+    loads_gdal,
+    mostly_exhaustive,
+    place_of,
+    read_valid,
+    system,
+    write_map,
+)
 from support.reading import copy, info, open_gdal, read_gdal, refusal
 
 SHAPE = (301, 523)
@@ -19,6 +28,8 @@ SHAPE = (301, 523)
 
 @pytest.fixture(autouse=True)
 def _in_tmp_path(tmp_path, monkeypatch):
+    if not has_module("gdal"):
+        pytest.skip("built without GDAL")
     monkeypatch.chdir(tmp_path)
 
 
@@ -38,7 +49,9 @@ FORMATS = [
 ]
 
 
-@pytest.mark.parametrize(("name", "driver", "dtype", "bands", "options"), FORMATS)
+@pytest.mark.parametrize(
+    ("name", "driver", "dtype", "bands", "options"), mostly_exhaustive(FORMATS, 3)
+)
 def test_samples_and_place(name, driver, dtype, bands, options):
     path = write_map(Path(name), random_image(SHAPE, dtype, bands=bands), options, driver=driver)
     output = copy(path, "--tile", "96", "--threads", "3")
@@ -48,6 +61,7 @@ def test_samples_and_place(name, driver, dtype, bands, options):
 
 
 @pytest.mark.parametrize(("name", "driver", "dtype", "bands", "options"), FORMATS)
+@pytest.mark.exhaustive
 def test_a_truncated_file_fails(name, driver, dtype, bands, options):
     image = random_image(SHAPE, dtype, bands=bands)
     refusal(cut_short(write_map(Path(name), image, options, driver=driver)))
@@ -72,7 +86,7 @@ def test_a_vrt():
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, cut_short])
-@pytest.mark.parametrize("kind", ["plain", "nested", "terse"])
+@pytest.mark.parametrize("kind", mostly_exhaustive(["plain", "nested", "terse"]))
 def test_a_vrt_with_a_bad_part_fails(damage, kind):
     path, _ = write_vrt()
     if kind == "terse":
@@ -85,6 +99,7 @@ def test_a_vrt_with_a_bad_part_fails(damage, kind):
     assert "low.tif" in refusal(path)
 
 
+@pytest.mark.exhaustive
 def test_bands_with_their_own_nodata():
     for name, nodata in (("a.tif", 3), ("b.tif", 200)):
         write_map(Path(name), random_image(seed=nodata), nodata=nodata)
@@ -115,6 +130,7 @@ def test_longitudes_without_a_datum():
     assert info("a.nc")["images"][0]["georeferencing"]["epsg"] == 4326
 
 
+@pytest.mark.exhaustive
 def test_members_of_a_zip():
     image = random_image()
     with zipfile.ZipFile("a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
@@ -128,6 +144,7 @@ def test_members_of_a_zip():
     assert "maps/a.tif, b.tif" in refusal(Path("a.zip"), 2)
 
 
+@pytest.mark.exhaustive
 def test_a_photograph_keeps_its_orientation_and_profile():
     exif, profile = Image.Exif(), ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     exif[274] = 6
@@ -139,6 +156,7 @@ def test_a_photograph_keeps_its_orientation_and_profile():
     assert_same(read_image(copy(Path("a.jpg"), orient="yes")), upright)
 
 
+@pytest.mark.exhaustive
 def test_a_palette_is_colours_in_a_picture_and_classes_in_a_map():
     picture = Image.fromarray(random_image(), "P")
     picture.putpalette(random_image((256, 3), seed=1).tobytes())
@@ -151,6 +169,7 @@ def test_a_palette_is_colours_in_a_picture_and_classes_in_a_map():
     assert info("copy.tif")["images"][0]["colour"] == "palette"
 
 
+@pytest.mark.exhaustive
 def test_control_points_and_a_mask():
     hidden = random_image() < 50
 
@@ -181,6 +200,7 @@ def test_a_folder_search_takes_other_formats_only_if_asked():
     assert sorted(map(str, Path().glob("*s/*.*[fg]"))) == ["pngs/b.tif", "tiffs/a.tif"]
 
 
+@pytest.mark.exhaustive
 def test_a_batch_names_outputs_after_variables_and_members():
     write_map(Path("a.nc"), random_image(bands=2), driver="netCDF")
     with zipfile.ZipFile("b.zip", "w") as archive:

@@ -10,7 +10,16 @@ from osgeo import gdal, ogr
 from scipy import ndimage
 
 from support import assert_same, fails, halotile, random_image, read_image, write_image
-from support.maps import GROUND, place_of, read_valid, second_input, system, write_map
+from support.command import has_module
+from support.maps import (
+    GROUND,
+    mostly_exhaustive,
+    place_of,
+    read_valid,
+    second_input,
+    system,
+    write_map,
+)
 from support.reading import copy, info, open_gdal, read_gdal, refusal
 
 SHAPE = (301, 333)
@@ -19,6 +28,8 @@ KERNELS = {"nearest": "near", "linear": "bilinear", "area": "average"}
 
 @pytest.fixture(autouse=True)
 def _in_tmp_path(tmp_path, monkeypatch):
+    if not has_module("gdal"):
+        pytest.skip("built without GDAL")
     monkeypatch.chdir(tmp_path)
 
 
@@ -48,7 +59,9 @@ def assert_like(output, expected, tolerance=0.1, strays=0.002):
     assert np.mean(~np.isclose(own, other, 0, tolerance, equal_nan=True)) <= strays
 
 
-@pytest.mark.parametrize("kernel", ["nearest", "linear", "cubic", "lanczos", "area", "mode"])
+@pytest.mark.parametrize(
+    "kernel", mostly_exhaustive(["cubic", "area", "nearest", "linear", "lanczos", "mode"], 2)
+)
 def test_kernels(kernel):
     image = terrain().round(-2 if kernel == "mode" else 3)
     image[100:120, 50:200] = -9999
@@ -58,6 +71,7 @@ def test_kernels(kernel):
 
 
 @pytest.mark.parametrize("resolution", [11, 90, 1000])
+@pytest.mark.exhaustive
 def test_resolution(resolution):
     path = write_map(Path("a.tif"), terrain(shape=(1100, 1100) if resolution > 90 else (300, 330)))
     expected = gdalwarp([path], f"-tr {resolution} {resolution}")
@@ -72,6 +86,7 @@ def test_integers_get_a_mask_and_the_same_bits_at_any_tile_size():
     assert_same(read_valid(copy(path, "--tile", "48", "--threads", "3", crs=4326)), whole)
 
 
+@pytest.mark.exhaustive
 def test_alpha():
     image = random_image(SHAPE, bands=4)
     image[..., 3] = np.where(terrain() > 480, 255, 0)
@@ -80,6 +95,7 @@ def test_alpha():
     assert_like(copy(path, crs="EPSG:32633"), "expected.tif", 1)
 
 
+@pytest.mark.exhaustive
 def test_classes_are_not_mixed():
     def mark(dataset):
         dataset.GetRasterBand(1).SetMetadataItem("LAYER_TYPE", "thematic")
@@ -90,6 +106,7 @@ def test_classes_are_not_mixed():
     assert "classes" in refusal(path, 2, crs="EPSG:3857", kernel="cubic")
 
 
+@pytest.mark.exhaustive
 def test_heights_keep_their_datum_and_scale():
     path = write_map(
         Path("a.tif"),
@@ -103,6 +120,7 @@ def test_heights_keep_their_datum_and_scale():
     assert dataset.GetRasterBand(1).GetScale() == 0.25
 
 
+@pytest.mark.exhaustive
 def test_control_points():
     def edit(dataset):
         corners = ((0, 0), (300, 0), (0, 300), (300, 300))
@@ -114,6 +132,7 @@ def test_control_points():
     assert_like(copy(path, crs="EPSG:32632", kernel="nearest"), expected)
 
 
+@pytest.mark.exhaustive
 def test_refusals():
     path = write_map(Path("a.tif"), terrain())
     assert "EPSG:99999" in refusal(path, 2, crs="EPSG:99999")
@@ -123,6 +142,7 @@ def test_refusals():
     assert "no coordinate system" in refusal(path, 2, crs="EPSG:3857")
 
 
+@pytest.mark.exhaustive
 def test_like_takes_a_piece_of_a_globe_that_counts_to_360():
     main = write_map(Path("a.tif"), terrain(), crs="EPSG:32618", ground=shifted(0, 0, 3000))
     write_map(
@@ -142,6 +162,7 @@ def test_no_blur_across_the_antimeridian():
     assert_like("out.tif", gdalwarp(["b.tif"], grid))
 
 
+@pytest.mark.exhaustive
 def test_like_needs_a_system_to_find_what_lies_elsewhere():
     main = write_map(Path("a.tif"), terrain())
     write_map(Path("b.tif"), terrain(), crs=None, ground=(8, 0.01, 0, 48, 0, -0.01))
@@ -149,6 +170,7 @@ def test_like_needs_a_system_to_find_what_lies_elsewhere():
     assert "b.tif states no coordinate system" in fails(2, *arguments)
 
 
+@pytest.mark.exhaustive
 def test_a_series_on_two_grids():
     stack = np.stack([terrain(seed=seed)[:60, :70] for seed in range(3)])
     names = [write_map(Path(f"z{z}.tif"), plane) for z, plane in enumerate(stack)]
@@ -175,6 +197,7 @@ def few_files():
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 
 
+@pytest.mark.exhaustive
 def test_sheets_meet_without_seams():
     image = terrain(shape=(300, 340))
     whole = read_gdal(copy(write_map(Path("whole.tif"), image), crs="EPSG:3857", kernel="cubic"))
@@ -240,12 +263,14 @@ def gdal_rasterize(path, **options):
 
 @pytest.mark.parametrize(
     ("name", "crs", "attribute", "dtype"),
-    [
-        ("f.gpkg", "EPSG:32632", "parcel", "uint16"),
-        ("f.shp", "EPSG:3857", "code", "uint16"),
-        ("f.geojson", "EPSG:4326", "rate", "float64"),
-        ("f.gpkg", "EPSG:32632", None, "uint8"),
-    ],
+    mostly_exhaustive(
+        [
+            ("f.shp", "EPSG:3857", "code", "uint16"),
+            ("f.gpkg", "EPSG:32632", "parcel", "uint16"),
+            ("f.geojson", "EPSG:4326", "rate", "float64"),
+            ("f.gpkg", "EPSG:32632", None, "uint8"),
+        ]
+    ),
 )
 def test_polygons(name, crs, attribute, dtype):
     main = write_fields(name, crs)
@@ -257,6 +282,7 @@ def test_polygons(name, crs, attribute, dtype):
     assert place_of("out.tif") == (GROUND, "32632")
 
 
+@pytest.mark.exhaustive
 def test_a_null_is_invalid():
     main = write_fields("f.gpkg")
     halotile(*second_input(main, "out.tif", file="f.gpkg", attribute="owner"))
@@ -264,6 +290,7 @@ def test_a_null_is_invalid():
     assert_same(read_valid("out.tif"), np.where(number % 3 == 0, -number, np.nan))
 
 
+@pytest.mark.exhaustive
 def test_what_is_wrong_with_polygons():
     main = write_fields("f.gpkg", count=5)
 

@@ -8,6 +8,7 @@ import pytest
 from osgeo import gdal
 
 from support import assert_same, fails, halotile, random_image, read_image, write_image
+from support.command import has_module
 from support.maps import (
     GROUND,
     install_without_gdal,
@@ -37,6 +38,8 @@ RPC = {
 
 @pytest.fixture(autouse=True)
 def _in_tmp_path(tmp_path, monkeypatch):
+    if not has_module("gdal"):
+        pytest.skip("built without GDAL")
     monkeypatch.chdir(tmp_path)
 
 
@@ -86,6 +89,7 @@ def test_precedence_is_gdals():
     assert open_gdal(copy(path, nodata=9)).GetRasterBand(1).GetNoDataValue() == 9
 
 
+@pytest.mark.exhaustive
 def test_nodata_is_not_blurred_in():
     image = np.where(random_image() < 30, 7, 200).astype("uint8")
     write_image(Path("a.tif"), image)
@@ -111,6 +115,7 @@ def test_an_external_mask_and_levels():
     assert place_of("copy.tif")[0] == (100, 4, 0, 500, 0, -6)
 
 
+@pytest.mark.exhaustive
 def test_levels_of_an_ovr():
     image = random_image((64, 96))
     path = write_map(Path("a.tif"), image)
@@ -133,6 +138,7 @@ def test_rpcs(option):
     assert float(open_gdal(copy(path)).GetMetadataItem("LAT_OFF", "RPC")) == 47
 
 
+@pytest.mark.exhaustive
 def test_a_scanned_map_keeps_its_palette():
     colours = np.tile(np.arange(256, dtype="uint16") * 257, (3, 1))
     path = write_image(Path("a.tif"), random_image(), photometric="palette", colormap=colours)
@@ -157,6 +163,7 @@ def test_what_says_nothing_loads_no_module():
     assert loads_gdal("info", "A.tif")
 
 
+@pytest.mark.exhaustive
 def test_a_large_folder_is_not_listed():
     for number in range(4200):
         os.mknod(f"{number}.txt")
@@ -211,6 +218,7 @@ def test_two_systems_are_refused(step):
     assert all(text in message for text in ("EPSG:32632", "EPSG:32633", "like = source"))
 
 
+@pytest.mark.exhaustive
 def test_two_datums_are_refused():
     assert "EPSG:25832" in fails(2, *subtract("EPSG:32632", "EPSG:25832"))
 

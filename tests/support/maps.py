@@ -3,12 +3,19 @@
 import shutil
 
 import numpy as np
+import pytest
 from osgeo import gdal, gdal_array, osr
 
 from .command import halotile, prefix
 from .reading import open_gdal, read_gdal
 
 GROUND = (500000.0, 30.0, 0.0, 5200000.0, 0.0, -30.0)
+
+
+def mostly_exhaustive(cases, quick=1):
+    """For `parametrize`: each run loads GDAL, so only the first few cases are in the quick run."""
+    slow = [case if isinstance(case, tuple) else (case,) for case in cases[quick:]]
+    return [*cases[:quick], *(pytest.param(*case, marks=pytest.mark.exhaustive) for case in slow)]
 
 
 def system(text):

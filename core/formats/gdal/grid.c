@@ -192,7 +192,8 @@ static bool find_area(ht_warped *self, const ht_warped_patch *patch, box *area, 
     if (!patch->is_affine && !ht_warped_locate(self, patch, &lattice, x, y, error))
         return false;
     for (int i = 0; !patch->is_affine && i < PROBES * PROBES; i++) {
-        double column = lattice.step[HT_X] * (i % PROBES), row = lattice.step[HT_Y] * (i / PROBES);
+        int across = i % PROBES, down = i / PROBES;
+        double column = lattice.step[HT_X] * across, row = lattice.step[HT_Y] * down;
         if (is_inside(patch, x[i], y[i]) && (column < area->of[0] - 2 || column > area->of[2] + 2 ||
                                              row < area->of[1] - 2 || row > area->of[3] + 2))
             *area = whole;

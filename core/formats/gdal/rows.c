@@ -17,12 +17,14 @@
         break;
 
 #define LOAD(sample)                                                                               \
-    for (int64_t i = 0; i < count; i++)                                                            \
-    to[i] = *(const sample *)((const char *)from + i * step)
+    for (int64_t i = 0; i < count; i++) {                                                          \
+        to[i] = *(const sample *)((const char *)from + i * step);                                  \
+    }
 
 #define STORE(sample)                                                                              \
-    for (int64_t i = 0; i < count; i++)                                                            \
-    *(sample *)((char *)to + i * step) = (sample)from[i]
+    for (int64_t i = 0; i < count; i++) {                                                          \
+        *(sample *)((char *)to + i * step) = (sample)from[i];                                      \
+    }
 
 void ht_row_load(double *to, ht_type type, const void *from, int64_t step, int64_t count)
 {

@@ -127,7 +127,9 @@ static void describe(reader *self, ht_warped *image)
     if (input->parts)
         describe_parts(self, image, model);
     ht_image *own = &input->image;
-    bool is_marked = own->has_nodata || input->nodata_pixel || own->alpha >= 0;
+    /* Joined bands may cover different ground, and alpha speaks only for those of its own patch. */
+    bool has_alpha = own->alpha >= 0 && image->patches->patch.region.end[HT_BAND] == own->bands;
+    bool is_marked = own->has_nodata || input->nodata_pixel || has_alpha;
     bool needs_mark = !is_marked && (image->has_gaps || image->old->mask);
     bool is_float = ht_facts(own->type)->is_float;
     if (needs_mark && is_float) {
