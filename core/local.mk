@@ -25,6 +25,7 @@ include core/exec/local.mk
 include core/formats/local.mk
 include core/graph/local.mk
 include core/host/local.mk
+include core/table/local.mk
 include core/io/local.mk
 include core/job/local.mk
 include core/modules/local.mk

@@ -81,6 +81,10 @@ static bool check_one_output(ht_pipeline *pipeline, ht_error **error)
         ht_fail(&cause, HT_REFUSED,
                 "%s: a run into a buffer has one output; remove this one, or call ht_run",
                 job.recipe->outputs[1].where);
+    else if (!cause && job.recipe->table_count)
+        ht_fail(&cause, HT_REFUSED,
+                "%s: a run into a buffer writes no table; remove it, or call ht_run with a path",
+                job.recipe->tables->where);
     return ht_error_export(cause, error);
 }
 

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "batch/combined.h"
 #include "batch/guard.h"
 #include "batch/joined.h"
 #include "formats/formats.h"
@@ -63,6 +64,22 @@ static bool check_folder(const ht_batch *self, const char *output, GError **erro
                        : "; to make one image of the inputs, set `join` in [source]");
 }
 
+static bool choose_table(ht_batch *self, const char *output, GError **error)
+{
+    self->table = g_strdup(output);
+    self->replaces_table = self->model.options.overwrite;
+    self->model.options.overwrite = true;
+    if (!self->model.recipe->table_count)
+        return ht_fail(error, HT_REFUSED,
+                       "%s names a table, and the pipeline has no [table]; add one, or name a "
+                       "folder as the output",
+                       output);
+    return self->options.shards < 2 ||
+           ht_fail(error, HT_REFUSED,
+                   "shards cannot write one table together; name a folder as the output, and set "
+                   "the `ending` option to .csv");
+}
+
 static bool choose_folder(ht_batch *self, const char *const *inputs, const char *output,
                           GError **error)
 {
@@ -73,6 +90,8 @@ static bool choose_folder(ht_batch *self, const char *const *inputs, const char 
     else
         self->to_folder =
             wants_folder || inputs[1] || options->prefer_folder || ht_batch_is_several(*inputs);
+    if (self->to_folder && !wants_folder && ht_path_is_table(output))
+        return choose_table(self, output, error);
     if (self->to_folder)
         return check_folder(self, output, error);
     return !wants_folder ||
@@ -87,6 +106,8 @@ static bool choose_folder(ht_batch *self, const char *const *inputs, const char 
 static char *parse_ending(const char *given, GError **error)
 {
     g_autofree char *name = g_strconcat(*given == '.' ? "a" : "a.", given, NULL);
+    if (ht_path_is_table(name) && ht_path_extension(name) == name + 1)
+        return g_strdup(name + 1);
     const ht_format *format = ht_format_to_write(name, error);
     if (!format) {
         ht_fail_within(error, "the `ending` option");
@@ -110,8 +131,9 @@ static GPtrArray *find_inputs(ht_batch *self, const char *const *inputs, const c
     g_autofree char *ending = given ? parse_ending(given, error) : NULL;
     if (given && !ending)
         return NULL;
-    const ht_search search = {inputs, self->options.include, self->to_folder ? output : NULL,
-                              ending, ht_engine_log(self->model.engine)};
+    const ht_search search = {inputs, self->options.include,
+                              self->to_folder && !self->table ? output : NULL, ending,
+                              ht_engine_log(self->model.engine)};
     GPtrArray *found = NULL;
     if (self->to_folder || ht_recipe_joins(self->model.recipe)) {
         found = ht_batch_find(&search, &self->root, error);
@@ -119,6 +141,8 @@ static GPtrArray *find_inputs(ht_batch *self, const char *const *inputs, const c
         found = g_ptr_array_new_with_free_func((GDestroyNotify)ht_found_free);
         g_ptr_array_add(found, ht_found_new(*inputs, true));
     }
+    if (found && self->table)
+        ht_combined_name_parts(self, found);
     for (guint i = 0; found && i < found->len && !self->to_folder; i++)
         ((ht_found *)found->pdata[i])->entry.output = ht_input_trim(output);
     return found;
@@ -218,6 +242,7 @@ void ht_batch_free(ht_batch *batch)
     g_clear_pointer(&batch->members, g_ptr_array_unref);
     g_clear_pointer(&batch->companions, g_ptr_array_unref);
     g_free(batch->root);
+    g_free(batch->table);
     g_free(batch);
 }
 
@@ -229,7 +254,7 @@ void ht_batch_tell(const ht_batch *batch, ht_outcome outcome)
     g_autofree char *input = ht_path_public(entry->input);
     outcome.count = batch->entries->len;
     outcome.input = input;
-    outcome.output = entry->output;
+    outcome.output = batch->table ? batch->table : entry->output;
     outcome.joined = batch->model.members.count;
     batch->options.outcome(batch->options.user, &outcome);
 }

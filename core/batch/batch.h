@@ -27,6 +27,10 @@ typedef struct ht_batch {
     GPtrArray *members;
     GPtrArray *companions; /* of all the members, whose entries then have none */
     char *root;            /* NULL for a lone file, or the deepest folder that holds the inputs */
+    /* NULL, or the output if that is one table for all inputs: see combined.h. The entries' outputs
+     * are then its parts, which may always be replaced. */
+    char *table;
+    bool replaces_table;
 } ht_batch;
 
 /* Lists the files as ht_run_batch says, and refuses outputs that would collide or land on an input

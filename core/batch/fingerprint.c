@@ -13,6 +13,7 @@
 #include "io/url.h"
 #include "pipeline/file_keys.h"
 #include "pipeline/input_name.h"
+#include "table/file.h"
 
 /* The stored pipeline ends with these two lines. The first release wrote only the second. */
 #define ORIGIN_MARK "\n; input "
@@ -68,6 +69,13 @@ GChecksum *ht_fingerprint_begin(const ht_recipe *recipe)
         ht_digest_text(sum, recipe->outputs[i].name);
         HT_DIGEST(sum, recipe->outputs[i].input);
         ht_output_keys_digest(sum, &recipe->outputs[i].options);
+    }
+    for (const ht_recipe_table *table = recipe->tables;
+         table < recipe->tables + recipe->table_count; table++) {
+        ht_digest_text(sum, table->name);
+        HT_DIGEST(sum, table->by, table->input_count);
+        for (int i = 0; i < table->input_count; i++)
+            HT_DIGEST(sum, table->inputs[i]);
     }
     return sum;
 }
@@ -134,7 +142,8 @@ ht_standing ht_fingerprint_check(const char *output, const char *provenance)
     if (access(output, F_OK) != 0)
         return HT_OUTPUT_ABSENT;
     bool whole = false;
-    g_autofree char *theirs = ht_formats_provenance(output, &whole);
+    g_autofree char *theirs = ht_path_is_table(output) ? ht_table_file_stamp(output, &whole)
+                                                       : ht_formats_provenance(output, &whole);
     ht_standing standing = compare(theirs, provenance);
     return standing == HT_OUTPUT_CURRENT && !(whole && ht_unflushed_secure(output))
                ? HT_OUTPUT_STALE

@@ -109,10 +109,9 @@ static GHashTable *map_outputs(const ht_batch *batch, const GPtrArray *found)
     const ht_recipe *recipe = batch->model.recipe;
     for (guint i = 0; i < writer_count(batch, found); i++) {
         const ht_batch_entry *entry = found->pdata[i];
-        for (int k = 0; k < recipe->output_count; k++) {
-            g_autofree char *path = ht_recipe_output_path(recipe, k, entry->output);
-            g_hash_table_insert(inputs, ht_output_identity(path), entry->input);
-        }
+        g_autoptr(GPtrArray) paths = ht_recipe_written(recipe, entry->output);
+        for (guint k = 0; k < paths->len; k++)
+            g_hash_table_insert(inputs, ht_output_identity(paths->pdata[k]), entry->input);
     }
     return inputs;
 }
@@ -155,8 +154,9 @@ void ht_batch_expand_globs(const ht_batch *batch, const GPtrArray *found)
 static bool claim_outputs(GHashTable *taken, ht_reads *reads, const ht_recipe *recipe,
                           const ht_batch_entry *entry, GError **error)
 {
-    for (int i = 0; i < recipe->output_count; i++) {
-        g_autofree char *path = ht_recipe_output_path(recipe, i, entry->output);
+    g_autoptr(GPtrArray) paths = ht_recipe_written(recipe, entry->output);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
         if (!ht_reads_check_spared(reads, path, error))
             return false;
         g_autofree char *name = ht_output_identity(path);
@@ -191,6 +191,9 @@ bool ht_batch_guard(const ht_batch *batch, const GPtrArray *found, GError **erro
 {
     g_autoptr(ht_reads) reads = list_reads(batch, found);
     g_autoptr(GHashTable) taken = new_table();
+    const ht_batch_entry all = {.input = "the batch", .output = batch->table};
+    if (batch->table && !claim_outputs(taken, reads, batch->model.recipe, &all, error))
+        return false;
     for (guint i = 0; i < writer_count(batch, found); i++)
         if (!claim_outputs(taken, reads, batch->model.recipe, found->pdata[i], error))
             return false;

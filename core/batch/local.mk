@@ -3,6 +3,8 @@ core_libcore_la_SOURCES += \
 	core/batch/admission.h \
 	core/batch/batch.c \
 	core/batch/batch.h \
+	core/batch/combined.c \
+	core/batch/combined.h \
 	core/batch/find.c \
 	core/batch/find.h \
 	core/batch/fingerprint.c \

@@ -1,6 +1,7 @@
 /* Runs a batch on a pool of threads, each of which takes the next entry whenever admission control
  * has room for one. task.c does the work on an entry, and monitor.c reports to the caller. */
 #include "base/lock.h"
+#include "batch/combined.h"
 #include "batch/fingerprint.h"
 #include "batch/split.h"
 #include "exec/threads.h"
@@ -60,16 +61,25 @@ static void run_pool(pool *self)
 
 bool ht_batch_run(const ht_batch *batch, const ht_batch_scheduler *scheduler, GError **error)
 {
+    if (batch->table && scheduler)
+        return ht_fail(error, HT_REFUSED,
+                       "MPI ranks cannot write one table together; name a folder as the output, "
+                       "and set the `ending` option to .csv");
+    g_autoptr(GChecksum) fingerprint = ht_fingerprint_begin(batch->model.recipe);
+    g_autoptr(ht_combined) table =
+        batch->table ? ht_combined_open(batch, fingerprint, error) : NULL;
+    if (batch->table && !table)
+        return false;
     if (!scheduler)
         ht_batch_announce(batch);
-    g_autoptr(GChecksum) fingerprint = ht_fingerprint_begin(batch->model.recipe);
     g_autoptr(ht_plan_cache) plan_cache = ht_plan_cache_new();
     pool self = {.state = {.batch = batch,
                            .scheduler = scheduler ? *scheduler : (ht_batch_scheduler){0},
                            .fingerprint = fingerprint,
                            .admission = ht_admission_new(batch->model.engine),
                            .plan_cache = plan_cache,
-                           .monitor = ht_monitor_new(batch)}};
+                           .monitor = ht_monitor_new(batch),
+                           .is_current = table && ht_combined_is_current(table)}};
     g_mutex_init(&self.lock);
     g_mutex_init(&self.state.judging);
     if (ht_recipe_splits(batch->model.recipe))
@@ -79,5 +89,6 @@ bool ht_batch_run(const ht_batch *batch, const ht_batch_scheduler *scheduler, GE
     g_mutex_clear(&self.state.judging);
     g_mutex_clear(&self.lock);
     ht_admission_free(self.state.admission);
-    return ht_monitor_finish(self.state.monitor, error);
+    return ht_monitor_finish(self.state.monitor, error) &&
+           (!table || ht_combined_commit(table, error));
 }

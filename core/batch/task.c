@@ -55,8 +55,9 @@ bool ht_batch_check_outputs(const ht_batch *batch, const ht_batch_entry *entry, 
                             bool *current, GError **error)
 {
     *current = true;
-    for (int i = 0; i < job->recipe->output_count; i++) {
-        g_autofree char *path = ht_recipe_output_path(job->recipe, i, entry->output);
+    g_autoptr(GPtrArray) paths = ht_recipe_written(job->recipe, entry->output);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
         ht_standing standing = standing_of(batch, entry, path, job->provenance);
         const char *cause = batch->model.options.overwrite ? NULL : objection(batch, standing);
         if (cause)
@@ -169,6 +170,8 @@ static ht_file_state resume_job(task *self, GError **error)
 
 static ht_file_state skip_or_run(task *self, GError **error)
 {
+    if (self->state->is_current)
+        return HT_FILE_SKIPPED;
     if (self->entry->problem) {
         ht_fail(error, HT_FAILED, "%s", self->entry->problem);
         return HT_FILE_FAILED;

@@ -16,6 +16,7 @@ typedef struct ht_batch_state {
     ht_admission *admission;
     ht_plan_cache *plan_cache;
     ht_monitor *monitor;
+    bool is_current;           /* its one table is up to date, so every entry is skipped */
     atomic_bool has_succeeded; /* some file is done, so the devices and the kernels work */
     GMutex judging;            /* held while a job's end is weighed; see stop_if_hopeless */
 } ht_batch_state;

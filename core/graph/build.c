@@ -58,8 +58,8 @@ static bool check_pair(const char *name_a, const ht_image *a, const char *name_b
     return true;
 }
 
-static bool check_inputs(const ht_recipe *recipe, const ht_recipe_step *step,
-                         const ht_node *const *inputs, GError **error)
+bool ht_graph_check_inputs(const ht_recipe *recipe, const ht_recipe_step *step,
+                           const ht_node *const *inputs, GError **error)
 {
     for (int i = 1; i < step->input_count; i++)
         for (int j = 0; j < i; j++)
@@ -109,7 +109,7 @@ static const ht_node *add_step(const ht_builder *builder, ht_graph *graph, int i
     }
     const ht_node *inputs[HT_MAX_INPUTS];
     collect_inputs(graph, step, results, inputs);
-    return check_inputs(builder->recipe, step, inputs, error) &&
+    return ht_graph_check_inputs(builder->recipe, step, inputs, error) &&
                    check_models(builder->recipe, step, results, error)
                ? ht_step_build(builder, graph, step, inputs, results, error)
                : NULL;

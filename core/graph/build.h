@@ -34,6 +34,10 @@ typedef struct ht_builder {
     void *user;
 } ht_builder;
 
+/* Refuses inputs of a step that do not lie on one grid. */
+bool ht_graph_check_inputs(const ht_recipe *recipe, const ht_recipe_step *step,
+                           const ht_node *const *inputs, GError **error);
+
 /* Fills in `results`, one for each step, and `outputs`, one for each output of the recipe. */
 ht_graph *ht_graph_build(const ht_builder *builder, const ht_node **results, ht_output *outputs,
                          GError **error);

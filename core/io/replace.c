@@ -37,7 +37,8 @@ static void copy_attributes(int fd, const char *old)
     (void)fremovexattr(fd, "system.posix_acl_access");
     for (ssize_t at = 0; at < length; at += (ssize_t)strlen(names + at) + 1) {
         ssize_t bytes = getxattr(old, names + at, value, XATTR_SIZE_MAX);
-        if (bytes >= 0)
+        /* halotile's own attributes describe the old contents. */
+        if (bytes >= 0 && !g_str_has_prefix(names + at, "user.halotile."))
             (void)fsetxattr(fd, names + at, value, bytes, 0);
     }
 }

@@ -6,6 +6,7 @@
 
 #include "job/depth.h"
 #include "job/explain.h"
+#include "job/tables.h"
 
 /* `report` may be NULL. After a refusal for memory, *least_memory is what would take it further. */
 static bool plan_goals(ht_open_job *job, int64_t index, ht_goal_maker *maker,
@@ -76,7 +77,9 @@ json_t *ht_job_explain(const ht_job *job, GError **error)
     json_t *images = json_array();
     json_auto_t *report =
         json_pack("{so so so}", "images", images, "outputs", ht_explain_outputs(&self->outputs),
-                  "steps", ht_explain_recipe(job->recipe));
+                  "steps", ht_explain_recipe(&self->outputs));
+    if (self->tables)
+        json_object_set_new(report, "tables", ht_job_tables_explain(self->tables));
     ht_explain_joins(&self->inputs, report);
     const int64_t count = self->inputs.image_count;
     for (int64_t first = 0, next; first < count; first = next) {

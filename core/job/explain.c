@@ -26,7 +26,7 @@ static json_t *text_of(const char *text)
 
 /* ---- The recipe and the outputs ---- */
 
-static json_t *explain_step(const ht_recipe *recipe, int index)
+static json_t *explain_step(const ht_recipe *recipe, int index, int output_count)
 {
     const ht_recipe_step *step = &recipe->steps[index];
     json_t *row = json_pack("{ss}", "name", step->name);
@@ -39,7 +39,7 @@ static json_t *explain_step(const ht_recipe *recipe, int index)
                                 text_of(step->args[i].value.text));
     for (int i = 0; i < step->input_count; i++)
         json_array_append_new(inputs, json_string(recipe->steps[step->inputs[i]].name));
-    for (int i = 0; i < recipe->output_count; i++)
+    for (int i = 0; i < output_count; i++)
         if (recipe->outputs[i].input == index)
             json_array_append_new(outputs, json_integer(i));
     json_object_update_new(row, json_pack("{ss* so so so}", "filter",
@@ -48,11 +48,13 @@ static json_t *explain_step(const ht_recipe *recipe, int index)
     return row;
 }
 
-json_t *ht_explain_recipe(const ht_recipe *recipe)
+json_t *ht_explain_recipe(const ht_outputs *outputs)
 {
+    const ht_recipe *recipe = outputs->job->recipe;
+    const int output_count = ht_outputs_are_left_out(outputs) ? 0 : outputs->count;
     json_t *steps = json_array();
     for (int i = 0; i < recipe->step_count; i++)
-        json_array_append_new(steps, explain_step(recipe, i));
+        json_array_append_new(steps, explain_step(recipe, i, output_count));
     return steps;
 }
 

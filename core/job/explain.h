@@ -5,7 +5,7 @@
 #include "job/image_run.h"
 
 /* An array of the steps: what each reads, its keys, and the outputs that it feeds. */
-json_t *ht_explain_recipe(const ht_recipe *recipe);
+json_t *ht_explain_recipe(const ht_outputs *outputs);
 
 /* An array of the outputs, whose writers have been created. */
 json_t *ht_explain_outputs(const ht_outputs *outputs);

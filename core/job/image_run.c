@@ -7,6 +7,7 @@
 #include "job/joined/common_folds.h"
 #include "job/joined/split.h"
 #include "job/sample.h"
+#include "job/tables.h"
 #include "job/whole/whole.h"
 #include "statistics/parts.h"
 
@@ -63,10 +64,11 @@ void ht_image_run_use_ranks(ht_image_run *run)
         run->executor.tmp_dir = run->job->outputs.folder;
 }
 
-/* Each counts as much as the outputs do. */
+/* Each counts as much as the outputs do, if there are any. */
 double ht_image_run_take_share(ht_image_run *run)
 {
-    double share = run->share / (MAX(run->gathers_left, 1) + 1);
+    double share =
+        run->share / (MAX(run->gathers_left, 1) + !ht_outputs_are_left_out(&run->job->outputs));
     run->share -= share;
     run->gathers_left--;
     return share;
@@ -112,11 +114,15 @@ static void build_graph(ht_image_run *self, GError **error)
                           .user = self};
     /* A file that is a filter's parameter may change at any time. */
     self->is_reusable = !ht_recipe_has_file_args(builder.recipe);
-    built->graph = ht_graph_build(&builder, built->results, built->outputs, error);
+    self->limits.reserved = ht_job_tables_memory(self->job->tables);
+    built->graph = self->job->tables
+                       ? ht_job_tables_build_and_measure(self, &builder, error)
+                       : ht_graph_build(&builder, built->results, built->outputs, error);
     /* The passes have copied what they need of the statistics, so the outputs get that memory. */
     g_ptr_array_set_size(self->reducers, 0);
     g_ptr_array_set_size(self->parts, 0);
-    self->limits.reserved = ht_whole_resident_bytes(self->whole);
+    self->limits.reserved =
+        ht_job_tables_memory(self->job->tables) + ht_whole_resident_bytes(self->whole);
 }
 
 bool ht_image_run_build(ht_image_run *run, GError **error)
@@ -225,6 +231,8 @@ bool ht_image_run_deliver(ht_image_run *run, ht_goal_maker *maker, GError **erro
     if (!ht_image_run_build(run, error) ||
         !maker(&run->job->outputs, run->index, run->built->outputs, &goals, error))
         return false;
+    if (ht_outputs_are_left_out(&run->job->outputs))
+        return true;
     const ht_compiled_plan *plan = plan_last(run, &goals, error);
     if (!plan || run->mode != HT_EXECUTE)
         return plan != NULL;

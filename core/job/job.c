@@ -5,6 +5,7 @@
 #include "job/dry_run.h"
 #include "job/pages.h"
 #include "job/servers.h"
+#include "job/tables.h"
 
 /* A job of up to this many pixels meets a refusal soon enough without a dry run. */
 #define BRIEF_PIXELS (1 << 24)
@@ -42,11 +43,14 @@ static bool write_outputs(ht_open_job *self, GError **error)
     if (!ht_outputs_create(outputs, self->job->member_outputs != NULL, self->tmp_dir, self->log,
                            error) ||
         (self->progress.pixels > BRIEF_PIXELS && !ht_dry_run_check_memory(self, error)) ||
-        !ht_outputs_begin(outputs, error) || !ht_progress_add(&self->progress, 0, error))
+        !ht_job_tables_begin(self->tables, error) || !ht_outputs_begin(outputs, error) ||
+        !ht_progress_add(&self->progress, 0, error))
         return false;
     g_autoptr(GError) cause = NULL;
     if (fill_outputs(self, &cause))
-        return ht_progress_add(&self->progress, 1, error) && ht_outputs_commit(outputs, error);
+        return ht_job_tables_finish(self->tables, error) &&
+               ht_progress_add(&self->progress, 1, error) && ht_outputs_commit(outputs, error) &&
+               ht_job_tables_commit(self->tables, error);
     /* A file that is rewritten during a run may first fail to decode, and seem damaged. */
     if (cause->code == HT_FAILED && !ht_inputs_unchanged(&self->inputs, error))
         return false;

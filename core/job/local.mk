@@ -42,6 +42,8 @@ core_libcore_la_SOURCES += \
 	core/job/servers.c \
 	core/job/servers.h \
 	core/job/statistics.c \
+	core/job/tables.c \
+	core/job/tables.h \
 	core/job/target.c \
 	core/job/target.h \
 	core/job/whole/stored.c \

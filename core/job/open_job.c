@@ -5,6 +5,7 @@
 #include "base/once.h"
 #include "job/image_run.h"
 #include "job/sample.h"
+#include "job/tables.h"
 
 static ht_limits limits_of(const ht_job *job)
 {
@@ -24,7 +25,7 @@ static char *choose_tmp_dir(const ht_open_job *self)
     for (int i = 0; i < self->outputs.count; i++)
         if (self->outputs.each[i].location.path)
             return g_path_get_dirname(self->outputs.each[i].location.path);
-    return g_strdup(g_get_tmp_dir());
+    return g_strdup(self->outputs.folder ? self->outputs.folder : g_get_tmp_dir());
 }
 
 static bool describe_image(ht_open_job *self, int64_t index, GError **error)
@@ -56,6 +57,8 @@ ht_open_job *ht_job_open(const ht_job *job, GError **error)
     if (!opened || !ht_outputs_init(&self->outputs, job, &self->inputs, error))
         return NULL;
     self->tmp_dir = choose_tmp_dir(self);
+    if (!ht_job_tables_init(self, error))
+        return NULL;
     for (int64_t index = 0; index < self->inputs.image_count; index++)
         if (!describe_image(self, index, error))
             return NULL;
@@ -66,6 +69,7 @@ void ht_job_close(ht_open_job *job)
 {
     if (!job->job->plan_cache)
         ht_plan_cache_free(job->plan_cache);
+    g_clear_pointer(&job->tables, ht_job_tables_free);
     ht_outputs_clear(&job->outputs);
     ht_inputs_close(&job->inputs);
     ht_once_log_free(job->log);

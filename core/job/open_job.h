@@ -14,11 +14,14 @@ typedef struct ht_focus {
     ht_region whole, wanted;
 } ht_focus;
 
+typedef struct ht_job_tables ht_job_tables;
+
 struct ht_open_job {
     const ht_job *job;
     ht_inputs inputs;
     ht_outputs outputs;
-    ht_limits limits; /* without devices */
+    ht_job_tables *tables; /* NULL if it makes none */
+    ht_limits limits;      /* without devices */
     char *tmp_dir;
     ht_log *log; /* it says each warning once, however often a graph is built */
     ht_progress progress;

@@ -20,6 +20,11 @@
 
 /* ---- Places ---- */
 
+static bool wants_only_tables(const ht_job *job)
+{
+    return job->output && ht_path_is_table(job->output);
+}
+
 static bool locate(ht_outputs *self, int index, GError **error)
 {
     const ht_job *job = self->job;
@@ -28,7 +33,7 @@ static bool locate(ht_outputs *self, int index, GError **error)
         one->location = job->outputs[index].location;
         one->wanted = job->outputs[index].region;
     }
-    if (one->location.format || (job->outputs && !job->output))
+    if (one->location.format || (job->outputs && !job->output) || wants_only_tables(job))
         return true;
     char *path = job->output ? ht_recipe_output_path(job->recipe, index, job->output) : NULL;
     g_ptr_array_add(self->memory, path);
@@ -59,8 +64,13 @@ bool ht_outputs_init(ht_outputs *outputs, const ht_job *job, const ht_inputs *in
                             .demands = g_new0(ht_demand, count),
                             .folder = job->output ? g_path_get_dirname(job->output) : NULL,
                             .memory = g_ptr_array_new_with_free_func(g_free)};
+    if (wants_only_tables(job) && !job->recipe->table_count)
+        return ht_fail(error, HT_REFUSED,
+                       "%s: halotile does not write .csv files of pixels; add a [table] to the "
+                       "pipeline, or name an image such as out.tif",
+                       job->output);
     /* A named output gets its ending from the main one, which may itself not be written. */
-    if (!ht_format_to_write(job->output, error))
+    if (!wants_only_tables(job) && !ht_format_to_write(job->output, error))
         return false;
     for (int i = 0; i < count; i++) {
         ht_destination *one = &outputs->each[i];
@@ -91,6 +101,15 @@ void ht_outputs_clear(ht_outputs *outputs)
     g_free(outputs->each);
     g_free(outputs->demands);
     g_free(outputs->folder);
+}
+
+bool ht_outputs_are_left_out(const ht_outputs *outputs)
+{
+    FOR_EACH_WRITTEN(one, outputs)
+    {
+        return false;
+    }
+    return true;
 }
 
 const char *ht_destination_name(const ht_destination *destination)

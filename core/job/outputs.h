@@ -45,6 +45,9 @@ bool ht_outputs_init(ht_outputs *outputs, const ht_job *job, const ht_inputs *in
 /* Discards the files unless they were committed. */
 void ht_outputs_clear(ht_outputs *outputs);
 
+/* Whether the job writes no image at all, but only tables. */
+bool ht_outputs_are_left_out(const ht_outputs *outputs);
+
 /* The name of its section, for reports. */
 const char *ht_destination_name(const ht_destination *destination);
 

@@ -135,7 +135,8 @@ static const ht_entry *find_filter(const checker *self, const ht_section *sectio
         g_autofree char *path = ht_path_resolve(self->recipe->folder, key->value);
         entry = ht_registry_load(self->registry, path, error);
     } else if (!entry) {
-        ht_registry_refuse(self->registry, name, key ? "" : "pipeline, source, output", error);
+        ht_registry_refuse(self->registry, name, key ? "" : "pipeline, source, output, table",
+                           error);
     }
     if (!entry)
         ht_fail_within(error, "%s", key ? key->where : section->where);
@@ -279,6 +280,54 @@ static bool check_output(checker *self, const ht_section *section, GError **erro
     return !key || find_step(self, key, key->value, &output->input, error);
 }
 
+/* A user's own filter that is called `table` keeps that name. */
+static ht_role role_of(const checker *self, const ht_section *section)
+{
+    return ht_section_is_table(section) && !ht_registry_find(self->registry, section->name)
+               ? HT_ROLE_TABLE
+               : ht_section_role(section->name);
+}
+
+static bool check_table(checker *self, const ht_section *section, GError **error)
+{
+    static const ht_param by_key = {
+        .name = "by", .kind = HT_CHOICE, .choices = "label, image, plane"};
+    ht_recipe *recipe = self->recipe;
+    const ht_key *key = ht_section_find(section, "input");
+    g_auto(GStrv) names = key ? input_names(self, key) : NULL;
+    const int count = key ? (int)g_strv_length(names) : 1;
+    double by = HT_BY_LABEL;
+    if (recipe->table_count == MAX_OUTPUTS)
+        return ht_refuse(error, section->where, "the pipeline is over the limit of %d tables",
+                         MAX_OUTPUTS);
+    if (strpbrk(section->title, "/\\"))
+        return ht_refuse(error, section->where,
+                         "a table's name goes into a file name, so it cannot hold a slash");
+    if (key && (count < 1 || count > HT_MAX_INPUTS))
+        return ht_refuse(error, key->where, "a table takes 1 to %d inputs, not %d", HT_MAX_INPUTS,
+                         count);
+    if (!ht_section_check_keys(section, NULL, "input, by", error) ||
+        !ht_section_number(section, &by_key, &by, error))
+        return false;
+    const char *name = section->title + strcspn(section->title, " \t");
+    ht_recipe_table *table = &recipe->tables[recipe->table_count++];
+    *table = (ht_recipe_table){*name ? g_strchug(g_strdup(name)) : NULL,
+                               g_strdup(section->name),
+                               g_strdup(section->where),
+                               (ht_table_rows)by,
+                               g_new(int, count),
+                               count};
+    table->inputs[0] = self->above;
+    for (int i = 0; key && i < count; i++) {
+        if (!find_step(self, key, names[i], &table->inputs[i], error))
+            return false;
+        for (int k = table->by == HT_BY_LABEL; k < i; k++)
+            if (table->inputs[k] == table->inputs[i])
+                return ht_refuse(error, key->where, "the table measures %s twice", names[i]);
+    }
+    return true;
+}
+
 /* ---- The whole ---- */
 
 /* Names come first, since a step may read one that stands below it. */
@@ -287,7 +336,7 @@ static bool list_steps(checker *self, GError **error)
     g_ptr_array_add(self->names, "source");
     for (guint i = 0; i < self->script->sections->len; i++) {
         const ht_section *section = self->script->sections->pdata[i];
-        if (ht_section_role(section->name) != HT_ROLE_STEP)
+        if (role_of(self, section) != HT_ROLE_STEP)
             continue;
         if (self->names->len > MAX_STEPS)
             return ht_refuse(error, section->where, "the pipeline is over the limit of %d steps",
@@ -299,6 +348,7 @@ static bool list_steps(checker *self, GError **error)
     recipe->steps = g_new0(ht_recipe_step, recipe->step_count);
     recipe->steps[0].name = g_strdup("source");
     recipe->steps[0].where = g_strdup(self->script->origin);
+    recipe->tables = g_new0(ht_recipe_table, MAX_OUTPUTS);
     recipe->output_count = 1;
     recipe->outputs = g_new0(ht_recipe_output, MAX_OUTPUTS);
     recipe->outputs[0].where = g_strdup(self->script->origin);
@@ -309,9 +359,10 @@ static bool check_sections(checker *self, GError **error)
 {
     for (guint i = 0; i < self->script->sections->len; i++) {
         const ht_section *section = self->script->sections->pdata[i];
-        ht_role role = ht_section_role(section->name);
+        ht_role role = role_of(self, section);
         if ((role == HT_ROLE_STEP && !check_step(self, section, error)) ||
             (role == HT_ROLE_SOURCE && !check_source(self, section, error)) ||
+            (role == HT_ROLE_TABLE && !check_table(self, section, error)) ||
             (role == HT_ROLE_OUTPUT && !check_output(self, section, error)))
             return false;
     }
@@ -333,6 +384,10 @@ static bool check_join(const ht_recipe *recipe, GError **error)
                 error, recipe->outputs[i].where,
                 "split = inputs divides a joined image, and [source] has no `join`; add "
                 "that, or remove `split` to filter each file by itself");
+    if (recipe->table_count && ht_recipe_splits(recipe))
+        return ht_refuse(error, recipe->tables->where,
+                         "a table measures the whole joined image, so it cannot go with split = "
+                         "inputs; make the table in a run without `split`");
     return true;
 }
 

@@ -56,18 +56,28 @@ static bool visit(sorter *self, int step, GError **error)
     return true;
 }
 
+/* `sorted` is NULL if the steps are in order already. */
 static bool *find_needed(const ht_recipe *recipe, const int *sorted)
 {
     bool *needed = g_new0(bool, recipe->step_count);
     needed[0] = true;
     for (int i = 0; i < recipe->output_count; i++)
         needed[recipe->outputs[i].input] = true;
+    for (int i = 0; i < recipe->table_count; i++)
+        for (int k = 0; k < recipe->tables[i].input_count; k++)
+            needed[recipe->tables[i].inputs[k]] = true;
     for (int i = recipe->step_count - 1; i >= 0; i--) {
-        g_autoptr(GPtrArray) links = links_of(&recipe->steps[sorted[i]]);
-        for (guint k = 0; needed[sorted[i]] && k < links->len; k++)
+        const int step = sorted ? sorted[i] : i;
+        g_autoptr(GPtrArray) links = links_of(&recipe->steps[step]);
+        for (guint k = 0; needed[step] && k < links->len; k++)
             needed[*(int *)links->pdata[k]] = true;
     }
     return needed;
+}
+
+bool *ht_recipe_needed(const ht_recipe *recipe)
+{
+    return find_needed(recipe, NULL);
 }
 
 static void rearrange(ht_recipe *recipe, const int *sorted, const ht_log *log)
@@ -94,6 +104,9 @@ static void rearrange(ht_recipe *recipe, const int *sorted, const ht_log *log)
     }
     for (int i = 0; i < recipe->output_count; i++)
         recipe->outputs[i].input = moved_to[recipe->outputs[i].input];
+    for (int i = 0; i < recipe->table_count; i++)
+        for (int k = 0; k < recipe->tables[i].input_count; k++)
+            recipe->tables[i].inputs[k] = moved_to[recipe->tables[i].inputs[k]];
 }
 
 bool ht_recipe_order(ht_recipe *recipe, const ht_log *log, GError **error)

@@ -10,4 +10,8 @@ bool ht_recipe_order(ht_recipe *recipe, const ht_log *log, GError **error);
 /* Frees what a step holds. */
 void ht_recipe_step_clear(ht_recipe_step *step);
 
+/* For each step of a recipe that is in order, whether an output or a table depends on it. The
+ * caller frees the array. */
+bool *ht_recipe_needed(const ht_recipe *recipe);
+
 #endif

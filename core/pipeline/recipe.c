@@ -2,6 +2,8 @@
  * check.c makes recipes. */
 #include "pipeline/recipe.h"
 
+#include <string.h>
+
 #include "formats/formats.h"
 #include "pipeline/file_keys.h"
 #include "pipeline/order.h"
@@ -33,6 +35,13 @@ void ht_recipe_free(ht_recipe *recipe)
         g_free(recipe->outputs[i].where);
         ht_output_keys_clear(&recipe->outputs[i].options);
     }
+    for (int i = 0; i < recipe->table_count; i++) {
+        g_free(recipe->tables[i].name);
+        g_free(recipe->tables[i].title);
+        g_free(recipe->tables[i].where);
+        g_free(recipe->tables[i].inputs);
+    }
+    g_free(recipe->tables);
     g_free(recipe->steps);
     g_free(recipe->outputs);
     g_free(recipe->description);
@@ -75,4 +84,30 @@ char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *mai
 {
     const char *name = recipe->outputs[output].name;
     return name ? ht_formats_named_output(main_output, name) : g_strdup(main_output);
+}
+
+bool ht_path_is_table(const char *path)
+{
+    const char *ending = strrchr(ht_path_extension(path), '.');
+    return ending && g_ascii_strcasecmp(ending, ".csv") == 0;
+}
+
+char *ht_recipe_table_path(const ht_recipe *recipe, int table, const char *main_output)
+{
+    const char *name = recipe->tables[table].name;
+    if (!name && ht_path_is_table(main_output))
+        return g_strdup(main_output);
+    return g_strdup_printf("%.*s%s%s.csv", (int)(ht_path_extension(main_output) - main_output),
+                           main_output, name ? "." : "", name ? name : "");
+}
+
+GPtrArray *ht_recipe_written(const ht_recipe *recipe, const char *main_output)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    bool has_images = !recipe->table_count || !ht_path_is_table(main_output);
+    for (int i = 0; has_images && i < recipe->output_count; i++)
+        g_ptr_array_add(paths, ht_recipe_output_path(recipe, i, main_output));
+    for (int i = 0; i < recipe->table_count; i++)
+        g_ptr_array_add(paths, ht_recipe_table_path(recipe, i, main_output));
+    return paths;
 }

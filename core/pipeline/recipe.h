@@ -33,12 +33,27 @@ typedef struct ht_recipe_output {
     ht_output_options options;
 } ht_recipe_output;
 
+/* What each row of a table measures. */
+typedef enum ht_table_rows { HT_BY_LABEL, HT_BY_IMAGE, HT_BY_PLANE } ht_table_rows;
+
+typedef struct ht_recipe_table {
+    char *name;  /* NULL for [table] */
+    char *title; /* of its section */
+    char *where;
+    ht_table_rows by;
+    int *inputs; /* the step of the labels, if rows are by label, and then the steps to measure */
+    int input_count;
+} ht_recipe_table;
+
 typedef struct ht_recipe {
-    /* Step 0 is the main input. Each step comes after those that it reads, and feeds an output. */
+    /* Step 0 is the main input. Each step comes after those that it reads, and feeds an output or a
+     * table. */
     ht_recipe_step *steps;
     int step_count;
     ht_recipe_output *outputs; /* at least one */
     int output_count;
+    ht_recipe_table *tables;
+    int table_count;
     ht_precision precision;
     char *description;
     char *folder; /* what relative paths start from */
@@ -69,6 +84,13 @@ static inline bool ht_recipe_splits(const ht_recipe *recipe)
  * them. */
 char *ht_recipe_input_path(const ht_recipe *recipe, int step, const char *main_input);
 char *ht_recipe_output_path(const ht_recipe *recipe, int output, const char *main_output);
+char *ht_recipe_table_path(const ht_recipe *recipe, int table, const char *main_output);
+
+/* Whether the name is that of a table. As a main output, it asks for the tables and no image. */
+bool ht_path_is_table(const char *path);
+
+/* The paths of all the images and tables that a run writes, in an array for the caller to free. */
+GPtrArray *ht_recipe_written(const ht_recipe *recipe, const char *main_output);
 
 /* Lists the files that the filters' parameters name, in the order of their steps, in an array for
  * the caller to free. `all` adds the plugins and the pipeline's own file. For the files of second

@@ -20,6 +20,17 @@ ht_role ht_section_role(const char *name)
     return HT_ROLE_STEP;
 }
 
+static bool names_table(const char *name)
+{
+    return g_str_equal(name, "table") || g_str_has_prefix(name, "table ");
+}
+
+bool ht_section_is_table(const ht_section *section)
+{
+    return names_table(section->name) && !ht_section_find(section, "filter") &&
+           !ht_section_find(section, "file");
+}
+
 void ht_script_free(ht_script *script)
 {
     if (!script)
@@ -184,7 +195,8 @@ static ht_section *parse_step(const char *text, const char *where, GError **erro
     g_autofree char *head = g_strstrip(g_strndup(text, (size_t)(keys - text)));
     g_autofree char *lower = g_ascii_strdown(head, -1);
     bool is_path = g_str_has_suffix(head, ".cl");
-    bool has_blank = strpbrk(head, " \t\n") && ht_section_role(lower) != HT_ROLE_OUTPUT;
+    bool has_blank =
+        strpbrk(head, " \t\n") && ht_section_role(lower) != HT_ROLE_OUTPUT && !names_table(lower);
     if (!*head || (has_blank && !is_path)) {
         g_autofree char *shown = ht_text_excerpt(text);
         ht_refuse(error, where, "'%s' is not a step; write 'FILTER KEY=VALUE KEY=VALUE'", shown);
@@ -240,7 +252,8 @@ bool ht_script_add(ht_script *script, const char *step, GError **error)
         return false;
 
     ht_section *same = ht_ini_find(script->sections, section->name);
-    if (same && ht_section_role(same->name) != HT_ROLE_STEP)
+    if (same && (ht_section_role(same->name) != HT_ROLE_STEP ||
+                 (ht_section_is_table(same) && ht_section_is_table(section))))
         merge_keys(same, section);
     else if (!same || rename_repeat(script, section, error))
         g_ptr_array_add(script->sections, g_steal_pointer(&section));

@@ -39,9 +39,19 @@ ht_recipe *ht_script_check(ht_script *script, ht_registry *registry, const ht_lo
 /* The last part of that check: sets the recipe's `text` and `path`. */
 void ht_script_record(const ht_script *script, ht_recipe *recipe);
 
-typedef enum ht_role { HT_ROLE_STEP, HT_ROLE_PIPELINE, HT_ROLE_SOURCE, HT_ROLE_OUTPUT } ht_role;
+typedef enum ht_role {
+    HT_ROLE_STEP,
+    HT_ROLE_PIPELINE,
+    HT_ROLE_SOURCE,
+    HT_ROLE_OUTPUT,
+    HT_ROLE_TABLE
+} ht_role;
 
-/* What a section is for. `name` has been through ht_name_fold. */
+/* What a section is for, as far as its name tells, which is never HT_ROLE_TABLE. `name` has been
+ * through ht_name_fold. */
 ht_role ht_section_role(const char *name);
+
+/* Whether it is [table] or [table NAME]. With a `filter` or a `file`, such a section is a step. */
+bool ht_section_is_table(const ht_section *section);
 
 #endif

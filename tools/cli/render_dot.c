@@ -99,6 +99,20 @@ static void add_output(GString *text, const json_t *output, size_t index)
     g_string_append(text, "\"];\n");
 }
 
+static void add_table(GString *text, const json_t *steps, const json_t *table, size_t index)
+{
+    g_string_append_printf(text, "  table%zu [shape=cylinder, fillcolor=\"#e0f0d8\", label=\"",
+                           index);
+    add_line(text, "%s", text_of(table, "name"));
+    add_line(text, "%zu columns", json_array_size(json_object_get(table, "columns")));
+    g_string_append(text, "\"];\n");
+    const json_t *inputs = json_object_get(table, "inputs");
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        g_string_append_printf(text, "  step%zu -> table%zu;\n",
+                               step_named(steps, json_string_value(json_array_get(inputs, i))),
+                               index);
+}
+
 static void add_sweep(GString *text, const json_t *sweep, size_t index)
 {
     g_string_append_printf(text, "  sweep%zu [shape=note, fillcolor=\"#fdf3d0\", label=\"", index);
@@ -134,6 +148,9 @@ void render_dot(GString *text, json_t *report)
         add_output(text, json_array_get(outputs, i), i);
     for (size_t i = 0; i < json_array_size(steps); i++)
         add_edges(text, steps, i);
+    const json_t *tables = json_object_get(report, "tables");
+    for (size_t i = 0; i < json_array_size(tables); i++)
+        add_table(text, steps, json_array_get(tables, i), i);
     for (size_t i = 0; i < json_array_size(sweeps); i++)
         add_sweep(text, json_array_get(sweeps, i), i);
     g_string_append(text, "}\n");

@@ -28,6 +28,26 @@ static int64_t rows_bytes(const ht_feed *feed, const ht_host_pass *pass)
                       planes * bands * ht_facts(feed->type)->bytes);
 }
 
+/* Whether each block of the feed lies in one block of the grid, and so is decoded only once. */
+static bool nests(const ht_feed *feed, const ht_host_pass *pass)
+{
+    const ht_grid *grid = pass->grid;
+    bool fits = !pass->halo.x && !pass->halo.y && !pass->halo.z;
+    for (int axis = HT_X; axis <= HT_Z; axis++)
+        fits &= grid->block[axis] >= feed->whole.end[axis] ||
+                grid->block[axis] % ht_block_extent(&feed->blocking, axis, 1) == 0;
+    return fits;
+}
+
+/* The bytes of one block of the feed for each thread. */
+static int64_t nested_bytes(const ht_feed *feed, const ht_host_pass *pass)
+{
+    int64_t bytes = ht_facts(feed->type)->bytes;
+    for (int axis = 0; axis < HT_AXES; axis++)
+        bytes = ht_product(bytes, ht_block_extent(&feed->blocking, axis, feed->whole.end[HT_BAND]));
+    return ht_product(bytes, ((const ht_host_grid *)pass->grid)->threads);
+}
+
 /* Whether the pass can read the feed where it lies. If so, this adds what that needs of the cache.
  */
 static bool serves(const ht_image_run *run, const ht_feed *feed, const ht_host_pass *pass,
@@ -37,9 +57,13 @@ static bool serves(const ht_image_run *run, const ht_feed *feed, const ht_host_p
     if (blocking->access == HT_ACCESS_DIRECT &&
         blocking->width <= MAX(pass->grid->block[HT_X], MOST_DIRECT_WIDTH))
         return true;
+    const bool is_nested = nests(feed, pass);
     int64_t bytes = rows_bytes(feed, pass);
-    if (!pass->last_use || blocking->access == HT_ACCESS_STREAMED ||
-        bytes > MIN(MOST_ROWS_BYTES, ht_limits_ceiling(&run->limits) / 4) - *cache_bytes)
+    bytes = is_nested ? MIN(bytes, nested_bytes(feed, pass)) : bytes;
+    /* Nested blocks are no larger than the grid's, whose memory is bounded already. */
+    const int64_t most =
+        MIN(is_nested ? INT64_MAX : MOST_ROWS_BYTES, ht_limits_ceiling(&run->limits) / 4);
+    if (!pass->last_use || blocking->access == HT_ACCESS_STREAMED || bytes > most - *cache_bytes)
         return false;
     *cache_bytes += bytes;
     return true;
@@ -105,7 +129,7 @@ bool ht_store_inputs(ht_image_run *run, ht_graph *graph, const ht_host_pass *pas
         if (!store_input(run, graph, pass, i, &inputs[i], cache_bytes, error))
             return false;
     /* Without a halo, no block of a spill is read twice. */
-    if (pass->halo.x || pass->halo.y || pass->halo.z)
+    if (pass->inputs[0].image && (pass->halo.x || pass->halo.y || pass->halo.z))
         *cache_bytes +=
             MIN((int64_t)CACHE_BYTES_PER_THREAD * ((const ht_host_grid *)pass->grid)->threads,
                 ht_limits_ceiling(&run->limits) / CACHE_FRACTION);
