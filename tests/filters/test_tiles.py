@@ -72,7 +72,7 @@ def test_every_filter(family, needs, dtype):
     image = scene(dtype, int(wants.get("bands", 1)), (3,) if "stack" in wants else ())
     images = {"source": image, "second": image[::-1]} if "inputs" in wants else image
     chains = {name: [step, THEN] for name, step in steps_of(family, needs).items()}
-    for name in chains.keys() & {"majority", "aspect", "flowdir"}:
+    for name in chains.keys() & {"majority", "aspect", "flowdir", "label"}:
         chains[name].insert(1, "cast type=float32")
     options = {"axes": "ZYX" if "stack" in wants else None, "rgb": wants.get("bands") == "3"}
     says = "^$|beyond 1e38|no brighter"

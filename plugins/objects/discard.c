@@ -1,0 +1,100 @@
+/* The `discard` filter, which zeroes objects by their size or for touching the edge. */
+#include <math.h>
+
+#include "objects.h"
+
+typedef struct discarding {
+    ht_tallying tallying;
+    double smaller, larger;
+    double blank;
+} discarding;
+
+static bool paint(ht_block *block)
+{
+    const discarding *self = block->user;
+    if (!ht_is_alpha(block)) {
+        const ht_parts parts = ht_tallied_parts(block);
+        const ht_runs *all = &parts.all;
+        for (uint32_t row = 0, run = 0; row < block->height * block->depth; row++)
+            for (; run < all->row_starts[row + 1]; run++) {
+                const int64_t tally = ((const int64_t *)parts.extra)[all->runs[run].part];
+                if (tally & HT_MARKED || (double)tally < self->smaller ||
+                    (double)tally > self->larger)
+                    ht_repaint_run(block, row, &all->runs[run], self->blank);
+            }
+    }
+    ht_copy_repainted(block);
+    return true;
+}
+
+/* Whether a physical 0 is stored as another number, which the file's type may not have. */
+static bool has_offset(const ht_image *image)
+{
+    for (int band = 0; !image->stays_packed && band < image->bands; band++)
+        if (image->units[band].offset != 0 || image->units[band].curve)
+            return true;
+    return false;
+}
+
+static const ht_image *build(ht_step *step)
+{
+    step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
+    const bool unpacks = has_offset(step->inputs[0]);
+    if (unpacks)
+        step->declare(step, HT_ANY_ORIENTATION);
+    const ht_image *image = step->inputs[0];
+    const ht_arg *smaller = step->arg(step, "smaller"), *larger = step->arg(step, "larger");
+    const bool edge = step->arg(step, "edge")->number;
+    if (!smaller->given && !larger->given && !edge)
+        return step->refuse(step, NULL,
+                            "say which objects to discard, with smaller, larger or edge = yes");
+    if (larger->given && smaller->number > larger->number)
+        return step->refuse(step, "larger",
+                            "larger is below smaller, so every object would be discarded");
+    discarding *self = step->keep(step, 1, sizeof *self);
+    if (!self)
+        return NULL;
+    /* Where 0 is nodata, an output would store a valid 0 as 1, which is another object's label. */
+    const bool zero_is_nodata = image->may_be_invalid && image->has_nodata && image->nodata == 0;
+    *self = (discarding){.tallying = {.rule.as = ht_exact_reading(image), .marks_edge = edge},
+                         .smaller = smaller->number,
+                         .larger = larger->given ? larger->number : INFINITY,
+                         .blank = zero_is_nodata ? NAN : 0};
+    ht_host_pass pass;
+    if (!ht_tally_objects(step, &self->tallying, self->tallying.rule.as, &pass))
+        return NULL;
+    pass.flags = unpacks ? HT_WIDENS : 0;
+    return ht_add_repainting(step, pass, paint);
+}
+
+static const ht_param params[] = {
+    {.name = "smaller",
+     .kind = HT_INTEGER,
+     .optional = true,
+     .min = 1,
+     .max = HT_MOST_PIXELS,
+     .help = "discard objects of fewer pixels than this"},
+    {.name = "larger",
+     .kind = HT_INTEGER,
+     .optional = true,
+     .min = 1,
+     .max = HT_MOST_PIXELS,
+     .help = "discard objects of more pixels than this"},
+    {.name = "edge",
+     .kind = HT_FLAG,
+     .preset = "no",
+     .help = "discard objects that touch the image's edge, or a stack's first or last plane"},
+    HT_CONNECTIVITY_PARAM("full"),
+    HT_VOLUME_PARAM,
+    {0},
+};
+
+const ht_filter ht_discard_filter = {
+    .name = "discard",
+    .summary = "Remove objects from a mask or from labels, by size or at the edge",
+    .help = "An object is a connected set of pixels with one nonzero value, so objects that touch "
+            "but have different labels are judged apart. A discarded object becomes 0. The others "
+            "keep their values, and the image keeps its type and its alpha." HT_OBJECTS_HELP,
+    .params = params,
+    .build = build,
+};

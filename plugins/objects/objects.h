@@ -1,0 +1,74 @@
+/* What the filters on objects have in common: the sizes of objects, and painting over an input. */
+#ifndef HT_PLUGINS_OBJECTS_H
+#define HT_PLUGINS_OBJECTS_H
+
+#include "../common/rims.h"
+
+extern const ht_filter ht_discard_filter, ht_fillholes_filter, ht_hysteresis_filter,
+    ht_sieve_filter;
+
+/* ---- Tallies: tally.c ---- */
+
+/* A *tally* is a number of pixels, plus this bit if any of them is marked. */
+#define HT_MARKED ((int64_t)1 << 62)
+
+/* The upper limit of a parameter that counts pixels. */
+#define HT_MOST_PIXELS 1e15
+
+/* The last paragraph of each filter's help. */
+#define HT_OBJECTS_HELP                                                                            \
+    "\n\nEach band and time point stands alone. Invalid samples join nothing and stay invalid. "   \
+    "Nothing is "                                                                                  \
+    "joined across the image's edge, even under `border = wrap` or at the date line."
+
+/* A filter's state starts with this, and is the `user` of its passes. */
+typedef struct ht_tallying {
+    ht_part_rule rule;
+    int64_t extra_per_part;           /* scratch memory that the filter wants, after the tallies */
+    void (*prepare)(ht_block *block); /* NULL, or it turns the block's input into a mask */
+    bool marks_edge;                  /* pixels on the volume's edge are marked */
+    uint8_t marking_byte;             /* 0, or the byte of a mask that marks its pixel */
+
+    int alpha; /* the band, or -1 */
+    int64_t volumes_per_band;
+    ht_objects objects;
+    int64_t *of_root; /* the tally of each object that touches a rim */
+    ht_type stores;   /* of a repainted result */
+} ht_tallying;
+
+/* Surveys the step's input, read `as` given, and sums the tallies. It sets `pass` to the survey,
+ * for later passes to start from. Returns false if the job has failed. */
+bool ht_tally_objects(ht_step *step, ht_tallying *self, ht_reading as, ht_host_pass *pass);
+
+/* For later passes: a block's parts, with the tally of each one's whole object in `extra`. */
+ht_parts ht_tallied_parts(ht_block *block);
+
+/* Whether the block is of the image's alpha band. */
+bool ht_is_alpha(const ht_block *block);
+
+/* Where a row starts in the block's input, and in its result. Rows count as in ht_runs. */
+static inline int64_t ht_input_offset(const ht_block *block, int64_t row)
+{
+    return row / block->height * block->plane + row % block->height * block->row;
+}
+
+static inline int64_t ht_output_offset(const ht_block *block, int64_t row)
+{
+    return row / block->height * block->out_plane + row % block->height * block->out_row;
+}
+
+/* ---- Changing the values of some runs: repaint.c ---- */
+
+/* A reading that keeps each value of the image, and tells invalid samples from 0. */
+ht_reading ht_exact_reading(const ht_image *image);
+
+/* Overwrites a run in the block's input. `row` is the number of its row in the block. */
+void ht_repaint_run(ht_block *block, int64_t row, const ht_run *run, double value);
+
+/* Copies the block's input to its result. */
+void ht_copy_repainted(ht_block *block);
+
+/* Adds the pass whose function calls those two. The result is described like the input. */
+ht_image *ht_add_repainting(ht_step *step, ht_host_pass pass, bool (*run)(ht_block *block));
+
+#endif
