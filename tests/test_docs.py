@@ -21,11 +21,20 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
-from support import ROOT, assert_same, fails, halotile, prefix, random_image, write_image
+from support import (
+    ROOT,
+    assert_same,
+    fails,
+    halotile,
+    prefix,
+    random_image,
+    read_image,
+    write_image,
+)
 from support.command import MPIRUN, environment, has_module, plan_refusal
 from support.pipelines import branches
 from support.server import Server
-from support.sheets import cut_into_sheets, write_sheet
+from support.sheets import cut_into_sheets, cut_into_slices, write_sheet
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHIPPED = "|".join(path.stem for path in (ROOT / "config" / "pipelines").glob("*.ini"))
@@ -111,13 +120,14 @@ def plan_pipeline(text, name, source):
     halotile("plan", name, source or make_input(Path("plain.tif")))
 
 
-def run_blocks(page, source=None):
+def run_blocks(page, sources=None):
+    """`sources` has the input for each pipeline that a plain image would not suit."""
     for examples in ("docs/examples", "config/pipelines"):
         shutil.copytree(ROOT / examples, ".", dirs_exist_ok=True)
     for lead, language, text in BLOCK.findall(page.read_text()):
         if language == "ini":
             names = re.findall(r"`(\w+\.ini)`", lead) or ["pipeline.ini"]
-            plan_pipeline(text, names[-1], source)
+            plan_pipeline(text, names[-1], (sources or {}).get(names[-1]))
         elif language == "c" and (name := re.match(r"// (\w+\.cl)", text)):
             Path(name[1]).write_text(text)
         elif language == "sh":
@@ -139,7 +149,7 @@ def test_the_page_on_mosaics_makes_a_relief_map_of_its_area(tmp_path):
     heights = ndimage.zoom(random_image((10, 12), "float32"), 100, order=1) * 1500
     cut_into_sheets(tmp_path / "sheets", heights, [400, 800], [500])
     write_sheet(tmp_path / "whole.tif", heights)
-    run_blocks(ROOT / "docs" / "mosaics.md", "sheets/")
+    run_blocks(ROOT / "docs" / "mosaics.md", {"map.ini": "sheets/"})
     made = gdal.Open("map.tif")
     assert made.GetGeoTransform() == (500400, 2, 0, 5199800, 0, -2)
     assert (made.RasterXSize, made.RasterYSize) == (800, 700)
@@ -165,6 +175,20 @@ def test_the_page_on_coordinates_subtracts_a_survey_inside_fields():
     change = maps.read_valid("change.tif")
     assert (change[:20, :10] == 20).all()
     assert np.isfinite(change).sum() == 200
+
+
+def test_the_page_on_series_makes_a_store_of_its_slices(tmp_path):
+    stack = random_image((11, 45, 67), "uint16")
+    cut_into_slices(tmp_path / "slices", stack)
+    cut_into_slices(tmp_path / "plate", stack[:3] | 1, "well{}_w1.tif")
+    run_blocks(
+        ROOT / "docs" / "series.md", {"volume.ini": "slices/", "plate.ini": "plate/well1_w1.tif"}
+    )
+    expected = ndimage.median_filter(stack, 3)
+    halotile("run", "-e", "output", "volume.zarr", "-o", "volume.ome.tif")
+    assert_same(read_image("volume.ome.tif"), expected)
+    assert_same(read_image("denoised/s10.tif"), expected[9])
+    assert len(os.listdir("corrected")) == 3
 
 
 def test_the_page_on_previews_makes_its_picture():

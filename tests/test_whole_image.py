@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from support import (
     ROOT,
@@ -75,6 +76,23 @@ def test_a_sample_that_is_no_label_fails_the_run(plugin, dtype, value, tmp_path)
         1, "run", *plugin, "-e", "rowsum", "in.tif", "-o", "out.tif"
     )
     assert [path.name for path in tmp_path.iterdir()] == ["in.tif"]
+
+
+def test_the_tester_checks_such_a_filter(plugin):
+    report = halotile_json("test", plugin[1] / "rowsum.so")["filters"][0]
+    assert {"check": "tiles", "result": "passed"}.items() <= report["checks"][2].items()
+
+
+def test_a_preview_colours_labels_and_says_that_it_reads_everything():
+    mask = np.zeros((64, 96), "uint8")
+    mask[8:56, 8:88:16] = mask[8:56, 9:88:16] = 1
+    write_image("in.tif", mask)
+    halotile(
+        "preview", "-e", "label", "in.tif", "-o", "sheet.png", says="label needs the whole image"
+    )
+    with Image.open("sheet.png") as sheet:
+        colours = np.unique(np.asarray(sheet.convert("RGB")).reshape(-1, 3), axis=0)
+    assert (np.ptp(colours, axis=1) > 100).sum() >= 5
 
 
 def test_plan_shows_each_sweep_and_the_temporary_space(plugin):

@@ -37,6 +37,14 @@ static bool has_integers(const ht_panel *panel)
     return !ht_facts(panel->image.type)->is_float && !panel->unpacked;
 }
 
+/* Masks and most class maps have 8 bits, and are shown in gray as any viewer shows them. */
+static bool has_labels(const ht_panel *panel)
+{
+    const ht_image *image = &panel->image;
+    return image->categorical && !image->angles && image->colour == HT_GRAY && panel->shown == 1 &&
+           has_integers(panel) && ht_facts(image->type)->bytes > 1;
+}
+
 static double opacity(const ht_panel *panel, const double *pixel)
 {
     return panel->channels > panel->shown ? pixel[panel->shown] / panel->image.white : 1;
@@ -213,6 +221,8 @@ char *ht_display_describe(const ht_panel *panel)
                            panel->channels > panel->shown ? " with alpha" : "");
     if (panel->unpacked)
         g_string_append(text, " scaled");
+    if (has_labels(panel))
+        g_string_append(text, " labels");
     if (is_composite(panel))
         g_string_append(text, panel->shown == 2 ? ", 2 bands as orange and blue" : ", bands 1-3");
     if (panel->channels < image->bands)
@@ -266,6 +276,14 @@ static void from_lab(const ht_image *image, const double *pixel, double rgb[3])
     }
 }
 
+/* Hues step by the golden angle, so labels whose numbers are near have colours that are not. */
+static void colour_label(double label, double rgb[3])
+{
+    double hue = label * 0.6180339887498949, light = 0.5 + 0.08 * fmod(fabs(label), 3);
+    for (int i = 0; i < 3; i++)
+        rgb[i] = label == 0 ? 0 : light + 0.4 * cos(2 * G_PI * (hue - i / 3.0));
+}
+
 static void colour_of(const ht_panel *panel, const double *pixel, double rgb[3])
 {
     const ht_image *image = &panel->image;
@@ -281,7 +299,9 @@ static void colour_of(const ht_panel *panel, const double *pixel, double rgb[3])
             rgb[i] = fmin(fmax(tone(panel->ranges[band], gain * pixel[band]), 0), 1);
         }
     }
-    if (image->colour == HT_LAB)
+    if (has_labels(panel))
+        colour_label(pixel[0], rgb);
+    else if (image->colour == HT_LAB)
         from_lab(image, pixel, rgb);
     else if (panel->shown == 2)
         rgb[1] = (rgb[0] + rgb[2]) / 2;
