@@ -174,7 +174,7 @@ void ht_sums_merge(ht_sums *sums, const uint8_t **at)
 static double nearest(const uint64_t *limbs, int count, int unit)
 {
     const bool negative = limbs[count - 1] >> 63;
-    uint64_t size[HT_SUM_LIMBS];
+    uint64_t size[HT_SUM_LIMBS] = {0};
     bool carry = negative;
     for (int i = 0; i < count; i++) {
         size[i] = (negative ? ~limbs[i] : limbs[i]) + carry;
