@@ -189,6 +189,8 @@ def run_files(folder, steps, images, keys="", **options):
 
 # These see the packed integers, whose histogram is exact, and have tests of their own.
 BY_HISTOGRAM = {"equalize", "clahe", "threshold", "stretch"}
+# The physical values here are fractions, which are no labels.
+TAKE_LABELS = {"watershed"}
 
 
 @pytest.mark.exhaustive
@@ -197,7 +199,7 @@ def test_a_packed_file_gives_the_result_of_its_physical_values(tmp_path, family,
     images, options = inputs_for(needs, "uint16", levels=400)
     images = {name: image + 200 for name, image in images.items()}
     steps = steps_of(family, needs) | HARDER.get((family, needs), {})
-    steps = {name: step for name, step in steps.items() if name not in BY_HISTOGRAM}
+    steps = {name: step for name, step in steps.items() if name not in BY_HISTOGRAM | TAKE_LABELS}
     items = "".join(
         f'<Item name="{role.upper()}" sample="{band}" role="{role}">{value}</Item>'
         for band in range(4)

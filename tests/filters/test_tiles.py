@@ -72,8 +72,10 @@ def test_every_filter(family, needs, dtype):
     image = scene(dtype, int(wants.get("bands", 1)), (3,) if "stack" in wants else ())
     images = {"source": image, "second": image[::-1]} if "inputs" in wants else image
     chains = {name: [step, THEN] for name, step in steps_of(family, needs).items()}
-    for name in chains.keys() & {"majority", "aspect", "flowdir", "label"}:
+    for name in chains.keys() & {"majority", "aspect", "flowdir", "label", "watershed", "split"}:
         chains[name].insert(1, "cast type=float32")
+    if dtype == "float32":
+        chains.pop("watershed", None)  # infinities are no labels
     options = {"axes": "ZYX" if "stack" in wants else None, "rgb": wants.get("bands") == "3"}
     says = "^$|beyond 1e38|no brighter"
     run_each_way(chains, images, dtype="float32", says=says, **options)
