@@ -12,6 +12,17 @@ static inline ht_image *ht_mark_as_mask(ht_image *result)
     return result;
 }
 
+static inline ht_image *ht_mark_as_labels(ht_image *labels)
+{
+    if (labels) {
+        labels->categorical = labels->classes = true;
+        labels->colour = HT_GRAY;
+        labels->alpha = -1;
+        labels->premultiplied = false;
+    }
+    return labels;
+}
+
 /* The core takes a result for plain numbers unless its pass has HT_SELECTS. This says that it is a
  * mask, classes or directions if `input` is, as it still is after a cast or a fill. */
 static inline ht_image *ht_keep_classes(ht_image *result, const ht_image *input)

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "classes.h"
 #include "rims.h"
 
 #define INVALID_LABEL UINT32_MAX
@@ -241,12 +242,5 @@ ht_image *ht_label_parts(ht_step *step, const ht_image *mask, bool diagonal, boo
     pass.flags = HT_NEW_MEANING;
     pass.has_marker = true;
     pass.marker = INVALID_LABEL;
-    ht_image *labels = step->paint(step, &pass);
-    if (labels) {
-        labels->categorical = labels->classes = true;
-        labels->colour = HT_GRAY;
-        labels->alpha = -1;
-        labels->premultiplied = false;
-    }
-    return labels;
+    return ht_mark_as_labels(step->paint(step, &pass));
 }

@@ -1,6 +1,7 @@
 /* Filters that flood a relief: each says where the outlets are, and flood.h does the rest. */
 #include <math.h>
 
+#include "../common/classes.h"
 #include "../common/nearest.h"
 #include "../common/parts.h"
 #include "flood.h"
@@ -88,14 +89,7 @@ static const ht_filter reconstruct = {
 static const ht_image *flood_labels(ht_step *step, ht_flood *flood)
 {
     flood->flags = HT_NEW_MEANING;
-    ht_image *labels = ht_flood_image(step, flood);
-    if (labels) {
-        labels->categorical = labels->classes = true;
-        labels->colour = HT_GRAY;
-        labels->alpha = -1;
-        labels->premultiplied = false;
-    }
-    return labels;
+    return ht_mark_as_labels(ht_flood_image(step, flood));
 }
 
 static const ht_image *build_watershed(ht_step *step)
@@ -116,10 +110,11 @@ static const ht_filter watershed = {
             "optional mask is 0, and those that no seed can reach, become 0. The result is "
             "uint32, and is invalid where the relief or the mask is.\n\nThe regions are the trees "
             "of a minimum spanning forest. Steps between neighbours are ordered by their higher "
-            "sample, then their lower sample, then their position. On a smooth relief, about 99% "
-            "of the pixels or more agree with scikit-image's `watershed`. A plateau is not divided "
-            "down its middle, as it is there, but goes mostly to one seed; so blur a relief of few "
-            "levels first.",
+            "sample, then their lower sample, then their position. On a smooth relief, over 99% "
+            "of the pixels agree with scikit-image's `watershed`. On a noisy one, or one of 8 "
+            "bits, a few percent along the borders differ. A plateau is not divided "
+            "down its middle, as it is there, but goes mostly to one seed. To avoid both, blur the "
+            "relief first.",
     .inputs = "relief, seeds, mask",
     .min_inputs = 2,
     .max_inputs = 3,

@@ -78,7 +78,7 @@ bool ht_number_peaks(ht_step *step, const ht_grid *grid, const ht_notes *notes)
     if (!self.rows)
         return false;
     for (; self.first_block < grid->blocks; self.first_block += grid->blocks_in_volume) {
-        if (count_peaks(&self) > UINT32_MAX) {
+        if (count_peaks(&self) >= HT_INVALID_LABEL) {
             step->refuse(step, NULL, "there are more objects than uint32 can number");
             return false;
         }

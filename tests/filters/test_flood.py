@@ -154,6 +154,7 @@ def test_reconstruct_is_scikit_images(name, by, connectivity):
         f"reconstruct input=source,mask by={by} connectivity={connectivity}",
         {"source": marker, "mask": mask},
         axes="ZYX" if name == "stack" else None,
+        tiles=["16x16"],
     )
     expected = morphology.reconstruction(
         np.float64(cut(marker, mask)), np.float64(mask), by, footprint(mask, connectivity)
@@ -180,6 +181,7 @@ def test_watershed_is_the_minimum_spanning_forest(name, connectivity):
         f"watershed input=source,seeds connectivity={connectivity}",
         {"source": relief, "seeds": seeds},
         axes="ZYX" if name == "stack" else None,
+        tiles=["16x16"],
     )
     assert_same(result, forest(relief, seeds, np.ones(relief.shape, bool), connectivity))
 
