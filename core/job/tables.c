@@ -195,6 +195,14 @@ static const ht_grid *make_grid(const measuring *self, int bands, int64_t bytes,
     return grid;
 }
 
+static ht_sample_form form_of(const ht_image *image)
+{
+    const ht_type_facts *facts = ht_facts(image->holds);
+    if (facts->is_float || facts->bytes > 2)
+        return ht_type_needs_double(image->holds) ? HT_ANY_DOUBLES : HT_ANY_FLOATS;
+    return facts->is_signed || image->may_be_invalid ? HT_SMALL_FLOATS : HT_SMALL_UNSIGNED;
+}
+
 /* Measures the first input that is not `done`, and as many others with its bands as a pass takes.
  */
 static bool run_survey(const measuring *self, bool *done, bool takes_shape, GError **error)
@@ -213,14 +221,14 @@ static bool run_survey(const measuring *self, bool *done, bool takes_shape, GErr
         const ht_image *image = &self->inputs[i]->image;
         if (done[i] || (bands && image->bands != bands))
             continue;
-        const ht_type_facts *facts = ht_facts(image->holds);
-        const ht_sample_form form = {ht_type_needs_double(image->holds),
-                                     !facts->is_float && facts->bytes <= 2};
+        const ht_sample_form form = form_of(image);
         survey.measured[survey.measured_count].form = form;
         survey.measured[survey.measured_count++].first_band = self->first_bands[i];
         pass.inputs[used].image = image;
-        pass.inputs[used++].as = form.is_double ? HT_AS_DOUBLE : HT_AS_FLOAT;
-        bytes += form.is_double ? sizeof(double) : sizeof(float);
+        pass.inputs[used++].as = form == HT_SMALL_UNSIGNED ? HT_AS_LABELS
+                                 : form == HT_ANY_DOUBLES  ? HT_AS_DOUBLE
+                                                           : HT_AS_FLOAT;
+        bytes += ht_sample_form_bytes(form);
         bands = image->bands;
         done[i] = true;
     }

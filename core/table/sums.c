@@ -53,15 +53,17 @@ static void add_terms(ht_sums *self, __int128_t sum, __uint128_t squares, int sh
 
 /* ---- Samples ---- */
 
-static void add_small(ht_sums *self, const float *samples, const ht_span *spans, int64_t span_count)
+static inline void add_small(ht_sums *self, const void *samples, bool is_float,
+                             const ht_span *spans, int64_t span_count)
 {
     int64_t count = 0, sum = 0, min = INT64_MAX, max = INT64_MIN;
     uint64_t squares = 0;
     for (const ht_span *span = spans; span < spans + span_count; span++)
-        for (const float *at = samples + span->offset, *end = at + span->length; at < end; at++) {
-            if (isnan(*at))
+        for (int64_t i = span->offset, end = i + span->length; i < end; i++) {
+            if (is_float && isnan(((const float *)samples)[i]))
                 continue;
-            const int64_t value = (int64_t)*at;
+            const int64_t value =
+                is_float ? (int64_t)((const float *)samples)[i] : ((const uint32_t *)samples)[i];
             count++;
             sum += value;
             squares += value * value;
@@ -116,10 +118,12 @@ static void add_any(ht_sums *self, const void *samples, bool is_double, const ht
 void ht_sums_add(ht_sums *sums, const void *samples, ht_sample_form form, const ht_span *spans,
                  int64_t span_count, ht_sum_bins *bins)
 {
-    if (form.is_small)
-        add_small(sums, samples, spans, span_count);
+    if (form == HT_SMALL_UNSIGNED)
+        add_small(sums, samples, false, spans, span_count);
+    else if (form == HT_SMALL_FLOATS)
+        add_small(sums, samples, true, spans, span_count);
     else
-        add_any(sums, samples, form.is_double, spans, span_count, bins);
+        add_any(sums, samples, form == HT_ANY_DOUBLES, spans, span_count, bins);
 }
 
 /* ---- Records ---- */

@@ -27,10 +27,17 @@ typedef struct ht_span {
 } ht_span;
 
 /* How a block holds the samples of a band. Invalid ones are NaN. */
-typedef struct ht_sample_form {
-    bool is_double; /* and not float */
-    bool is_small;  /* they are integers of at most 16 bits */
+typedef enum ht_sample_form {
+    HT_SMALL_UNSIGNED, /* uint32_t, of at most 16 bits, and all valid */
+    HT_SMALL_FLOATS,   /* float, which are integers of at most 16 bits */
+    HT_ANY_FLOATS,
+    HT_ANY_DOUBLES
 } ht_sample_form;
+
+static inline int64_t ht_sample_form_bytes(ht_sample_form form)
+{
+    return form == HT_ANY_DOUBLES ? 8 : 4;
+}
 
 /* Working memory for one thread. It starts as zeros, and is left so. */
 typedef struct ht_sum_bins {

@@ -2,11 +2,15 @@
  * sums. Neither time nor memory then depends on how large or how scattered the labels are. */
 #include "table/survey.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "table/outline.h"
 #include "table/record.h"
 #include "table/shape.h"
 
-enum { BUFFER_BYTES = 64 << 10, STRIDE = 16 };
+enum { BUFFER_BYTES = 64 << 10, STRIDE = 16, AHEAD = 16, CACHE_LINE = 64 };
 enum { MOST_RECORD_BYTES = (HT_MAX_HOST_INPUTS + 2) * HT_MOST_PART_BYTES };
 
 typedef struct measurer {
@@ -104,7 +108,7 @@ static bool measure(measurer *self, uint32_t label, const ht_span *spans, int64_
     if (self->takes_shape)
         put_shape(self, spans, count, &at);
     for (int i = 0; i < survey->measured_count; i++) {
-        if (!survey->measured[i].form.is_small && !self->bins)
+        if (survey->measured[i].form >= HT_ANY_FLOATS && !self->bins)
             self->bins = g_new0(ht_sum_bins, 1);
         ht_sums_add(&self->sums, self->block->in[i + (survey->by == HT_BY_LABEL)],
                     survey->measured[i].form, spans, count, self->bins);
@@ -121,23 +125,32 @@ typedef struct run {
     uint32_t label, offset;
 } run;
 
-static inline bool all_equal(const uint32_t *labels, uint32_t label)
+/* How many of the next STRIDE labels equal `label`, up to the first that does not. */
+static inline uint32_t count_equal(const uint32_t *labels, uint32_t label)
 {
-    uint32_t difference = 0;
-    for (int i = 0; i < STRIDE; i++)
-        difference |= labels[i] ^ label;
-    return !difference;
+#ifdef __SSE2__
+    const __m128i wanted = _mm_set1_epi32((int)label), *at = (const __m128i *)labels;
+    const __m128i low = _mm_packs_epi32(_mm_cmpeq_epi32(_mm_loadu_si128(at), wanted),
+                                        _mm_cmpeq_epi32(_mm_loadu_si128(at + 1), wanted));
+    const __m128i high = _mm_packs_epi32(_mm_cmpeq_epi32(_mm_loadu_si128(at + 2), wanted),
+                                         _mm_cmpeq_epi32(_mm_loadu_si128(at + 3), wanted));
+    return __builtin_ctz(~_mm_movemask_epi8(_mm_packs_epi16(low, high)));
+#else
+    uint32_t count = 0;
+    while (count < STRIDE && labels[count] == label)
+        count++;
+    return count;
+#endif
 }
 
+/* It reads a little past `most`, as a block allows. */
 static inline uint32_t run_length(const uint32_t *labels, int64_t most)
 {
     most = MIN(most, HT_LONGEST_RUN);
-    uint32_t length = 1;
-    while (length + STRIDE <= most && all_equal(labels + length, *labels))
+    uint32_t length = 0, last;
+    while ((last = count_equal(labels + length, *labels)) == STRIDE && length + STRIDE < most)
         length += STRIDE;
-    while (length < most && labels[length] == *labels)
-        length++;
-    return length;
+    return (uint32_t)MIN(length + last, most);
 }
 
 static int64_t find_runs(const ht_block *block, run *runs)
@@ -176,6 +189,19 @@ static void sort_runs(run **runs, run **spare, int64_t count)
     }
 }
 
+/* A block is larger than the processor's cache, and an object's runs lie a row apart. Unless this
+ * is inlined early, GCC finds that it has no effect and drops it. */
+__attribute__((always_inline)) static inline void prefetch(const measurer *self, uint32_t offset)
+{
+    const ht_table_survey *survey = self->survey;
+    for (int i = 0; i <= survey->measured_count; i++) {
+        const int64_t bytes = i ? ht_sample_form_bytes(survey->measured[i - 1].form) : 4;
+        const char *at = (const char *)self->block->in[i] + offset * bytes;
+        __builtin_prefetch(at);
+        __builtin_prefetch(at + CACHE_LINE);
+    }
+}
+
 static bool measure_labels(measurer *self)
 {
     const ht_block *block = self->block;
@@ -188,6 +214,8 @@ static bool measure_labels(measurer *self)
     for (int64_t first = 0, next = 0; first < count; first = next) {
         for (; next < count && runs[next].label == runs[first].label; next++) {
             const uint32_t offset = runs[next].offset, x = offset % (uint32_t)block->row;
+            if (next + AHEAD < count)
+                prefetch(self, runs[next + AHEAD].offset);
             spans[next - first] = (ht_span){offset, run_length(labels + offset, block->width - x)};
         }
         if (!measure(self, runs[first].label, spans, next - first))
