@@ -1,8 +1,12 @@
 pipelinedir = $(pkgdatadir)/pipelines
 dist_pipeline_DATA = \
+	config/pipelines/catchments.ini \
 	config/pipelines/cells.ini \
+	config/pipelines/clean.ini \
 	config/pipelines/composite.ini \
 	config/pipelines/contrast.ini \
+	config/pipelines/count.ini \
+	config/pipelines/foci.ini \
 	config/pipelines/landform.ini \
 	config/pipelines/microrelief.ini \
 	config/pipelines/ndvi.ini \
@@ -14,4 +18,6 @@ dist_pipeline_DATA = \
 	config/pipelines/spots.ini \
 	config/pipelines/stains.ini \
 	config/pipelines/vessels.ini \
-	config/pipelines/web.ini
+	config/pipelines/web.ini \
+	config/pipelines/wetness.ini \
+	config/pipelines/zonal.ini

@@ -1,5 +1,6 @@
 """Each installed pipeline, run by name on a scene whose right answer is known."""
 
+import json
 import re
 import subprocess
 import sys
@@ -52,7 +53,7 @@ def test_each_has_a_picture_under_its_command():
     shown = re.findall(r"halotile run (\w+) [^`]*```\n\n!\[.+\]\(gallery/\1\.jpg\)", page)
     assert set(shown) == NAMES
     assert {path.stem for path in GALLERY.iterdir()} == NAMES, "run tools/gallery.py"
-    assert sum(path.stat().st_size for path in GALLERY.iterdir()) < 1.5e6
+    assert sum(path.stat().st_size for path in GALLERY.iterdir()) < 2e6
 
 
 @pytest.mark.exhaustive
@@ -98,6 +99,91 @@ def test_microrelief(tmp_path):
     view = read_image(run("microrelief", tmp_path, heights, **ground(1))())
     assert max(view[20, 40], view[60, 100]) < view[20, 100] - 80
     assert view[10, 10] > 150
+
+
+def read_table(path):
+    return np.atleast_1d(np.genfromtxt(path.with_suffix(".csv"), delimiter=",", names=True))
+
+
+def two_valleys():
+    """They run south along columns 32 and 96, and the western one has a pit in its floor."""
+    heights = 200 - Y + 3 * abs(X % 64 - 32)
+    heights[40, 32] -= 30
+    return heights.astype("float32")
+
+
+def test_catchments(tmp_path):
+    out = run("catchments", tmp_path, two_valleys(), **ground(10))
+    basins, table = read_image(out()), read_table(out())
+    assert len(np.unique(basins[:, :64])) == len(np.unique(basins[:, 65:])) == 1
+    assert basins[0, 0] != basins[0, -1]
+    assert table["area"].sum() == 100 * X.size
+    assert set(np.nonzero(read_image(out("streams")))[1]) == {32, 96}
+
+
+@pytest.mark.exhaustive
+def test_wetness(tmp_path):
+    index = read_image(run("wetness", tmp_path, (500 - 2 * Y).astype("float32"), **ground(10))())
+    np.testing.assert_allclose(index[1:-1], np.log((Y[1:-1] + 1) / 0.2), rtol=1e-4)
+
+
+@pytest.mark.exhaustive
+def test_zonal(tmp_path):
+    gdal = pytest.importorskip("osgeo.gdal")
+    ring = (
+        np.array([(10, 5), (50, 5), (50, 25), (10, 25), (10, 5)]) * (10, -10) + (6e5, 5.2e6)
+    ).tolist()
+    zone = {
+        "type": "Feature",
+        "properties": {"id": 7},
+        "geometry": {"type": "Polygon", "coordinates": [ring]},
+    }
+    gdal.VectorTranslate(
+        str(tmp_path / "zones.gpkg"), json.dumps(zone), dstSRS="EPSG:32632", reproject=False
+    )
+    (row,) = read_table(run("zonal", tmp_path, X.astype("uint16"), **ground(10))())
+    assert (row["label"], row["pixels"], row["source_mean"]) == (7, 800, 29.5)
+
+
+@pytest.mark.exhaustive
+def test_clean(tmp_path):
+    truth = np.where(X < 64, 3, 8).astype("uint8")
+    classes = np.where(disk(20, 20, 3) | disk(90, 60, 0) | disk(30, 60, 9), 5, truth).astype(
+        "uint8"
+    )
+    cleaned = read_image(run("clean", tmp_path, classes)())
+    assert (cleaned[disk(30, 60, 8)] == 5).all()
+    np.testing.assert_array_equal(cleaned[~disk(30, 60, 9)], truth[~disk(30, 60, 9)])
+
+
+def three_nuclei():
+    """Two of them touch, one has a hole, and there is a speck."""
+    nuclei = (
+        disk(30, 30, 12) | disk(51, 30, 12) | disk(95, 65, 14) & ~disk(95, 65, 4) | disk(10, 85, 1)
+    )
+    return 100 + 900 * nuclei + noise(10)
+
+
+def test_count(tmp_path):
+    out = run("count", tmp_path, three_nuclei().astype("uint16"))
+    table = read_table(out())
+    centres = sorted(zip(table["x"], table["y"]))
+    np.testing.assert_allclose(centres, [(30, 30), (51, 30), (95, 65)], atol=1)
+    assert read_image(out())[65, 95] > 0
+    outlines = (read_image(out("outlines")) == (255, 208, 0)).all(-1)
+    assert (
+        outlines[65, 78:83].any()
+        and outlines[30, 39:43].any()
+        and not outlines[disk(95, 65, 10)].any()
+    )
+
+
+@pytest.mark.exhaustive
+def test_foci(tmp_path):
+    places = [(25, 30), (20, 45), (95, 60), (100, 70), (112, 62), (5, 70)]
+    spots = 100 + sum(600 * np.exp(-(np.hypot(X - x, Y - y) ** 2) / 3) for x, y in places)
+    table = read_table(run("foci", tmp_path, np.dstack([three_nuclei(), spots]).astype("uint16"))())
+    assert list(table["spots_sum"][np.argsort(table["x"])]) == [2, 0, 3]
 
 
 def test_ndvi(tmp_path):

@@ -9,6 +9,7 @@ command, and returns the panels of the picture by their captions.
 """
 
 import argparse
+import json
 import os
 import re
 import shlex
@@ -60,6 +61,13 @@ class Job:
     def read(self, name: str) -> Array:
         return np.asarray(tifffile.imread(self.folder / name))
 
+    def spread(self, name: str, column: str, labels: Array) -> Array:
+        """Gives each pixel of a label that label's value in a table."""
+        table = np.genfromtxt(self.folder / name, delimiter=",", names=True)
+        values = np.full(labels.max() + 1, np.nan)
+        values[table["label"].astype(int)] = table[column]
+        return np.asarray(values[labels])
+
     def picture(self, name: str) -> Array:
         """An 8-bit or bilevel output as RGB, with its mask applied. Pillow has all the codecs."""
         with Image.open(self.folder / name) as image:
@@ -77,6 +85,13 @@ def shown(image: Array, black: float | None = None, white: float | None = None) 
     low, high = low if black is None else black, high if white is None else white
     levels = np.atleast_3d(np.clip((image - float(low)) / (high - low), 0, 1) * 255)
     return np.asarray(np.where(np.isnan(levels), NODATA_COLOUR, levels).round(), "uint8")
+
+
+def coloured(labels: Array) -> Array:
+    """As 8-bit RGB, with a colour for each label, on black."""
+    colours = np.random.default_rng(0).integers(60, 256, (labels.max() + 1, 3), "uint8")
+    colours[0] = 0
+    return np.asarray(colours[labels])
 
 
 # ---- The recipes ----
@@ -100,6 +115,24 @@ def microrelief(job: Job) -> Panels:
     job.write("lidar.tif", heights := scenes.earthworks(), metres=1)
     job.run()
     return {"lidar.tif": shown(heights), "view.tif": job.picture("view.tif")}
+
+
+def catchments(job: Job) -> Panels:
+    job.write("dem.tif", heights := scenes.island(), metres=30)
+    job.run()
+    streams = shown(heights)
+    streams[(job.read("basins.streams.tif") == 255) & np.isfinite(heights)] = 0, 120, 255
+    return {
+        "dem.tif": shown(heights),
+        "basins.tif": coloured(job.read("basins.tif")),
+        "basins.streams.tif, on the input": streams,
+    }
+
+
+def wetness(job: Job) -> Panels:
+    job.write("dem.tif", heights := scenes.island(), metres=30)
+    job.run()
+    return {"dem.tif": shown(heights), "wetness.tif": shown(job.read("wetness.tif"))}
 
 
 def ndvi(job: Job) -> Panels:
@@ -147,6 +180,26 @@ def radar(job: Job) -> Panels:
     }
 
 
+def zonal(job: Job) -> Panels:
+    job.write("scene.tif", infrared := scenes.farmland()[..., 3].astype("uint16"), metres=10)
+    zones = json.dumps(scenes.parcels(west=6e5, north=5.2e6, metres=10))
+    convert = ["ogr2ogr", "-a_srs", "EPSG:32632", "zones.gpkg", "/vsistdin/"]
+    subprocess.run(convert, input=zones, text=True, cwd=job.folder, check=True)
+    job.run()
+    labels = job.read("zones.tif").clip(0)
+    return {
+        "scene.tif": shown(infrared, 0, 5500),
+        "zones.tif": coloured(labels),
+        "source_mean of zones.csv": shown(job.spread("zones.csv", "source_mean", labels), 0, 5500),
+    }
+
+
+def clean(job: Job) -> Panels:
+    job.write("classes.tif", classes := scenes.speckled_classes(), metres=10)
+    job.run()
+    return {"classes.tif": coloured(classes), "clean.tif": coloured(job.read("clean.tif"))}
+
+
 def cells(job: Job) -> Panels:
     job.write("in.tif", image := scenes.hazy_cells())
     job.run()
@@ -165,6 +218,27 @@ def nuclei(job: Job) -> Panels:
         "stack.tif, plane 4 of 7": two_colours(stack[3]),
         "cells.tif": two_colours(job.read("cells.tif")),
         "cells.mask.tif": shown(job.read("cells.mask.tif")),
+    }
+
+
+def count(job: Job) -> Panels:
+    job.write("nuclei.tif", image := scenes.nuclei_and_spots()[0])
+    job.run()
+    return {
+        "nuclei.tif": shown(image),
+        "labels.tif": coloured(job.read("labels.tif")),
+        "labels.outlines.tif": job.picture("labels.outlines.tif"),
+    }
+
+
+def foci(job: Job) -> Panels:
+    job.write("fish.tif", image := scenes.nuclei_and_spots(), imagej=True, metadata={"axes": "CYX"})
+    job.run()
+    labels = job.read("cells.tif")
+    return {
+        "fish.tif": shown(np.moveaxis(image, 0, -1) @ [[0.1, 0.3, 0.8], [1, 0.9, 0.1]]),
+        "cells.tif": coloured(labels),
+        "spots_sum of cells.csv": shown(job.spread("cells.csv", "spots_sum", labels), 0),
     }
 
 
@@ -218,9 +292,9 @@ def contrast(job: Job) -> Panels:
 RECIPES: dict[str, Callable[[Job], Panels]] = {
     recipe.__name__: recipe
     for recipe in [
-        *(relief, landform, microrelief),
-        *(ndvi, composite, pansharpen, radar),
-        *(cells, nuclei, spots, vessels, stains),
+        *(relief, landform, microrelief, catchments, wetness),
+        *(ndvi, composite, pansharpen, radar, zonal, clean),
+        *(cells, nuclei, count, spots, foci, vessels, stains),
         *(scan, web, contrast),
     ]
 }

@@ -181,6 +181,26 @@ def backscatter() -> Array:
     return np.asarray(farmland()[..., 4] * speckle, "float32")
 
 
+def parcels(west: float, north: float, metres: float) -> dict[str, Any]:
+    """GeoJSON of a honeycomb over the scene, with each polygon's number as its `id`."""
+    angles = np.radians(np.arange(0, 361, 60) % 360)
+    features = []
+    for number, (column, row) in enumerate(np.ndindex(9, 6), 1):
+        x = 30 + 42 * column + 26 * np.cos(angles)
+        y = 25 + 47 * (row + column % 2 / 2) + 26 * np.sin(angles)
+        ring = np.column_stack([west + metres * x, north - metres * y]).tolist()
+        geometry = {"type": "Polygon", "coordinates": [ring]}
+        features.append({"type": "Feature", "properties": {"id": number}, "geometry": geometry})
+    return {"type": "FeatureCollection", "features": features}
+
+
+def speckled_classes() -> Array:
+    """The farmland, classified pixel by pixel from noisy bands."""
+    seen = farmland()[..., :4] + np.random.default_rng(8).normal(0, 330, (*SHAPE, 4))
+    kinds = np.array([CROP, SOIL, WOOD, WATER])[:, :4]
+    return np.asarray(1 + ((seen[..., None, :] - kinds) ** 2).sum(-1).argmin(-1), "uint8")
+
+
 # ---- Microscopy ----
 
 
@@ -206,6 +226,18 @@ def cell_stack() -> tuple[Array, Array]:
         light += np.multiply.outer(focus, np.array([nucleus * chromatin, 0.6 * body * fibres]))
     flat = 0.25 + 0.75 * bump(distance_from(180, 140), 170)
     return expose(random, (light + 90) * flat), (3000 * flat).astype("uint16")
+
+
+def nuclei_and_spots() -> Array:
+    """Two channels: nuclei, of which some touch, and a few spots in and around each."""
+    random = np.random.default_rng(9)
+    nuclei, spots = np.zeros((2, *SHAPE))
+    for x, y in scatter(random, 70, 22):
+        shape = ellipse(x, y, random.uniform(11, 14), random.uniform(9, 11), random.uniform(0, 180))
+        nuclei = np.maximum(nuclei, random.uniform(250, 400) * shape)
+        for dx, dy in random.normal(0, 8, (random.integers(0, 9), 2)):
+            spots += 300 * bump(distance_from(x + dx, y + dy), 2)
+    return expose(random, np.array([nuclei, spots]) + 60, hot_fraction=0)
 
 
 def molecules() -> Array:

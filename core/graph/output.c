@@ -111,12 +111,21 @@ static bool is_lossy(const ht_output_options *options)
            options->compression == HT_COMPRESSION_WEBP;
 }
 
+/* Whether a filter has painted the node with the very value that is to mark invalid samples. */
+static bool is_painted_with_nodata(const ht_node *node)
+{
+    const ht_feed *feed = node->marks ? ht_node_input(node, 0)->feed : NULL;
+    return feed && feed->step == HT_FROM_SPILL && feed->type == node->image.type &&
+           node->image.has_nodata && node->image.nodata == feed->nodata;
+}
+
 /* If nothing but marking lies between a file and the output, its samples go through untouched. */
 static bool pass_through(ht_output *output, const ht_output_options *options)
 {
     const ht_node *node = output->result, *mask = NULL;
-    if (!node->lineage.same_values || options->bit || options->nodata_choice != HT_NODATA_AUTO ||
-        output->image.type != node->image.type || output->image.white != node->image.white)
+    if (!(node->lineage.same_values || is_painted_with_nodata(node)) || options->bit ||
+        options->nodata_choice != HT_NODATA_AUTO || output->image.type != node->image.type ||
+        output->image.white != node->image.white)
         return false;
     for (; node->marks; node = ht_node_input(node, 0)) {
         /* Overviews and lossy codecs would blur a colour that means no data. It becomes a mask. */

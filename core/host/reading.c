@@ -35,6 +35,7 @@ static bool is_label(double sample)
             ((R *)to)[run + k] = (R)(result);                                                      \
         }
 
+/* Adding -0 changes no value, and unlike a conversion under a condition it can be vectorised. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define CONVERT_ANY(T, hole)                                                                       \
     if (as == HT_AS_MASK)                                                                          \
@@ -42,9 +43,9 @@ static bool is_label(double sample)
     else if (as == HT_AS_LABELS)                                                                   \
         CONVERT(T, uint32_t, hole, invalid ? 0 : v)                                                \
     else if (as == HT_AS_FLOAT)                                                                    \
-        CONVERT(T, float, hole, invalid ? NAN : (float)v)                                          \
+        CONVERT(T, float, hole, (float)v + (invalid ? NAN : -0.0F))                                \
     else                                                                                           \
-        CONVERT(T, double, hole, invalid ? NAN : (double)v)
+        CONVERT(T, double, hole, (double)v + (invalid ? NAN : -0.0))
 
 #define FROM_INTEGERS(name, T)                                                                     \
     static void name(ht_reading as, void *restrict to, const void *restrict from, int64_t count,   \

@@ -3,9 +3,9 @@
     python3 tools/bench [JOB...] [options]
 
 It needs GNU time, SciPy and tifffile. The peers are those that this Python has of pyvips, OpenCV,
-GDAL and CuPy; ndvi and the lzw and jpeg variants need imagecodecs. halotile is timed as a whole
-process with its kernels cached, a peer without its interpreter's start and imports. Memory is the
-process's peak resident size. Only ratios from one run mean anything.
+GDAL, TopoToolbox and CuPy; ndvi and the lzw and jpeg variants need imagecodecs. halotile is timed
+as a whole process with its kernels cached, a peer without its interpreter's start and imports.
+Memory is the process's peak resident size. Only ratios from one run mean anything.
 """
 
 import argparse
@@ -28,7 +28,12 @@ INPUTS = {
     "denoise": "cells",
     "ndvi": "bands",
     "hillshade": "dem",
+    "label": "mask",
+    "distance": "mask",
+    "count": "nuclei",
+    "sinks": "pits",
 }
+WHOLE_IMAGE = ["label", "distance", "count", "sinks"]
 VARIANTS = ["tiled", "lzw", "jpeg", "nodata"]
 # A peer is not run again if it takes over SLOW seconds and HOPELESS times as long as the best.
 SLOW, HOPELESS = 15, 3
@@ -49,9 +54,13 @@ class Trial:
 
     @property
     def output(self) -> Path:
-        return Path(self.options.folder, f"output-{os.getpid()}.tif")
+        return Path(
+            self.options.folder, f"output-{os.getpid()}.{'csv' if self.job == 'count' else 'tif'}"
+        )
 
     def obstacle(self) -> str | None:
+        if self.job in WHOLE_IMAGE and self.variant == "nodata":
+            return "its check knows no nodata"
         if self.variant == "jpeg" and INPUTS[self.job] != "photo":
             return "JPEG cannot hold its input"
         if (self.job == "ndvi" or self.variant in ("lzw", "jpeg")) and not find_spec("imagecodecs"):
@@ -81,7 +90,12 @@ class Trial:
         if not self.source.exists():
             script("inputs.py", INPUTS[self.job], self.variant, self.options.size, self.source)
         self.time("halotile")
-        script("verify.py", self.job, self.source, self.output)
+        script(
+            "verify_whole.py" if self.job in WHOLE_IMAGE else "verify.py",
+            self.job,
+            self.source,
+            self.output,
+        )
         tools = ["halotile", *self.peers()]
         best: dict[str, Timing] = {}
         for _ in range(self.options.repeat):

@@ -30,14 +30,14 @@ def stretch_rows(image: Array, count: int) -> Array:
     return stretched
 
 
-def landscape(side: int, seed: int) -> Array:
+def landscape(side: int, seed: int, octaves: int = 7) -> Array:
     """Fractal noise from 0 to 1."""
     generator = np.random.default_rng(seed)
     coarse = np.zeros((4, 4), "f4")
-    for octave in range(7):
+    for octave in range(octaves):
         coarse = ndimage.zoom(coarse, 2)
         coarse += generator.random(coarse.shape, np.float32) / 1.7**octave
-    coarse = ndimage.zoom(coarse, 4)
+    coarse = ndimage.zoom(coarse, 4 if octaves <= 7 else 2)
     coarse = (coarse - coarse.min()) / np.ptp(coarse)
     return stretch_rows(np.ascontiguousarray(stretch_rows(coarse, side).T), side)
 
@@ -53,6 +53,19 @@ def noisy(side: int, seeds: list[int], scale: float, noise: float, dtype: str) -
     return np.dstack(bands).squeeze()
 
 
+def nuclei(side: int) -> Array:
+    """Round bright objects about 14 pixels across, some touching, on a dim and noisy ground."""
+    generator, own = np.random.default_rng(10), min(side, LARGEST)
+    disk = np.hypot(*np.ogrid[-12:13, -12:13]) <= 7.3
+    stamp = ndimage.gaussian_filter(disk * 2000.0, 1.5).astype("u2")
+    image = np.zeros((own + len(stamp),) * 2, "u2")
+    for y, x in generator.integers(0, own, (own * own // 1000, 2)):
+        place = image[y : y + len(stamp), x : x + len(stamp)]
+        np.maximum(place, stamp, out=place)
+    image = image[12 : 12 + own, 12 : 12 + own] + generator.integers(300, 500, (own, own), "u2")
+    return np.pad(image, (0, side - own), "symmetric")
+
+
 def make(name: str, side: int) -> tuple[Array, dict[str, Any]]:
     """The samples, and how to store them."""
     if name == "photo":
@@ -62,6 +75,13 @@ def make(name: str, side: int) -> tuple[Array, dict[str, Any]]:
     if name == "bands":
         storage = {"planarconfig": "contig", "compression": "zlib", "predictor": 2}
         return noisy(side, [5, 6, 7, 8], 9000, 40, "u2"), storage
+    if name == "nuclei":
+        return nuclei(side), {}
+    if name == "mask":
+        return (nuclei(side) > 1400) * np.uint8(255), {}
+    if name == "pits":
+        heights = landscape(min(side, LARGEST), 9, octaves=10) * 3000
+        return np.pad(heights, (0, side - len(heights)), "symmetric"), {"extratags": GEOTIFF_TAGS}
     return landscape(side, 9) * 3000, {"extratags": GEOTIFF_TAGS}
 
 

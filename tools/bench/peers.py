@@ -11,11 +11,18 @@ from typing import Any
 # A job takes its peer's module, an input and an output.
 Job = Callable[[Any, str, str], None]
 
-MODULES = {"libvips": "pyvips", "opencv": "cv2", "gdal": "osgeo", "cupy": "cupy"}
+MODULES = {
+    "libvips": "pyvips",
+    "opencv": "cv2",
+    "gdal": "osgeo",
+    "cupy": "cupy",
+    "topo": "topotoolbox",
+}
 # Imported before the clock starts.
 COMPANIONS = {
     "opencv": ["tifffile"],
     "gdal": ["osgeo.gdal"],
+    "topo": ["tifffile"],
     "cupy": ["tifffile", "cupyx.scipy.ndimage"],
 }
 CORES = len(os.sched_getaffinity(0))
@@ -93,12 +100,46 @@ def opencv_ndvi(cv2: Any, source: str, output: str) -> None:
     save(output, index, compression="zlib", compressionargs={"level": 6}, predictor=3)
 
 
+def opencv_label(cv2: Any, source: str, output: str) -> None:
+    save(output, cv2.connectedComponents(load(source), connectivity=8)[1])
+
+
+def opencv_distance(cv2: Any, source: str, output: str) -> None:
+    save(output, cv2.distanceTransform(load(source), cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
+
+
+def opencv_count(cv2: Any, source: str, output: str) -> None:
+    """Sizes, boxes, centroids and sums, which is fewer columns than halotile writes."""
+    numpy, image = import_module("numpy"), load(source)
+    mask = cv2.compare(cv2.GaussianBlur(image, (13, 13), 2), 1400, cv2.CMP_GT)
+    _, labels, boxes, centres = cv2.connectedComponentsWithStats(mask)
+    sums = numpy.bincount(labels.ravel(), image.ravel())
+    numpy.savetxt(output, numpy.column_stack([boxes, centres, sums])[1:], "%.10g", ",")
+
+
+def topo_sinks(topotoolbox: Any, source: str, output: str) -> None:
+    grid = topotoolbox.GridObject()
+    grid.z = load(source)
+    save(output, grid.fillsinks().z)
+
+
 def gdal_hillshade(osgeo: Any, source: str, output: str) -> None:
     osgeo.gdal.UseExceptions()
     osgeo.gdal.SetConfigOption("GDAL_NUM_THREADS", "ALL_CPUS")
     osgeo.gdal.DEMProcessing(
         output, source, "hillshade", computeEdges=True, creationOptions=["TILED=YES"]
     )
+
+
+def cupy_label(cupy: Any, source: str, output: str) -> None:
+    ndimage = import_module("cupyx.scipy.ndimage")
+    save(output, ndimage.label(cupy.asarray(load(source)), cupy.ones((3, 3)))[0].get())
+
+
+def cupy_distance(cupy: Any, source: str, output: str) -> None:
+    ndimage = import_module("cupyx.scipy.ndimage")
+    mask = cupy.asarray(load(source))
+    save(output, ndimage.distance_transform_edt(mask, float64_distances=False).get())
 
 
 def cupy_blur(cupy: Any, source: str, output: str) -> None:
@@ -124,6 +165,12 @@ PEERS: dict[tuple[str, str], Job] = {
     ("opencv", "cells"): opencv_cells,
     ("opencv", "denoise"): opencv_denoise,
     ("opencv", "ndvi"): opencv_ndvi,
+    ("opencv", "label"): opencv_label,
+    ("opencv", "distance"): opencv_distance,
+    ("opencv", "count"): opencv_count,
+    ("topo", "sinks"): topo_sinks,
+    ("cupy", "label"): cupy_label,
+    ("cupy", "distance"): cupy_distance,
     ("gdal", "hillshade"): gdal_hillshade,
     ("cupy", "blur"): cupy_blur,
     ("cupy", "cells"): cupy_cells,
