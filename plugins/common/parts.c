@@ -59,6 +59,7 @@ static uint32_t cut_mask(const ht_runs *all, uint32_t count, const uint8_t *row,
     return count;
 }
 
+/* Samples with the same bits are passed four at a time, and the rest of a run by its values. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define CUT_VALUES(name, T)                                                                        \
     static uint32_t name(const ht_runs *all, uint32_t count, const T *row, bool background)        \
@@ -81,8 +82,8 @@ static uint32_t cut_mask(const ht_runs *all, uint32_t count, const uint8_t *row,
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 CUT_VALUES(cut_labels, uint32_t)
-CUT_VALUES(cut_floats, float)
-CUT_VALUES(cut_doubles, double)
+CUT_VALUES(cut_floats, float)   /* NOLINT(bugprone-suspicious-memory-comparison) */
+CUT_VALUES(cut_doubles, double) /* NOLINT(bugprone-suspicious-memory-comparison) */
 
 static uint32_t cut_rows(const ht_runs *all, const ht_block *block, const void *samples,
                          ht_part_rule rule)

@@ -23,28 +23,34 @@ typedef struct sieving {
 
 /* ---- Choices ---- */
 
-/* When a scan in raster order first sees two runs touch. At each pixel GDAL's scan looks up, up and
- * left, up and right, and then left. In a stack, this one first looks at the plane before. */
-static int64_t order_of_contact(const int64_t size[3], const ht_row_pair *pair, uint32_t a,
-                                uint32_t b)
+/* A run, in the coordinates of its volume. */
+typedef struct placed_run {
+    int64_t start, end, y, z;
+} placed_run;
+
+static inline placed_run placed(const ht_row *row, uint32_t run)
 {
-    const ht_row *rows[2] = {&pair->a, &pair->b};
-    const ht_run *runs[2] = {&pair->a.of->runs[a], &pair->b.of->runs[b]};
-    const int64_t starts[2] = {pair->a.of->x + runs[0]->start, pair->b.of->x + runs[1]->start};
-    const int later = pair->a.z != pair->b.z   ? pair->b.z > pair->a.z
-                      : pair->a.y != pair->b.y ? pair->b.y > pair->a.y
-                                               : starts[1] > starts[0];
-    const int64_t y = rows[later]->y, z = rows[later]->z, dy = y - rows[!later]->y;
-    const int64_t start = starts[!later], end = rows[!later]->of->x + runs[!later]->end;
-    const int64_t x = starts[later] > start - pair->reach ? starts[later] : start - pair->reach;
-    const int64_t row_rank = z != rows[!later]->z ? 1 - dy : 4 - dy;
-    return ((z * size[1] + y) * size[0] + x) * 16 + row_rank * 3 +
-           (x >= end    ? 1
-            : x < start ? 2
-                        : 0);
+    const ht_run *own = &row->of->runs[run];
+    return (placed_run){row->of->x + own->start, row->of->x + own->end, row->y, row->z};
 }
 
-static void keep_better(choice *held, choice offered)
+static inline bool is_later(placed_run a, placed_run b)
+{
+    return a.z != b.z ? a.z > b.z : a.y != b.y ? a.y > b.y : a.start > b.start;
+}
+
+/* When a scan in raster order first sees two runs touch. At each pixel GDAL's scan looks up, up and
+ * left, up and right, and then left. In a stack, this one first looks at the plane before. */
+static inline int64_t order_of_contact(const int64_t size[3], int reach, placed_run later,
+                                       placed_run earlier)
+{
+    const int64_t x = later.start > earlier.start - reach ? later.start : earlier.start - reach;
+    const int64_t row_rank = (later.z != earlier.z ? 1 : 4) - (later.y - earlier.y);
+    const int64_t rank = row_rank * 3 + (x >= earlier.end) + 2 * (x < earlier.start);
+    return ((later.z * size[1] + later.y) * size[0] + x) * 16 + rank;
+}
+
+static inline void keep_better(choice *held, choice offered)
 {
     if (offered.size > held->size || (offered.size == held->size && offered.order < held->order))
         *held = offered;
@@ -57,8 +63,8 @@ typedef struct choosers {
     choice *choices;
 } choosers;
 
-static void offer(const choosers *among, int64_t chooser, int64_t other, double value,
-                  int64_t order)
+static inline void offer(const choosers *among, int64_t chooser, int64_t other, double value,
+                         int64_t order)
 {
     const int64_t size = among->sizes[other], least = among->sieving->size;
     if (among->sizes[chooser] < least)
@@ -72,7 +78,10 @@ static inline void meet(const choosers *among, const ht_row_pair *pair, uint32_t
     const int64_t least = among->sieving->size;
     if (ht_runs_match(pair, a, b) || (among->sizes[ours] >= least && among->sizes[theirs] >= least))
         return;
-    const int64_t order = order_of_contact(among->sieving->tallying.objects.grid->size, pair, a, b);
+    const int64_t *size = among->sieving->tallying.objects.grid->size;
+    const placed_run one = placed(&pair->a, a), other = placed(&pair->b, b);
+    const int64_t order = is_later(one, other) ? order_of_contact(size, pair->reach, one, other)
+                                               : order_of_contact(size, pair->reach, other, one);
     offer(among, ours, theirs, pair->b.of->values[b], order);
     offer(among, theirs, ours, pair->a.of->values[a], order);
 }

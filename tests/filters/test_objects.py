@@ -120,7 +120,13 @@ def classes(shape, count, seed=0):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "factor"), [("uint16", 300), ("uint32", 2**30 + 1), ("int16", -7), ("float64", 0.1)]
+    ("dtype", "factor"),
+    [
+        ("uint16", 300),
+        ("uint32", 2**30 + 1),
+        pytest.param("int16", -7, marks=pytest.mark.exhaustive),
+        ("float64", 0.1),
+    ],
 )
 def test_discard_judges_touching_labels_apart_and_keeps_them(dtype, factor):
     labels = classes((45, 70), 4)
@@ -145,7 +151,7 @@ def test_a_frame_of_nodata_encloses_nothing():
 
 @pytest.mark.parametrize(
     ("shape", "dtype", "scale"),
-    [((70, 131), "uint16", 65535), ((70, 131), "int32", 2**31), ((5, 30, 41), "float32", 1)],
+    [((70, 131), "uint16", 65535), ((70, 131), "int32", 2**31), ((5, 30, 41), "uint8", 255)],
 )
 def test_hysteresis_matches_scikit_image(shape, dtype, scale):
     image, low, high = random_image(shape, dtype), 0.625 * scale, 0.96875 * scale
@@ -248,3 +254,13 @@ def test_alpha_is_no_object():
 def test_settings_that_make_no_sense_are_refused(tmp_path, step, message):
     source = write_image(tmp_path / "in.tif", np.ones((4, 4), "uint8"))
     assert message in fails(2, "run", "-e", step, source, "-o", tmp_path / "out.tif")
+
+
+@pytest.mark.exhaustive
+def test_rims_that_do_not_fit_the_memory_give_the_same():
+    mask = noise((40, 200, 300), 0.31)
+    steps = {"labels": "label connectivity=faces", "sieved": "sieve size=4"}
+    roomy = apply_each(steps, mask.astype("uint8"), axes="ZYX")
+    tight = apply_each(steps, mask.astype("uint8"), "--memory", "12M", axes="ZYX", tile="32x32")
+    assert_same(tight["labels"], labels_of(mask, "faces"))
+    assert_same(tight["sieved"], roomy["sieved"])
