@@ -6,6 +6,7 @@ import math
 import resource
 import shutil
 import signal
+import subprocess
 import tempfile
 from fractions import Fraction
 from pathlib import Path
@@ -15,7 +16,7 @@ import pytest
 from scipy import ndimage
 
 from support import assert_same, fails, halotile, halotile_json, read_image, run, write_image
-from support.command import has_module
+from support.command import MPIRUN, has_module, prefix
 
 MEASURE = ["-e", "values file=values.tif", "-e", "table input=source,values"]
 TILINGS = [[], ["--tile", "16x16", "--threads", "3"]]
@@ -451,3 +452,21 @@ def test_a_folder_gets_a_table_for_each_input():
     halotile(*COUNT, "in", "-o", "tables", "--ending", "csv", says="done")
     assert names("both") == ["a.csv", "a.tif", "b.csv", "b.tif"]
     assert names("tables") == ["a.csv", "b.csv"]
+
+
+@pytest.mark.exhaustive
+def test_mpi_ranks_take_whole_files_and_refuse_the_rest():
+    program = prefix() / "bin" / "halotile-mpi"
+    if not program.exists():
+        pytest.skip("built without MPI")
+
+    def on_two_ranks(*words):
+        command = [*MPIRUN, "-n", "2", program, *COUNT, *words]
+        return subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+
+    write_inputs("in/a.tif", "in/b.tif")
+    assert "MPI ranks cannot share" in on_two_ranks("in/a.tif", "-o", "a.csv").stderr
+    assert "cannot write one table" in on_two_ranks("in", "-o", "all.csv").stderr
+    assert on_two_ranks("in", "-o", "out", "--ending", "csv").returncode == 0
+    assert names() == ["in", "out"]
+    assert rows_of("out/b.csv")[0]["label"] == "2"

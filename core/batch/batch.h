@@ -59,7 +59,8 @@ typedef struct ht_batch_scheduler {
 
 /* Runs the entries that `scheduler` chooses. If that is NULL, it announces and runs them all. Each
  * entry that was taken gets an outcome, which is still pending if the run stopped first. Fails if
- * any file did, if it was cancelled, or if no device is left. */
+ * any file did, if it was cancelled, or if no device is left. A batch that has `table` cannot take
+ * a scheduler. */
 bool ht_batch_run(const ht_batch *batch, const ht_batch_scheduler *scheduler, GError **error);
 
 #endif

@@ -61,10 +61,6 @@ static void run_pool(pool *self)
 
 bool ht_batch_run(const ht_batch *batch, const ht_batch_scheduler *scheduler, GError **error)
 {
-    if (batch->table && scheduler)
-        return ht_fail(error, HT_REFUSED,
-                       "MPI ranks cannot write one table together; name a folder as the output, "
-                       "and set the `ending` option to .csv");
     g_autoptr(GChecksum) fingerprint = ht_fingerprint_begin(batch->model.recipe);
     g_autoptr(ht_combined) table =
         batch->table ? ht_combined_open(batch, fingerprint, error) : NULL;

@@ -9,7 +9,7 @@
 /* Sets the job's `tables`, unless it has none to make, and refuses paths that it must not write. */
 bool ht_job_tables_init(ht_open_job *job, GError **error);
 
-/* Opens the files. This and the last two do nothing for NULL. */
+/* Opens the files. This, finishing and committing do nothing for NULL. */
 bool ht_job_tables_begin(ht_job_tables *tables, GError **error);
 
 /* Builds the run's graph as ht_graph_build does, and measures the tables as far as the run's mode

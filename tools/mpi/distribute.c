@@ -153,6 +153,12 @@ bool distribute_batch(run_request *request, relay *messages, GError **error)
                                     : ht_pipeline_batch(request->session->pipeline,
                                                         (const char *const *)request->inputs->pdata,
                                                         request->output, &files, &options, error);
+    if (batch && batch->table) {
+        ht_fail(error, HT_REFUSED,
+                "MPI ranks cannot write one table together; name a folder as the output, and set "
+                "the `ending` option to .csv");
+        g_clear_pointer(&batch, ht_batch_free);
+    }
     if (batch && ht_comm_is_root(self.comm)) {
         relay_learn_inputs(messages, batch);
         transport_set_handler(self.transport, TOPIC_OUTCOME, enter_outcome, &request->ledger);
