@@ -43,6 +43,21 @@ def test_a_join_asks_for_its_members_at_once(server):
     assert_no_secret(done)
 
 
+def test_joined_bands_are_named_without_their_queries(server):
+    done = halotile(*COPY, "-e", "source join=bands", *serve_slices(server)[:2], "-o", "bands.tif")
+    for name in (b"s0", b"s1"):
+        assert b'role="description">%s<' % name in Path("bands.tif").read_bytes()
+    assert_no_secret(done)
+
+
+def test_a_gap_is_found_among_urls_that_are_signed_one_by_one(server):
+    serve_slices(server)
+    urls = [signed(server, f"s{z}.tif", f"?sig=SECRET{z}") for z in (0, 1, 3)]
+    message = fails(1, *COPY, "-e", "source join=z", *urls, "-o", "stack.tif")
+    assert f"{server.url('s2.tif')} is missing" in message
+    assert "SECRET" not in message
+
+
 def test_a_member_that_fails_fails_the_join(server):
     server.fault = lambda request: 500 if request.name == "s3.tif" and request.start else None
     message = fails(1, *COPY, "-e", "source join=z", *serve_slices(server), "-o", "stack.tif")

@@ -8,6 +8,7 @@
 #include "io/identity.h"
 #include "io/path.h"
 #include "io/remote.h"
+#include "io/url.h"
 
 static const ht_format join_format;
 
@@ -35,7 +36,8 @@ static const ht_units *keep_units(ht_joined *self, const ht_image *image)
 /* A band that has no name, and is the only one of its file, is called after that file. */
 static void add_labels(ht_joined *self, const char *path, const ht_input *part)
 {
-    g_autofree char *stem = g_filename_display_basename(path);
+    g_autofree char *name = ht_path_name(path);
+    g_autofree char *stem = g_filename_display_name(name);
     *(char *)ht_path_extension(stem) = '\0';
     for (int band = 0; band < part->image.bands; band++) {
         ht_band_label label = part->labels ? part->labels[band] : (ht_band_label){0};

@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "formats/crs.h"
 #include "formats/join/joined.h"
+#include "io/url.h"
 
 enum { MOST_BANDS = 4096 };
 /* A larger number in a name is a date or a time, whose steps are not even. */
@@ -22,17 +23,17 @@ static int compare_parts(const void *one, const void *other)
 
 /* If the paths are all alike but for one whole number, returns those numbers, and sets *at to where
  * that number starts. Otherwise it returns NULL. */
-static int64_t *find_counter(const ht_joined *self, size_t *at)
+static int64_t *find_counter(char *const *paths, int64_t count, size_t *at)
 {
-    const char *first = self->parts[0].path, *last = self->parts[self->count - 1].path;
+    const char *first = paths[0], *last = paths[count - 1];
     for (*at = 0; first[*at] && first[*at] == last[*at];)
         ++*at;
     while (*at > 0 && g_ascii_isdigit(first[*at - 1]))
         --*at;
     const char *ending = first + *at + strspn(first + *at, G_CSET_DIGITS);
-    g_autofree int64_t *numbers = g_new(int64_t, self->count);
-    for (int64_t i = 0; i < self->count; i++) {
-        const char *path = self->parts[i].path;
+    g_autofree int64_t *numbers = g_new(int64_t, count);
+    for (int64_t i = 0; i < count; i++) {
+        const char *path = paths[i];
         if (strncmp(path, first, *at) != 0 || !g_ascii_isdigit(path[*at]))
             return NULL;
         char *rest = NULL;
@@ -48,8 +49,12 @@ static int64_t *find_counter(const ht_joined *self, size_t *at)
  * 2, 4 lacks one file, while 1, 2, 10 and 0, 15, 40 are no counters at all. */
 static bool check_for_gaps(const ht_joined *self, GError **error)
 {
+    /* Each URL may have a signature of its own, which is no part of its name. */
+    g_auto(GStrv) paths = g_new0(char *, self->count + 1);
+    for (int64_t i = 0; i < self->count; i++)
+        paths[i] = ht_path_public(self->parts[i].path);
     size_t at = 0;
-    g_autofree int64_t *numbers = self->count > 2 ? find_counter(self, &at) : NULL;
+    g_autofree int64_t *numbers = self->count > 2 ? find_counter(paths, self->count, &at) : NULL;
     if (!numbers)
         return true;
     int64_t step = INT64_MAX, gap = 0;
@@ -63,7 +68,7 @@ static bool check_for_gaps(const ht_joined *self, GError **error)
     int64_t missing = (numbers[self->count - 1] - numbers[0]) / step + 1 - self->count;
     if (!gap || missing >= self->count)
         return true;
-    const char *before = self->parts[gap - 1].path;
+    const char *before = paths[gap - 1];
     int digits = (int)strspn(before + at, G_CSET_DIGITS);
     return ht_fail(error, HT_FAILED,
                    "the series has a gap: %.*s%0*" PRId64 "%s is missing, after %s; supply it, or "
