@@ -67,6 +67,17 @@ def test_a_truncated_file_fails(name, driver, dtype, bands, options):
     refusal(cut_short(write_map(Path(name), image, options, driver=driver)))
 
 
+@pytest.mark.parametrize(("name", "driver"), [("part.bil", "ENVI"), ("part.nc", "netCDF")])
+def test_a_truncated_part_of_a_vrt_fails(name, driver):
+    image = random_image(SHAPE, "int16")
+    part = write_map(Path(name), image, driver=driver)
+    gdal.BuildVRT("a.vrt", [name])
+    assert_same(read_gdal(copy(Path("a.vrt"))), image)
+    cut_short(part)
+    message = fails(1, "run", "-e", "output", "a.vrt", "-o", "cut.tif")
+    assert f"{name}: the file is truncated" in message
+
+
 def write_vrt():
     image = random_image(SHAPE, "int16", invalid=0.1, nodata=-1)
     write_map(Path("top.tif"), image[:150], nodata=-1)
