@@ -306,3 +306,21 @@ def test_what_is_wrong_with_polygons():
     write_fields("f.shp")
     Path("f.shp").write_bytes(Path("f.shp").read_bytes()[:5000])
     assert "f.shp: cannot read" in message(1, file="f.shp")
+
+
+@pytest.mark.parametrize(
+    ("crs", "ground"),
+    [
+        ("EPSG:8857", GROUND),
+        (
+            "+proj=ob_tran +o_proj=longlat +o_lon_p=0 +o_lat_p=40 +lon_0=10 +R=6371229",
+            (1, 0.1, 0, 5, 0, -0.1),
+        ),
+    ],
+)
+def test_a_system_that_geotiff_has_no_keys_for_reaches_the_output(crs, ground):
+    write_map(Path("a.tif"), random_image((9, 11)), crs=crs, ground=ground)
+    assert Path("a.tif.aux.xml").exists()
+    halotile("run", "-e", "output", "a.tif", "-o", "b.tif")
+    halotile("run", "-e", "output", "b.tif", "-o", "c.tif")
+    assert open_gdal("c.tif").GetSpatialRef().ExportToProj4() == system(crs).ExportToProj4()

@@ -5,6 +5,7 @@
 #include "nearest.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "envelope.h"
 
@@ -141,55 +142,81 @@ static void store_line(const transform *self, const ht_block *block, const ht_li
         }
 }
 
-/* The nearest site on one side of a sample, along the first axis. */
+/* For a row of samples, the nearest site along the first axis. */
 typedef struct reach {
-    uint32_t steps; /* FAR or more if there is none */
-    uint32_t label;
+    int32_t *restrict steps;   /* FAR or more if there is none */
+    uint32_t *restrict labels; /* NULL for a mask */
 } reach;
-#define FAR (1U << 31)
+enum { FAR = 1 << 30 };
 
-/* From the layer just outside the block. */
-static reach reach_from_note(const transform *self, const ht_block *block, const column *own,
-                             int end)
+/* The scratch memory has the reach of each sample of the block, and then that of one more layer. */
+static reach reach_at(const transform *self, const ht_block *block, int64_t layer, int64_t y)
 {
     const layers all = layers_of(self, block);
-    int64_t steps =
-        end == LATE ? all.start - 1 - own->at[end] : own->at[end] - all.start - all.count;
-    steps += steps < 0 ? block->grid->size[self->first_axis] : 0;
-    return (reach){own->label[end] ? (uint32_t)steps : FAR, own->label[end]};
+    const int64_t area = all.rows * block->width, offset = layer * area + y * block->width;
+    int32_t *steps = (int32_t *)block->scratch + offset;
+    return (reach){steps, self->of_labels ? (uint32_t *)steps + (all.count + 1) * area : NULL};
 }
 
-static inline reach advance(reach from, uint32_t site)
-{
-    return site ? (reach){0, site} : (reach){from.steps + 1, from.label};
-}
-
-/* Fills `nearest`, which has a layer more than the block, with the nearest site along the first
- * axis. */
-static void find_nearest(const transform *self, const ht_block *block, reach *nearest)
+/* Starts the extra layer as the one just outside the block. */
+static void start_from_note(const transform *self, const ht_block *block, int end)
 {
     const layers all = layers_of(self, block);
-    const int64_t width = block->width, area = all.rows * width;
-    const bool of_labels = self->of_labels;
     const column *columns = self->notes->of(self->notes, block->index, NULL);
-    const void *in = block->in[0];
-    reach *running = nearest + all.count * area;
-    for (int end = LATE; end >= EARLY; end--) {
-        for (int64_t k = 0; k < area; k++)
-            running[k] = reach_from_note(self, block, &columns[k], end);
-        for (int64_t i = 0; i < all.count * all.rows; i++) {
-            const int64_t layer = end == LATE ? i / all.rows : all.count - 1 - i / all.rows,
-                          y = i % all.rows;
-            reach *own = nearest + layer * area + y * width, *from = running + y * width;
-            const int64_t offset = layer * all.stride + y * block->row;
-            for (int64_t x = 0; x < width && end == LATE; x++)
-                own[x] = from[x] = advance(from[x], site_at(of_labels, in, offset + x));
-            for (int64_t x = 0; x < width && end == EARLY; x++) {
-                from[x] = advance(from[x], own[x].steps ? 0 : own[x].label);
-                own[x] = from[x].steps < own[x].steps ? from[x] : own[x];
-            }
-        }
+    const reach outside = reach_at(self, block, all.count, 0);
+    for (int64_t k = 0; k < all.rows * block->width; k++) {
+        int64_t at = columns[k].at[end],
+                steps = end == LATE ? all.start - 1 - at : at - all.start - all.count;
+        steps += steps < 0 ? block->grid->size[self->first_axis] : 0;
+        outside.steps[k] = columns[k].label[end] ? (int32_t)steps : FAR;
+        if (outside.labels)
+            outside.labels[k] = columns[k].label[end];
     }
+}
+
+static void look_back(reach own, reach running, const void *samples, int64_t width)
+{
+    const uint8_t *restrict mask = samples;
+    const uint32_t *restrict labels = samples;
+    if (!own.labels)
+        for (int64_t x = 0; x < width; x++)
+            own.steps[x] = running.steps[x] = (running.steps[x] + 1) & -(mask[x] != 0);
+    else
+        for (int64_t x = 0; x < width; x++) {
+            own.steps[x] = running.steps[x] = labels[x] ? 0 : running.steps[x] + 1;
+            own.labels[x] = running.labels[x] = labels[x] ? labels[x] : running.labels[x];
+        }
+}
+
+/* A later site wins only if it is nearer. */
+static void look_ahead(reach own, reach running, int64_t width)
+{
+    for (int64_t x = 0; x < width && own.labels; x++) {
+        running.labels[x] = own.steps[x] ? running.labels[x] : own.labels[x];
+        own.labels[x] = running.steps[x] + 1 < own.steps[x] ? running.labels[x] : own.labels[x];
+    }
+    for (int64_t x = 0; x < width; x++) {
+        const int32_t before = own.steps[x], after = (running.steps[x] + 1) & -(before != 0);
+        running.steps[x] = after;
+        own.steps[x] = after < before ? after : before;
+    }
+}
+
+static void find_nearest(const transform *self, const ht_block *block)
+{
+    const layers all = layers_of(self, block);
+    const int64_t bytes = self->of_labels ? sizeof(uint32_t) : sizeof(uint8_t);
+    start_from_note(self, block, LATE);
+    for (int64_t layer = 0; layer < all.count; layer++)
+        for (int64_t y = 0; y < all.rows; y++)
+            look_back(reach_at(self, block, layer, y), reach_at(self, block, all.count, y),
+                      (const char *)block->in[0] + (layer * all.stride + y * block->row) * bytes,
+                      block->width);
+    start_from_note(self, block, EARLY);
+    for (int64_t layer = all.count - 1; layer >= 0; layer--)
+        for (int64_t y = 0; y < all.rows; y++)
+            look_ahead(reach_at(self, block, layer, y), reach_at(self, block, all.count, y),
+                       block->width);
 }
 
 static bool open_line(const transform *self, ht_block *block, int axis, ht_line *line)
@@ -201,30 +228,61 @@ static bool open_line(const transform *self, ht_block *block, int axis, ht_line 
            block->fail(block, "out of memory for a line");
 }
 
+/* Paints the line of a layer that starts in column `x`, along the second axis. */
+static void paint_line(const transform *self, const ht_block *block, const ht_line *line,
+                       int64_t layer, int64_t x)
+{
+    const layers all = layers_of(self, block);
+    const reach own = reach_at(self, block, layer, 0);
+    const bool along_y = self->first_axis == 2;
+    const int64_t stride = along_y ? block->width : 1;
+    const double step = self->request.steps[self->first_axis];
+    for (int64_t i = 0; i < line->length; i++) {
+        const int32_t steps = own.steps[x + i * stride];
+        line->squares[i] = steps < FAR ? (steps * step) * (steps * step) : INFINITY;
+    }
+    for (int64_t i = 0; line->labels && own.labels && i < line->length; i++)
+        line->labels[i] = own.labels[x + i * stride];
+    ht_line_settle(line);
+    store_line(self, block, line, layer * all.stride + x, layer * all.out_stride + x,
+               along_y ? block->out_row : 1);
+}
+
+/* Most of a mask is often zeros, so only the stretches between them are taken as lines. */
+static void paint_stretches(const transform *self, const ht_block *block, ht_line line, int64_t y)
+{
+    const uint8_t *mask = (const uint8_t *)block->in[0] + y * block->row;
+    const int64_t width = block->width;
+    memset((float *)block->out + y * block->out_row, 0, width * sizeof(float));
+    for (int64_t x = 0; x < width;) {
+        uint64_t eight = 0;
+        memcpy(&eight, mask + x, sizeof eight);
+        if (!mask[x]) {
+            x += eight ? 1 : (int64_t)sizeof eight;
+            continue;
+        }
+        const uint8_t *zero = memchr(mask + x, 0, width - x);
+        const int64_t first = x > 0 ? x - 1 : 0;
+        x = zero ? zero - mask + 1 : width;
+        line.length = x - first;
+        paint_line(self, block, &line, y, first);
+    }
+}
+
 static bool paint_two_axes(ht_block *block)
 {
     const transform *self = block->user;
-    const layers all = layers_of(self, block);
     const bool along_y = self->first_axis == 2;
-    const double step = self->request.steps[self->first_axis];
     ht_line line;
     if (!open_line(self, block, self->first_axis - 1, &line))
         return false;
-    find_nearest(self, block, block->scratch);
-    const int64_t lines = along_y ? block->width : 1, stride = along_y ? block->width : 1;
-    for (int64_t layer = 0; layer < all.count; layer++)
-        for (int64_t x = 0; x < lines; x++) {
-            const reach *nearest = (reach *)block->scratch + layer * all.rows * block->width + x;
-            for (int64_t i = 0; i < line.length; i++) {
-                double off = nearest[i * stride].steps * step;
-                line.squares[i] = nearest[i * stride].steps < FAR ? off * off : INFINITY;
-            }
-            for (int64_t i = 0; line.labels && i < line.length; i++)
-                line.labels[i] = nearest[i * stride].label;
-            ht_line_settle(&line);
-            store_line(self, block, &line, layer * all.stride, layer * all.out_stride + x,
-                       along_y ? block->out_row : 1);
-        }
+    find_nearest(self, block);
+    for (int64_t layer = 0; layer < layers_of(self, block).count; layer++)
+        if (!along_y && !self->of_labels && !line.wraps)
+            paint_stretches(self, block, line, layer);
+        else
+            for (int64_t x = 0; x < (along_y ? block->width : 1); x++)
+                paint_line(self, block, &line, layer, x);
     ht_line_free(&line);
     return true;
 }
@@ -290,6 +348,8 @@ static ht_image *add_last_axis(ht_step *step, ht_host_pass pass, const transform
 static ht_image *add_passes(ht_step *step, const ht_nearest *request, bool of_labels)
 {
     const ht_image *image = request->image;
+    if (image->height > FAR / 2 || image->depth > FAR / 2)
+        return step->refuse(step, NULL, "the image may have %d rows or planes at most", FAR / 2);
     const bool is_deep = !request->per_plane && image->depth > 1;
     /* Where 0 is the nodata value, it is the background that labels grow into. */
     transform self = {
@@ -317,7 +377,8 @@ static ht_image *add_passes(ht_step *step, const ht_nearest *request, bool of_la
     pass.inputs[1].image = self.has_mask ? image : NULL;
     pass.inputs[1].as = HT_AS_MASK;
     const int64_t count = grid->block[self.first_axis];
-    pass.scratch = (int64_t)sizeof(reach) + ((int64_t)sizeof(reach) + count - 1) / count;
+    const int64_t bytes = of_labels ? 2 * sizeof(int32_t) : sizeof(int32_t);
+    pass.scratch = bytes + (bytes + count - 1) / count;
     pass.run = paint_two_axes;
     return is_deep ? add_last_axis(step, pass, &self) : paint(step, pass, &self, RESULT);
 }

@@ -99,7 +99,7 @@ static const ht_grid *make_grid(ht_step *step, const ht_flood *flood)
                                  .width = deep ? DEEP_BLOCK_WIDTH : BLOCK_SIDE});
     if (!grid || ht_most_cells(grid) < HT_MOST_CELLS)
         return grid;
-    step->refuse(step, NULL, "the tiles are too large for it; lower the `tile` option");
+    step->refuse(step, NULL, "the tiles are too large for it; lower the `tile_width` option");
     return NULL;
 }
 

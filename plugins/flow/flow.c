@@ -40,7 +40,7 @@ const ht_grid *ht_flow_grid(ht_step *step, int64_t side, int64_t bytes_per_pixel
                                                               .width = side});
     const int margin = 2 * MOST_HALO;
     if (grid && (grid->block[0] + margin) * (grid->block[1] + margin) > MOST_BLOCK_PIXELS) {
-        step->refuse(step, NULL, "its blocks would be too large; lower the `tile` option");
+        step->refuse(step, NULL, "its blocks would be too large; lower the `tile_width` option");
         return NULL;
     }
     return grid;

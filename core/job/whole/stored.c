@@ -55,8 +55,15 @@ static bool serves(const ht_image_run *run, const ht_feed *feed, const ht_host_p
 {
     const ht_blocking *blocking = &feed->blocking;
     if (blocking->access == HT_ACCESS_DIRECT &&
-        blocking->width <= MAX(pass->grid->block[HT_X], MOST_DIRECT_WIDTH))
+        blocking->width <= MAX(pass->grid->block[HT_X], MOST_DIRECT_WIDTH)) {
+        /* Blocks that are higher than the grid's are read again by its next rows. */
+        const int64_t rows =
+            blocking->height > pass->grid->block[HT_Y] ? rows_bytes(feed, pass) : 0;
+        if (rows <=
+            MIN(MOST_ROWS_BYTES, ht_limits_ceiling(&run->limits) / CACHE_FRACTION) - *cache_bytes)
+            *cache_bytes += rows;
         return true;
+    }
     const bool is_nested = nests(feed, pass);
     int64_t bytes = rows_bytes(feed, pass);
     bytes = is_nested ? MIN(bytes, nested_bytes(feed, pass)) : bytes;

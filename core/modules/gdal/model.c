@@ -200,7 +200,7 @@ static GDALDatasetH new_pixel(int bands, GDALDataType type)
 }
 
 /* What the tags cannot hold goes into a side file, which is removed with the folder. */
-static GBytes *write_model(ht_gdal_call *call, GDALDatasetH pixel, char **options, GError **error)
+static GBytes *write_tiff(ht_gdal_call *call, GDALDatasetH pixel, char **options, GError **error)
 {
     g_autofree char *folder = ht_gdal_scratch_name();
     g_autofree char *name = g_strconcat(folder, "/model.tif", NULL);
@@ -217,6 +217,50 @@ static GBytes *write_model(ht_gdal_call *call, GDALDatasetH pixel, char **option
     if (!model)
         ht_gdal_check(call, false, "cannot describe it as a GeoTIFF", error);
     return model;
+}
+
+static bool states_system(GBytes *model)
+{
+    g_auto(GDALDatasetH) dataset = ht_gdal_open_bytes(model);
+    return dataset && GDALGetSpatialRef(dataset);
+}
+
+/* Has the dataset carry its system as the name of a local one, which GDAL stores as a citation. */
+static void cite_system(GDALDatasetH pixel)
+{
+    OGRSpatialReferenceH own = GDALGetSpatialRef(pixel), local = OSRNewSpatialReference(NULL);
+    char *wkt = NULL, *unit = NULL;
+    const char *form = OSRIsProjected(own) ? "FORMAT=WKT1_ESRI" : "FORMAT=WKT2";
+    if (OSRExportToWktEx(own, &wkt, (const char *[]){form, NULL}) == OGRERR_NONE) {
+        g_autofree char *citation = g_strconcat("ESRI PE String = ", wkt, NULL);
+        OSRSetLocalCS(local, citation);
+        double metres = OSRGetLinearUnits(own, &unit);
+        OSRSetLinearUnits(local, unit, metres);
+        GDALSetSpatialRef(pixel, local);
+    }
+    CPLFree(wkt);
+    OSRRelease(local);
+}
+
+/* GeoTIFF has no keys for a few systems, such as Equal Earth or a rotated pole. ArcGIS stores those
+ * as text in the citation of a projected system, and GDAL reads them from there. */
+static GBytes *write_model(ht_gdal_call *call, GDALDatasetH pixel, char **options, GError **error)
+{
+    enum { GENERAL_CITATION = 1026, PROJECTED_CITATION = 3073, ASCII_PARAMS = 34737 };
+    GBytes *model = write_tiff(call, pixel, options, error);
+    if (!model || !GDALGetSpatialRef(pixel) || states_system(model))
+        return model;
+    g_bytes_unref(model);
+    cite_system(pixel);
+    if (!(model = write_tiff(call, pixel, options, error)))
+        return NULL;
+    gsize size = 0;
+    char *data = g_bytes_unref_to_data(model, &size);
+    const uint16_t key[] = {GENERAL_CITATION, ASCII_PARAMS};
+    char *found = memmem(data, size, key, sizeof key);
+    if (found)
+        memcpy(found, &(uint16_t){PROJECTED_CITATION}, sizeof *key);
+    return g_bytes_new_take(data, size);
 }
 
 static bool is_rgb(GDALDatasetH pixel)
