@@ -63,7 +63,7 @@ class Job:
 
     def spread(self, name: str, column: str, labels: Array) -> Array:
         """Gives each pixel of a label that label's value in a table."""
-        table = np.genfromtxt(self.folder / name, delimiter=",", names=True)
+        table: Any = np.genfromtxt(self.folder / name, delimiter=",", names=True)
         values = np.full(labels.max() + 1, np.nan)
         values[table["label"].astype(int)] = table[column]
         return np.asarray(values[labels])

@@ -51,7 +51,8 @@ int64_t ht_compressor_bytes(const ht_block_form *form)
     return form->compression == HT_COMPRESSION_NONE ? 0 : ht_block_bound(form) + state_bytes(form);
 }
 
-static bool compress_with_deflate(ht_compressor *self, const ht_block_form *form, ht_bytes *block, GError **error)
+static bool compress_with_deflate(ht_compressor *self, const ht_block_form *form, ht_bytes *block,
+                                  GError **error)
 {
     int level = form->level;
     if (!self->deflate || self->deflate_level != level) {
@@ -61,8 +62,8 @@ static bool compress_with_deflate(ht_compressor *self, const ht_block_form *form
     }
     if (!self->deflate)
         return ht_codec_fail_for_memory(error);
-    size_t count = (form->gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress)(self->deflate, block->data, block->count,
-                                            self->output.data, self->output.room);
+    size_t count = (form->gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress)(
+        self->deflate, block->data, block->count, self->output.data, self->output.room);
     *block = (ht_bytes){self->output.data, (int64_t)count};
     return count > 0 || ht_fail(error, HT_FAILED, "deflate could not compress a block");
 }

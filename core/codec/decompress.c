@@ -88,7 +88,8 @@ static bool reset_codec(ht_decompressor *self)
     case HT_COMPRESSION_LZMA:
         return lzma_stream_decoder(&self->lzma, MOST_LZMA_BYTES, 0) == LZMA_OK;
     default:
-        return (self->zlib.state ? inflateReset2(&self->zlib, window) : inflateInit2(&self->zlib, window)) == Z_OK;
+        return (self->zlib.state ? inflateReset2(&self->zlib, window)
+                                 : inflateInit2(&self->zlib, window)) == Z_OK;
     }
 }
 
@@ -229,7 +230,8 @@ static size_t decode_at_once(ht_decompressor *self, void *to, size_t room)
     size_t stored = self->flow.in_end - self->flow.in, decoded = 0;
     if (self->unread.compression == HT_COMPRESSION_DEFLATE) {
         enum libdeflate_result result =
-            (self->unread.gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(self->libdeflate, self->flow.in, stored, to, room, &decoded);
+            (self->unread.gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(
+                self->libdeflate, self->flow.in, stored, to, room, &decoded);
         return result == LIBDEFLATE_SUCCESS ? decoded : 0;
     }
     decoded = ZSTD_decompressDCtx(self->zstd, to, room, self->flow.in, stored);

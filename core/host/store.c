@@ -104,7 +104,8 @@ void *ht_store_allocate(ht_store *store, int64_t bytes, GError **error)
 /* Dropping the pages of a shared mapping loses nothing: they are read again when next touched. */
 void ht_store_touch(ht_store *store, int64_t bytes)
 {
-    if (!store->file_bytes || (store->touched += bytes + FAULT_AROUND) <= store->file_budget)
+    if (!store->file_bytes ||
+        atomic_fetch_add(&store->touched, bytes + FAULT_AROUND) < store->file_budget - bytes)
         return;
     HT_HOLD(&store->lock);
     store->touched = 0;

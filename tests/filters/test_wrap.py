@@ -76,8 +76,12 @@ def test_which_grids_go_round():
 @pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("family", "needs"),
-    # Objects end at the image's edge, so they do have a seam.
-    [group for group in EXAMPLES if set(wants_of(group[1])) <= {"bands"} and group[0] != "objects"],
+    # Objects and floods end at the image's edge, so they do have a seam.
+    [
+        group
+        for group in EXAMPLES
+        if set(wants_of(group[1])) <= {"bands"} and group[0] not in ("objects", "flood")
+    ],
 )
 def test_no_filter_has_a_seam_at_the_date_line(family, needs):
     """The middle one of three globes side by side has none. They lie 2 degrees to the pixel too."""

@@ -14,8 +14,12 @@ def read_examples():
 
 
 ALL_EXAMPLES = read_examples()
-# The tests that walk all filters feed them noise, which is no valid map of flow directions.
-EXAMPLES = {group: steps for group, steps in ALL_EXAMPLES.items() if group[1] != "directions"}
+# The tests that walk all filters feed them noise, which is no valid map of directions or labels.
+EXAMPLES = {
+    group: steps
+    for group, steps in ALL_EXAMPLES.items()
+    if group[1] not in ("directions", "labels")
+}
 
 
 def wants_of(needs):

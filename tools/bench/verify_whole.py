@@ -3,6 +3,7 @@
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 import tifffile
@@ -32,7 +33,7 @@ def distance(mask: Array, output: str) -> bool:
 def count(image: Array, output: str) -> bool:
     """A few pixels lie so near the threshold that rounding decides them, so it compares totals."""
     mask = ndimage.gaussian_filter(image, 2, truncate=3, output="f4") > 1400
-    table = np.genfromtxt(output, delimiter=",", names=True, usecols=("pixels", "source_sum"))
+    table: Any = np.genfromtxt(output, delimiter=",", names=True)
     found = len(table), table["pixels"].sum(), table["source_sum"].sum()
     exact = ndimage.label(mask, FULL)[1], mask.sum(), image.sum(where=mask, dtype="u8")
     return np.allclose(found, exact, rtol=1e-4)

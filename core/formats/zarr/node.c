@@ -22,8 +22,8 @@ static json_t *parse(ht_bytes text, GError **error)
     if (value)
         return value;
     /* Python writes NaN and Infinity without quotes. This quotes those that are in no string. */
-    g_autoptr(GRegex) bare = g_regex_new(
-        "\"(?:[^\"\\\\]++|\\\\.)*+\"(*SKIP)(*FAIL)|NaN|-?Infinity", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) bare = g_regex_new("\"(?:[^\"\\\\]++|\\\\.)*+\"(*SKIP)(*FAIL)|NaN|-?Infinity",
+                                         G_REGEX_RAW, 0, NULL);
     g_autofree char *quoted = g_regex_replace(bare, start, text.count, 0, "\"\\0\"", 0, NULL);
     value = quoted ? json_loads(quoted, JSON_DECODE_INT_AS_REAL, &fault) : NULL;
     if (!value)
@@ -53,7 +53,8 @@ static bool load_version_2(ht_zarr_node *node, GError **error)
     g_autoptr(GError) cause = NULL;
     load(node->path, ".zarray", &node->header, &cause);
     node->is_array = node->header != NULL;
-    if (!node->header && !load(node->path, ".zgroup", &node->header, cause ? NULL : error) && !cause)
+    if (!node->header && !load(node->path, ".zgroup", &node->header, cause ? NULL : error) &&
+        !cause)
         return false;
     if (!node->header && cause) {
         g_propagate_error(error, g_steal_pointer(&cause));
@@ -64,7 +65,8 @@ static bool load_version_2(ht_zarr_node *node, GError **error)
     node->version = 2;
     /* Few arrays have attributes, and only a plain array's names of axes are read from them. */
     bool is_optional = node->is_array && ht_path_is_url(node->path);
-    return load(node->path, ".zattrs", &node->attributes, is_optional ? NULL : error) || is_optional;
+    return load(node->path, ".zattrs", &node->attributes, is_optional ? NULL : error) ||
+           is_optional;
 }
 
 bool ht_zarr_node_probe(ht_zarr_node *node, const char *path, GError **error)
@@ -96,8 +98,9 @@ bool ht_zarr_node_open(ht_zarr_node *node, const char *path, GError **error)
     if (!ht_path_is_url(path) && stat(path, &status) != 0)
         return ht_fail_with_errno(error);
     if (!S_ISDIR(status.st_mode))
-        return ht_fail(error, HT_FAILED,
-                       "it is a file, and a Zarr store is a folder; if it is an archive, unpack it");
+        return ht_fail(
+            error, HT_FAILED,
+            "it is a file, and a Zarr store is a folder; if it is an archive, unpack it");
     return ht_zarr_node_probe(node, path, error) &&
            (node->version ||
             ht_fail(error, HT_FAILED,

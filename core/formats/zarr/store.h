@@ -1,4 +1,5 @@
-/* The files of a store, on a disk or on a server. Errors leave it to the caller to name the file. */
+/* The files of a store, on a disk or on a server. Errors leave it to the caller to name the file.
+ */
 #ifndef HT_FORMATS_ZARR_STORE_H
 #define HT_FORMATS_ZARR_STORE_H
 
@@ -8,8 +9,8 @@
 
 /* A run of bytes in one file. */
 typedef struct ht_zarr_range {
-    bool absent;   /* there is no such file, which for a chunk is no fault */
-    int64_t bytes; /* fewer than were asked for, if the file ends sooner */
+    bool absent;     /* there is no such file, which for a chunk is no fault */
+    int64_t bytes;   /* fewer than were asked for, if the file ends sooner */
     int64_t version; /* changes when a local file does */
 
     bool is_open;

@@ -27,8 +27,8 @@ static bool fail_as_invalid(const char *key, GError **error)
 static bool fail_as_unknown(const char *what, const char *name, GError **error)
 {
     g_autofree char *shown = ht_text_excerpt(name ? name : "?");
-    return ht_fail(error, HT_FAILED, "the array has the %s \"%s\", which halotile cannot read", what,
-                   shown);
+    return ht_fail(error, HT_FAILED, "the array has the %s \"%s\", which halotile cannot read",
+                   what, shown);
 }
 
 /* Zarr 3 writes a codec or another extension as {"name": ...}, or as its bare name. */
@@ -70,8 +70,8 @@ bool ht_zarr_array_measure(ht_zarr_array *array, const ht_zarr_node *node, GErro
     if (!node->is_array)
         return ht_fail(error, HT_FAILED, "it is a group, where an array should be");
     if (json_is_array(shape) && (rank < 2 || rank > HT_ZARR_MOST_DIMENSIONS))
-        return ht_fail(error, HT_FAILED, "the array has %zu dimension%s, so it is not an image", rank,
-                       rank == 1 ? "" : "s");
+        return ht_fail(error, HT_FAILED, "the array has %zu dimension%s, so it is not an image",
+                       rank, rank == 1 ? "" : "s");
     return (rank && parse_sizes(shape, array->rank, array->shape)) ||
            ht_fail(error, HT_FAILED, "the array's \"shape\" is empty, too large or not valid");
 }
@@ -257,8 +257,9 @@ static bool parse_version_2(ht_zarr_array *array, const json_t *header, GError *
 static bool check_extensions(json_t *header, GError **error)
 {
     static const char *const known[] = {
-        "zarr_format", "node_type", "shape",      "data_type",       "chunk_grid",           "chunk_key_encoding",
-        "fill_value",  "codecs",    "attributes", "dimension_names", "storage_transformers", NULL};
+        "zarr_format",          "node_type",  "shape",  "data_type",  "chunk_grid",
+        "chunk_key_encoding",   "fill_value", "codecs", "attributes", "dimension_names",
+        "storage_transformers", NULL};
     const json_t *transformer = json_array_get(json_object_get(header, "storage_transformers"), 0);
     for (void *at = json_object_iter(header); at; at = json_object_iter_next(header, at)) {
         const json_t *value = json_object_iter_value(at);
