@@ -1,6 +1,7 @@
 """Fixtures for all tests. The helpers are in support/, whose docstring shows their use."""
 
 import os
+import signal
 
 import pytest
 
@@ -16,6 +17,8 @@ os.environ.setdefault("HALOTILE_CACHE_DIR", os.devnull)
 # The user's own plugins and tuning stay out.
 os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = str(ROOT / "build-cache" / "data")
 os.environ.pop("HALOTILE_PLUGIN_PATH", None)
+# A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_configure():

@@ -120,14 +120,14 @@ def plan_pipeline(text, name, source):
     halotile("plan", name, source or make_input(Path("plain.tif")))
 
 
-def run_blocks(page, sources=None):
-    """`sources` has the input for each pipeline that a plain image would not suit."""
+def run_blocks(page, source=None, **sources):
+    """Pipelines are planned on `source`, or on that of `sources` which has their name."""
     for examples in ("docs/examples", "config/pipelines"):
         shutil.copytree(ROOT / examples, ".", dirs_exist_ok=True)
     for lead, language, text in BLOCK.findall(page.read_text()):
         if language == "ini":
             names = re.findall(r"`(\w+\.ini)`", lead) or ["pipeline.ini"]
-            plan_pipeline(text, names[-1], (sources or {}).get(names[-1]))
+            plan_pipeline(text, names[-1], sources.get(Path(names[-1]).stem, source))
         elif language == "c" and (name := re.match(r"// (\w+\.cl)", text)):
             Path(name[1]).write_text(text)
         elif language == "sh":
@@ -149,7 +149,7 @@ def test_the_page_on_mosaics_makes_a_relief_map_of_its_area(tmp_path):
     heights = ndimage.zoom(random_image((10, 12), "float32"), 100, order=1) * 1500
     cut_into_sheets(tmp_path / "sheets", heights, [400, 800], [500])
     write_sheet(tmp_path / "whole.tif", heights)
-    run_blocks(ROOT / "docs" / "mosaics.md", {"map.ini": "sheets/"})
+    run_blocks(ROOT / "docs" / "mosaics.md", "sheets/")
     made = gdal.Open("map.tif")
     assert made.GetGeoTransform() == (500400, 2, 0, 5199800, 0, -2)
     assert (made.RasterXSize, made.RasterYSize) == (800, 700)
@@ -181,9 +181,7 @@ def test_the_page_on_series_makes_a_store_of_its_slices(tmp_path):
     stack = random_image((11, 45, 67), "uint16")
     cut_into_slices(tmp_path / "slices", stack)
     cut_into_slices(tmp_path / "plate", stack[:3] | 1, "well{}_w1.tif")
-    run_blocks(
-        ROOT / "docs" / "series.md", {"volume.ini": "slices/", "plate.ini": "plate/well1_w1.tif"}
-    )
+    run_blocks(ROOT / "docs" / "series.md", "slices/", plate="plate/well1_w1.tif")
     expected = ndimage.median_filter(stack, 3)
     halotile("run", "-e", "output", "volume.zarr", "-o", "volume.ome.tif")
     assert_same(read_image("volume.ome.tif"), expected)

@@ -77,7 +77,8 @@ def grown(extra):
     struct {{ ht_filter f; long more; }} it = {{
         {{.name = "later", .params = &params[0].p, .build = build}}, {extra}}};
     const ht_plugin ht_plugin_entry = {{1, sizeof(ht_plugin), sizeof it, sizeof params[0],
-        sizeof(ht_define), sizeof(ht_pass), sizeof(ht_reduce), (const ht_filter *[]){{&it.f, 0}}}};
+        sizeof(ht_define), sizeof(ht_pass), sizeof(ht_reduce), (const ht_filter *[]){{&it.f, 0}},
+        sizeof(ht_grid_request), sizeof(ht_host_pass)}};
     """
 
 

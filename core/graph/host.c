@@ -118,5 +118,10 @@ ht_node *ht_graph_add_painted(ht_graph *graph, const char *step, const ht_host_p
     ht_node *marked = ht_graph_mark_nodata(graph, leaf);
     marked->lineage.same_values = false;
     marked->declares_invalid = declares_invalid;
+    /* A stack has no mask, so without a nodata value it could not be stored. */
+    if (pass->type == pass->stores && image->depth * image->frames > 1) {
+        marked->image.has_nodata = true;
+        marked->image.nodata = pass->marker;
+    }
     return marked;
 }

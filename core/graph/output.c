@@ -134,7 +134,9 @@ static bool pass_through(ht_output *output, const ht_output_options *options)
         if (node->input_count > 1)
             mask = ht_node_input(node, 1);
     }
-    output->image = node->image;
+    /* A filter describes its result, and not the leaf below that. */
+    if (!is_painted_with_nodata(output->result))
+        output->image = node->image;
     output->pixels = node;
     output->mask = mask;
     return true;

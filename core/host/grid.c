@@ -33,7 +33,7 @@ static void choose_shape(ht_grid *grid, const ht_grid_request *request)
 }
 
 /* Halves the longest side, where a plane counts as eight rows. Returns false if none may be. */
-static bool shrink(int64_t block[3], const bool spans[2])
+static bool shrink(int64_t block[3], const int spans[2])
 {
     const int64_t least = spans[HT_X] || spans[HT_Y] ? 1 : LEAST_SIDE;
     const int64_t lengths[] = {spans[HT_X] ? 0 : block[HT_X], spans[HT_Y] ? 0 : block[HT_Y],

@@ -409,7 +409,7 @@ typedef struct ht_grid_request {
     bool per_plane;          /* each plane is a volume of its own */
     int64_t bytes_per_pixel; /* the most that a pass on it takes: inputs, scratch and result */
     int64_t pixels, width;   /* of a block, if the filter has a wish; the default is 1024 x 1024 */
-    bool spans[2];           /* each block must span the whole width, or the whole height */
+    int spans[2]; /* nonzero if each block must span the whole width, or the whole height */
 } ht_grid_request;
 
 /* A volume is the planes along z of one band and one time point, and has nothing to do with any
@@ -417,13 +417,13 @@ typedef struct ht_grid_request {
  * t, then bands. Those at the far edges are cut short. A side may be as short as 1. */
 typedef struct ht_grid {
     const ht_image *image;
+    /* The core only checks the pipeline. No function is run and there are no notes, so the filter
+     * skips its solving. It still asks for each survey of all blocks, so that plans show them. */
+    bool checking;
     int64_t size[3];  /* of a volume along x, y and z, in pixels */
     int64_t block[3]; /* of a full block */
     int64_t count[3]; /* of blocks in a volume */
     int64_t volumes, blocks_in_volume, blocks;
-    /* The core only checks the pipeline. No function is run and there are no notes, so the filter
-     * skips its solving. It still asks for each survey of all blocks, so that plans show them. */
-    bool checking;
 } ht_grid;
 
 /* How a C function gets an input. A sample beyond the volume's edge counts as an invalid one. */
@@ -468,7 +468,7 @@ typedef struct ht_host_pass {
     const ht_grid *grid;
     struct {
         const ht_image *image; /* one band or one plane is repeated to fit the grid */
-        ht_reading as;
+        int64_t as;            /* an ht_reading */
     } inputs[HT_MAX_HOST_INPUTS];
     struct {
         int x, y, z;
