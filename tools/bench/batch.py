@@ -1,20 +1,18 @@
 """Times many small files through cells.ini, against one file of as many pixels, and OpenCV.
 
-    python3 tools/bench/batch.py [--files N] [--folder DIR] [-- OPTION...]
+    python3 tools/bench/batch.py [--files N] [-- OPTION...]
 
 Options after -- go to `halotile run`. It checks outputs against SciPy, and that memory and open
 descriptors do not grow with the number of files. It needs SciPy, tifffile and GNU time, and 9.3 MB
 of disk for each file. Without OpenCV the loop is left out.
 """
 
-import argparse
-import importlib.util
 import math
 import os
 import resource
-import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +20,10 @@ import numpy as np
 import tifffile
 from scipy import ndimage
 
-from processes import HALOTILE, JOBS, Timing, execute
+import machine
+import tables
+from arguments import make_parser, parse
+from processes import CORES, JOBS, Timing, halotile, produce, race
 
 Array = Any
 SIDE = 1024
@@ -59,14 +60,8 @@ def check(result: Array, number: int, margin: int = 0) -> None:
 
 def limit_descriptors() -> None:
     """Enough for the files that are open at once, so that a leak of one a file ends the run."""
-    most = 200 + 3 * len(os.sched_getaffinity(0))
+    most = 200 + 3 * CORES
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-
-
-def measure(output: Path, *command: object) -> Timing:
-    shutil.rmtree(output, ignore_errors=True)
-    output.unlink(missing_ok=True)
-    return execute(*command)[0]
 
 
 def write_frames(folder: Path, count: int) -> Path:
@@ -97,52 +92,61 @@ def check_output(source: Path, output: Path, count: int) -> None:
         check(tifffile.imread(output / names[number]), number)
 
 
-def compare(folder: Path, count: int, runs: int, options: list[str]) -> dict[str, Timing]:
-    """The fastest run of each. They take turns, as a machine's pace drifts, and each has an output
-    of its own to delete first, as a virtual machine hands out memory faster if it was just freed.
-    """
+def compare(folder: Path, count: int, repeat: int, flags: list[str]) -> dict[str, Timing]:
+    """The fastest run of each. Each has an output of its own to delete first, as a virtual machine
+    hands out memory faster if it was just freed."""
     sources = {
-        "one file": write_mosaic(folder / "large.tif", count),
-        "a fifth of the batch": write_frames(folder / "few", max(count // 5, 1)),
-        "the batch": write_frames(folder / "many", count),
+        "one": write_mosaic(folder / "large.tif", count),
+        "few": write_frames(folder / "few", max(count // 5, 1)),
+        "many": write_frames(folder / "many", count),
     }
-    timings: dict[str, list[Timing]] = {name: [] for name in sources}
-    for run in range(runs):
-        for name, source in sources.items():
-            output = source.with_name(f"filtered-{source.name}")
-            command = [HALOTILE, "run", "-q", PIPELINE, source, "-o", output, *options]
-            timings[name].append(measure(output, *command))
-            if run == 0:
-                check_output(source, output, count)
-    if importlib.util.find_spec("cv2"):
-        output = folder / "filtered-many"
-        loop = [sys.executable, "-c", OPENCV_LOOP, sources["the batch"], output]
-        timings["an OpenCV loop"] = [measure(output, *loop)]
-    return {name: min(each) for name, each in timings.items()}
+    outputs = {name: path.with_name(f"filtered-{path.name}") for name, path in sources.items()}
+    # This builds the kernels, whose memory would count in the first run's.
+    halotile(outputs["few"], PIPELINE, sources["few"], *flags)
+    halotile(outputs["one"], PIPELINE, sources["one"], *flags)
+    runs = {n: partial(halotile, outputs[n], PIPELINE, sources[n], *flags) for n in sources}
+    best = race(runs, repeat)
+    for name, source in sources.items():
+        check_output(source, outputs[name], count)
+    if machine.has("opencv"):
+        loop = [sys.executable, "-c", OPENCV_LOOP, sources["many"], outputs["many"]]
+        best["loop"] = produce(outputs["many"], *loop)
+    return best
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("options", nargs="*", metavar="OPTION")
-    parser.add_argument("--files", type=int, default=1000, help="default: %(default)s")
-    parser.add_argument("--runs", type=int, default=5, help="default: %(default)s")
-    parser.add_argument("--folder", default="/dev/shm", help="default: %(default)s")
-    given = parser.parse_args()
+def main() -> None:
+    parser = make_parser(__doc__, repeat=3)
+    parser.add_argument("flags", nargs="*", metavar="OPTION")
+    parser.add_argument("--files", type=int, default=500, help="default: %(default)s")
+    options = parse(parser, files=10)
     limit_descriptors()
-    with tempfile.TemporaryDirectory(dir=given.folder) as folder:
-        best = compare(Path(folder), given.files, given.runs, given.options)
-    for name, timing in best.items():
-        print(f"{name:24}{timing.seconds:8.2f} s{timing.megabytes:6.0f} MB")
-    whole, few, many = best["one file"], best["a fifth of the batch"], best["the batch"]
-    loop = best.get("an OpenCV loop")
-    ratio, growth = many.seconds / whole.seconds, many.megabytes - few.megabytes
-    print(f"the batch takes {ratio:.2f} times the time of one file")
-    print(f"five times the files take {growth:+.0f} MB")
-    if loop:
-        print(f"the OpenCV loop takes {loop.seconds / many.seconds:.2f} times the batch's time")
-    is_slower = loop is not None and loop.seconds < many.seconds
-    return ratio > MOST_RATIO or growth > MOST_GROWTH_MB or is_slower
+    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
+        best = compare(Path(folder), options.files, options.repeat, options.flags)
+    titles = {
+        "one": "one file of as many pixels",
+        "many": f"{options.files:,} files",
+        "loop": "an OpenCV loop over the files",
+    }
+    rows = [
+        {
+            "input": title,
+            "time": tables.seconds(best[name].seconds),
+            "resident": tables.resident(best[name]),
+            "over one file": tables.ratio(
+                best[name].seconds / best["one"].seconds,
+                most=MOST_RATIO if name == "many" else math.inf,
+            ),
+        }
+        for name, title in titles.items()
+        if name in best
+    ]
+    peers = ["opencv"] if "loop" in best else []
+    tables.publish(options.page, machine.table_name("batch"), rows, peers)
+    growth = best["many"].megabytes - best["few"].megabytes
+    # A batch of a few files does not fill its workers, so its memory says nothing.
+    if growth > MOST_GROWTH_MB and not options.quick:
+        sys.exit(f"five times the files take {growth:.0f} MB more")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from peers import load, save, vips_open, vips_save
+from peers import Output, load, save, vips_open, vips_save
 
 Run = Callable[[str, str], None]
 Peers = dict[str, Run]
@@ -32,11 +32,13 @@ class Job:
 
 
 def opencv(work: Callable[[Any, Any], Any]) -> Peers:
-    return {"opencv": lambda source, out: save(out, work(import_module("cv2"), load(source)))}
+    return {
+        "opencv": lambda source, out: save(Output(out), work(import_module("cv2"), load(source)))
+    }
 
 
 def scipy(work: Callable[[Any], Any]) -> Peers:
-    return {"scipy": lambda source, out: save(out, work(load(source)))}
+    return {"scipy": lambda source, out: save(Output(out), work(load(source)))}
 
 
 def vips(work: Callable[[Any], Any], sequential: bool = True) -> Peers:
@@ -44,7 +46,7 @@ def vips(work: Callable[[Any], Any], sequential: bool = True) -> Peers:
         module = import_module("pyvips")
         module.cache_set_max(0)
         image = vips_open(module, source) if sequential else module.Image.new_from_file(source)
-        vips_save(work(image), out)
+        vips_save(work(image), Output(out))
 
     return {"libvips": run}
 

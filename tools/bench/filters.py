@@ -42,9 +42,9 @@ def make_input(name: str, side: int, folder: Path) -> Path:
         planes = tifffile.imread(make_input("cells", side, folder)).reshape(PLANES, side // 4, -1)
         tifffile.imwrite(path, planes, imagej=True, metadata={"axes": "ZYX"})
     elif name == "holes":
-        inputs.main("dem", "nodata", str(side), str(path))
+        return inputs.fetch("dem", "nodata", side, folder)
     else:
-        inputs.main(name, "tiled", str(side), str(path))
+        return inputs.fetch(name, "tiled", side, folder)
     return path
 
 

@@ -1,7 +1,8 @@
-"""inputs.py NAME VARIANT SIZE OUT.tif: a seeded input, with texture and noise so that codecs and
-rank filters do real work."""
+"""Seeded inputs, with texture and noise so that codecs and rank filters do real work."""
 
-import sys
+import os
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 from scipy import ndimage
+
+from processes import CORES
 
 Array = NDArray[Any]
 
@@ -30,15 +33,22 @@ def stretch_rows(image: Array, count: int) -> Array:
     return stretched
 
 
-def landscape(side: int, seed: int, octaves: int = 7) -> Array:
-    """Fractal noise from 0 to 1."""
+@cache
+def fractal(seed: int, octaves: int) -> Array:
+    """Fractal noise from 0 to 1, with 2,048 pixels a side at 7 octaves."""
     generator = np.random.default_rng(seed)
     coarse = np.zeros((4, 4), "f4")
     for octave in range(octaves):
         coarse = ndimage.zoom(coarse, 2)
         coarse += generator.random(coarse.shape, np.float32) / 1.7**octave
     coarse = ndimage.zoom(coarse, 4 if octaves <= 7 else 2)
-    coarse = (coarse - coarse.min()) / np.ptp(coarse)
+    scaled: Array = (coarse - coarse.min()) / np.ptp(coarse)
+    return scaled
+
+
+def landscape(side: int, seed: int, octaves: int = 7) -> Array:
+    """Fractal noise from 0 to 1. A small image has only the octaves that it can show."""
+    coarse = fractal(seed, min(octaves, side.bit_length() - 4))
     return stretch_rows(np.ascontiguousarray(stretch_rows(coarse, side).T), side)
 
 
@@ -66,23 +76,22 @@ def nuclei(side: int) -> Array:
     return np.pad(image, (0, side - own), "symmetric")
 
 
-def make(name: str, side: int) -> tuple[Array, dict[str, Any]]:
-    """The samples, and how to store them."""
-    if name == "photo":
-        return noisy(side, [1, 2, 3], 255, 4, "u1"), {"photometric": "rgb"}
-    if name == "cells":
-        return noisy(side, [4], 30000, 300, "u2"), {}
-    if name == "bands":
-        storage = {"planarconfig": "contig", "compression": "zlib", "predictor": 2}
-        return noisy(side, [5, 6, 7, 8], 9000, 40, "u2"), storage
-    if name == "nuclei":
-        return nuclei(side), {}
-    if name == "mask":
-        return (nuclei(side) > 1400) * np.uint8(255), {}
-    if name == "pits":
-        heights = landscape(min(side, LARGEST), 9, octaves=10) * 3000
-        return np.pad(heights, (0, side - len(heights)), "symmetric"), {"extratags": GEOTIFF_TAGS}
-    return landscape(side, 9) * 3000, {"extratags": GEOTIFF_TAGS}
+def pits(side: int) -> Array:
+    heights = landscape(min(side, LARGEST), 9, octaves=10) * 3000
+    return np.pad(heights, (0, side - len(heights)), "symmetric")
+
+
+# Each maker takes the side, and a function that gives the samples of another input of that side.
+MAKERS: dict[str, Callable[[int, Callable[[str], Array]], Any]] = {
+    "photo": lambda side, _: noisy(side, [1, 2, 3], 255, 4, "u1"),
+    "cells": lambda side, _: noisy(side, [4], 30000, 300, "u2"),
+    "bands": lambda side, _: noisy(side, [5, 6, 7, 8], 9000, 40, "u2"),
+    "nuclei": lambda side, _: nuclei(side),
+    "mask": lambda _, other: (other("nuclei") > 1400) * np.uint8(255),
+    "dem": lambda side, _: landscape(side, 9) * 3000,
+    "pits": lambda side, _: pits(side),
+}
+GEOREFERENCED = ["dem", "pits"]
 
 
 def punch_holes(image: Array, nodata: int) -> None:
@@ -94,21 +103,44 @@ def punch_holes(image: Array, nodata: int) -> None:
         image[y : y + 20, x : x + 30] = nodata
 
 
-def main(name: str, variant: str, side: str, path: str) -> None:
-    image, storage = make(name, int(side))
-    storage = {"photometric": "minisblack", "tile": (256, 256), "metadata": None, **storage}
-    if variant == "lzw":
+def write(path: Path, name: str, variant: str, image: Array) -> None:
+    tags: list[Any] = list(GEOTIFF_TAGS) if name in GEOREFERENCED else []
+    storage: dict[str, Any] = {"tile": (256, 256), "metadata": None, "extratags": tags}
+    storage["photometric"] = "rgb" if image.shape[2:] == (3,) else "minisblack"
+    if image.ndim == 3:
+        storage["planarconfig"] = "contig"
+    if variant == "deflate":
+        storage.update(compression="zlib", predictor=True)
+    elif variant == "lzw":
         storage.update(compression="lzw", tile=None, rowsperstrip=max(1, 65536 // image[0].nbytes))
     elif variant == "jpeg":
         storage.update(compression="jpeg")
     elif variant == "nodata":
         nodata = -9999 if name == "dem" else 0
         punch_holes(image, nodata)
-        storage["extratags"] = [*storage.get("extratags", []), (42113, "s", 0, str(nodata))]
-    part = Path(path + ".part")
-    tifffile.imwrite(part, image, **storage)
-    part.rename(path)
+        tags.append((42113, "s", 0, str(nodata)))
+    elif variant == "corner":
+        image = image[:256, :256]
+    elif variant == "stack":
+        image = image.reshape(16, len(image) // 4, -1)
+        storage = {"imagej": True, "metadata": {"axes": "ZYX"}}
+    tifffile.imwrite(path, image, maxworkers=CORES, **storage)
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def fetch(name: str, variant: str, side: int, folder: Path) -> Path:
+    """The path of an input, which is written if the folder lacks it.
+
+    The variant `tiled` is uncompressed, and the others are made from it: deflate, lzw, jpeg,
+    nodata, its `corner` of 256 x 256, and a `stack` of the same samples in 16 planes.
+    """
+
+    def samples(other: str) -> Any:
+        return tifffile.imread(fetch(other, "tiled", side, folder))
+
+    path = folder / f"{name}-{variant}-{side}.tif"
+    if not path.exists():
+        image = MAKERS[name](side, samples) if variant == "tiled" else samples(name)
+        part = path.with_suffix(f".{os.getpid()}.part")
+        write(part, name, variant, image)
+        part.rename(path)
+    return path

@@ -7,9 +7,6 @@ own clock in --trace. The share is of the card's copy bandwidth, were each sampl
 written once. It needs CuPy and tifffile.
 """
 
-import argparse
-import json
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -21,7 +18,10 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from processes import HALOTILE
+import limits
+import tables
+from arguments import make_parser, parse
+from processes import steps
 
 # The step and its input's type, and the same in CuPy's ndimage.
 KERNELS: list[tuple[str, str, str, dict[str, int]]] = [
@@ -44,11 +44,7 @@ def time_cupy(work: Callable[[], object]) -> float:
 
 
 def time_halotile(step: str, source: Path, output: Path, flags: list[str]) -> float:
-    trace = output.with_suffix(".json")
-    command = [HALOTILE, "run", "-e", step, source, "-o", output]
-    subprocess.run([*map(str, command), "--overwrite", "--trace", str(trace), *flags], check=True)
-    events = json.loads(trace.read_text())
-    return float(sum(event["dur"] for event in events if event.get("cat") == "kernel")) / 1e6
+    return limits.spent(limits.trace(output, *steps(step), source, *flags), "kernel")
 
 
 def copy_bandwidth(cupy: Any) -> float:
@@ -58,34 +54,34 @@ def copy_bandwidth(cupy: Any) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--size", type=int, default=8192, help="default: %(default)s")
+    parser = make_parser(__doc__, size=8192)
     parser.add_argument("--storage", nargs="+", default=["images", "buffers"])
-    options = parser.parse_args()
+    options = parse(parser)
     cupy, ndimage = import_module("cupy"), import_module("cupyx.scipy.ndimage")
     bandwidth, side = copy_bandwidth(cupy), options.size
-    card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
-    print(f"{card} copies at {bandwidth / 1e9:.0f} GB/s; {side} x {side}, in million samples/s")
+    rows = []
     noise = np.random.default_rng(0).integers(0, HIGHEST, (side, side), "u2")
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         source, output = Path(folder, "input.tif"), Path(folder, "output.tif")
         for step, dtype, function, keys in KERNELS:
             image = noise.astype(dtype)
             tifffile.imwrite(source, image, tile=(256, 256))
             peer = partial(getattr(ndimage, function), cupy.asarray(image), **keys)
             theirs, expected = time_cupy(peer), peer().get().astype("f4")
-            line = f"{step:29}cupy {image.size / theirs / 1e6:7.0f}"
+            row = {"kernel": f"`{step}`", "type": image.dtype.name}
+            row["CuPy"] = tables.figure(image.size / theirs / 1e6)
             for storage in options.storage:
                 flags = ["--device", "gpu", "--storage", storage, "--tile", str(side)]
                 ours = min(time_halotile(step, source, output, flags) for _ in range(REPEAT))
                 if not abs(tifffile.imread(output) - expected).max() <= 1e-5 * HIGHEST:
                     sys.exit(f"{step} on {storage} does not agree with CuPy")
-                share = 2 * image.nbytes / ours / bandwidth
-                line += f"  {storage} {image.size / ours / 1e6:7.0f}"
-                line += f" ({theirs / ours:4.1f}x, {share:4.0%})"
-            print(line, flush=True)
+                row[f"on {storage}"] = tables.figure(image.size / ours / 1e6)
+                row[f"{storage}: ratio"] = tables.ratio(theirs / ours, least=1)
+                row[f"{storage}: bandwidth"] = f"{2 * image.nbytes / ours / bandwidth:.0%}"
+            rows.append(tables.progress(row))
+    note = f"Inputs are {tables.dimensions(side, side)}."
+    note += f" The card copies at {bandwidth / 1e9:,.0f} GB/s."
+    tables.publish(options.page, "kernels", rows, ["cupy"], note)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ It checks each output on a few windows, and that resident memory stays within --
 OpenCL driver takes for a tiny image. It needs SciPy, tifffile, GDAL, GNU time and 6 GB of disk.
 """
 
-import argparse
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -19,12 +18,13 @@ import tifffile
 from osgeo import gdal
 from scipy import ndimage
 
-from processes import HALOTILE, JOBS, execute
+import tables
+from arguments import make_parser, parse
+from processes import JOBS, Timing, halotile
 
 Array = Any
 Shape = tuple[int, int, int]  # planes, rows, columns
 MEMORY_MB = 128
-RUNS = 3
 WINDOW = 40
 PATCH = np.random.default_rng(1).integers(0, 250, (251, 257), "u2")
 
@@ -37,6 +37,7 @@ def pattern(z: Array, y: Array, x: Array, dtype: str) -> Array:
 
 @dataclass
 class Case:
+    title: str
     shapes: tuple[Shape, Shape]
     dtype: str
     layout: str  # tiles, strips (deflate) or stack
@@ -53,6 +54,7 @@ def cells(image: Array) -> Array:
 
 CASES = {
     "gigapixel": Case(
+        "cells",
         ((1, 10_000, 10_000), (1, 31_623, 31_623)),
         "u2",
         "tiles",
@@ -61,6 +63,7 @@ CASES = {
         cells,
     ),
     "over-4-gb": Case(
+        "an output past 4 GB",
         ((1, 10_500, 10_500), (1, 33_204, 33_204)),
         "u1",
         "tiles",
@@ -69,6 +72,7 @@ CASES = {
         lambda image: ndimage.gaussian_filter(image, (0, 1, 1)),
     ),
     "wide": Case(
+        "sigma 50 on deflate strips",
         ((1, 1500, 50_000), (1, 1500, 500_000)),
         "u1",
         "strips",
@@ -77,6 +81,7 @@ CASES = {
         lambda image: ndimage.gaussian_filter(image, (0, 50, 50)),
     ),
     "deep": Case(
+        "a z blur of an ImageJ stack",
         ((100, 1024, 1024), (1000, 1024, 1024)),
         "u2",
         "stack",
@@ -85,6 +90,7 @@ CASES = {
         lambda image: ndimage.gaussian_filter(image, 2),
     ),
     "turn": Case(
+        "a quarter turn of deflate strips",
         ((1, 8000, 12_000), (1, 25_298, 37_947)),
         "u1",
         "strips",
@@ -135,42 +141,46 @@ def check_window(output: Path, case: Case, shape: Shape, corner: Shape) -> None:
         sys.exit(f"{output} is wrong by {error} at {corner}")
 
 
-def measure(case: Case, shape: Shape, folder: Path) -> tuple[float, float]:
-    """The least seconds, and the most megabytes resident."""
+def measure(case: Case, shape: Shape, folder: Path, repeat: int) -> Timing:
     source, output = folder / "in.tif", folder / "out.tif"
     write_input(source, case, shape)
-    command = [HALOTILE, "run", *case.pipeline, source, "-o", output, f"--memory={MEMORY_MB}M"]
-    timings = []
-    for _ in range(RUNS):
-        output.unlink(missing_ok=True)
-        timings.append(execute(*command)[0])
+    job = [*case.pipeline, source, f"--memory={MEMORY_MB}M"]
+    timings = [halotile(output, *job) for _ in range(repeat)]
     last = (shape[0] - 1, shape[1] - WINDOW, shape[2] - WINDOW)
     for corner in [(0, 0, 0), (last[0] // 2, last[1] // 2, last[2] // 2), last]:
         check_window(output, case, shape, corner)
     source.unlink()
     output.unlink()
-    return min(timings).seconds, max(timing.megabytes for timing in timings)
+    return min(timings)
+
+
+def shrunk(shape: Shape) -> Shape:
+    return (-(-shape[0] // 40), max(shape[1] // 40, 64), max(shape[2] // 40, 64))
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, repeat=2)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}")
-    parser.add_argument("--folder", default="/dev/shm", help="default: %(default)s")
-    options = parser.parse_args()
+    options = parse(parser, repeat=2)
+    if not set(options.cases) <= set(CASES):
+        parser.error(f"the cases are {', '.join(CASES)}")
     gdal.UseExceptions()
-    status = 0
-    for name in options.cases or CASES:
-        case = CASES[name]
+    rows, status = [], 0
+    for case in (CASES[name] for name in options.cases or CASES):
+        row = {"job": case.title}
         with tempfile.TemporaryDirectory(dir=options.folder) as folder:
             tiny = (min(case.shapes[0][0], 2), 64, 64)
-            driver = min(measure(case, tiny, Path(folder))[1] for _ in range(2))
-            for shape in case.shapes:
-                seconds, megabytes = measure(case, shape, Path(folder))
-                within = megabytes <= driver + MEMORY_MB * 2**20 / 1e6
+            driver = measure(case, tiny, Path(folder), 2).megabytes
+            for which, full in zip(["", "tenfold "], case.shapes):
+                shape = shrunk(full) if options.quick else full
+                timing = measure(case, shape, Path(folder), options.repeat)
+                within = timing.megabytes <= driver + MEMORY_MB * 2**20 / 1e6
                 status |= not within
-                size = " x ".join(map(str, shape[::-1]))
-                note = "" if within else ", PAST --memory"
-                print(f"{name:10}{size:>22}{seconds:8.2f} s{megabytes:6.0f} MB{note}", flush=True)
+                row[f"{which}size"] = tables.dimensions(*(side for side in shape[::-1] if side > 1))
+                row[f"{which}time"] = tables.seconds(timing.seconds)
+                row[f"{which}resident"] = tables.resident(timing) + ("" if within else ", **over**")
+        rows.append(tables.progress(row))
+    tables.publish(options.page, "scale", rows)
     return status
 
 

@@ -29,6 +29,10 @@ def blur(image: Array) -> Any:
     return ndimage.gaussian_filter(image, (4, 4, 0), truncate=3)
 
 
+def packed(image: Array) -> Any:
+    return ndimage.gaussian_filter(image, 2, truncate=3)
+
+
 def cells(image: Array) -> Any:
     smooth = ndimage.gaussian_filter(ndimage.median_filter(image, 5), 2, truncate=3)
     return ndimage.white_tophat(smooth, 31)
@@ -71,6 +75,7 @@ def hillshade(image: Array) -> Any:
 REFERENCES: dict[str, tuple[Callable[[Array], Any], int, str]] = {
     "sharpen": (sharpen, 1, "uint8"),
     "blur": (blur, 12, "uint8"),
+    "packed": (packed, 6, "uint16"),
     "cells": (cells, 38, "uint16"),
     "denoise": (denoise, 6, "uint16"),
     "ndvi": (ndvi, 0, "float32"),

@@ -1,20 +1,19 @@
 """Times OME-Zarr to OME-Zarr beside dask with SciPy, and compares every sample of the outputs.
 
-    ~/.cache/halotile-tests/venv/bin/python tools/bench/zarr_stores.py [JOB...] [options]
+    python3 tools/bench/zarr_stores.py [JOB...] [options]
 
-It needs GNU time, dask, SciPy, zarr and ome-zarr, which `tools/setup --tests` installs for that
-Python. Both tools write the same levels of a pyramid, with zstd at level 1. The peer writes plain
-chunks, which is its faster way, and is timed without its start and its imports.
+It needs GNU time, dask, SciPy, zarr and ome-zarr. Both tools write the same levels of a pyramid,
+with zstd at level 1. The peer writes plain chunks, which is its faster way, and is timed without
+its start and its imports.
 """
 
 import argparse
-import os
-import shutil
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +24,9 @@ from ome_zarr.io import parse_url
 from ome_zarr.reader import Reader
 from scipy import ndimage
 
-from processes import HALOTILE, Timing, execute, script
+import tables
+from arguments import make_parser, parse
+from processes import halotile, peer_script, race, steps
 
 PEER_CHUNK = (64, 1024, 1024)  # what dask works on at a time, if the volume is that large
 
@@ -37,16 +38,19 @@ def blur(block: Any, sigma: Any) -> Any:
 
 @dataclass
 class Job:
+    title: str
     step: str
     function: Callable[[Any], Any]
     halo: tuple[int, int, int]
     chunks: tuple[int, int, int]  # of the input
     flat: bool = False  # the input is one large plane
     tolerance: int = 1  # where the two round differently
+    thinning: int = 1  # divides the number of planes, where the peer is slow
 
 
 JOBS = {
     "plane": Job(
+        "Gaussian of a plane",
         "gaussian sigma=4 truncate=3",
         lambda a: blur(a, (0, 4, 4)),
         (0, 12, 12),
@@ -54,17 +58,27 @@ JOBS = {
         True,
     ),
     "volume": Job(
-        "gaussian sigma=2 sigma_z=2 truncate=3", lambda a: blur(a, 2), (6, 6, 6), (1, 512, 512)
+        "3-D Gaussian, in flat chunks",
+        "gaussian sigma=2 sigma_z=2 truncate=3",
+        lambda a: blur(a, 2),
+        (6, 6, 6),
+        (1, 512, 512),
     ),
     "cubes": Job(
-        "gaussian sigma=2 sigma_z=2 truncate=3", lambda a: blur(a, 2), (6, 6, 6), (64, 64, 64)
+        "3-D Gaussian, in cubes of 64",
+        "gaussian sigma=2 sigma_z=2 truncate=3",
+        lambda a: blur(a, 2),
+        (6, 6, 6),
+        (64, 64, 64),
     ),
     "median": Job(
+        "3-D median",
         "median radius=1 radius_z=1",
         lambda a: ndimage.median_filter(a, 3),
         (1, 1, 1),
         (16, 256, 256),
         tolerance=0,
+        thinning=4,
     ),
 }
 
@@ -129,54 +143,43 @@ def check(job: Job, ours: Path, theirs: Path) -> None:
             sys.exit(f"{job.step}: level {number} differs by {error}")
 
 
-def measure(name: str, size: int, repeat: int, folder: Path) -> None:
+def measure(name: str, size: int, repeat: int, folder: Path) -> tables.Row:
     job = JOBS[name]
     source, ours, theirs = (folder / f"{part}.zarr" for part in ("input", "ours", "theirs"))
-    shape = (1, 8 * size, 8 * size) if job.flat else (size // 8, size, size)
+    shape = (1, 8 * size, 8 * size) if job.flat else (size // 8 // job.thinning, size, size)
     blank = da.empty(shape, chunks=PEER_CHUNK, dtype="u2")
     store([blank.map_blocks(cells, dtype="u2")], source, job.chunks)
-    command = [HALOTILE, "run", "-q", "-e", job.step, source, "-o", ours]
-    execute(*command)
-    own, peer = [], []
-    for _ in range(repeat):
-        for output in (ours, theirs):
-            shutil.rmtree(output, ignore_errors=True)
-        own.append(execute(*command)[0])
-        whole, printed = script("zarr_stores.py", name, "--peer", source, theirs)
-        peer.append(Timing(float(printed.split()[-1]), whole.megabytes))
+    own = partial(halotile, ours, *steps(job.step), source)
+    peer = partial(peer_script, theirs, "zarr_stores.py", name, "--peer", source, theirs)
+    own()
+    best = race({"halotile": own, "dask": peer}, repeat)
     check(job, ours, theirs)
-    speed = f"  output checked, {min(peer).seconds / min(own).seconds:.2f}x the peer's speed"
-    for tool, timings, note in [("halotile", own, speed), ("dask", peer, "")]:
-        megabytes = max(timing.megabytes for timing in timings)
-        line = f"{name:8}{' x '.join(map(str, shape)):20}{tool:9}{min(timings).seconds:8.3f} s"
-        print(f"{line}{megabytes:7.0f} MB{note}", flush=True)
+    return {
+        "job": job.title,
+        "size": tables.dimensions(*(side for side in shape[::-1] if side > 1)),
+        "time": tables.seconds(best["halotile"].seconds),
+        "resident": tables.resident(best["halotile"]),
+        "dask": tables.seconds(best["dask"].seconds),
+        "ratio": tables.ratio(best["dask"].seconds / best["halotile"].seconds, least=1),
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__, size=1024, repeat=2)
     add = parser.add_argument
     add("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)}; default: all")
-    add("--size", type=int, default=1280, help="a volume's side in pixels; default: %(default)s")
-    add("--repeat", type=int, default=2, help="take the best of this many; default: %(default)s")
-    add("--folder", default="/dev/shm", help="for the stores; default: %(default)s")
     add("--peer", nargs=2, type=Path, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if (
-        not set(options.jobs) <= set(JOBS)
-        or options.size % 256
-        or options.size < 256
-        or options.repeat < 1
-    ):
+    options = parse(parser, size=256)
+    if not set(options.jobs) <= set(JOBS) or options.size % 256:
         parser.error(f"the jobs are {', '.join(JOBS)}, and --size is a multiple of 256")
     if options.peer:
         run_peer(JOBS[options.jobs[0]], *options.peer)
         return
-    print(f"uint16, {len(os.sched_getaffinity(0))} cores, best of {options.repeat}")
+    rows = []
     for name in options.jobs or JOBS:
         with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-            measure(name, options.size, options.repeat, Path(folder))
+            rows.append(tables.progress(measure(name, options.size, options.repeat, Path(folder))))
+    tables.publish(options.page, "zarr", rows, ["dask", "scipy"])
 
 
 if __name__ == "__main__":
