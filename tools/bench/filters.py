@@ -1,103 +1,115 @@
-"""Times each filter beside the fastest peer that has it, file to file, and prints a table.
+"""Times each filter beside the fastest peer that has it, file to file, and checks its output.
 
     python3 tools/bench/filters.py [FILTER...] [--size N]
 
-halotile is timed as a whole process with its kernels cached, and a peer inside this one. A peer
-that this Python lacks is left out. That the results are right is for the tests to show.
+halotile is timed as a whole process with its kernels cached, and a peer inside this one. The output
+is compared with that of each peer, or with a reference where the peers compute something a little
+different. It needs the peers that docs/performance.md names. --size is a multiple of 1,000.
 """
 
-import argparse
-import os
-import subprocess
+import json
 import sys
-import time
-from collections.abc import Callable
+import tempfile
 from functools import partial
 from pathlib import Path
 
 import tifffile
 
 import inputs
+import machine
+import tables
+from arguments import make_parser, parse
 from filter_jobs import JOBS, Job
-from processes import HALOTILE
+from filter_peers import Run
+from peers import Output
+from processes import HALOTILE, Failure, Timing, clock, execute, halotile, race, remove, steps
 
-# Taken before any peer is imported: some builds of OpenCV point OpenCL at their own drivers.
-ENVIRONMENT = dict(os.environ)
-PLANES = 16
-# After a run this long, a second would tell nothing new.
-LONG = 2.0
-
-
-def make_input(name: str, side: int, folder: Path) -> Path:
-    path = folder / f"{name}-tiled-{side}.tif"
-    if path.exists():
-        return path
-    if name in ("gray", "mask"):
-        gray = inputs.noisy(side, [1], 255, 4, "u1")
-        tifffile.imwrite(path, gray if name == "gray" else gray // 128, tile=(256, 256))
-    elif name in ("scene", "pan"):
-        bands = inputs.noisy(side, [1, 2, 3] if name == "scene" else [4], 255, 4, "u1")
-        tifffile.imwrite(path, bands, tile=(256, 256), extratags=inputs.GEOTIFF_TAGS)
-    elif name == "stack":
-        planes = tifffile.imread(make_input("cells", side, folder)).reshape(PLANES, side // 4, -1)
-        tifffile.imwrite(path, planes, imagej=True, metadata={"axes": "ZYX"})
-    elif name == "holes":
-        return inputs.fetch("dem", "nodata", side, folder)
-    else:
-        return inputs.fetch(name, "tiled", side, folder)
-    return path
+LEAST_RATIO = 1.3
+LEAST_SIDE = 500
+FAILED = "**failed:**"
+# These import or compile code at its first use, so they first run on a corner of the input.
+LAZY = ["skimage", "pyflwdir"]
 
 
-def best_time(run: Callable[[], object], output: Path, repeat: int) -> float:
-    times = []
-    for _ in range(repeat):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-        output.unlink()
-        if times[-1] > LONG:
-            break
-    return min(times)
+def time_peer(run: Run, sources: list[Path], output: Path) -> Timing:
+    remove(output)
+    return clock(lambda: run(list(map(str, sources)), Output(str(output))))
 
 
-def measure(job: Job, options: argparse.Namespace) -> str:
-    side = options.size // job.shrink // 4 * 4
-    source, output = make_input(job.input, side, options.folder), options.folder / "filtered.tif"
-    steps = [f"pan file={make_input('pan', side, options.folder)}"] if job.pan else []
-    command = [options.halotile, "run", "-q", source, "-o", output]
-    command += [word for step in [*steps, job.step] for word in ("-e", step)]
-    ours = partial(subprocess.run, command, check=True, env=ENVIRONMENT)
-    best_time(ours, output, 1)
-    seconds = best_time(ours, output, options.repeat)
-    times = {}
-    for name, peer in job.peers.items():
+def find_fault(job: Job, source: Path, outputs: dict[str, Path]) -> str | None:
+    ours = tifffile.imread(outputs["halotile"])
+    if job.check.reference:
+        return job.check.fault_by_reference(ours, tifffile.imread(source))
+    before = tifffile.imread(source) if job.check.changed else None
+    for peer in filter(outputs.__contains__, job.peers):
+        if fault := job.check.fault(ours, tifffile.imread(outputs[peer]), before):
+            return f"beside {machine.title(peer)}, {fault}"
+    return None
+
+
+def measure(job: Job, side: int, repeat: int, kept: Path, folder: Path) -> tables.Row:
+    """Inputs are in the folder `kept`, and outputs go to `folder`."""
+    peers = {name: run for name, run in job.peers.items() if machine.has(name)}
+    if not peers:
+        raise Failure(f"this Python lacks {' and '.join(map(machine.title, job.peers))}")
+    names = [job.input, job.second] if job.second else [job.input]
+    sources = [inputs.fetch(name, job.variant, side, kept) for name in names]
+    files = [f"{job.second} file='{sources[1]}'"] if job.second else []
+    outputs = {tool: folder / f"{tool}.tif" for tool in ["halotile", *peers]}
+    runs = {
+        "halotile": partial(halotile, outputs["halotile"], *steps(*files, job.step), sources[0])
+    }
+    runs["halotile"]()  # This builds the kernels.
+    for name, run in peers.items():
+        if name in LAZY:
+            time_peer(
+                run, [inputs.fetch(each, "corner", side, kept) for each in names], outputs[name]
+            )
+        runs[name] = partial(time_peer, run, sources, outputs[name])
+    best = race(runs, repeat, slow=1)
+    fault = find_fault(job, sources[0], outputs)
+    ours, fastest = best["halotile"].seconds, min(peers, key=best.__getitem__)
+    return {
+        "Mpixel/s": tables.figure(side**2 / 1e6 / ours),
+        "fastest peer": machine.title(fastest),
+        "its Mpixel/s": tables.figure(side**2 / 1e6 / best[fastest].seconds),
+        "ratio": tables.ratio(best[fastest].seconds / ours, least=LEAST_RATIO),
+        "output": f"{FAILED} {fault}" if fault else str(job.check),
+    }
+
+
+def filters_without_a_job() -> list[str]:
+    listed = json.loads(execute(HALOTILE, "filters", "--json")[1])["filters"]
+    return sorted({each["name"] for each in listed} - {job.filter for job in JOBS})
+
+
+def main() -> int:
+    parser = make_parser(__doc__, size=10000, repeat=2)
+    parser.add_argument("filters", nargs="*", metavar="FILTER", help="default: all")
+    options = parse(parser, size=1000)
+    if unknown := set(options.filters) - {job.filter for job in JOBS}:
+        parser.error(f"there is no job for {min(unknown)}")
+    if options.size % 1000:
+        parser.error("--size is a multiple of 1000")
+    jobs = [job for job in JOBS if not options.filters or job.filter in options.filters]
+    rows = []
+    for job in jobs:
+        side = max(options.size // job.shrink, LEAST_SIDE)
+        variant = "" if job.variant == "tiled" else f" {job.variant}"
+        row = {"step": f"`{job.step}`", "input": f"{job.input}{variant} {side}"}
         try:
-            times[name] = best_time(partial(peer, str(source), str(output)), output, options.repeat)
-        except (ImportError, AttributeError) as missing:
-            print(f"{job.step}: no {name}: {missing}", file=sys.stderr)
-    megapixels = side * side / 1e6
-    row = f"| `{job.step}` | {job.input} {side} | {megapixels / seconds:.0f} |"
-    if not times:
-        return row + " | | |"
-    best = min(times, key=lambda name: times[name])
-    return row + f" {best} | {megapixels / times[best]:.3g} | {times[best] / seconds:.1f} |"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("filters", nargs="*", metavar="FILTER", help="default: all")
-    add("--size", type=int, default=10000, help="an input's side in pixels; default: 10000")
-    add("--repeat", type=int, default=2, help="take the best of this many runs; default: 2")
-    add("--halotile", default=HALOTILE, help="the command to time")
-    add("--folder", type=Path, default="/dev/shm/halotile-bench", help="keeps the inputs")
-    options = parser.parse_args()
-    options.folder.mkdir(parents=True, exist_ok=True)
-    print("| step | input | Mpixel/s | fastest peer | its Mpixel/s | ratio |\n" + "|---" * 6 + "|")
-    for job in JOBS:
-        if not options.filters or job.step.split()[0] in options.filters:
-            print(measure(job, options), flush=True)
+            with tempfile.TemporaryDirectory(dir=options.folder) as folder:
+                row |= measure(job, side, options.repeat, options.folder, Path(folder))
+        except Failure as failure:
+            row["output"] = f"{FAILED} {failure}"
+        rows.append(tables.progress(row))
+    notes = [f"Ratios under {LEAST_RATIO} are bold."]
+    if missing := filters_without_a_job():
+        notes.append(f"These filters have no benchmark: {', '.join(missing)}.")
+    peers = {peer for job in jobs for peer in job.peers if machine.has(peer)}
+    tables.publish(options.page, "filters", rows, peers, " ".join(notes))
+    return any(row["output"].startswith(FAILED) for row in rows)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

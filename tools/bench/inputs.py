@@ -23,6 +23,17 @@ GEOTIFF_TAGS = [
     (33922, "d", 6, (0, 0, 0, 500000, 5200000, 0)),
     (34735, "H", 16, (1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 1, 3072, 0, 1, 32632)),
 ]
+# ESRI's code for each step (dy, dx), in the order in which halotile breaks ties.
+STEPS = {
+    1: (0, 1),
+    4: (1, 0),
+    16: (0, -1),
+    64: (-1, 0),
+    2: (1, 1),
+    8: (1, -1),
+    32: (-1, -1),
+    128: (-1, 1),
+}
 
 
 def stretch_rows(image: Array, count: int) -> Array:
@@ -81,6 +92,24 @@ def pits(side: int) -> Array:
     return np.pad(heights, (0, side - len(heights)), "symmetric")
 
 
+def steepest_descent(heights: Array) -> Array:
+    """D8 directions, with 0 where no neighbour is lower."""
+    padded, (rows, columns) = np.pad(heights, 1, constant_values=np.inf), heights.shape
+    steepest, codes = np.zeros_like(heights), np.zeros(heights.shape, "u1")
+    for code, (dy, dx) in STEPS.items():
+        slope = heights - padded[1 + dy :, 1 + dx :][:rows, :columns]
+        if dx and dy:
+            slope /= 2**0.5
+        np.copyto(codes, code, where=slope > steepest)
+        np.maximum(steepest, slope, out=steepest)
+    return codes
+
+
+def minima(heights: Array) -> Any:
+    """A label on each local minimum."""
+    return ndimage.label(heights == ndimage.minimum_filter(heights, 3), output="u4")[0]
+
+
 # Each maker takes the side, and a function that gives the samples of another input of that side.
 MAKERS: dict[str, Callable[[int, Callable[[str], Array]], Any]] = {
     "photo": lambda side, _: noisy(side, [1, 2, 3], 255, 4, "u1"),
@@ -90,8 +119,18 @@ MAKERS: dict[str, Callable[[int, Callable[[str], Array]], Any]] = {
     "mask": lambda _, other: (other("nuclei") > 1400) * np.uint8(255),
     "dem": lambda side, _: landscape(side, 9) * 3000,
     "pits": lambda side, _: pits(side),
+    "gray": lambda side, _: noisy(side, [1], 255, 4, "u1"),
+    "classes": lambda _, other: other("gray") // 16,
+    "land": lambda _, other: other("gray") // 128,
+    "flat": lambda side, _: (20000 + 10000 * landscape(side, 11, octaves=1)).astype("u2"),
+    "scene": lambda _, other: other("photo"),
+    "pan": lambda side, _: noisy(side, [4], 255, 4, "u1"),
+    "labels": lambda _, other: ndimage.label(other("mask"), output="u4")[0],
+    "lowered": lambda _, other: np.maximum(other("nuclei"), 500) - 500,
+    "seeds": lambda _, other: minima(other("dem")),
+    "directions": lambda _, other: steepest_descent(other("dem")),
 }
-GEOREFERENCED = ["dem", "pits"]
+GEOREFERENCED = ["dem", "pits", "scene", "pan"]
 
 
 def punch_holes(image: Array, nodata: int) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module, metadata
@@ -29,7 +30,11 @@ def title(peer: str) -> str:
     return PEERS[peer][0]
 
 
+@cache
 def module(peer: str) -> Any:
+    # In a conda environment that is not activated, GDAL does not find its coordinate systems.
+    if peer == "gdal" and (systems := Path(sys.prefix, "share", "proj")).is_dir():
+        import_module("osgeo.osr").SetPROJSearchPaths([str(systems)])
     return import_module(PEERS[peer][1])
 
 

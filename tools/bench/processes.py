@@ -16,14 +16,13 @@ HALOTILE = os.environ.get("HALOTILE", "halotile")
 CORES = len(os.sched_getaffinity(0))
 # Processes get this copy, because importing some builds of OpenCV points OpenCL at other drivers.
 ENVIRONMENT = dict(os.environ)
-# A contender is not run again if it takes over SLOW seconds and HOPELESS times as long as the best.
-SLOW, HOPELESS = 4, 2
+HOPELESS = 2
 
 
 class Failure(Exception):
-    """A process failed. The message is the last line of its standard error."""
+    """A process failed, or cannot be run."""
 
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, message: str, status: int = 1) -> None:
         super().__init__(message)
         self.status = status
 
@@ -91,11 +90,16 @@ def clock(work: Callable[[], object]) -> Timing:
     return Timing(time.perf_counter() - start)
 
 
-def race(contenders: Mapping[str, Callable[[], Timing]], repeat: int) -> dict[str, Timing]:
-    """Each one's best time and highest memory. They take turns, as a machine's pace drifts."""
+def race(
+    contenders: Mapping[str, Callable[[], Timing]], repeat: int, slow: float = 4
+) -> dict[str, Timing]:
+    """Each one's best time and highest memory. They take turns, as a machine's pace drifts.
+
+    One that takes over `slow` seconds and HOPELESS times as long as the best is not run again.
+    """
     best = {name: run() for name, run in contenders.items()}
     for _ in range(repeat - 1):
-        longest = max(SLOW, HOPELESS * min(best.values()).seconds)
+        longest = max(slow, HOPELESS * min(best.values()).seconds)
         for name, old in best.items():
             if old.seconds <= longest:
                 new = contenders[name]()
