@@ -31,7 +31,7 @@ def convert(source: Path, output: Path, settings: str, repeat: int) -> list[floa
 
 
 def main() -> None:
-    options = parse(make_parser(__doc__, size=6000, repeat=2))
+    options = parse(make_parser(__doc__, size=10000, repeat=2))
     plain, rows = inputs.fetch("photo", "tiled", options.size, options.folder), []
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         packed, back = Path(folder, "packed.tif"), Path(folder, "back.tif")

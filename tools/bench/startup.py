@@ -3,7 +3,7 @@ many typical changes of a number in a pipeline make halotile build kernels anew.
 
     python3 tools/bench/startup.py
 
-It needs GNU time, SciPy and tifffile.
+The changes are tried only on a CPU. It needs GNU time, SciPy and tifffile.
 """
 
 import sys
@@ -92,6 +92,8 @@ def main() -> None:
         output = Path(folder, "output.tif")
         rows = time_starts(source, output, Path(home), options.repeat)
         tables.publish(options.page, machine.table_name("startup"), rows, note=size)
+        if machine.on_gpu():
+            return
         rows = try_changes(source, output, Path(home))
     count = sum(row["builds anew"] == "yes" for row in rows)
     note = f"Of these {len(rows)} changes, {count} cost a build."
