@@ -5,10 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from osgeo import gdal
 
 from support import apply, assert_same, fails, halotile, random_image, write_image
-from support.maps import write_map
 
 pytestmark = pytest.mark.filters
 
@@ -210,7 +208,9 @@ def test_distances_are_those_on_the_ground(tmp_path, crs, ground):
         return math.hypot(east * shrinkage, north)
 
     heights = noise(levels=30)
-    path = write_map(tmp_path / "in.tif", heights, crs=crs, ground=ground)
+    path = pytest.importorskip("support.maps").write_map(
+        tmp_path / "in.tif", heights, crs=crs, ground=ground
+    )
     assert_same(apply("flowdir", path, tile="48x17"), flowdir(heights, length))
 
 
@@ -224,7 +224,9 @@ def test_distances_are_those_on_the_ground(tmp_path, crs, ground):
 )
 def test_codes_follow_the_compass_however_the_grid_lies(tmp_path, turn, ground):
     codes = flowdir(TERRAINS["terraces"])
-    path = write_map(tmp_path / "in.tif", turn(TERRAINS["terraces"]), ground=ground)
+    path = pytest.importorskip("support.maps").write_map(
+        tmp_path / "in.tif", turn(TERRAINS["terraces"]), ground=ground
+    )
     results = apply(ALL_THREE, path, tile="16x16")
     assert_same(results["codes"], turn(codes))
     assert_same(results["counts"], turn(flowacc(codes)))
@@ -254,6 +256,7 @@ def test_cells_take_the_label_of_the_first_given_outlet(name):
 
 
 def test_outputs_say_what_is_nodata():
+    gdal = pytest.importorskip("osgeo.gdal")
     write_image("in.tif", TERRAINS["terraces"])
     for step, nodata in (([], NODATA), (["-e", "flowacc"], 0), (["-e", "basins"], 0)):
         halotile("run", "-e", "flowdir", *step, "in.tif", "-o", "out.tif", "--overwrite")

@@ -2,19 +2,30 @@
 
 import numpy as np
 import pytest
-from osgeo import gdal, osr
 
 from support import assert_same, random_image, write_image
 from support.command import plan_refusal
-from support.outputs import convert, gdal_open, gdal_read, gdal_write
 
 NORTH_UP = (500000, 30, 0, 4100000, 0, -30)
 SECOND = 1 / 3600
 
 
+def needing_gdal(module, name):
+    """A function that skips the test which calls it, if there is no GDAL."""
+    return lambda *args, **keys: getattr(pytest.importorskip(module), name)(*args, **keys)
+
+
+convert = needing_gdal("support.outputs", "convert")
+gdal_open = needing_gdal("support.outputs", "gdal_open")
+gdal_read = needing_gdal("support.outputs", "gdal_read")
+gdal_write = needing_gdal("support.outputs", "gdal_write")
+gdal_translate = needing_gdal("osgeo.gdal", "Translate")
+gdal_warp = needing_gdal("osgeo.gdal", "Warp")
+
+
 def placed(folder, transform=NORTH_UP, shape=(67, 101), epsg=32633, point=False):
     def edit(dataset):
-        system = osr.SpatialReference()
+        system = pytest.importorskip("osgeo.osr").SpatialReference()
         system.ImportFromEPSG(epsg)
         dataset.SetSpatialRef(system)
         dataset.SetGeoTransform(transform)
@@ -30,7 +41,7 @@ def crop(source, bounds, **options):
 
 
 def assert_window(output, source, x, y, width, height):
-    expected = gdal.Translate("", str(source), format="MEM", srcWin=[x, y, width, height])
+    expected = gdal_translate("", str(source), format="MEM", srcWin=[x, y, width, height])
     assert_same(gdal_read(output), expected.ReadAsArray())
     assert gdal_open(output).GetGeoTransform() == pytest.approx(expected.GetGeoTransform(), 1e-13)
 
@@ -40,7 +51,7 @@ def test_bounds_on_the_grid_are_gdals_projwin(tmp_path, point):
     source, _ = placed(tmp_path, point=point)
     output = crop(source, (500090, 4098500, 502100, 4099790))
     window = [500090, 4099790, 502100, 4098500]
-    expected = gdal.Translate("", str(source), format="MEM", projWin=window)
+    expected = gdal_translate("", str(source), format="MEM", projWin=window)
     assert_same(gdal_read(output), expected.ReadAsArray())
     assert gdal_open(output).GetGeoTransform() == expected.GetGeoTransform()
 
@@ -89,7 +100,7 @@ def test_resolution_is_gdalwarps(tmp_path, resolution, kernel, algorithm):
     steps = [f"resize resolution='{resolution}' kernel={kernel}"]
     output = convert(source, steps=steps)
     sides = [float(side) for side in resolution.split()]
-    expected = gdal.Warp(
+    expected = gdal_warp(
         "", str(source), format="MEM", xRes=sides[0], yRes=sides[-1], resampleAlg=algorithm
     )
     assert gdal_open(output).GetGeoTransform() == expected.GetGeoTransform()
