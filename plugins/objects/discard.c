@@ -3,6 +3,8 @@
 
 #include "objects.h"
 
+enum { BY_AUTO, BY_PATCH, BY_LABEL };
+
 typedef struct discarding {
     ht_tallying tallying;
     double smaller, larger;
@@ -13,7 +15,8 @@ static bool paint(ht_block *block)
 {
     const discarding *self = block->user;
     if (!ht_is_alpha(block)) {
-        const ht_parts parts = ht_tallied_parts(block);
+        const ht_parts parts =
+            self->tallying.labels ? ht_parts_tallied_by_label(block) : ht_tallied_parts(block);
         const ht_runs *all = &parts.all;
         for (uint32_t row = 0, run = 0; row < block->height * block->depth; row++)
             for (; run < all->row_starts[row + 1]; run++) {
@@ -34,6 +37,14 @@ static bool has_offset(const ht_image *image)
         if (image->units[band].offset != 0 || image->units[band].curve)
             return true;
     return false;
+}
+
+/* Filters make labels of 32 bits. Narrower classes are kinds of things, such as land cover. */
+static bool goes_by_label(ht_step *step)
+{
+    const int by = (int)step->arg(step, "by")->number;
+    const ht_image *image = step->inputs[0];
+    return by == BY_LABEL || (by == BY_AUTO && image->classes && image->type == HT_UINT32);
 }
 
 static const ht_image *build(ht_step *step)
@@ -61,7 +72,9 @@ static const ht_image *build(ht_step *step)
                          .larger = larger->given ? larger->number : INFINITY,
                          .blank = zero_is_nodata ? NAN : 0};
     ht_host_pass pass;
-    if (!ht_tally_objects(step, &self->tallying, self->tallying.rule.as, &pass))
+    if (goes_by_label(step)
+            ? !ht_tally_labels(step, &self->tallying, &pass)
+            : !ht_tally_objects(step, &self->tallying, self->tallying.rule.as, &pass))
         return NULL;
     pass.flags = unpacks ? HT_WIDENS : 0;
     return ht_add_repainting(step, pass, paint);
@@ -84,6 +97,11 @@ static const ht_param params[] = {
      .kind = HT_FLAG,
      .preset = "no",
      .help = "discard objects that touch the image's edge, or a stack's first or last plane"},
+    {.name = "by",
+     .kind = HT_CHOICE,
+     .preset = "auto",
+     .choices = "auto, patch, label",
+     .help = "whether an object is a connected patch of one value, or all pixels of one value"},
     HT_CONNECTIVITY_PARAM("full"),
     HT_VOLUME_PARAM,
     {0},
@@ -92,9 +110,15 @@ static const ht_param params[] = {
 const ht_filter ht_discard_filter = {
     .name = "discard",
     .summary = "Remove objects from a mask or from labels, by size or at the edge",
-    .help = "An object is a connected set of pixels with one nonzero value, so objects that touch "
-            "but have different labels are judged apart. A discarded object becomes 0. The others "
-            "keep their values, and the image keeps its type and its alpha." HT_OBJECTS_HELP,
+    .help =
+        "With `by = patch`, an object is a connected set of pixels with one nonzero value, which "
+        "suits a mask or a class map. With `by = label`, it is all the pixels of one nonzero "
+        "value, whether or not they touch, as in a table and in scikit-image's "
+        "`remove_small_objects`. The default goes by label if the input is known to be classes "
+        "of uint32, as the results of `label`, `split`, `watershed` and `basins` are. For "
+        "labels read from a file, set `by = label`. For labels that start again in each "
+        "plane, set `scope = plane` here too.\n\nA discarded object becomes 0. The others "
+        "keep their values, and the image keeps its type and its alpha." HT_OBJECTS_HELP,
     .params = params,
     .build = build,
 };

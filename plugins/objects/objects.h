@@ -12,6 +12,11 @@ extern const ht_filter ht_discard_filter, ht_fillholes_filter, ht_hysteresis_fil
 /* A *tally* is a number of pixels, plus this bit if any of them is marked. */
 #define HT_MARKED ((int64_t)1 << 62)
 
+static inline int64_t ht_add_tallies(int64_t a, int64_t b)
+{
+    return (a + (b & ~HT_MARKED)) | (b & HT_MARKED);
+}
+
 /* The upper limit of a parameter that counts pixels. */
 #define HT_MOST_PIXELS 1e15
 
@@ -32,9 +37,17 @@ typedef struct ht_tallying {
     int alpha; /* the band, or -1 */
     int64_t volumes_per_band;
     ht_objects objects;
-    int64_t *of_root; /* the tally of each object that touches a rim */
-    ht_type stores;   /* of a repainted result */
+    int64_t *of_root;       /* the tally of each object that touches a rim */
+    const ht_notes *labels; /* in place of those two, after ht_tally_labels */
+    ht_type stores;         /* of a repainted result */
 } ht_tallying;
+
+/* Makes the grid, and fills in all of `pass` but its function. Returns false if the job has failed.
+ */
+bool ht_plan_tallying(ht_step *step, ht_tallying *self, ht_reading as, ht_host_pass *pass);
+
+/* A block's parts, with the tally of each part alone in `extra`. */
+ht_parts ht_tally_parts(ht_block *block);
 
 /* Surveys the step's input, read `as` given, and sums the tallies. It sets `pass` to the survey,
  * for later passes to start from. Returns false if the job has failed. */
@@ -56,6 +69,12 @@ static inline int64_t ht_output_offset(const ht_block *block, int64_t row)
 {
     return row / block->height * block->out_plane + row % block->height * block->out_row;
 }
+
+/* ---- Tallies of labels: census.c ---- */
+
+/* As ht_tally_objects and ht_tallied_parts, but all parts that have one value make one object. */
+bool ht_tally_labels(ht_step *step, ht_tallying *self, ht_host_pass *pass);
+ht_parts ht_parts_tallied_by_label(ht_block *block);
 
 /* ---- Changing the values of some runs: repaint.c ---- */
 

@@ -41,7 +41,7 @@ static void tally_row(const ht_block *block, const ht_parts *parts, int64_t row)
             tallies[run->part] |= HT_MARKED;
 }
 
-static ht_parts tally_parts(ht_block *block)
+ht_parts ht_tally_parts(ht_block *block)
 {
     const ht_tallying *self = block->user;
     if (self->prepare)
@@ -55,7 +55,7 @@ static ht_parts tally_parts(ht_block *block)
 
 static bool survey(ht_block *block)
 {
-    const ht_parts parts = tally_parts(block);
+    const ht_parts parts = ht_tally_parts(block);
     const ht_rim *rim = ht_note_rim(block, &parts, parts.rim_count * (int64_t)sizeof(int64_t));
     for (uint32_t part = 0; rim && part < parts.count; part++)
         if (parts.rim_numbers[part] != HT_INTERIOR)
@@ -68,11 +68,11 @@ static void add_to_objects(const ht_tallying *self, const ht_rim *rim)
     const int64_t *tallies = rim->extra;
     for (uint32_t k = 0; k < rim->count; k++) {
         int64_t *sum = &self->of_root[self->objects.roots[rim->first_place + k]];
-        *sum = (*sum + (tallies[k] & ~HT_MARKED)) | (tallies[k] & HT_MARKED);
+        *sum = ht_add_tallies(*sum, tallies[k]);
     }
 }
 
-bool ht_tally_objects(ht_step *step, ht_tallying *self, ht_reading as, ht_host_pass *pass)
+bool ht_plan_tallying(ht_step *step, ht_tallying *self, ht_reading as, ht_host_pass *pass)
 {
     enum { USUAL_WIDTH = 1024, INPUT_AND_RESULT = 16 };
     const int64_t extra = (int64_t)sizeof(int64_t) + self->extra_per_part;
@@ -89,8 +89,16 @@ bool ht_tally_objects(ht_step *step, ht_tallying *self, ht_reading as, ht_host_p
     *pass = (ht_host_pass){.grid = grid,
                            .inputs = {{step->inputs[0], as}},
                            .scratch = ht_parts_scratch(self->rule, grid->block[0], extra),
-                           .run = survey,
                            .user = self};
+    return true;
+}
+
+bool ht_tally_objects(ht_step *step, ht_tallying *self, ht_reading as, ht_host_pass *pass)
+{
+    if (!ht_plan_tallying(step, self, as, pass))
+        return false;
+    const ht_grid *grid = pass->grid;
+    pass->run = survey;
     if (!ht_find_objects(step, pass, self->rule.diagonal, &self->objects) ||
         !(self->of_root = step->keep(step, self->objects.places, sizeof *self->of_root)))
         return false;
@@ -102,7 +110,7 @@ bool ht_tally_objects(ht_step *step, ht_tallying *self, ht_reading as, ht_host_p
 ht_parts ht_tallied_parts(ht_block *block)
 {
     const ht_tallying *self = block->user;
-    const ht_parts parts = tally_parts(block);
+    const ht_parts parts = ht_tally_parts(block);
     const int64_t *roots =
         self->objects.roots + ht_rim_of(&self->objects, block->index)->first_place;
     for (uint32_t part = 0; part < parts.count; part++)

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from osgeo import gdal, gdal_array
 from scipy import ndimage
-from skimage import filters, measure, segmentation
+from skimage import filters, measure, morphology, segmentation
 
 from support import apply, apply_each, assert_same, fails, random_image, write_image
 
@@ -139,6 +138,44 @@ def test_discard_leaves_no_trace_where_zero_is_nodata():
     check(labels, {"discard smaller=5": labels * sized(measure.label(labels), 5)}, nodata=0)
 
 
+def kept_labels(labels, smaller=0, larger=np.inf):
+    """By label, whether or not its pixels touch."""
+    ranks = np.unique(labels, return_inverse=True)[1].reshape(labels.shape) + 1
+    return np.where(sized(ranks, smaller, larger), labels, 0)
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize(
+    ("shape", "dtype", "factor"),
+    [((45, 70), "uint32", 2**22 + 1), ((3, 33, 35), "uint16", 1), ((45, 70), "float32", -0.25)],
+)
+def test_discard_by_label_counts_the_pieces_of_a_label_together(shape, dtype, factor):
+    labels = (classes(shape, 900) * noise(shape, 0.8, seed=1) * factor).astype(dtype)
+    labels[..., :16, 16:32] = 0
+    edge = np.ones(shape, bool)
+    edge[(slice(1, -1),) * len(shape)] = False
+    cases = {
+        "discard by=label smaller=3 larger=5": kept_labels(labels, 3, 5),
+        "discard by=label edge=yes": np.where(np.isin(labels, labels[edge]), 0, labels),
+    }
+    if labels.ndim == 3:
+        planes = np.array([kept_labels(plane, 2) for plane in labels])
+        cases["discard by=label smaller=2 scope=plane"] = planes
+    check(labels, cases)
+
+
+def test_discard_goes_by_label_after_a_filter_that_makes_labels():
+    """The crop cuts objects into pieces."""
+    mask = MASKS["percolating diagonally"]
+    labels = labels_of(mask)[:, :40]
+    by_label = morphology.remove_small_objects(labels, 12)
+    by_patch = labels * sized(measure.label(labels), 12)
+    assert (by_label != by_patch).any()
+    for keys, expected in (("", by_label), ("by=patch", by_patch)):
+        steps = ["label", "crop width=40", f"discard smaller=12 {keys}"]
+        assert_same(apply(steps, mask.astype("uint8"), tile="16x16"), expected)
+
+
 def test_a_frame_of_nodata_encloses_nothing():
     image = np.pad(np.zeros((30, 40), "uint8"), 2, constant_values=9)
     image[10:20, 10:20] = image[10:20, 25:35] = 1
@@ -166,6 +203,7 @@ def test_hysteresis_is_strict_and_stops_at_invalid_samples():
 
 
 def sieved_by_gdal(image, size, neighbours, nodata=None):
+    gdal, gdal_array = pytest.importorskip("osgeo.gdal"), pytest.importorskip("osgeo.gdal_array")
     dataset = gdal.GetDriverByName("MEM").CreateCopy("", gdal_array.OpenArray(image))
     band = dataset.GetRasterBand(1)
     if nodata is not None:
