@@ -1,5 +1,7 @@
 """What the core does for whole-image filters, tried through the manual's example, `rowsum`."""
 
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -13,6 +15,7 @@ from support import (
     halotile_json,
     random_image,
     read_image,
+    run,
     write_image,
 )
 
@@ -81,6 +84,46 @@ def test_a_sample_that_is_no_label_fails_the_run(plugin, dtype, value, tmp_path)
 def test_the_tester_checks_such_a_filter(plugin):
     report = halotile_json("test", plugin[1] / "rowsum.so")["filters"][0]
     assert {"check": "tiles", "result": "passed"}.items() <= report["checks"][2].items()
+
+
+BUILT_IN = [
+    "label",
+    "discard",
+    "fillholes",
+    "sieve",
+    "hysteresis",
+    "reconstruct",
+    "distance",
+    "expand",
+    "watershed",
+    "split",
+    "fillsinks",
+    "flowdir",
+    "flowacc",
+    "basins",
+]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=[pytest.mark.exhaustive] * (name != "label")) for name in BUILT_IN],
+)
+def test_the_tester_passes_the_built_in_filters(name):
+    keys = ["-e", "smaller=5"] if name == "discard" else []
+    (report,) = halotile_json("test", name, *keys)["filters"]
+    results = {check["check"]: check["result"] for check in report["checks"]}
+    assert report["passed"] and results["tiles"] == "passed"
+    assert ("classes" in results) == (name not in ("flowacc", "basins"))
+
+
+def test_the_tester_finds_a_fault_that_only_zeros_show(tmp_path):
+    text = (ROOT / "docs/examples/rowsum.c").read_text()
+    right = "sum += in[y * block->row + x];"
+    wrong = "sum += in[y * block->row + x] + (x == 0 && !in[y * block->row] && block->y > 40);"
+    (tmp_path / "wrong.c").write_text(text.replace(right, wrong))
+    done = run("test", build_plugin(tmp_path / "wrong.c", tmp_path) / "wrong.so", "--json")
+    checks = json.loads(done.stdout)["filters"][0]["checks"]
+    assert [check["check"] for check in checks if check["result"] == "failed"] == ["classes"]
 
 
 def test_a_preview_colours_labels_and_says_that_it_reads_everything():

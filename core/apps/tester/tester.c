@@ -94,6 +94,21 @@ static bool judge(testing *self, const char *check, const GError *cause, const c
     return !cause;
 }
 
+/* A whole-image filter may take only a few values, as one that follows directions does. */
+static bool run_first(testing *self, ht_result *result, GError **error)
+{
+    ht_trial *trial = &self->trial;
+    if (ht_trial_run(trial, self->bench->whole, HT_SMALL, result, error))
+        return true;
+    if (!trial->watch.has_grid || strstr((*error)->message, HT_IS_FAULTY))
+        return false;
+    g_autoptr(GError) again = NULL;
+    trial->on_classes = true;
+    if (ht_trial_run(trial, self->bench->whole, HT_SMALL, result, &again))
+        g_clear_error(error);
+    return !again;
+}
+
 /* This check comes first, since a filter that fails it could crash the process. */
 static bool check_bounds(testing *self)
 {
@@ -101,7 +116,7 @@ static bool check_bounds(testing *self)
     g_auto(ht_result) unused = {0};
     ht_trial *trial = &self->trial;
     trial->watch.checks = true;
-    if (ht_trial_run(trial, self->bench->whole, HT_SMALL, &unused, &cause))
+    if (run_first(self, &unused, &cause))
         ht_trial_run(trial, self->bench->whole, HT_HOLES, &unused, &cause);
     trial->watch.checks = false;
     const char *fault = cause ? strstr(cause->message, HT_IS_FAULTY) : NULL;
@@ -162,6 +177,13 @@ static void run_checks(testing *self)
     g_auto(ht_result) holed = {0};
     check_tiles(self, "invalid", HT_HOLES, &holed,
                 "the builds with and without MAY_BE_INVALID agree to the bit");
+    /* As a mask, the waves are all one object. */
+    if (self->trial.watch.has_grid && !self->trial.on_classes) {
+        self->trial.on_classes = true;
+        check_tiles(self, "classes", HT_HOLES, &holed,
+                    "tiled and untiled agree on a map of classes");
+        self->trial.on_classes = false;
+    }
     if (!self->trial.watch.has_lanes || !on->other_lanes)
         note(self, "lanes", "skipped",
              on->other_lanes ? "it has one lane"

@@ -13,6 +13,7 @@
 
 /* The small sides are prime, so that no lane width, block or tile divides them. */
 enum { SMALL_WIDTH = 131, SMALL_HEIGHT = 97, LARGE_SIDE = 768, PLANES = 3, HOLES_WITHIN = 30 };
+enum { NODATA_OF_CLASSES = 3 };
 
 /* ---- The step ---- */
 
@@ -219,8 +220,14 @@ static double varied(ht_type type, double sample, ht_samples samples)
     return samples == HT_DIM ? dim : samples == HT_RESCALED ? ht_trial_rescale(type, dim) : sample;
 }
 
-/* Generates noisy waves. They stay above 0, which is the nodata value. */
-static void *generate(const ht_buffer *like, int seed, ht_samples samples)
+/* These serve as a mask or as labels, and as directions of flow that have no cycle. */
+static double class_at(double level)
+{
+    return level < 0.5 ? 0 : level < 0.62 ? 1 : level < 0.75 ? 2 : 4;
+}
+
+/* Generates noisy waves, which stay above the nodata value of 0, or else cuts them into classes. */
+static void *generate(const ht_buffer *like, int seed, ht_samples samples, bool classes)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     int bytes = ht_facts(like->type)->bytes;
@@ -234,8 +241,10 @@ static void *generate(const ht_buffer *like, int seed, ht_samples samples)
                 double noise = g_rand_double(random);
                 bool hole = samples == HT_HOLES && MAX(x, row % like->height) < HOLES_WITHIN &&
                             noise < 0.15;
-                double sample = white * (0.3 + 0.25 * wave + 0.4 * noise);
-                ht_sample_set(like->type, at, hole ? 0 : varied(like->type, sample, samples));
+                double level = 0.3 + 0.25 * wave + 0.4 * noise;
+                double sample =
+                    varied(like->type, classes ? class_at(level) : white * level, samples);
+                ht_sample_set(like->type, at, hole ? like->nodata : sample);
             }
     return data;
 }
@@ -247,7 +256,8 @@ bool ht_trial_run(ht_trial *trial, ht_engine *engine, ht_samples samples, ht_res
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < trial->input_count; i++) {
         inputs[i] = sized(trial->inputs[i], samples);
-        inputs[i].data = generate(&inputs[i], i, samples);
+        inputs[i].nodata = trial->on_classes ? NODATA_OF_CLASSES : 0;
+        inputs[i].data = generate(&inputs[i], i, samples, trial->on_classes);
         if (samples == HT_TURNED) {
             g_ptr_array_add(memory, inputs[i].data);
             inputs[i] = ht_buffer_turned(&inputs[i]);

@@ -11,6 +11,7 @@ typedef struct ht_trial {
     ht_watch watch;
     char *step; /* as ht_pipeline_add takes it */
     bool has_made_up_keys;
+    bool on_classes; /* the samples are patches of a few small numbers, and not waves */
     ht_recipe *recipe;
     ht_buffer inputs[HT_MAX_INPUTS]; /* without `data` */
     int input_count;

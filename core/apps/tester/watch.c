@@ -73,6 +73,7 @@ static void declare(ht_step *step, unsigned traits)
 static const ht_grid *make_grid(ht_step *step, const ht_grid_request *request)
 {
     ht_step *core = ((watching *)step)->core;
+    ((watching *)step)->watch->has_grid = true;
     return core->grid(core, request);
 }
 
@@ -110,7 +111,7 @@ static const ht_image *build(const ht_entry *entry, ht_step *step)
     self.public.paint = paint;
     self.public.keep = keep;
     watch->passes = 0;
-    watch->has_lanes = false;
+    watch->has_lanes = watch->has_grid = false;
     watch->traits = 0;
     const ht_image *result = watch->watched->build(watch->watched, &self.public);
     watch->stored_type = result && !result->widened ? result->type : HT_FLOAT64;

@@ -12,6 +12,7 @@ typedef struct ht_watch {
     /* What the last build did. */
     int passes;
     bool has_lanes;      /* one of its passes has HT_LANES */
+    bool has_grid;       /* it is a whole-image filter */
     unsigned traits;     /* as it declared them */
     ht_type stored_type; /* the type in which an output would store the result */
 } ht_watch;
