@@ -105,6 +105,24 @@ static const ht_node *add_saturation(ht_graph *graph, const ht_node *result, ht_
                                              {"highest", facts->highest + slack}}});
 }
 
+/* Flags the classes that the output cannot tell apart: those past the whole numbers that its type
+ * has without a gap, and those that a nodata value at the end of that range displaces. */
+static const ht_node *add_lost_classes(ht_graph *graph, const ht_node *result,
+                                       const ht_image *image)
+{
+    const ht_type_facts *facts = ht_facts(image->type);
+    const double whole = image->type == HT_FLOAT16   ? 0x1p11
+                         : image->type == HT_FLOAT32 ? 0x1p24
+                                                     : INFINITY;
+    const double lowest = fmax(facts->lowest, -whole), highest = fmin(facts->highest, whole);
+    const bool is_taken = image->has_nodata && image->nodata == highest;
+    return add_flags(graph, result,
+                     (ht_pass){.name = "saturation",
+                               .constants = {{"gain", 1},
+                                             {"lowest", lowest - 0.5},
+                                             {"highest", highest - is_taken + 0.5}}});
+}
+
 static bool is_lossy(const ht_output_options *options)
 {
     return options->compression == HT_COMPRESSION_JPEG ||
@@ -337,9 +355,12 @@ static bool add_output(ht_graph *graph, const ht_node *result, const ht_output_o
     if (result->image.may_be_invalid && !image->has_nodata && !is_float &&
         options->nodata_choice != HT_NODATA_NONE)
         output->mask = add_flags(graph, result, (ht_pass){.name = "validity", .bands = 1});
-    if ((options->type || image->widened || ht_output_is_packed(options)) && !options->bit &&
-        (!is_float || image->type == HT_FLOAT16) &&
-        (gain != 1 || !ht_type_contains(image->type, result->image.holds)))
+    if (image->classes && options->type && !options->bit && gain == 1 &&
+        !ht_type_contains(image->type, result->image.holds))
+        output->saturated = add_lost_classes(graph, result, image);
+    else if ((options->type || image->widened || ht_output_is_packed(options)) && !options->bit &&
+             (!is_float || image->type == HT_FLOAT16) &&
+             (gain != 1 || !ht_type_contains(image->type, result->image.holds)))
         output->saturated = add_saturation(graph, result, image->type, gain);
     return true;
 }

@@ -255,6 +255,8 @@ void ht_destination_add_goals(ht_destination *destination, const ht_output *made
     ht_goals_add(goals, ht_destination_name(destination), made->pixels, made->type, region, pixels);
     if (mask)
         ht_goals_add(goals, NULL, made->mask, HT_UINT8, region, mask);
+    if (made->image.classes)
+        destination->saturation.of_classes = made->type;
     if (made->saturated)
         ht_goals_add(goals, NULL, made->saturated, HT_UINT8, region, &destination->saturation.sink);
 }

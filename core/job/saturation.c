@@ -8,7 +8,7 @@
 
 #define FRACTION_WORTH_A_WARNING 0.01
 
-static bool put(const ht_sink *sink, const ht_view *view, GError **error G_GNUC_UNUSED)
+static bool put(const ht_sink *sink, const ht_view *view, GError **error)
 {
     ht_saturation *self = sink->state;
     int64_t sum = 0, width = ht_extent(&view->region, HT_X);
@@ -18,6 +18,11 @@ static bool put(const ht_sink *sink, const ht_view *view, GError **error G_GNUC_
         for (int64_t x = memchr(flags, 1, width) ? 0 : width; x < width; x++)
             sum += flags[x];
     }
+    if (sum && self->of_classes)
+        return ht_fail(error, HT_FAILED,
+                       "there are more objects or classes than the output's type, %s, can number; "
+                       "choose a wider `type` in [output], or leave it out",
+                       ht_facts(self->of_classes)->name);
     self->saturated += sum;
     self->samples += ht_region_samples(&view->region);
     return true;

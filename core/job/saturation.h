@@ -1,4 +1,5 @@
-/* Counts the samples that an output's type clips, in order to warn if there are many. */
+/* Counts the samples that an output's type clips, in order to warn if there are many. One
+ * clipped label is an error, because it would merge two objects. */
 #ifndef HT_JOB_SATURATION_H
 #define HT_JOB_SATURATION_H
 
@@ -10,6 +11,7 @@
 typedef struct ht_saturation {
     ht_sink sink; /* it takes the flags of ht_output.saturated */
     _Atomic int64_t samples, saturated;
+    _Atomic ht_type of_classes; /* the output's type if it holds labels or classes, and else 0 */
 } ht_saturation;
 
 void ht_saturation_init(ht_saturation *saturation);
