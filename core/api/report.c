@@ -22,10 +22,10 @@ static char *export_report(json_t *report, GError *cause, ht_error **error)
 }
 
 char *ht_report_plan_joined(ht_pipeline *pipeline, const char *const *inputs,
-                            const char *const *include, ht_error **error)
+                            const char *const *include, const char *output, ht_error **error)
 {
     GError *cause = NULL;
-    ht_job job = {0};
+    ht_job job = {.output = output};
     g_autoptr(GPtrArray) paths = ht_pipeline_prepare(pipeline, &job, &cause)
                                      ? ht_joined_give(&job, inputs, include, &cause)
                                      : NULL;
@@ -35,7 +35,7 @@ char *ht_report_plan_joined(ht_pipeline *pipeline, const char *const *inputs,
 
 char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error)
 {
-    return ht_report_plan_joined(pipeline, (const char *[]){input, NULL}, NULL, error);
+    return ht_report_plan_joined(pipeline, (const char *[]){input, NULL}, NULL, NULL, error);
 }
 
 static void add_statistics(ht_context *context, const char *path, json_t *report, GError **error)

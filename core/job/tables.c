@@ -46,6 +46,11 @@ static bool check_paths(const ht_job_tables *self, GError **error)
     return true;
 }
 
+static int64_t sort_memory(const ht_job_tables *self)
+{
+    return MAX(self->memory / self->count, LEAST_SORT_BYTES);
+}
+
 /* Like a named output, a table follows the main output's path, and is left out if there is none. */
 bool ht_job_tables_init(ht_open_job *job, GError **error)
 {
@@ -66,8 +71,7 @@ bool ht_job_tables_init(ht_open_job *job, GError **error)
             (table){&recipe->tables[i],
                     given->output ? ht_recipe_table_path(recipe, i, given->output) : NULL,
                     g_new0(ht_columns, job->inputs.image_count),
-                    .sorter = ht_sorter_new(MAX(self->memory / self->count, LEAST_SORT_BYTES),
-                                            job->tmp_dir)};
+                    .sorter = ht_sorter_new(sort_memory(self), job->tmp_dir)};
     return check_paths(self, error);
 }
 
@@ -315,8 +319,11 @@ json_t *ht_job_tables_explain(const ht_job_tables *tables)
                 inputs, json_string(tables->job->job->recipe->steps[one->recipe->inputs[i]].name));
         for (guint i = 0; i < one->names->len; i++)
             json_array_append_new(columns, json_string(one->names->pdata[i]));
-        json_array_append_new(report, json_pack("{ss so so}", "name", one->recipe->title, "inputs",
-                                                inputs, "columns", columns));
+        json_array_append_new(report,
+                              json_pack("{ss so so sI sI}", "name", one->recipe->title, "inputs",
+                                        inputs, "columns", columns, "memory_bytes",
+                                        (json_int_t)sort_memory(tables), "spill_bytes_per_row",
+                                        (json_int_t)ht_columns_record_bytes(one->pages)));
     }
     return report;
 }

@@ -92,6 +92,14 @@ GPtrArray *ht_columns_names(const ht_columns *columns, const GPtrArray *bands)
     return names;
 }
 
+/* Numbers in records vary in length, so these are usual figures. */
+int64_t ht_columns_record_bytes(const ht_columns *columns)
+{
+    enum { BYTES_PER_AXIS = 15, BYTES_PER_BAND = 30 };
+    return (int64_t)sizeof(ht_record_head) + (int64_t)BYTES_PER_AXIS * columns->axes +
+           (int64_t)BYTES_PER_BAND * columns->band_count;
+}
+
 /* ---- Rows ---- */
 
 typedef struct row {

@@ -23,6 +23,9 @@ ht_columns ht_columns_of(const ht_image *image, ht_table_rows by, bool has_page,
 /* The names, in an array for the caller to free. `bands` start those of the measured bands. */
 GPtrArray *ht_columns_names(const ht_columns *columns, const GPtrArray *bands);
 
+/* About how many bytes a row takes while it waits to be sorted, if its object is small. */
+int64_t ht_columns_record_bytes(const ht_columns *columns);
+
 /* Adds a line to `text` for each key of the sorted records. `pages` are by page, and have the same
  * names. */
 void ht_columns_print(const ht_columns *pages, const GByteArray *records, GString *text);

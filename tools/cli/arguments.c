@@ -92,6 +92,8 @@ static void add_options(GOptionContext *parser, unsigned groups, arguments *to, 
         GOptionEntry entry;
     } options[] = {
         {TAKES_OUTPUT, {"output", 'o', 0, text, &to->output, "The file to write", "OUTPUT"}},
+        {TAKES_PLANNED_OUTPUT,
+         {"output", 'o', 0, text, &to->output, "The file that a run would write", "OUTPUT"}},
         {TAKES_PIPELINE,
          {"step", 'e', 0, texts, &to->steps, "A step in place of the pipeline file; repeatable",
           "'FILTER KEY=VALUE'"}},

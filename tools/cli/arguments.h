@@ -19,7 +19,8 @@ enum {
     TAKES_BATCH = 1 << 9,
     TAKES_PREVIEW = 1 << 10,
     TAKES_DOT = 1 << 11,
-    TAKES_LIST = 1 << 12, /* the options that choose several inputs */
+    TAKES_LIST = 1 << 12,           /* the options that choose several inputs */
+    TAKES_PLANNED_OUTPUT = 1 << 13, /* -o, for a command that writes nothing */
     TAKES_ENGINE = TAKES_DEVICE | TAKES_RESOURCES | TAKES_PLUGINS
 };
 

@@ -11,9 +11,9 @@ static int plan(session *self)
     int status = session_list_inputs(self, inputs);
     if (status)
         return status;
-    char *report =
-        ht_report_plan_joined(self->pipeline, (const char *const *)inputs->pdata,
-                              (const char *const *)self->arguments.includes, &self->error);
+    char *report = ht_report_plan_joined(self->pipeline, (const char *const *)inputs->pdata,
+                                         (const char *const *)self->arguments.includes,
+                                         self->arguments.output, &self->error);
     return session_show(self, report, self->arguments.dot ? render_dot : render_plan);
 }
 
@@ -37,12 +37,12 @@ static int devices(session *self)
     return session_show(self, report, render_report);
 }
 
-const command plan_command = {{"plan", "PIPELINE INPUT...",
-                               "Show the passes, halos, tiles and memory of a run",
-                               TAKES_PIPELINE | TAKES_JSON | TAKES_DOT | TAKES_LIST | TAKES_ENGINE},
-                              1,
-                              G_MAXUINT,
-                              plan};
+const command plan_command = {
+    {"plan", "PIPELINE INPUT...", "Show the passes, halos, tiles and memory of a run",
+     TAKES_PIPELINE | TAKES_PLANNED_OUTPUT | TAKES_JSON | TAKES_DOT | TAKES_LIST | TAKES_ENGINE},
+    1,
+    G_MAXUINT,
+    plan};
 
 const command info_command = {{"info", "FILE", "Show what halotile understands of an image",
                                TAKES_STATS | TAKES_JSON | TAKES_ENGINE},

@@ -259,9 +259,12 @@ HT_API bool ht_preview_file(ht_pipeline *pipeline, const char *input, const char
 
 /* What ht_run_file would do: sweeps, passes, halos, tiles and memory. */
 HT_API char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error);
-/* The same for the files and folders that [source] joins. `include` is as in ht_batch_options. */
+/* The same for the files and folders that [source] joins. `include` is as in ht_batch_options.
+ * `output` is NULL for a TIFF, or a path whose ending chooses the format, or only the tables if it
+ * is .csv. Nothing is written. */
 HT_API char *ht_report_plan_joined(ht_pipeline *pipeline, const char *const *inputs,
-                                   const char *const *include, ht_error **error);
+                                   const char *const *include, const char *output,
+                                   ht_error **error);
 /* What halotile understands of an input; `statistics` reads all its pixels. */
 HT_API char *ht_report_file(ht_context *context, const char *path, bool statistics,
                             ht_error **error);
