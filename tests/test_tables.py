@@ -1,8 +1,10 @@
 """[table]: its columns against NumPy, SciPy and exact fractions, and how its files are written."""
 
 import csv
+import errno
 import json
 import math
+import os
 import resource
 import shutil
 import signal
@@ -15,8 +17,18 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from support import assert_same, fails, halotile, halotile_json, read_image, run, write_image
+from support import (
+    assert_same,
+    fails,
+    halotile,
+    halotile_json,
+    random_image,
+    read_image,
+    run,
+    write_image,
+)
 from support.command import MPIRUN, has_module, prefix
+from support.faults import fault
 
 MEASURE = ["-e", "values file=values.tif", "-e", "table input=source,values"]
 TILINGS = [[], ["--tile", "16x16", "--threads", "3"]]
@@ -254,6 +266,28 @@ def test_a_full_disk_leaves_no_table(memory, cause):
     assert names() == ["in.tif"]
 
 
+@pytest.mark.parametrize(
+    ("kept", "call"), [("notes", "posix_fallocate"), ("input", "pwrite"), ("rows", "pwrite")]
+)
+def test_a_full_temporary_disk_leaves_no_file(shims, tmp_path, kept, call):
+    """Each case keeps only one kind of thing on the disk."""
+    side = {"notes": 900, "input": 64, "rows": 200}[kept]
+    mask = np.indices((side, side), "uint16").sum(0, "uint8") % 2
+    storage = {"compression": "zlib"} if kept == "input" else {"tile": (64, 64)}
+    write_image("in.tif", mask, **storage)
+    step = "label connectivity=faces" if kept == "rows" else "label"
+    Path("spare").mkdir()
+    words = ["run", "-e", step, "-e", "table", "in.tif", "-o", "out.csv", "--tmp-dir", "spare"]
+    words += ["--memory", "12M", "--tile", "16x16", "--threads", "2"]
+    full = fault(shims / "files.so", call, 1, again=1, path=tmp_path / "spare", status=errno.ENOSPC)
+    message = fails(1, *words, env=full)
+    assert all(part in message for part in ("file in spare", "disk is full", "--tmp-dir")), message
+    assert ("table's rows" in message) == (kept == "rows")
+    assert sorted(os.listdir()) == ["faults.log", "in.tif", "spare"] and not os.listdir("spare")
+    halotile(*words)
+    assert sum(int(row["pixels"]) for row in rows_of("out.csv")) == mask.sum()
+
+
 # ---- Files ----
 
 
@@ -299,6 +333,39 @@ def test_painted_labels_are_measured_without_a_spill():
     assert plan["tables"][0]["columns"] == list(rows[0])
 
 
+def test_a_plan_for_a_table_alone_has_no_sweep_for_the_image():
+    write_image("in.tif", np.ones((20, 30), "uint8"))
+    words = ["plan", "-e", "table", "-e", "label", "in.tif"]
+    for output, has_image in (("out.csv", False), ("out.tif", True)):
+        plan = halotile_json(*words, "-o", output)
+        made = {sweep["makes"] for sweep in plan["images"][0]["sweeps"]}
+        assert bool(plan["outputs"]) == ("output" in made) == has_image
+        assert ("survey of label" in made) == has_image and "survey of table" in made
+    assert names() == ["in.tif"]
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float32"])
+def test_a_plan_estimates_the_file_in_which_rows_are_sorted(dtype):
+    """The run is given a limit on the size of files, which that file or else the table meets."""
+
+    def refusal(file_bytes):
+        def limit_files():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
+
+        return fails(1, "run", *words, preexec_fn=limit_files)
+
+    labels = np.arange(1, 10001, dtype="uint16").reshape(100, 100).repeat(8, 0).repeat(8, 1)
+    write_image("in.tif", labels, tile=(256, 256))
+    write_image("values.tif", random_image(labels.shape, dtype), tile=(256, 256))
+    words = [*MEASURE, "in.tif", "-o", "out.csv", "--memory", "8M", "--tile", "256x256"]
+    (planned,) = halotile_json("plan", *words)["tables"]
+    estimate = planned["spill_bytes_per_row"] * int(labels.max())
+    assert estimate > planned["memory_bytes"]
+    assert "table's rows" in refusal(estimate * 3 // 4)
+    assert "cannot write out.csv" in refusal(estimate * 5 // 4)
+
+
 def test_an_image_without_labels_gives_only_the_header():
     write_image("in.tif", np.zeros((5, 5), "uint8"))
     assert table("-e", "table") == []
@@ -310,6 +377,30 @@ def test_a_bad_label_leaves_no_file(value):
     write_image("in.tif", np.array([[1, value]], "float32"))
     assert "labels must be whole numbers" in fails(1, "run", "-e", "table", "in.tif", "-o", "a.tif")
     assert names() == ["in.tif"]
+
+
+def dots(count):
+    mask = np.zeros(128 * 128, "uint8")
+    mask[: 2 * count : 2] = 1
+    write_image("in.tif", np.insert(mask.reshape(128, 128), range(128), 0, axis=0))
+
+
+@pytest.mark.parametrize(
+    ("keys", "most"),
+    [
+        ("type=uint8", 255),
+        pytest.param("type=uint8 nodata=255", 254, marks=pytest.mark.exhaustive),
+        pytest.param("type=float16", 2048, marks=pytest.mark.exhaustive),
+    ],
+)
+def test_more_objects_than_the_output_type_holds_leave_no_file(keys, most):
+    words = ["run", "-e", "label", "-e", "table", "-e", f"output {keys}", "in.tif", "-o", "out.tif"]
+    dots(most + 1)
+    assert "more objects or classes than the output's type" in fails(1, *words)
+    assert names() == ["in.tif"]
+    dots(most)
+    halotile(*words)
+    assert read_image("out.tif").max() == len(rows_of("out.csv")) == most
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,8 @@ static bool grow_file(ht_store *self, int64_t bytes, GError **error)
     if (self->fd < 0 && (self->fd = ht_temp_file_open(self->folder, error)) < 0)
         return false;
     int failure = posix_fallocate(self->fd, self->file_bytes, bytes);
+    if (failure == ENOSPC || failure == EDQUOT)
+        return ht_fail(error, HT_FAILED, "the disk is full; free some space or use another");
     return !failure || ht_fail(error, HT_FAILED, "cannot write it: %s", g_strerror(failure));
 }
 

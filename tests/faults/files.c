@@ -137,6 +137,13 @@ int fallocate(int fd, int mode, off_t offset, off_t bytes)
     ON_DESCRIPTOR(fallocate, fd, mode, offset, bytes);
 }
 
+/* This one returns the error's number. */
+int posix_fallocate(int fd, off_t offset, off_t bytes)
+{
+    return fails_on_descriptor("posix_fallocate", fd) ? errno
+                                                      : REAL(posix_fallocate)(fd, offset, bytes);
+}
+
 int ftruncate(int fd, off_t bytes)
 {
     ON_DESCRIPTOR(ftruncate, fd, bytes);
