@@ -408,7 +408,9 @@ def test_more_objects_than_the_output_type_holds_leave_no_file(keys, most):
     [
         (["invert"], "add a [table]"),
         (["table"], "which has 3 bands"),
-        (["table by=row"], "label, image or plane"),
+        (["table by=row"], "label, image, plane or step"),
+        (["invert", "table by=step"], "invert gives no rows"),
+        (["invert", "table by=step input=invert,source"], "takes one input"),
         (["table input=nuclei"], "unknown input 'nuclei'"),
         (["table by=image input=source,source"], "measures source twice"),
         (["small file=small.tif", "table input=small,source"], "differ in size"),

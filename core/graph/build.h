@@ -30,6 +30,9 @@ typedef struct ht_builder {
                                    GError **error);
     /* Fills in the numbers of an HT_FILE argument, for the caller to free. */
     bool (*load)(ht_arg *arg, GError **error);
+    /* Takes the rows that a step hands to its tables. The columns have been checked. */
+    bool (*rows)(void *user, int step, char *const *columns, const double *values, int64_t count,
+                 GError **error);
     const ht_host_services *host;
     void *user;
 } ht_builder;

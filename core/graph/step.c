@@ -10,6 +10,7 @@
 #include "graph/host.h"
 #include "graph/shown.h"
 #include "graph/wrap.h"
+#include "text/words.h"
 
 typedef struct building {
     ht_step public; /* first, since that is what the filter hands back */
@@ -326,6 +327,32 @@ static ht_image *paint(ht_step *step, const ht_host_pass *given)
     return node ? &node->image : NULL;
 }
 
+/* ---- Tables ---- */
+
+/* The core adds the columns `file` and `page` itself. */
+static bool are_column_names(char *const *names)
+{
+    for (char *const *name = names; *name; name++)
+        if (!**name || !g_utf8_validate(*name, -1, NULL) || g_str_equal(*name, "file") ||
+            g_str_equal(*name, "page") || g_strv_contains((const char *const *)name + 1, *name))
+            return false;
+    return *names != NULL;
+}
+
+static bool add_rows(ht_step *step, const char *columns, const double *values, int64_t count)
+{
+    building *self = (building *)step;
+    const ht_builder *builder = self->builder;
+    g_auto(GStrv) names = ht_names_split(columns ? columns : "");
+    if (!are_column_names(names))
+        refuse(step, NULL,
+               "its filter is faulty: columns need distinct names, other than file and page");
+    if (count < 0 || (count && !values))
+        refuse(step, NULL, "its filter is faulty: it gives rows without their values");
+    return !self->error && builder->rows(builder->user, (int)(self->step - builder->recipe->steps),
+                                         names, values, count, &self->error);
+}
+
 /* ---- Building ---- */
 
 static void resolve_args(building *self, const ht_node *const *results)
@@ -375,7 +402,7 @@ const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const h
     building self = {.public = {step->input_count, shown, names,
                                 step->border ? step->border : HT_BORDER_REFLECT, arg, add_pass,
                                 gather, allocate, refuse, warn, declare, .grid = make_grid,
-                                .survey = survey, .paint = paint, .keep = keep},
+                                .survey = survey, .paint = paint, .keep = keep, .rows = add_rows},
                      .builder = builder,
                      .graph = graph,
                      .step = step,

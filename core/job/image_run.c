@@ -110,6 +110,7 @@ static void build_graph(ht_image_run *self, GError **error)
                           .log = &(ht_log){note_warning, built->warnings},
                           .gather = gather,
                           .load = ht_file_arg_load,
+                          .rows = ht_job_tables_take_rows,
                           .host = &ht_whole_services,
                           .user = self};
     /* A file that is a filter's parameter may change at any time. */

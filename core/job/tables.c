@@ -20,6 +20,7 @@ typedef struct table {
     const ht_recipe_table *recipe;
     char *path;        /* NULL if it is only planned */
     ht_columns *pages; /* by image */
+    int64_t *given;    /* by image: how many rows a filter has given */
     GPtrArray *names;  /* of the columns */
     ht_sorter *sorter;
     ht_table_file *file;
@@ -67,11 +68,11 @@ bool ht_job_tables_init(ht_open_job *job, GError **error)
                             MIN(ht_limits_ceiling(&job->limits) / SORT_FRACTION, SORT_BYTES),
                             g_new0(bool, job->inputs.image_count)};
     for (int i = 0; i < self->count; i++)
-        self->each[i] =
-            (table){&recipe->tables[i],
-                    given->output ? ht_recipe_table_path(recipe, i, given->output) : NULL,
-                    g_new0(ht_columns, job->inputs.image_count),
-                    .sorter = ht_sorter_new(sort_memory(self), job->tmp_dir)};
+        self->each[i] = (table){
+            &recipe->tables[i],
+            given->output ? ht_recipe_table_path(recipe, i, given->output) : NULL,
+            g_new0(ht_columns, job->inputs.image_count), g_new0(int64_t, job->inputs.image_count),
+            .sorter = ht_sorter_new(sort_memory(self), job->tmp_dir)};
     return check_paths(self, error);
 }
 
@@ -80,6 +81,7 @@ void ht_job_tables_free(ht_job_tables *tables)
     for (table *one = tables->each; one < tables->each + tables->count; one++) {
         g_free(one->path);
         g_free(one->pages);
+        g_free(one->given);
         g_clear_pointer(&one->names, g_ptr_array_unref);
         g_clear_pointer(&one->sorter, ht_sorter_free);
         g_clear_pointer(&one->file, ht_table_file_free);
@@ -267,6 +269,78 @@ static bool measure(ht_image_run *run, ht_graph *graph, table *one, GError **err
     return true;
 }
 
+/* ---- Rows that a filter gives ---- */
+
+static bool name_given_columns(const ht_image_run *run, table *one, char *const *columns,
+                               GError **error)
+{
+    const bool has_page = run->job->inputs.image_count > 1;
+    one->pages[run->index] = (ht_columns){HT_BY_STEP, .has_page = has_page,
+                                          .given_count = (int)g_strv_length((char **)columns)};
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    if (has_page)
+        g_ptr_array_add(names, g_strdup("page"));
+    for (; *columns; columns++)
+        g_ptr_array_add(names, g_strdup(*columns));
+    if (!one->names)
+        one->names = g_ptr_array_ref(names);
+    return are_same_names(names, one->names) ||
+           ht_fail(error, HT_REFUSED, "%s: [%s] gets rows with different columns from its step",
+                   one->recipe->where, one->recipe->title);
+}
+
+/* A record's key is the number of its row, and the values follow as they are. */
+static bool sort_given_rows(const ht_image_run *run, table *one, const double *values,
+                            int64_t count, GError **error)
+{
+    const int width = one->pages[run->index].given_count;
+    ht_record_head head = {.page = (uint32_t)run->index,
+                           .bytes = (uint32_t)(sizeof head + width * sizeof *values)};
+    g_autofree uint8_t *record = g_malloc(head.bytes);
+    for (int64_t row = 0; row < count; row++) {
+        head.key = one->given[run->index]++;
+        memcpy(record, &head, sizeof head);
+        memcpy(record + sizeof head, values + row * width, width * sizeof *values);
+        if (!ht_sorter_add(one->sorter, record, head.bytes, error))
+            return false;
+    }
+    return true;
+}
+
+bool ht_job_tables_take_rows(void *user, int step, char *const *columns, const double *values,
+                             int64_t count, GError **error)
+{
+    const ht_image_run *run = user;
+    ht_job_tables *self = run->job->tables;
+    for (int i = 0; self && i < self->count && !self->is_measured[run->index]; i++) {
+        table *one = &self->each[i];
+        if (one->recipe->by != HT_BY_STEP || one->recipe->inputs[0] != step)
+            continue;
+        if (!name_given_columns(run, one, columns, error) ||
+            (run->mode == HT_EXECUTE && !sort_given_rows(run, one, values, count, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool check_given(const ht_image_run *run, const table *one, GError **error)
+{
+    const ht_job *job = run->job->job;
+    const ht_recipe_table *recipe = one->recipe;
+    if (job->comm)
+        return ht_fail(error, HT_REFUSED,
+                       "%s: [%s] cannot be written by MPI ranks that share an image; run this "
+                       "image on one machine",
+                       recipe->where, recipe->title);
+    return one->pages[run->index].given_count ||
+           ht_fail(error, HT_REFUSED,
+                   "%s: [%s] has by = step, and %s gives no rows; to measure its image, set by to "
+                   "label, image or plane",
+                   recipe->where, recipe->title, job->recipe->steps[recipe->inputs[0]].name);
+}
+
+/* ---- All tables of one image ---- */
+
 /* A step that is left out becomes one more reading of the main input, which nothing uses. So the
  * other steps keep their numbers. */
 static ht_graph *build_without_outputs(ht_image_run *run, ht_builder builder, GError **error)
@@ -296,7 +370,8 @@ ht_graph *ht_job_tables_build_and_measure(ht_image_run *run, const ht_builder *b
             ? build_without_outputs(run, *builder, error)
             : ht_graph_build(builder, run->built->results, run->built->outputs, error);
     for (int i = 0; graph && i < self->count && !self->is_measured[run->index]; i++)
-        if (!measure(run, graph, &self->each[i], error))
+        if (self->each[i].recipe->by == HT_BY_STEP ? !check_given(run, &self->each[i], error)
+                                                   : !measure(run, graph, &self->each[i], error))
             return NULL;
     self->is_measured[run->index] |= run->mode == HT_EXECUTE;
     return g_steal_pointer(&graph);

@@ -17,6 +17,10 @@ bool ht_job_tables_begin(ht_job_tables *tables, GError **error);
 ht_graph *ht_job_tables_build_and_measure(ht_image_run *run, const ht_builder *builder,
                                           GError **error);
 
+/* The `rows` of a builder whose `user` is an ht_image_run. */
+bool ht_job_tables_take_rows(void *user, int step, char *const *columns, const double *values,
+                             int64_t count, GError **error);
+
 /* What the rows take until they are written, which plans must leave to them. It is 0 for NULL. */
 int64_t ht_job_tables_memory(const ht_job_tables *tables);
 

@@ -291,7 +291,7 @@ static ht_role role_of(const checker *self, const ht_section *section)
 static bool check_table(checker *self, const ht_section *section, GError **error)
 {
     static const ht_param by_key = {
-        .name = "by", .kind = HT_CHOICE, .choices = "label, image, plane"};
+        .name = "by", .kind = HT_CHOICE, .choices = "label, image, plane, step"};
     ht_recipe *recipe = self->recipe;
     const ht_key *key = ht_section_find(section, "input");
     g_auto(GStrv) names = key ? input_names(self, key) : NULL;
@@ -309,6 +309,9 @@ static bool check_table(checker *self, const ht_section *section, GError **error
     if (!ht_section_check_keys(section, NULL, "input, by", error) ||
         !ht_section_number(section, &by_key, &by, error))
         return false;
+    if (key && count > 1 && by == HT_BY_STEP)
+        return ht_refuse(error, key->where, "with by = step, a table takes one input, not %d",
+                         count);
     const char *name = section->title + strcspn(section->title, " \t");
     ht_recipe_table *table = &recipe->tables[recipe->table_count++];
     *table = (ht_recipe_table){*name ? g_strchug(g_strdup(name)) : NULL,

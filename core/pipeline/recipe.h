@@ -33,8 +33,8 @@ typedef struct ht_recipe_output {
     ht_output_options options;
 } ht_recipe_output;
 
-/* What each row of a table measures. */
-typedef enum ht_table_rows { HT_BY_LABEL, HT_BY_IMAGE, HT_BY_PLANE } ht_table_rows;
+/* What each row of a table measures. By step, the rows are those that the step's filter gives. */
+typedef enum ht_table_rows { HT_BY_LABEL, HT_BY_IMAGE, HT_BY_PLANE, HT_BY_STEP } ht_table_rows;
 
 typedef struct ht_recipe_table {
     char *name;  /* NULL for [table] */

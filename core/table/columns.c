@@ -97,7 +97,8 @@ int64_t ht_columns_record_bytes(const ht_columns *columns)
 {
     enum { BYTES_PER_AXIS = 15, BYTES_PER_BAND = 30 };
     return (int64_t)sizeof(ht_record_head) + (int64_t)BYTES_PER_AXIS * columns->axes +
-           (int64_t)BYTES_PER_BAND * columns->band_count;
+           (int64_t)BYTES_PER_BAND * columns->band_count +
+           (int64_t)sizeof(double) * columns->given_count;
 }
 
 /* ---- Rows ---- */
@@ -166,18 +167,36 @@ static char *print_row(const ht_columns *columns, ht_record_head head, row *self
     return to;
 }
 
+static char *print_given(const ht_columns *columns, const uint8_t *record, char *to)
+{
+    if (columns->has_page)
+        to = ht_csv_integer(to, ht_record_head_at(record).page + 1);
+    for (int i = 0; i < columns->given_count; i++) {
+        double value;
+        memcpy(&value, record + sizeof(ht_record_head) + i * sizeof value, sizeof value);
+        to = ht_csv_real(to, value);
+    }
+    to[-1] = '\n';
+    return to;
+}
+
 void ht_columns_print(const ht_columns *pages, const GByteArray *records, GString *text)
 {
     g_autofree ht_sums *sums = g_new0(ht_sums, pages->band_count);
     g_autofree char *line =
-        g_malloc_n(MOST_FIXED_COLUMNS + COLUMNS_OF_BAND * pages->band_count, HT_MOST_CELL_BYTES);
+        g_malloc_n(MOST_FIXED_COLUMNS + COLUMNS_OF_BAND * pages->band_count + pages->given_count,
+                   HT_MOST_CELL_BYTES);
     row self = {.sums = sums};
     for (guint at = 0; at < records->len;) {
         const uint8_t *record = records->data + at;
         const ht_record_head head = ht_record_head_at(record);
         const ht_columns *columns = &pages[head.page];
-        merge_parts(&self, columns->axes, record + sizeof head, record + head.bytes);
         at += head.bytes;
+        if (columns->by == HT_BY_STEP) {
+            g_string_append_len(text, line, print_given(columns, record, line) - line);
+            continue;
+        }
+        merge_parts(&self, columns->axes, record + sizeof head, record + head.bytes);
         if (at == records->len || ht_record_order(head, ht_record_head_at(records->data + at)))
             g_string_append_len(text, line, print_row(columns, head, &self, line) - line);
     }

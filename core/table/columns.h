@@ -15,6 +15,7 @@ typedef struct ht_columns {
     double pixel_size; /* its area or volume */
     const char *unit;  /* of length; it is never freed */
     int band_count;    /* of all the measured steps together */
+    int given_count;   /* by step: the doubles that a record holds, in place of parts */
 } ht_columns;
 
 /* `image` has the planes and time points of the rows, and their place and scale. */

@@ -95,6 +95,12 @@ static void *keep(ht_step *step, int64_t count, size_t size)
     return core->keep(core, count, size);
 }
 
+static bool add_rows(ht_step *step, const char *columns, const double *values, int64_t count)
+{
+    ht_step *core = ((watching *)step)->core;
+    return core->rows(core, columns, values, count);
+}
+
 static const ht_image *build(const ht_entry *entry, ht_step *step)
 {
     ht_watch *watch = (ht_watch *)entry;
@@ -110,6 +116,7 @@ static const ht_image *build(const ht_entry *entry, ht_step *step)
     self.public.survey = survey;
     self.public.paint = paint;
     self.public.keep = keep;
+    self.public.rows = add_rows;
     watch->passes = 0;
     watch->has_lanes = watch->has_grid = false;
     watch->traits = 0;

@@ -548,6 +548,13 @@ struct ht_step {
     /* Zeroed memory that lasts until the image is done. Past the budget for notes, it is on disk.
      */
     void *(*keep)(ht_step *step, int64_t count, size_t size);
+
+    /* Appends rows to each table that has `by = step` and this step as its input. `columns` names
+     * them, as "t, dx, dy", and is the same in every call. `values` holds `count` rows, one after
+     * another, with NaN for an empty cell. Call it from `build` as often as you like, and at least
+     * once even while the core only checks: `count` may be 0. Returns false if the job has failed.
+     */
+    bool (*rows)(ht_step *step, const char *columns, const double *values, int64_t count);
 };
 
 /* A macro for some devices. Of those with one name, the last that matches holds. */
