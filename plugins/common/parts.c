@@ -19,22 +19,6 @@ int64_t ht_parts_scratch(ht_part_rule rule, int64_t width, int64_t extra_per_par
     return (most_runs(rule, width) * per_run + (int64_t)sizeof(uint32_t) + width - 1) / width + 1;
 }
 
-/* Bit k of the result is the lowest bit of byte k. */
-static uint64_t lowest_bits(const uint8_t *bytes)
-{
-    uint64_t bits = 0;
-#pragma GCC unroll 8
-    for (int k = 0; k < 64; k += 8) {
-        uint64_t word;
-        memcpy(&word, bytes + k, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        word = __builtin_bswap64(word);
-#endif
-        bits |= ((word & 0x0101010101010101) * 0x0102040810204080) >> 56 << k;
-    }
-    return bits;
-}
-
 /* Each of these adds the runs of a row to the `count` that there are, and returns the new count. */
 static uint32_t cut_mask(const ht_runs *all, uint32_t count, const uint8_t *row, bool background)
 {
@@ -42,7 +26,7 @@ static uint32_t cut_mask(const ht_runs *all, uint32_t count, const uint8_t *row,
     const int64_t width = all->width;
     uint64_t carry = 0;
     for (int64_t x = 0; x < width; x += 64) {
-        uint64_t bits = background ? ~lowest_bits(row + x) : lowest_bits(row + x);
+        uint64_t bits = background ? ~ht_lowest_bits(row + x) : ht_lowest_bits(row + x);
         if (width - x < 64)
             bits &= ((uint64_t)1 << (width - x)) - 1;
         const uint64_t before = bits << 1 | carry;

@@ -18,13 +18,16 @@ static bool paint(ht_block *block)
         const ht_parts parts =
             self->tallying.labels ? ht_parts_tallied_by_label(block) : ht_tallied_parts(block);
         const ht_runs *all = &parts.all;
-        for (uint32_t row = 0, run = 0; row < block->height * block->depth; row++)
+        for (uint32_t row = 0, run = 0; row < block->height * block->depth; row++) {
+            const int64_t offset = ht_input_offset(block, row);
             for (; run < all->row_starts[row + 1]; run++) {
                 const int64_t tally = ((const int64_t *)parts.extra)[all->runs[run].part];
                 if (tally & HT_MARKED || (double)tally < self->smaller ||
                     (double)tally > self->larger)
-                    ht_repaint_run(block, row, &all->runs[run], self->blank);
+                    ht_repaint(block, offset + all->runs[run].start, offset + all->runs[run].end,
+                               self->blank);
             }
+        }
     }
     ht_copy_repainted(block);
     return true;

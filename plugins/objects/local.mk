@@ -1,5 +1,6 @@
 plugin_LTLIBRARIES += plugins/objects.la
 plugins_objects_la_LDFLAGS = $(PLUGIN_LDFLAGS)
+plugins_objects_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize
 plugins_objects_la_LIBADD = plugins/libcommon.la
 plugins_objects_la_SOURCES = \
 	plugins/objects/census.c \
@@ -7,6 +8,8 @@ plugins_objects_la_SOURCES = \
 	plugins/objects/masks.c \
 	plugins/objects/objects.c \
 	plugins/objects/objects.h \
+	plugins/objects/patches.c \
+	plugins/objects/patches.h \
 	plugins/objects/repaint.c \
 	plugins/objects/sieve.c \
 	plugins/objects/tally.c

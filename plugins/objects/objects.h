@@ -31,8 +31,10 @@ typedef struct ht_tallying {
     ht_part_rule rule;
     int64_t extra_per_part;           /* scratch memory that the filter wants, after the tallies */
     void (*prepare)(ht_block *block); /* NULL, or it turns the block's input into a mask */
-    bool marks_edge;                  /* pixels on the volume's edge are marked */
-    uint8_t marking_byte;             /* 0, or the byte of a mask that marks its pixel */
+    /* NULL, or a survey of the filter's own, whose rims have each part's tally in `extra`. */
+    bool (*survey)(ht_block *block);
+    bool marks_edge;      /* pixels on the volume's edge are marked */
+    uint8_t marking_byte; /* 0, or the byte of a mask that marks its pixel */
 
     int alpha; /* the band, or -1 */
     int64_t volumes_per_band;
@@ -81,8 +83,18 @@ ht_parts ht_parts_tallied_by_label(ht_block *block);
 /* A reading that keeps each value of the image, and tells invalid samples from 0. */
 ht_reading ht_exact_reading(const ht_image *image);
 
-/* Overwrites a run in the block's input. `row` is the number of its row in the block. */
-void ht_repaint_run(ht_block *block, int64_t row, const ht_run *run, double value);
+/* Overwrites the samples from `start` up to `end` in the block's input. */
+static inline void ht_repaint(ht_block *block, int64_t start, int64_t end, double value)
+{
+    const ht_reading as = ((const ht_tallying *)block->user)->rule.as;
+    for (int64_t at = start; at < end; at++)
+        if (as == HT_AS_LABELS)
+            ((uint32_t *)block->in[0])[at] = (uint32_t)value;
+        else if (as == HT_AS_FLOAT)
+            ((float *)block->in[0])[at] = (float)value;
+        else
+            ((double *)block->in[0])[at] = value;
+}
 
 /* Copies the block's input to its result. */
 void ht_copy_repainted(ht_block *block);

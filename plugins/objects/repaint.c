@@ -13,19 +13,6 @@ ht_reading ht_exact_reading(const ht_image *image)
     return ht_float_type(holds) == HT_FLOAT32 ? HT_AS_FLOAT : HT_AS_DOUBLE;
 }
 
-void ht_repaint_run(ht_block *block, int64_t row, const ht_run *run, double value)
-{
-    const ht_reading as = ((const ht_tallying *)block->user)->rule.as;
-    const int64_t offset = ht_input_offset(block, row), end = offset + run->end;
-    for (int64_t at = offset + run->start; at < end; at++)
-        if (as == HT_AS_LABELS)
-            ((uint32_t *)block->in[0])[at] = (uint32_t)value;
-        else if (as == HT_AS_FLOAT)
-            ((float *)block->in[0])[at] = (float)value;
-        else
-            ((double *)block->in[0])[at] = value;
-}
-
 /* The inner loop has a fixed length so that compilers vectorise it. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define NARROW(name, T)                                                                            \

@@ -98,7 +98,7 @@ bool ht_tally_objects(ht_step *step, ht_tallying *self, ht_reading as, ht_host_p
     if (!ht_plan_tallying(step, self, as, pass))
         return false;
     const ht_grid *grid = pass->grid;
-    pass->run = survey;
+    pass->run = self->survey ? self->survey : survey;
     if (!ht_find_objects(step, pass, self->rule.diagonal, &self->objects) ||
         !(self->of_root = step->keep(step, self->objects.places, sizeof *self->of_root)))
         return false;

@@ -236,8 +236,10 @@ def test_sieve_matches_gdal_with_its_ties(name):
     check(CLASS_MAPS[name], sieve_cases(CLASS_MAPS[name]))
 
 
-def test_sieve_leaves_nodata_out():
-    image = (classes((60, 70), 5) - 2).astype("int16")
+@pytest.mark.parametrize("dtype", ["int16", pytest.param("int32", marks=pytest.mark.exhaustive)])
+def test_sieve_leaves_nodata_out(dtype):
+    image = (classes((60, 70), 5) - 2).astype(dtype)
+    image[10:40, 12:36] = -1
     expected = sieved_by_gdal(image, 6, 4, nodata=-1)
     check(image, {"sieve size=6": expected}, nodata=-1)
 
