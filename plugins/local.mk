@@ -5,7 +5,7 @@ noinst_LTLIBRARIES += plugins/libcommon.la
 plugins_libcommon_la_LIBADD = -lm
 # The loops of whole-image filters have lengths that GCC would not vectorise at -O2 alone.
 plugins_libcommon_la_CFLAGS = $(AM_CFLAGS) -ftree-vectorize -fno-math-errno
-plugins_libcommon_la_SOURCES = plugins/common/classes.h
+plugins_libcommon_la_SOURCES = plugins/common/changes.h plugins/common/classes.h
 plugins_libcommon_la_SOURCES += plugins/common/envelope.c plugins/common/envelope.h
 plugins_libcommon_la_SOURCES += plugins/common/gaussian.c plugins/common/gaussian.h
 EMBEDDED += kernels/common/separable.cl

@@ -1,8 +1,10 @@
-/* Rows are cut into runs, 64 pixels at a time for a mask. Runs that touch are then merged by
+/* Rows are cut into runs, 64 pixels at a time. Runs that touch are then merged by
  * union-find, with the earliest run as the root, so that parts come out in raster order. */
 #include "parts.h"
 
 #include <string.h>
+
+#include "changes.h"
 
 /* ---- Runs ---- */
 
@@ -43,31 +45,30 @@ static uint32_t cut_mask(const ht_runs *all, uint32_t count, const uint8_t *row,
     return count;
 }
 
-/* Samples with the same bits are passed four at a time, and the rest of a run by its values. */
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define CUT_VALUES(name, T)                                                                        \
-    static uint32_t name(const ht_runs *all, uint32_t count, const T *row, bool background)        \
-    {                                                                                              \
-        const int64_t width = all->width;                                                          \
-        for (int64_t x = 0, end; x < width; x = end) {                                             \
-            const T value = row[x];                                                                \
-            for (end = x + 1;                                                                      \
-                 end + 4 <= width && !memcmp(row + end - 1, row + end, 4 * sizeof(T));)            \
-                end += 4;                                                                          \
-            while (end < width && row[end] == value)                                               \
-                end++;                                                                             \
-            if (value != value || (value == 0 && !background))                                     \
-                continue;                                                                          \
-            all->runs[count] = (ht_run){(int32_t)x, (int32_t)end, count};                          \
-            all->values[count++] = value;                                                          \
-        }                                                                                          \
-        return count;                                                                              \
+/* Each run is written, and then counted only if it belongs to a part. That spares a branch. */
+HT_INLINE uint32_t cut_values(const ht_runs *all, uint32_t count, const void *samples, int64_t row,
+                              ht_reading as)
+{
+    ht_run *runs = all->runs;
+    double *values = all->values;
+    const int64_t width = all->width;
+    for (int64_t x = 0, start = 0; x < width; x += HT_WORD) {
+        uint64_t lasts = ht_changes_from(samples, row + x, as);
+        if (width - x <= HT_WORD) {
+            const uint64_t final = (uint64_t)1 << (width - x - 1);
+            lasts = (lasts & (final - 1)) | final;
+        }
+        for (; lasts; lasts &= lasts - 1) {
+            const int64_t end = x + __builtin_ctzll(lasts) + 1;
+            const double value = ht_sample_at(samples, row + start, as);
+            runs[count] = (ht_run){(int32_t)start, (int32_t)end, count};
+            values[count] = value;
+            count += (value < 0) | (value > 0);
+            start = end;
+        }
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-CUT_VALUES(cut_labels, uint32_t)
-CUT_VALUES(cut_floats, float)   /* NOLINT(bugprone-suspicious-memory-comparison) */
-CUT_VALUES(cut_doubles, double) /* NOLINT(bugprone-suspicious-memory-comparison) */
+    return count;
+}
 
 static uint32_t cut_rows(const ht_runs *all, const ht_block *block, const void *samples,
                          ht_part_rule rule)
@@ -80,11 +81,11 @@ static uint32_t cut_rows(const ht_runs *all, const ht_block *block, const void *
             if (rule.as == HT_AS_MASK)
                 count = cut_mask(all, count, (const uint8_t *)samples + at, rule.background);
             else if (rule.as == HT_AS_LABELS)
-                count = cut_labels(all, count, (const uint32_t *)samples + at, rule.background);
+                count = cut_values(all, count, samples, at, HT_AS_LABELS);
             else if (rule.as == HT_AS_FLOAT)
-                count = cut_floats(all, count, (const float *)samples + at, rule.background);
+                count = cut_values(all, count, samples, at, HT_AS_FLOAT);
             else
-                count = cut_doubles(all, count, (const double *)samples + at, rule.background);
+                count = cut_values(all, count, samples, at, HT_AS_DOUBLE);
         }
     return *row_start = count;
 }

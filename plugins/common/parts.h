@@ -5,7 +5,6 @@
 #define HT_PLUGINS_PARTS_H
 
 #include <halotile/plugin.h>
-#include <string.h>
 
 /* Its number is ht_part_rule.diagonal. */
 #define HT_CONNECTIVITY_PARAM(usual)                                                               \
@@ -23,27 +22,11 @@
 
 typedef struct ht_part_rule {
     /* With HT_AS_MASK, the lowest bit of each byte tells the foreground. With any other reading, a
-     * part has one value throughout, and NaN belongs to no part. */
+     * part has one value throughout, and 0 and NaN belong to no part. */
     ht_reading as;
-    bool background; /* a mask's parts are those of its background; with values, 0 has parts too */
+    bool background; /* a mask's parts are those of its background */
     bool diagonal;   /* pixels also touch by their edges and corners */
 } ht_part_rule;
-
-/* Bit k of the result is the lowest bit of byte k, of 64 bytes. */
-static inline uint64_t ht_lowest_bits(const uint8_t *bytes)
-{
-    uint64_t bits = 0;
-#pragma GCC unroll 8
-    for (int k = 0; k < 64; k += 8) {
-        uint64_t word;
-        memcpy(&word, bytes + k, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        word = __builtin_bswap64(word);
-#endif
-        bits |= ((word & 0x0101010101010101) * 0x0102040810204080) >> 56 << k;
-    }
-    return bits;
-}
 
 typedef struct ht_run {
     int32_t start, end; /* in the block; `end` is one past the last pixel */

@@ -5,29 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
+#include "../common/changes.h"
 
-enum { WORD = 64, MOST_PAIRS = 256 };
-
-INLINE double sample_at(const void *samples, int64_t at, ht_reading as)
-{
-    return as == HT_AS_LABELS  ? (double)((const uint32_t *)samples)[at]
-           : as == HT_AS_FLOAT ? (double)((const float *)samples)[at]
-                               : ((const double *)samples)[at];
-}
-
-/* All invalid samples count as alike. */
-INLINE bool are_alike(const void *samples, int64_t a, int64_t b, ht_reading as)
-{
-    if (as == HT_AS_LABELS)
-        return ((const uint32_t *)samples)[a] == ((const uint32_t *)samples)[b];
-    if (as == HT_AS_FLOAT) {
-        const float one = ((const float *)samples)[a], other = ((const float *)samples)[b];
-        return (one == other) | ((one != one) & (other != other));
-    }
-    const double one = ((const double *)samples)[a], other = ((const double *)samples)[b];
-    return (one == other) | ((one != one) & (other != other));
-}
+enum { MOST_PAIRS = 256 };
 
 static void *take(ht_patches *self, int64_t count, size_t size)
 {
@@ -38,17 +18,8 @@ static void *take(ht_patches *self, int64_t count, size_t size)
 
 /* ---- Runs ---- */
 
-/* Bit k says whether sample `at + k` differs from the one after it. */
-INLINE uint64_t changes_from(const void *samples, int64_t at, ht_reading as)
-{
-    uint8_t differs[WORD];
-    for (int k = 0; k < WORD; k++)
-        differs[k] = !are_alike(samples, at + k, at + k + 1, as);
-    return ht_lowest_bits(differs);
-}
-
 /* Returns the number of runs. */
-INLINE uint32_t cut_rows(ht_patches *self, const ht_block *block, ht_reading as)
+HT_INLINE uint32_t cut_rows(ht_patches *self, const ht_block *block, ht_reading as)
 {
     uint32_t count = 0;
     uint64_t *starts = self->starts;
@@ -56,12 +27,12 @@ INLINE uint32_t cut_rows(ht_patches *self, const ht_block *block, ht_reading as)
         const int64_t offset = ht_input_offset(block, row);
         self->rows.row_starts[row] = count;
         uint64_t carry = 1;
-        for (int64_t x = 0; x < block->width; x += WORD) {
-            const uint64_t changes = changes_from(block->in[0], offset + x, as);
+        for (int64_t x = 0; x < block->width; x += HT_WORD) {
+            const uint64_t changes = ht_changes_from(block->in[0], offset + x, as);
             uint64_t bits = changes << 1 | carry;
-            if (block->width - x < WORD)
+            if (block->width - x < HT_WORD)
                 bits &= ((uint64_t)1 << (block->width - x)) - 1;
-            carry = changes >> (WORD - 1);
+            carry = changes >> (HT_WORD - 1);
             count += bits ? __builtin_popcountll(bits) : 0;
             *starts++ = bits;
         }
@@ -90,13 +61,13 @@ static void merge_pairs(uint32_t *parents, uint32_t (*pairs)[2], int64_t count)
     }
 }
 
-INLINE void list_pair(void *user, ht_contact contact)
+HT_INLINE void list_pair(void *user, ht_contact contact)
 {
     merging *self = user;
     self->pairs[self->count][0] = contact.later;
     self->pairs[self->count][1] = contact.earlier;
-    self->count += are_alike(self->samples, self->later + contact.x,
-                             self->earlier + contact.x + contact.dx, self->as);
+    self->count += ht_are_alike(self->samples, self->later + contact.x,
+                                self->earlier + contact.x + contact.dx, self->as);
     if (self->count == MOST_PAIRS) {
         merge_pairs(self->parents, self->pairs, MOST_PAIRS);
         self->count = 0;
@@ -108,7 +79,7 @@ typedef struct finding {
     const ht_block *block;
 } finding;
 
-INLINE void merge_rows_as(const finding *in, const ht_row_pair *pair, ht_reading as)
+HT_INLINE void merge_rows_as(const finding *in, const ht_row_pair *pair, ht_reading as)
 {
     uint32_t pairs[MOST_PAIRS][2];
     merging self = {in->block->in[0],
@@ -145,10 +116,10 @@ typedef struct counting {
 } counting;
 
 /* Replaces the run's parent with its part. */
-INLINE void count_run(void *user, uint32_t run, int64_t start, int64_t end)
+HT_INLINE void count_run(void *user, uint32_t run, int64_t start, int64_t end)
 {
     counting *self = user;
-    const double value = sample_at(self->samples, self->offset + start, self->as);
+    const double value = ht_sample_at(self->samples, self->offset + start, self->as);
     const uint32_t parent = self->run_part[run];
     const uint32_t inherited = self->run_part[parent];
     const uint32_t part = self->run_part[run] = parent == run ? self->count : inherited;
@@ -157,7 +128,7 @@ INLINE void count_run(void *user, uint32_t run, int64_t start, int64_t end)
     self->values[part] = value;
 }
 
-INLINE void find_parts(ht_patches *self, const ht_block *block, ht_reading as)
+HT_INLINE void find_parts(ht_patches *self, const ht_block *block, ht_reading as)
 {
     const uint32_t runs = cut_rows(self, block, as);
     uint32_t *parents = self->run_part = take(self, runs, sizeof *parents);
@@ -240,7 +211,7 @@ ht_patches ht_find_patches(const ht_block *block)
                            block->height, block->depth, .runs = NULL};
     ht_patches self = {.parts.all = place,
                        .rows = place,
-                       .words = (block->width + WORD - 1) / WORD,
+                       .words = (block->width + HT_WORD - 1) / HT_WORD,
                        .spare = block->scratch};
     self.starts = take(&self, rows * self.words, sizeof *self.starts);
     self.rows.row_starts = take(&self, rows + 1, sizeof *self.rows.row_starts);

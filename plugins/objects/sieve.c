@@ -3,6 +3,7 @@
  * choice of each part on a rim leads within its block: to a value, or to another object on the rim.
  * So the solution has only to follow chains of objects that touch rims. */
 #include <math.h>
+#include <string.h>
 
 #include "patches.h"
 
