@@ -117,19 +117,39 @@ static inline uint32_t root_of(ht_run *runs, uint32_t run)
     return run;
 }
 
-static inline void merge_runs(void *user, const ht_row_pair *pair, uint32_t a, uint32_t b)
+/* Joins run `b` to the part whose root is `ours`, and returns the root of both. */
+static inline uint32_t join_run(ht_run *runs, uint32_t ours, uint32_t b)
 {
-    ht_run *runs = user;
-    if (!ht_runs_match(pair, a, b))
-        return;
-    const uint32_t ours = root_of(runs, runs[a].part), theirs = root_of(runs, runs[b].part);
-    const uint32_t root = ours < theirs ? ours : theirs;
-    runs[ours].part = runs[theirs].part = runs[a].part = root;
+    if (runs[b].part == ours)
+        return ours;
+    const uint32_t theirs = root_of(runs, runs[b].part), root = ours < theirs ? ours : theirs;
+    return runs[ours].part = runs[theirs].part = root;
+}
+
+/* This is the walk of ht_visit_contacts, but it finds the root of each run of row `a` only once. */
+HT_INLINE void merge_alike(ht_run *runs, const double *values, const ht_row_pair *pair)
+{
+    const int32_t reach = pair->reach;
+    const uint32_t our_end = pair->a.end, their_end = pair->b.end;
+    for (uint32_t a = pair->a.first, next = pair->b.first; a < our_end; a++) {
+        const int32_t start = runs[a].start - reach, end = runs[a].end + reach;
+        uint32_t root = root_of(runs, a);
+        while (next < their_end && runs[next].end <= start)
+            next++;
+        for (uint32_t b = next; b < their_end && runs[b].start < end; b++)
+            if (!values || values[a] == values[b])
+                root = join_run(runs, root, b);
+        runs[a].part = root;
+    }
 }
 
 static void merge_rows(void *user, const ht_row_pair *pair)
 {
-    ht_visit_contacts(pair, merge_runs, user);
+    const double *values = pair->a.of->values;
+    if (values)
+        merge_alike(user, values, pair);
+    else
+        merge_alike(user, NULL, pair);
 }
 
 static uint32_t number_parts(ht_run *runs, uint32_t run_count)
@@ -137,8 +157,8 @@ static uint32_t number_parts(ht_run *runs, uint32_t run_count)
     uint32_t count = 0;
     for (uint32_t run = 0; run < run_count; run++) {
         const uint32_t parent = runs[run].part;
-        runs[run].part = count;
-        runs[run].part = runs[parent].part;
+        const uint32_t inherited = runs[parent].part;
+        runs[run].part = parent == run ? count : inherited;
         count += parent == run;
     }
     return count;
