@@ -97,6 +97,41 @@ def test_a_higher_level_is_smaller(path, compression, top):
     assert_same(gdal_read(high), smooth_photo())
 
 
+def deflate_case(kind):
+    """An image for each of the encoders that deflate chooses from."""
+    generator = np.random.default_rng(5)
+    y, x = np.mgrid[:512, :768]
+    if kind == "noisy":
+        return generator.normal(128, 5, y.shape).astype("uint8")
+    if kind == "rare bytes":  # whose codes are the longest
+        return np.where(y % 64 == 3, generator.integers(0, 256, y.shape), y).astype("uint8") + (
+            generator.integers(0, 3, y.shape, "uint8")
+        )
+    if kind == "unlike its sample":  # only the rows that are sampled are calm
+        calm = abs(y % 64 - 32) < 8
+        return generator.integers(0, np.where(calm, 4, 256), y.shape).astype("uint8")
+    if kind == "sensor":
+        return generator.normal(3000, 40, y.shape).astype("uint16")
+    if kind == "smooth":
+        return (3000 + 200 * np.sin(x / 70) * np.cos(y / 90)).astype("uint16")
+    return (x // 37 + y // 41 * 100).astype("uint32")
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize(
+    "kind", ["noisy", "rare bytes", "unlike its sample", "sensor", "smooth", "labels"]
+)
+def test_deflate_with_no_level_is_exact_and_nearly_as_small_as_level_6(path, kind):
+    image = deflate_case(kind)
+    write_image(path, image)
+    keys = {"compression": "deflate", "tile": 256, "predictor": 2}
+    usual, thorough = convert(path, **keys), convert(path, level=6, **keys)
+    assert_same(gdal_read(usual), image)
+    assert_same(tifffile.imread(usual), image)
+    assert_same(gdal_read(convert(usual, compression="none")), image)
+    assert usual.stat().st_size < 1.25 * thorough.stat().st_size
+
+
 @pytest.mark.parametrize("tile", ["256", "strips"])
 @pytest.mark.parametrize(("compression", "bands"), [("jpeg", 1), ("jpeg", 3), ("webp", 3)])
 def test_quality(path, compression, bands, tile):

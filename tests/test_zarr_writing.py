@@ -309,3 +309,11 @@ def test_mpi_reads_a_store_and_refuses_to_write_one():
     assert sorted(os.listdir()) == ["a.zarr", "out.ome.tif"]
     subprocess.run([*command[:-1], write_store("b.zarr", PLANE), "-o", "out/"], check=True)
     assert_same(read_array("out/b.zarr/0"), PLANE)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+def test_deflate_with_no_level_is_gzip(dtype):
+    image = np.random.default_rng(3).normal(128, 5, (300, 520)).astype(dtype)
+    store = convert(write_tiff("in.tif", image), "compression=deflate")
+    assert_same(read_ome(store)[0][0], image)
+    assert_same(tifffile.imread(convert(store, output="back.tif")), image)

@@ -27,7 +27,7 @@ typedef struct ht_bytes {
  * starts on a byte, and the bands of a pixel lie together. */
 typedef struct ht_block_form {
     ht_compression compression; /* never HT_COMPRESSION_AUTO */
-    int level;                  /* of deflate, zstd or lzma */
+    int level;                  /* of deflate, zstd or lzma; deflate chooses its own for 0 */
     int quality;                /* of jpeg or webp; webp is lossless at 100 */
     bool ycbcr;                 /* jpeg is to turn the RGB samples into subsampled YCbCr */
     bool gzip;                  /* deflate is to have gzip's header and checksum, not zlib's */

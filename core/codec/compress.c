@@ -2,15 +2,14 @@
  * compression goes through libtiff. */
 #include "codec/compress.h"
 
-#include <libdeflate.h>
 #include <zstd.h>
 
+#include "codec/deflate.h"
 #include "codec/libtiff_encoder.h"
 
 struct ht_compressor {
     ht_scratch output;
-    struct libdeflate_compressor *deflate;
-    int deflate_level;
+    ht_deflater *deflater;
     ZSTD_CCtx *zstd;
 };
 
@@ -22,7 +21,7 @@ ht_compressor *ht_compressor_new(void)
 void ht_compressor_free(ht_compressor *compressor)
 {
     g_free(compressor->output.data);
-    libdeflate_free_compressor(compressor->deflate);
+    g_clear_pointer(&compressor->deflater, ht_deflater_free);
     ZSTD_freeCCtx(compressor->zstd);
     g_free(compressor);
 }
@@ -38,7 +37,7 @@ static int64_t state_bytes(const ht_block_form *form)
     static const int64_t lzma_mebibytes[] = {3, 9, 17, 32, 48, 94, 94, 186, 370, 674};
     int64_t block = ht_block_row_bytes(form) * form->height;
     switch (form->compression) {
-    case HT_COMPRESSION_DEFLATE: return (form->level < 10 ? 1 : 9) << 20;
+    case HT_COMPRESSION_DEFLATE: return ht_deflater_bytes(form->level);
     case HT_COMPRESSION_ZSTD: return (1 << 20) + block * (form->level < 10 ? 4 : 24);
     case HT_COMPRESSION_LZMA: return (lzma_mebibytes[form->level] << 20) + block;
     case HT_COMPRESSION_WEBP: return (1 << 20) + block * 16;
@@ -54,18 +53,10 @@ int64_t ht_compressor_bytes(const ht_block_form *form)
 static bool compress_with_deflate(ht_compressor *self, const ht_block_form *form, ht_bytes *block,
                                   GError **error)
 {
-    int level = form->level;
-    if (!self->deflate || self->deflate_level != level) {
-        libdeflate_free_compressor(self->deflate);
-        self->deflate = libdeflate_alloc_compressor(level);
-        self->deflate_level = level;
-    }
-    if (!self->deflate)
-        return ht_codec_fail_for_memory(error);
-    size_t count = (form->gzip ? libdeflate_gzip_compress : libdeflate_zlib_compress)(
-        self->deflate, block->data, block->count, self->output.data, self->output.room);
-    *block = (ht_bytes){self->output.data, (int64_t)count};
-    return count > 0 || ht_fail(error, HT_FAILED, "deflate could not compress a block");
+    if (!self->deflater)
+        self->deflater = ht_deflater_new();
+    *block = (ht_bytes){self->output.data, ht_deflate(self->deflater, form, *block, &self->output)};
+    return block->count > 0 || ht_codec_fail_for_memory(error);
 }
 
 static bool compress_with_zstd(ht_compressor *self, int level, ht_bytes *block, GError **error)

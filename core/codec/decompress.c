@@ -4,6 +4,7 @@
 #include "codec/decompress.h"
 
 #define ZLIB_CONST
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <lzma.h>
 #include <string.h>
@@ -27,6 +28,7 @@ struct ht_decompressor {
     /* Each is made when first needed. */
     ht_lzw *lzw;
     struct libdeflate_decompressor *libdeflate;
+    struct inflate_state *isal;
     ZSTD_DCtx *zstd;
     z_stream zlib;
     lzma_stream lzma;
@@ -45,6 +47,7 @@ void ht_decompressor_free(ht_decompressor *self)
 {
     g_clear_pointer(&self->lzw, ht_lzw_free);
     libdeflate_free_decompressor(self->libdeflate);
+    g_free(self->isal);
     ZSTD_freeDCtx(self->zstd);
     inflateEnd(&self->zlib);
     lzma_end(&self->lzma);
@@ -224,10 +227,31 @@ bool ht_decompress_finish(ht_decompressor *self, GError **error)
     return sound;
 }
 
+/* ISA-L takes several short literals in one step, which makes it up to half as fast again on
+ * photographs. libdeflate is faster where the codes are long, or where there are many matches. */
+static bool has_short_literals(size_t stored, size_t room)
+{
+    return 3 * stored > room && 3 * stored < 2 * room && room <= UINT32_MAX;
+}
+
+static size_t inflate_with_isal(ht_decompressor *self, void *to, size_t room)
+{
+    struct inflate_state *state = self->isal = self->isal ? self->isal : g_malloc(sizeof *state);
+    isal_inflate_init(state);
+    state->crc_flag = self->unread.gzip ? ISAL_GZIP : ISAL_ZLIB;
+    state->next_in = (uint8_t *)self->flow.in;
+    state->avail_in = self->flow.in_end - self->flow.in;
+    state->next_out = to;
+    state->avail_out = room;
+    return isal_inflate_stateless(state) == ISAL_DECOMP_OK ? state->total_out : 0;
+}
+
 /* Returns how many bytes it decoded, or 0 if it failed. */
 static size_t decode_at_once(ht_decompressor *self, void *to, size_t room)
 {
     size_t stored = self->flow.in_end - self->flow.in, decoded = 0;
+    if (self->unread.compression == HT_COMPRESSION_DEFLATE && has_short_literals(stored, room))
+        return inflate_with_isal(self, to, room);
     if (self->unread.compression == HT_COMPRESSION_DEFLATE) {
         enum libdeflate_result result =
             (self->unread.gzip ? libdeflate_gzip_decompress : libdeflate_zlib_decompress)(

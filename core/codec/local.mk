@@ -7,6 +7,10 @@ core_libcore_la_SOURCES += \
 	core/codec/compress.h \
 	core/codec/decompress.c \
 	core/codec/decompress.h \
+	core/codec/deflate.c \
+	core/codec/deflate.h \
+	core/codec/huffman.c \
+	core/codec/huffman.h \
 	core/codec/jpeg2000.c \
 	core/codec/jpeg2000.h \
 	core/codec/lerc.c \

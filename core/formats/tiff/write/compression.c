@@ -20,8 +20,7 @@ typedef struct codec {
 static const codec codecs[] = {
     [HT_COMPRESSION_NONE] = {COMPRESSION_NONE},
     [HT_COMPRESSION_LZW] = {COMPRESSION_LZW, .predicts = true},
-    [HT_COMPRESSION_DEFLATE] = {COMPRESSION_ADOBE_DEFLATE, HT_TIFF_DEFLATE_LEVEL, 12,
-                                .predicts = true},
+    [HT_COMPRESSION_DEFLATE] = {COMPRESSION_ADOBE_DEFLATE, .max_level = 12, .predicts = true},
     [HT_COMPRESSION_ZSTD] = {COMPRESSION_ZSTD, 3, 22, .predicts = true, .not_in_fiji = true},
     [HT_COMPRESSION_PACKBITS] = {COMPRESSION_PACKBITS},
     [HT_COMPRESSION_JPEG] = {COMPRESSION_JPEG, .default_quality = 90, .max_side = 65500,

@@ -5,8 +5,6 @@
 
 #include "formats/tiff/write/storage.h"
 
-enum { HT_TIFF_DEFLATE_LEVEL = 6 };
-
 /* Sets `compression`, `scheme`, `level` and `quality`, once the kind, bits and samples are set. */
 bool ht_tiff_choose_compression(ht_tiff_storage *storage, const ht_output_options *options,
                                 const ht_target *target, GError **error);

@@ -174,7 +174,6 @@ ht_tiff_storage ht_tiff_storage_of_mask(const ht_tiff_storage *storage)
                              .compression = COMPRESSION_ADOBE_DEFLATE,
                              .predictor = PREDICTOR_NONE,
                              .scheme = HT_COMPRESSION_DEFLATE,
-                             .level = HT_TIFF_DEFLATE_LEVEL,
                              .block_width = storage->block_width,
                              .block_height = storage->block_height};
 }

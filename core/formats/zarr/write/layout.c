@@ -17,7 +17,6 @@ enum {
     SHARD_BYTES = 128 << 20,   /* before compression */
     MOST_CHUNKS_PER_SHARD = 1024,
     ZSTD_LEVEL = 1,
-    DEFLATE_LEVEL = 6,
     HIGHEST_DEFLATE_LEVEL = 12
 };
 
@@ -71,7 +70,7 @@ static bool choose_compression(ht_block_form *form, const ht_output_options *opt
 {
     form->compression = options->compression ? options->compression : HT_COMPRESSION_ZSTD;
     form->gzip = form->compression == HT_COMPRESSION_DEFLATE;
-    form->level = options->level ? options->level : form->gzip ? DEFLATE_LEVEL : ZSTD_LEVEL;
+    form->level = options->level || form->gzip ? options->level : ZSTD_LEVEL;
     if (!form->gzip && form->compression != HT_COMPRESSION_ZSTD &&
         form->compression != HT_COMPRESSION_NONE)
         return ht_fail(error, HT_REFUSED,

@@ -54,9 +54,9 @@ static json_t *compressor(const ht_block_form *form)
 {
     if (form->compression == HT_COMPRESSION_ZSTD)
         return named("zstd", json_pack("{si sb}", "level", form->level, "checksum", false));
-    return form->gzip
-               ? named("gzip", json_pack("{si}", "level", MIN(form->level, HIGHEST_GZIP_LEVEL)))
-               : NULL;
+    return form->gzip ? named("gzip",
+                              json_pack("{si}", "level", CLAMP(form->level, 1, HIGHEST_GZIP_LEVEL)))
+                      : NULL;
 }
 
 json_t *ht_zarr_array_metadata(const ht_zarr_layout *layout, const ht_zarr_level *level)
