@@ -186,6 +186,27 @@ GHashTable *ht_pocl_mend(const char *key)
     return loaded_entries();
 }
 
+/* PoCL names a variant by its work-group, and the one for any work-group 0-0-0. */
+static int share_if_named(struct dl_phdr_info *object, size_t size G_GNUC_UNUSED, void *kernel)
+{
+    g_autofree char *variant = g_path_get_dirname(object->dlpi_name);
+    g_autofree char *folder = g_path_get_dirname(variant);
+    g_autofree char *file = g_strconcat(kernel, ".so", NULL);
+    g_autofree char *ending = g_build_filename("/", kernel, "1-1-1-goffs0-smallgrid", file, NULL);
+    if (!g_str_has_suffix(object->dlpi_name, ending))
+        return 0;
+    g_autofree char *general = g_build_filename(folder, "0-0-0", NULL);
+    g_autofree char *path = g_build_filename(general, file, NULL);
+    G_GNUC_UNUSED bool shared =
+        g_mkdir_with_parents(general, 0700) == 0 && link(object->dlpi_name, path) == 0;
+    return 0;
+}
+
+void ht_pocl_share_code(const char *kernel)
+{
+    dl_iterate_phdr(share_if_named, (void *)kernel);
+}
+
 /* Other threads may have loaded programs meanwhile. To check their entries too does no harm. */
 void ht_pocl_seal(const char *key, GHashTable *loaded_before)
 {

@@ -189,13 +189,16 @@ static bool store(const ht_program *program)
            ht_binary_store(program->key, binary, bytes);
 }
 
-void ht_program_store(ht_program *program)
+void ht_program_store(ht_program *program, const char *lone_kernel)
 {
     g_mutex_lock(&program->lock);
     if (!program->stored) {
         program->stored = true;
         int64_t start = g_get_monotonic_time();
-        /* PoCL compiles every kernel again to hand out a binary: never ask for one in vain. */
+        if (ht_device_is_pocl(program->device) && ht_binary_can_store())
+            ht_pocl_share_code(lone_kernel);
+        /* PoCL compiles every other kernel again to hand out a binary: never ask for one in vain.
+         */
         if (ht_binary_can_store() && store(program))
             say_done(program, "stored", start);
         else

@@ -63,7 +63,7 @@ void ht_compiled_store(const ht_compiled_sweep *compiled)
     for (int device = 0; device < compiled->planned->device_count; device++)
         for (int variant = 0; variant < HT_VARIANTS; variant++)
             if (compiled->on[device].builds[variant].constants)
-                ht_program_store(compiled->on[device].builds[variant].program);
+                ht_program_store(compiled->on[device].builds[variant].program, HT_RUN_KERNEL);
 }
 
 ht_kernel *ht_compiled_kernel(const ht_build *build, const ht_schedule *schedule,

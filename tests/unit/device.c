@@ -135,7 +135,7 @@ static void test_built_once(fixture *test, G_GNUC_UNUSED const void *data)
     ht_program *program = ask_for_program(test->device);
     g_assert_nonnull(program);
     g_assert_true(g_thread_join(other) == program);
-    ht_program_store(program);
+    ht_program_store(program, "none");
 
     tear_down(test, NULL);
     set_up(test, NULL);
