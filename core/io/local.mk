@@ -36,4 +36,6 @@ core_libcore_la_SOURCES += \
 	core/io/unflushed.c \
 	core/io/unflushed.h \
 	core/io/url.c \
-	core/io/url.h
+	core/io/url.h \
+	core/io/write_behind.c \
+	core/io/write_behind.h

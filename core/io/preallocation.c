@@ -12,11 +12,15 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "io/bytes.h"
 #include "io/meter.h"
+#include "io/write_behind.h"
 
 /* A smaller file is not worth a thread, nor a smaller write the calls that mapping takes. */
 enum { ALLOCATION_STEP = 8 << 20, LEAST_MAPPED_WRITE = 32 << 10 };
+/* Fewer threads than this seldom wait for each other's writes. */
+enum { CROWD = 4 };
 
 struct ht_preallocation {
     int fd;
@@ -25,7 +29,8 @@ struct ht_preallocation {
     _Atomic int64_t allocated;
     atomic_int writers; /* threads that hold the file's lock, or wait for it */
     atomic_bool stopping;
-    bool started;
+    bool started, stops_at_first_write;
+    ht_write_behind *behind; /* NULL on tmpfs */
     pthread_t thread;
 };
 
@@ -44,12 +49,16 @@ static void *allocate(void *user)
     return NULL;
 }
 
-static bool is_worth_mapping(int fd)
+static bool is_in_memory(int fd)
 {
     struct statfs system;
+    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
+static bool has_addresses_to_spare(void)
+{
     struct rlimit addresses;
-    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC &&
-           getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur == RLIM_INFINITY;
+    return getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur == RLIM_INFINITY;
 }
 
 ht_preallocation *ht_preallocation_start(int fd, int64_t bytes)
@@ -57,9 +66,12 @@ ht_preallocation *ht_preallocation_start(int fd, int64_t bytes)
     ht_preallocation *self = g_new0(ht_preallocation, 1);
     self->fd = fd;
     self->bytes = bytes;
+    const bool in_memory = is_in_memory(fd);
+    self->behind = in_memory ? NULL : ht_write_behind_new(fd);
     if (bytes < ALLOCATION_STEP)
         return self;
-    if (is_worth_mapping(fd)) {
+    self->stops_at_first_write = in_memory && ht_machine_processors() < CROWD;
+    if (in_memory && !self->stops_at_first_write && has_addresses_to_spare()) {
         void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         self->mapping = mapping == MAP_FAILED ? NULL : mapping;
     }
@@ -74,6 +86,7 @@ void ht_preallocation_free(ht_preallocation *self)
         pthread_join(self->thread, NULL);
     if (self->mapping)
         munmap(self->mapping, self->bytes);
+    g_clear_pointer(&self->behind, ht_write_behind_free);
     g_free(self);
 }
 
@@ -98,8 +111,12 @@ bool ht_preallocation_write(ht_preallocation *self, const void *data, int64_t by
     if (self->mapping && self->writers && bytes >= LEAST_MAPPED_WRITE &&
         offset + bytes <= self->allocated && put_mapped(self, data, bytes, offset))
         return true;
+    if (self->stops_at_first_write)
+        self->stopping = true;
     self->writers++;
     bool written = ht_write_at(self->fd, data, bytes, offset, error);
     self->writers--;
+    if (self->behind)
+        ht_write_behind_note(self->behind, bytes, offset);
     return written;
 }

@@ -3,7 +3,8 @@
  * A file system takes one write to a file at a time, and spends much of that time finding pages. So
  * a thread allocates the space in advance, while the device starts. On tmpfs, a write that would
  * have to wait goes through a memory mapping instead, which threads can fill at once. On a disk,
- * that is slower than waiting. */
+ * that is slower than waiting. Both cost tmpfs more work in all than plain writes do, so a machine
+ * with few processors allocates only until the first write, and maps nothing. */
 #ifndef HT_IO_PREALLOCATION_H
 #define HT_IO_PREALLOCATION_H
 

@@ -1,0 +1,75 @@
+/* A thread of its own asks the system to start writing, because that call waits when the disk's
+ * queue is full. Blocks may come in any order, so each round goes through the whole file. It costs
+ * nothing where no page is waiting. */
+#include "io/write_behind.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/lock.h"
+
+enum { ROUND_BYTES = 8 << 20, STEP_BYTES = 16 << 20 };
+
+struct ht_write_behind {
+    int fd;
+    GMutex lock;
+    GCond changed;
+    GThread *thread;    /* NULL until there is enough for a round */
+    int64_t fresh, end; /* the bytes written since the last round began, and the furthest of all */
+    bool stopping;
+};
+
+/* A failure can be ignored, since the file's flush reports it again. */
+static void *send_rounds(void *user)
+{
+    ht_write_behind *self = user;
+    HT_HOLD(&self->lock);
+    while (!self->stopping) {
+        if (self->fresh < ROUND_BYTES) {
+            g_cond_wait(&self->changed, &self->lock);
+            continue;
+        }
+        self->fresh = 0;
+        for (int64_t at = 0, end = self->end; at < end && !self->stopping; at += STEP_BYTES) {
+            g_mutex_unlock(&self->lock);
+            sync_file_range(self->fd, at, STEP_BYTES, SYNC_FILE_RANGE_WRITE);
+            g_mutex_lock(&self->lock);
+        }
+    }
+    return NULL;
+}
+
+ht_write_behind *ht_write_behind_new(int fd)
+{
+    ht_write_behind *self = g_new0(ht_write_behind, 1);
+    self->fd = fd;
+    g_mutex_init(&self->lock);
+    g_cond_init(&self->changed);
+    return self;
+}
+
+void ht_write_behind_free(ht_write_behind *self)
+{
+    g_mutex_lock(&self->lock);
+    self->stopping = true;
+    g_cond_signal(&self->changed);
+    g_mutex_unlock(&self->lock);
+    if (self->thread)
+        g_thread_join(self->thread);
+    g_cond_clear(&self->changed);
+    g_mutex_clear(&self->lock);
+    g_free(self);
+}
+
+void ht_write_behind_note(ht_write_behind *self, int64_t bytes, int64_t offset)
+{
+    HT_HOLD(&self->lock);
+    self->fresh += bytes;
+    self->end = MAX(self->end, offset + bytes);
+    if (self->fresh < ROUND_BYTES)
+        return;
+    if (!self->thread)
+        self->thread = g_thread_try_new("write behind", send_rounds, self, NULL);
+    g_cond_signal(&self->changed);
+}

@@ -1,0 +1,20 @@
+/* Sending a file to the disk while it is still being written.
+ *
+ * Left to itself, the system lets gigabytes gather in its cache first. The disk would then be idle
+ * during a job, and the processor during the wait for it afterwards. */
+#ifndef HT_IO_WRITE_BEHIND_H
+#define HT_IO_WRITE_BEHIND_H
+
+#include <stdint.h>
+
+typedef struct ht_write_behind ht_write_behind;
+
+/* Free it before the file is closed. That does not wait for the rest of the file. */
+ht_write_behind *ht_write_behind_new(int fd);
+void ht_write_behind_free(ht_write_behind *self);
+
+/* Says that these bytes have been written. It never waits for the disk, and is safe on several
+ * threads at once. */
+void ht_write_behind_note(ht_write_behind *self, int64_t bytes, int64_t offset);
+
+#endif
