@@ -63,10 +63,13 @@ def test_lossless_codecs(path, codec, layout):
     assert_same(read_image(copy(path)), image)
 
 
+@pytest.mark.parametrize("layout", [TILES, "BLOCKYSIZE=7"])
 @pytest.mark.parametrize(
     "dtype, bands, options",
     [
         *[("uint8", bands, "PREDICTOR=2") for bands in range(1, 6)],
+        *[("uint16", bands, "PREDICTOR=2") for bands in (1, 2, 4)],
+        ("int32", 1, "PREDICTOR=2"),
         ("uint16", 3, "PREDICTOR=2 ENDIANNESS=BIG"),
         ("int32", 2, "PREDICTOR=2"),
         ("float64", 1, "PREDICTOR=2 ENDIANNESS=BIG"),
@@ -74,9 +77,9 @@ def test_lossless_codecs(path, codec, layout):
         ("float64", 5, "PREDICTOR=3"),
     ],
 )
-def test_predictors(path, dtype, bands, options):
+def test_predictors(path, dtype, bands, options, layout):
     image = random_image(dtype=dtype, bands=bands)
-    write_gdal(path, image, f"COMPRESS=LZW {TILES} {options}")
+    write_gdal(path, image, f"COMPRESS=LZW {layout} {options}")
     assert_same(read_image(copy(path)), image)
 
 

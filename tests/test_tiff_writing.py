@@ -112,6 +112,10 @@ def deflate_case(kind):
         return generator.integers(0, np.where(calm, 4, 256), y.shape).astype("uint8")
     if kind == "sensor":
         return generator.normal(3000, 40, y.shape).astype("uint16")
+    if kind == "calm sensor":  # in which most pairs repeat, at every distance
+        return generator.normal(3000, 9, y.shape).astype("uint16")
+    if kind == "enlarged":
+        return generator.normal(3000, 400, y.shape).astype("uint16")[y // 6, x // 6]
     if kind == "smooth":
         return (3000 + 200 * np.sin(x / 70) * np.cos(y / 90)).astype("uint16")
     return (x // 37 + y // 41 * 100).astype("uint32")
@@ -119,7 +123,17 @@ def deflate_case(kind):
 
 @pytest.mark.sanitize
 @pytest.mark.parametrize(
-    "kind", ["noisy", "rare bytes", "unlike its sample", "sensor", "smooth", "labels"]
+    "kind",
+    [
+        "noisy",
+        "rare bytes",
+        "unlike its sample",
+        "sensor",
+        "calm sensor",
+        "enlarged",
+        "smooth",
+        "labels",
+    ],
 )
 def test_deflate_with_no_level_is_exact_and_nearly_as_small_as_level_6(path, kind):
     image = deflate_case(kind)
@@ -130,6 +144,14 @@ def test_deflate_with_no_level_is_exact_and_nearly_as_small_as_level_6(path, kin
     assert_same(tifffile.imread(usual), image)
     assert_same(gdal_read(convert(usual, compression="none")), image)
     assert usual.stat().st_size < 1.25 * thorough.stat().st_size
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("noise", [6, 300, 20000])
+def test_deflate_with_no_level_takes_a_strip_that_ends_in_half_a_pair(path, noise):
+    image = np.random.default_rng(6).normal(0, noise, (301, 333)).astype("int16")
+    write_image(path, image)
+    assert_same(tifffile.imread(convert(path, compression="deflate", tile="strips")), image)
 
 
 @pytest.mark.parametrize("tile", ["256", "strips"])

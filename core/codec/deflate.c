@@ -1,9 +1,10 @@
 /* A level is libdeflate's. With no level, each block gets the encoder that suits it:
  *
  *   8-bit samples in which matches gain nothing    Huffman codes alone
+ *   16-bit samples with no long matches            the search of pairs.h
  *   most other samples                             ISA-L
  *   smooth ones, which ISA-L leaves a third larger libdeflate at level 1
- *   masks and labels                               libdeflate at level 6, which is as fast on those
+ *   masks, labels, and rows that repeat            libdeflate at level 6, which is fast on those
  *
  * The choice depends on the block alone. docs/performance.md has the measurements. */
 #include "codec/deflate.h"
@@ -15,7 +16,7 @@
 #include "codec/huffman.h"
 
 enum { HIGHEST_LEVEL = 12, FAST_LEVEL = 1, THOROUGH_LEVEL = 6, ISAL_LEVEL = 2 };
-/* How many times smaller ISA-L makes a block. */
+/* How many times smaller a fast encoder makes a block. */
 enum { SMOOTH_RATIO = 4, FLAT_RATIO = 16 };
 /* The sample is this many pieces, spread evenly. Each is long enough to hold a row of a tile. */
 enum { PIECES = 4, PIECE_BYTES = 2048, SAMPLE_BYTES = PIECES * PIECE_BYTES };
@@ -25,6 +26,7 @@ struct ht_deflater {
     struct isal_zstream stream;
     uint8_t sample[SAMPLE_BYTES];
     uint8_t isal_state[ISAL_DEF_LVL2_DEFAULT];
+    ht_pairs pairs;
 };
 
 ht_deflater *ht_deflater_new(void)
@@ -41,7 +43,7 @@ void ht_deflater_free(ht_deflater *deflater)
 
 int64_t ht_deflater_bytes(int level)
 {
-    return (level == 0 ? 3 : level < 10 ? 2 : 18) << 19;
+    return (level == 0 ? 4 : level < 10 ? 2 : 18) << 19;
 }
 
 static int64_t by_libdeflate(ht_deflater *self, int level, bool gzip, ht_bytes block,
@@ -69,14 +71,17 @@ static int64_t by_isal(ht_deflater *self, bool gzip, ht_bytes block, const ht_sc
     return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
 }
 
-/* The wrappers are those of RFC 1950 and RFC 1952. */
-static int64_t by_huffman(const ht_byte_counts *counts, bool gzip, ht_bytes block,
-                          const ht_scratch *output)
+/* With `counts` it writes literals alone, and without them the pairs that have been found. The
+ * wrappers are those of RFC 1950 and RFC 1952. */
+static int64_t by_huffman(const ht_deflater *self, const ht_byte_counts *counts, bool gzip,
+                          ht_bytes block, const ht_scratch *output)
 {
     static const uint8_t zlib_head[] = {0x78, 0x01}, gzip_head[] = {0x1f, 0x8b, 8, [9] = 0xff};
     const int64_t head = gzip ? sizeof gzip_head : sizeof zlib_head, tail = gzip ? 8 : 4;
+    const int64_t room = output->room - head - tail;
     const int64_t body =
-        ht_huffman_encode(counts, block, output->data + head, output->room - head - tail);
+        counts ? ht_huffman_encode(counts, block, output->data + head, room)
+               : ht_huffman_encode_pairs(&self->pairs, block, output->data + head, room);
     if (!body)
         return 0;
     const uint32_t checks[] = {gzip ? GUINT32_TO_LE(libdeflate_crc32(0, block.data, block.count))
@@ -101,7 +106,20 @@ static int64_t try_huffman(ht_deflater *self, bool gzip, ht_bytes block, const h
     if (by_isal(self, false, sample, output) < estimate)
         return 0;
     const int64_t most = estimate * block.count / SAMPLE_BYTES * 9 / 8;
-    return by_huffman(&counts, gzip, block, &(ht_scratch){output->data, MIN(most, output->room)});
+    return by_huffman(self, &counts, gzip, block,
+                      &(ht_scratch){output->data, MIN(most, output->room)});
+}
+
+/* Rows repeat after an enlargement. The fast searches miss that, and leave up to four times the
+ * bytes. Rows that end flat, as in an empty margin, do not count. */
+static bool repeats_rows(const ht_block_form *form, ht_bytes block)
+{
+    const int64_t bytes = ht_block_row_bytes(form), rows = block.count / bytes;
+    int64_t repeats = 0;
+    for (const uint8_t *row = block.data + bytes; row < block.data + rows * bytes; row += bytes)
+        repeats += memcmp(row, row - bytes, bytes) == 0 &&
+                   memcmp(row + bytes / 2, row + bytes / 2 + 1, (bytes - 1) / 2) != 0;
+    return 4 * repeats >= rows;
 }
 
 int64_t ht_deflate(ht_deflater *deflater, const ht_block_form *form, ht_bytes block,
@@ -109,11 +127,16 @@ int64_t ht_deflate(ht_deflater *deflater, const ht_block_form *form, ht_bytes bl
 {
     if (form->level)
         return by_libdeflate(deflater, form->level, form->gzip, block, output);
+    if (repeats_rows(form, block))
+        return by_libdeflate(deflater, THOROUGH_LEVEL, form->gzip, block, output);
     const bool is_worth_a_sample = form->bits == 8 && block.count >= 4L * SAMPLE_BYTES;
     int64_t count = is_worth_a_sample ? try_huffman(deflater, form->gzip, block, output) : 0;
     if (count)
         return count;
-    count = by_isal(deflater, form->gzip, block, output);
+    if (form->bits == 16 && ht_pairs_find(&deflater->pairs, block))
+        count = by_huffman(deflater, NULL, form->gzip, block, output);
+    if (!count)
+        count = by_isal(deflater, form->gzip, block, output);
     if (count && count * SMOOTH_RATIO > block.count)
         return count;
     const int level = count * FLAT_RATIO < block.count ? THOROUGH_LEVEL : FAST_LEVEL;

@@ -1,5 +1,5 @@
-/* ISA-L makes the code and its header. No library has a fast loop for literals alone, so that is
- * here. Deflate packs codes from the lowest bit of each byte up (RFC 1951). */
+/* ISA-L makes the code and its header. No library has a fast loop for so few kinds of symbol, so
+ * that is here. Deflate packs codes from the lowest bit of each byte up (RFC 1951). */
 #include "codec/huffman.h"
 
 #include <isa-l/igzip_lib.h>
@@ -8,6 +8,11 @@
 
 enum { END_OF_BLOCK = 256, LONGEST_CODE = 15, WORD_BITS = 64, STRETCH = 240 };
 enum { USUAL_HEADER_BYTES = 48 };
+enum { SHORTEST_MATCH = 3, PAIR_SYMBOL = END_OF_BLOCK + 1 + HT_PAIR_BYTES - SHORTEST_MATCH };
+/* An entry of ISA-L's table of lengths has the size of its code in these low bits. */
+enum { SIZE_BITS = 5 };
+/* The code is made from one pair in this many. */
+enum { COUNT_EVERY = 7 };
 
 int64_t ht_huffman_estimate(ht_byte_counts *counts, ht_bytes sample)
 {
@@ -56,34 +61,94 @@ static inline bits append(uint8_t **to, bits waiting, bits more)
     return (bits){all.value >> (all.count & ~7U), all.count % 8};
 }
 
-static int64_t pack(const struct isal_hufftables *code, ht_bytes block, uint8_t *to, int64_t room)
+/* A distance is a symbol that names a range, and then its place in the range. There are two ranges
+ * to each power of two, so a float's exponent and next bit number them. This is for even distances,
+ * and gives 0 where the symbol is 1. */
+static inline unsigned range_of(unsigned distance)
+{
+    const union {
+        float value;
+        uint32_t bits;
+    } number = {(float)(int)(distance - 1)};
+    return (number.bits >> 22) - 2 * 127;
+}
+
+static inline unsigned symbol_of(unsigned range)
+{
+    return MAX(range, 1);
+}
+
+/* The whole code of a match in one range is `base` + `unit` times its distance. */
+typedef struct match_code {
+    uint64_t base, unit;
+    unsigned count;
+} match_code;
+
+static match_code match_code_of(const struct isal_hufftables *code, unsigned symbol)
+{
+    const uint32_t length = code->len_table[HT_PAIR_BYTES - SHORTEST_MATCH];
+    const bits head = join((bits){length >> SIZE_BITS, length % (1U << SIZE_BITS)},
+                           (bits){code->dcodes[symbol], code->dcodes_sizes[symbol]});
+    const unsigned extra = symbol < 2 ? 0 : symbol / 2 - 1;
+    const uint64_t least = 1 + (symbol < 2 ? symbol : (2 + symbol % 2) << extra);
+    return (match_code){head.value - (least << head.count), UINT64_C(1) << head.count,
+                        head.count + extra};
+}
+
+static inline bits append_two(uint8_t **to, bits waiting, bits first, bits second)
+{
+    return G_LIKELY(first.count + second.count <= WORD_BITS - 8)
+               ? append(to, waiting, join(first, second))
+               : append(to, append(to, waiting, first), second);
+}
+
+static inline bits append_six(uint8_t **to, bits waiting, const struct isal_hufftables *code,
+                              const uint8_t *from)
+{
+    return append_two(
+        to, waiting,
+        join(join(code_of(code, from[0]), code_of(code, from[1])), code_of(code, from[2])),
+        join(join(code_of(code, from[3]), code_of(code, from[4])), code_of(code, from[5])));
+}
+
+static inline bits append_pair(uint8_t **to, bits waiting, const struct isal_hufftables *code,
+                               const match_code *matches, const uint8_t *from, unsigned distance)
+{
+    if (!distance)
+        return append_two(to, waiting, join(code_of(code, from[0]), code_of(code, from[1])),
+                          join(code_of(code, from[2]), code_of(code, from[3])));
+    const match_code *match = &matches[range_of(distance)];
+    return append(to, waiting, (bits){match->base + match->unit * distance, match->count});
+}
+
+/* `distances` is NULL if there are no matches. */
+static int64_t pack(struct isal_huff_histogram *histogram, const uint16_t *distances,
+                    ht_bytes block, uint8_t *to, int64_t room)
 {
     const int64_t margin = STRETCH * LONGEST_CODE / 8 + 2 * WORD_BITS / 8;
-    const uint8_t *from = block.data, *end = from + block.count;
-    if (room < code->deflate_hdr_count + margin)
+    struct isal_hufftables code;
+    if (isal_create_hufftables(&code, histogram) != 0 || room < code.deflate_hdr_count + margin)
         return 0;
-    memcpy(to, code->deflate_hdr, code->deflate_hdr_count);
-    uint8_t *at = to + code->deflate_hdr_count;
-    bits waiting = {code->deflate_hdr[code->deflate_hdr_count], code->deflate_hdr_extra_bits};
+    match_code matches[ISAL_DEF_DIST_SYMBOLS];
+    for (unsigned range = 0; range < ISAL_DEF_DIST_SYMBOLS; range++)
+        matches[range] = match_code_of(&code, symbol_of(range));
+
+    memcpy(to, code.deflate_hdr, code.deflate_hdr_count);
+    uint8_t *at = to + code.deflate_hdr_count;
+    bits waiting = {code.deflate_hdr[code.deflate_hdr_count], code.deflate_hdr_extra_bits};
     waiting.value &= (1U << waiting.count) - 1;
-    while (from < end) {
+    for (const uint8_t *from = block.data, *end = from + block.count; from < end;) {
         if (at - to > room - margin)
             return 0;
         const uint8_t *stop = from + MIN(STRETCH, end - from);
-        for (; stop - from >= 6; from += 6) {
-            const bits first =
-                join(join(code_of(code, from[0]), code_of(code, from[1])), code_of(code, from[2]));
-            const bits second =
-                join(join(code_of(code, from[3]), code_of(code, from[4])), code_of(code, from[5]));
-            if (G_LIKELY(first.count + second.count <= WORD_BITS - 8))
-                waiting = append(&at, waiting, join(first, second));
-            else
-                waiting = append(&at, append(&at, waiting, first), second);
-        }
+        for (; distances && stop - from >= HT_PAIR_BYTES; from += HT_PAIR_BYTES)
+            waiting = append_pair(&at, waiting, &code, matches, from, *distances++);
+        for (; stop - from >= 6; from += 6)
+            waiting = append_six(&at, waiting, &code, from);
         for (; from < stop; from++)
-            waiting = append(&at, waiting, code_of(code, *from));
+            waiting = append(&at, waiting, code_of(&code, *from));
     }
-    waiting = append(&at, waiting, code_of(code, END_OF_BLOCK));
+    waiting = append(&at, waiting, code_of(&code, END_OF_BLOCK));
     return at - to + (waiting.count > 0);
 }
 
@@ -93,6 +158,21 @@ int64_t ht_huffman_encode(const ht_byte_counts *counts, ht_bytes block, uint8_t 
     struct isal_huff_histogram histogram = {0};
     for (int byte = 0; byte < 256; byte++)
         histogram.lit_len_histogram[byte] = 4ULL * counts->of[byte] + 1;
-    struct isal_hufftables code;
-    return isal_create_hufftables(&code, &histogram) == 0 ? pack(&code, block, to, room) : 0;
+    return pack(&histogram, NULL, block, to, room);
+}
+
+int64_t ht_huffman_encode_pairs(const ht_pairs *pairs, ht_bytes block, uint8_t *to, int64_t room)
+{
+    /* ISA-L gives a code even to a symbol that was not counted. */
+    struct isal_huff_histogram histogram = {0};
+    for (int64_t i = 0; i < block.count / HT_PAIR_BYTES; i += COUNT_EVERY) {
+        const unsigned distance = pairs->distances[i];
+        if (distance) {
+            histogram.lit_len_histogram[PAIR_SYMBOL]++;
+            histogram.dist_histogram[symbol_of(range_of(distance))]++;
+        }
+        for (int k = 0; !distance && k < HT_PAIR_BYTES; k++)
+            histogram.lit_len_histogram[block.data[i * HT_PAIR_BYTES + k]]++;
+    }
+    return pack(&histogram, pairs->distances, block, to, room);
 }

@@ -22,6 +22,8 @@ core_libcore_la_SOURCES += \
 	core/codec/lzw.h \
 	core/codec/packing.c \
 	core/codec/packing.h \
+	core/codec/pairs.c \
+	core/codec/pairs.h \
 	core/codec/predictor.c \
 	core/codec/predictor.h \
 	core/codec/samples.c \

@@ -1,5 +1,5 @@
-/* Predicting has no chain from one sample to the next, so it uses vectors. Restoring is a running
- * sum, which is fastest with the sums in registers. */
+/* Predicting has no chain from one sample to the next. Restoring is a running sum, which vectors
+ * can do if a whole number of pixels fills them. */
 #include "codec/predictor.h"
 
 #include <glib.h>
@@ -52,6 +52,53 @@ void ht_predict_float(uint8_t *to, const uint8_t *from, int64_t count, int bytes
 
 /* ---- Restoring ---- */
 
+typedef uint64_t words __attribute__((vector_size(16)));
+typedef words loose_words __attribute__((aligned(1), may_alias));
+typedef uint8_t lanes8 __attribute__((vector_size(16)));
+typedef uint16_t lanes16 __attribute__((vector_size(16)));
+typedef uint32_t lanes32 __attribute__((vector_size(16)));
+
+SPECIALISED words add_samples(words a, words b, int bytes)
+{
+    return bytes == 1   ? (words)((lanes8)a + (lanes8)b)
+           : bytes == 2 ? (words)((lanes16)a + (lanes16)b)
+           : bytes == 4 ? (words)((lanes32)a + (lanes32)b)
+                        : (words)(a + b);
+}
+
+/* Sums the pixels within each word by shifts, and then adds the totals of the words before it. */
+SPECIALISED void accumulate_words(loose_words *row, int64_t count, int pixel_bytes, int bytes)
+{
+    words before = {0, 0};
+    for (int64_t i = 0; i < count; i++) {
+        words sums = row[i];
+#pragma GCC unroll 3
+        for (int bits = 8 * pixel_bytes; bits < 64; bits *= 2)
+            sums = add_samples(sums, sums << bits, bytes);
+        words totals = sums >> (64 - 8 * pixel_bytes);
+#pragma GCC unroll 3
+        for (int bits = 8 * pixel_bytes; bits < 64; bits *= 2)
+            totals |= totals << bits;
+        row[i] = add_samples(add_samples(sums, (words){0, totals[0]}, bytes), before, bytes);
+        totals = add_samples(totals, (words){totals[1], totals[0]}, bytes);
+        before = add_samples(before, totals, bytes);
+    }
+}
+
+/* Restores the start of a row, and returns how many samples of it need nothing more. */
+SPECIALISED int64_t accumulate_vectors(void *row, int64_t count, int step, int bytes)
+{
+    const int64_t vectors = count * bytes / (int64_t)sizeof(words);
+    switch (G_BYTE_ORDER == G_LITTLE_ENDIAN ? step * bytes : 0) {
+    case 1: accumulate_words(row, vectors, 1, bytes); break;
+    case 2: accumulate_words(row, vectors, 2, bytes); break;
+    case 4: accumulate_words(row, vectors, 4, bytes); break;
+    case 8: accumulate_words(row, vectors, 8, bytes); break;
+    default: return step;
+    }
+    return MAX(vectors * (int64_t)sizeof(words) / bytes, step);
+}
+
 /* Adds to each sample the one `step` before it. The usual steps keep their sums in registers. */
 #define DEFINE_ACCUMULATE(name, type)                                                              \
     static inline                                                                                  \
@@ -70,6 +117,9 @@ void ht_predict_float(uint8_t *to, const uint8_t *from, int64_t count, int bytes
     }                                                                                              \
     static void name(type samples[], int64_t count, int step)                                      \
     {                                                                                              \
+        const int64_t last = accumulate_vectors(samples, count, step, sizeof(type)) - step;        \
+        samples += last;                                                                           \
+        count -= last;                                                                             \
         switch (step) {                                                                            \
         case 1: name##_few(samples, count, 1); break;                                              \
         case 2: name##_few(samples, count, 2); break;                                              \
