@@ -17,12 +17,14 @@ static const ht_image *add_bilateral(ht_step *step, int radius, double sigma, do
 {
     int64_t side = 2 * radius + 1, taps = 0;
     int32_t *reaches = step->allocate(step, side, sizeof *reaches);
+    int32_t *middles = step->allocate(step, side, sizeof *middles);
     double *nearness = step->allocate(step, side * side, sizeof *nearness);
-    if (!reaches || !nearness)
+    if (!reaches || !middles || !nearness)
         return NULL;
     for (int dx = -radius; dx <= radius; dx++) {
         int reach = reaches[dx + radius] =
             ht_window_reach((ht_window){.radius = radius, .disk = true}, dx);
+        middles[dx + radius] = (int32_t)taps + reach;
         for (int dy = -reach; dy <= reach; dy++)
             nearness[taps++] = -M_LOG2E / 2 * (dx * dx + dy * dy) / (sigma * sigma);
     }
@@ -31,11 +33,12 @@ static const ht_image *add_bilateral(ht_step *step, int radius, double sigma, do
                                  .policy = HT_SKIP,
                                  .flags = HT_LANES | HT_KEEP_ALPHA,
                                  .halo = {radius, radius},
-                                 .cpu_block = {1, 8},
+                                 .cpu_block = {16, 32},
                                  .gpu_block = {1, 4},
                                  .defines = {{"RADIUS", radius}, {"ALPHA", step->inputs[0]->alpha}},
                                  .constants = {{"scale", sqrt(M_LOG2E / 2) / range}},
                                  .tables = {{"reaches", HT_INT32, side, reaches},
+                                            {"middles", HT_INT32, side, middles},
                                             {"nearness", HT_FLOAT64, taps, nearness}}});
 }
 
