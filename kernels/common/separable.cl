@@ -36,11 +36,23 @@
         fma(PAIR(SAMPLE(k, i), SAMPLE(k, -i)), splat(weights[i]), sums[k])
 
 //! [pass across]
+#define ACROSS(k, i) in((k)*LANES + (i), 0)
 #if LANES == 1
 #define COLUMN(i) in(i, 0)
 SLIDE(BLOCK_X, COLUMN)
+#elif RADIUS <= 16
+/* Taps that lie 8 apart go together, since neighbouring vectors then read the same samples. */
+real sums[BLOCK_X / LANES];
+HT_EACH(k, BLOCK_X / LANES)
+    sums[k] = ACROSS(k, 0) * weights[0];
+HT_EACH(rest, 5)
+    HT_EACH(k, BLOCK_X / LANES)
+        HT_EACH(eights, 5) {
+            const int tap = rest + 8 * (eights - 2), i = tap < 0 ? -tap : tap;
+            if (i <= RADIUS && (tap > 0 || rest % 4))
+                sums[k] = fma(PAIR(ACROSS(k, i), ACROSS(k, -i)), splat(weights[i]), sums[k]);
+        }
 #else
-#define ACROSS(k, i) in((k)*LANES + (i), 0)
 CORRELATE(BLOCK_X / LANES, ACROSS);
 #endif
 HT_EACH(k, BLOCK_X / LANES)

@@ -77,20 +77,28 @@ if (counts[x] == (int)taps && counts[x + LANES - 1] == (int)taps &&
         }
     }
 #elif MOST_DRIFT && MOST_DRIFT <= 3
-/* In a slight reduction, by EXCESS sixteenths, each lane's sample lies at most a few lanes on. */
+/* In a slight reduction, by EXCESS sixteenths, each lane's window starts at most a few lanes on. So
+ * the weights are moved to meet the samples. If that lets an infinite sample in, it starts over. */
 const whole drift = offset - (xs - x);
-if (!any_lane(drift < 0 || drift > MOST_DRIFT))
-    for (; k < (int)taps; k++) {
-        real weight = lanes_at(weights, k * width + x);
-        HT_EACH(j, BLOCK_Y) {
-            real sample = in_row(left + k, y + j);
-            HT_EACH(i, MOST_DRIFT) {
-                real further = in_row(left + k + i + 1, y + j);
-                sample = to_real(drift) > i ? further : sample;
-            }
-            ADD_TAP(j, sample)
-        }
+if (!any_lane(drift < 0 || drift > MOST_DRIFT)) {
+    real latest[MOST_DRIFT + 1] = {0}, total = 0;
+    for (; k < (int)taps + MOST_DRIFT; k++) {
+        HT_EACH(i, MOST_DRIFT)
+            latest[MOST_DRIFT - i] = latest[MOST_DRIFT - 1 - i];
+        real weight = latest[0] = k < (int)taps ? lanes_at(weights, k * width + x) : splat(0);
+        HT_EACH(i, MOST_DRIFT)
+            weight = to_real(drift) > i ? latest[i + 1] : weight;
+        HT_EACH(j, BLOCK_Y)
+            sums[j][0] = fma(in_row(left + k, y + j), weight, sums[j][0]);
     }
+    HT_EACH(j, BLOCK_Y)
+        total += sums[j][0];
+    if (any_lane(!(total - total == 0))) {
+        HT_EACH(j, BLOCK_Y)
+            sums[j][0] = 0;
+        k = 0;
+    }
+}
 #endif
 for (; k < (LANES == 1 ? counts[x] : (int)taps); k++) {
     real weight = lanes_at(weights, k * width + x);

@@ -32,7 +32,12 @@
 #define HT_LOAD_0(type, at) (*(at))
 #define HT_STORE_0(type, at, v) (*(at) = (v))
 #define HT_ANY_0(condition) ((condition) != 0)
+#if HT_POCL && __clang_major__ >= 14
+/* PoCL's `any` branches on each lane. */
+#define HT_ANY_1(condition) (__builtin_reduce_or((condition) < 0) != 0)
+#else
 #define HT_ANY_1(condition) any(condition)
+#endif
 
 #if HT_POCL
 /* PoCL's vload, vstore and convert functions work on part of a vector at a time. Clang's own vector

@@ -39,7 +39,7 @@ static ht_image *along(ht_step *step, const ht_image *input, int axis, const ht_
 {
     /* Several sums at once hide the time that each addition takes. Down the image they also share
      * what they read, and so they do across it where a work-item has one lane. */
-    static const ht_size cpu_blocks[] = {{4, 1}, {1, 6}, {4, 1}};
+    static const ht_size cpu_blocks[] = {{8, 1}, {1, 5}, {4, 1}};
     static const ht_size gpu_blocks[] = {{8, 1}, {1, 16}, {1, 1}};
     int radius = taps->radius;
     return step->pass(
