@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+import tifffile
 
 from support import (
     apply,
@@ -84,6 +85,20 @@ def test_a_job_that_cannot_fit_names_the_least_that_would_do(engine, tmp_path):
     halotile(*job, f"--memory={least}M")
     expected = apply("engine do=skew x=900 y=900", image, *engine)
     assert_same(read_image(tmp_path / "out.tif"), expected)
+
+
+def test_a_budget_that_fits_but_starves_the_job_names_one_that_would_not(tmp_path):
+    source = tmp_path / "in.tif"
+    tifffile.imwrite(
+        source, shape=(16, 2000, 2000), dtype="uint16", imagej=True, metadata={"axes": "ZYX"}
+    )
+    job = ["-e", "gaussian sigma=2 sigma_z=2", source]
+    least = int(
+        re.search(r"least that would do is (\d+)M", fails(2, "plan", *job, "--memory=2M"))[1]
+    )
+    assert "slower" in fails(2, "plan", *job, f"--memory={least - 1}M")
+    assert all(sweep["work_with_halos"] < 4 for sweep in sweeps(*job, f"--memory={least}M"))
+    assert sweeps(*job, "--memory=2M", "--tile=32")
 
 
 @pytest.mark.sanitize

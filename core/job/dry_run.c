@@ -8,6 +8,8 @@
 #include "job/explain.h"
 #include "job/tables.h"
 
+enum { MEGABYTE = 1 << 20 };
+
 /* `report` may be NULL. After a refusal for memory, *least_memory is what would take it further. */
 static bool plan_goals(ht_open_job *job, int64_t index, ht_goal_maker *maker,
                        const ht_limits *limits, json_t *report, int64_t *least_memory,
@@ -37,11 +39,25 @@ static bool plan_within(ht_open_job *job, int64_t index, int64_t memory, json_t 
            plan_goals(job, index, ht_outputs_goals, &limits, report, least_memory, error);
 }
 
+/* The least whole number of megabytes that does, between a ceiling that does not and one that does.
+ */
+static int64_t narrow_down(ht_open_job *job, int64_t index, int64_t refused, int64_t enough)
+{
+    for (refused /= MEGABYTE, enough /= MEGABYTE; enough - refused > 1;) {
+        const int64_t middle = (refused + enough) / 2;
+        g_autoptr(GError) refusal = NULL;
+        int64_t least;
+        *(plan_within(job, index, middle * MEGABYTE, NULL, &least, &refusal) ? &enough : &refused) =
+            middle;
+    }
+    return enough;
+}
+
 /* A refusal says only what one sweep needs, so the ceiling is raised until all of them fit. */
 static bool plan_image(ht_open_job *job, int64_t index, json_t *report, GError **error)
 {
     const int64_t given = job->limits.memory;
-    int64_t memory = given, least = 0;
+    int64_t memory = given, refused = 0, least = 0;
     g_autoptr(GError) cause = NULL;
     while (!plan_within(job, index, memory, memory == given ? report : NULL, &least, &cause)) {
         if (!given || least <= memory) {
@@ -49,13 +65,15 @@ static bool plan_image(ht_open_job *job, int64_t index, json_t *report, GError *
             return false;
         }
         g_clear_error(&cause);
-        memory = ht_round_up(least, 1 << 20);
+        refused = memory;
+        memory = ht_round_up(least, MEGABYTE);
     }
     return memory == given ||
            ht_fail(error, HT_REFUSED,
-                   "%s: the job does not fit the `memory` option; the least that would do is "
+                   "%s: the job does not fit the `memory` option, or would be many times slower in "
+                   "it; the least that would do is "
                    "%" PRId64 "M",
-                   ht_inputs_name(&job->inputs, 0), memory >> 20);
+                   ht_inputs_name(&job->inputs, 0), narrow_down(job, index, refused, memory));
 }
 
 bool ht_dry_run_check_memory(ht_open_job *job, GError **error)

@@ -10,6 +10,11 @@
 #include "plan/voids.h"
 #include "plan/window.h"
 
+/* What starting any job takes, in the unit of tiling.c. */
+#define START_COST 2e8
+/* A ceiling on memory is refused if it multiplies the estimated time by more than this. */
+#define MOST_SLOWDOWN 2.3
+
 typedef struct planner {
     const ht_plan_request *request;
     ht_plan *plan;
@@ -217,7 +222,7 @@ bool ht_plan_needs_device(const ht_plan_request *request)
     return false;
 }
 
-ht_plan *ht_plan_new(const ht_plan_request *request, int64_t *least_memory, GError **error)
+static ht_plan *make_plan(const ht_plan_request *request, int64_t *least_memory, GError **error)
 {
     g_autoptr(ht_plan) plan = g_new(ht_plan, 1);
     *plan = (ht_plan){.sweeps = g_ptr_array_new_with_free_func(free_sweep),
@@ -228,6 +233,55 @@ ht_plan *ht_plan_new(const ht_plan_request *request, int64_t *least_memory, GErr
     if (add_all(&self, error))
         return g_steal_pointer(&plan);
     *least_memory = self.least_memory;
+    return NULL;
+}
+
+/* ---- Budgets that fit, but only just ---- */
+
+typedef struct appraisal {
+    double cost;
+    int64_t host_bytes;
+    int workers;
+} appraisal;
+
+static appraisal appraise(const ht_plan *plan)
+{
+    appraisal sum = {.cost = START_COST};
+    for (guint i = 0; i < plan->sweeps->len; i++) {
+        const ht_planned_sweep *planned = plan->sweeps->pdata[i];
+        sum.cost += planned->tiling.cost * planned->times;
+        sum.host_bytes = MAX(sum.host_bytes, planned->tiling.host_bytes);
+        sum.workers = MAX(sum.workers, planned->tiling.workers);
+    }
+    return sum;
+}
+
+/* Compares the plan with one that has no ceiling. That one gets hardly more workers, since a budget
+ * that is sound on a laptop must not be refused for leaving a server's cores idle. */
+static bool is_starved(const ht_plan *plan, const ht_plan_request *request)
+{
+    const ht_limits *limits = &request->limits;
+    const appraisal tight = appraise(plan);
+    if (!limits->memory || limits->tile[HT_X] || tight.cost <= MOST_SLOWDOWN * START_COST)
+        return false;
+    ht_plan_request unbounded = *request;
+    unbounded.limits.memory = 0;
+    unbounded.limits.threads = MIN(ht_limits_workers(limits), MAX(tight.workers, 2));
+    g_autoptr(GError) refusal = NULL;
+    int64_t least_memory;
+    g_autoptr(ht_plan) other = make_plan(&unbounded, &least_memory, &refusal);
+    const appraisal ample = other ? appraise(other) : tight;
+    return ample.host_bytes + limits->reserved > limits->memory &&
+           tight.cost > MOST_SLOWDOWN * ample.cost;
+}
+
+ht_plan *ht_plan_new(const ht_plan_request *request, int64_t *least_memory, GError **error)
+{
+    g_autoptr(ht_plan) plan = make_plan(request, least_memory, error);
+    if (!plan || !is_starved(plan, request))
+        return g_steal_pointer(&plan);
+    *least_memory = request->limits.memory + request->limits.memory / 8;
+    ht_fail(error, HT_REFUSED, "the job would be many times slower within the `memory` option");
     return NULL;
 }
 

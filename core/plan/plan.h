@@ -57,7 +57,8 @@ typedef struct ht_plan_request {
 bool ht_plan_needs_device(const ht_plan_request *request);
 
 /* The graph must outlive the plan. If the request is refused for want of host memory, this sets
- * *least_memory to the least with which planning would get further. */
+ * *least_memory to a ceiling with which planning would get further. A ceiling that would make the
+ * work several times slower is refused too, unless the limits name a tile. */
 ht_plan *ht_plan_new(const ht_plan_request *request, int64_t *least_memory, GError **error);
 void ht_plan_free(ht_plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_plan, ht_plan_free)
