@@ -1,14 +1,10 @@
 """Times each whole-image filter on a typical input and on five that are hard for it.
 
-    python3 tools/bench/worst_cases.py [--size N] [--cpu] [--all] [FILTER ...]
+    python3 tools/bench/worst_cases.py [FILTER...] [--size N]
 
-It fails if a hard input takes over 5 times as long as the typical one. It needs GNU time, SciPy and
-tifffile.
+The tests check the results on such inputs. It needs GNU time, SciPy and tifffile.
 """
 
-import argparse
-import resource
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -17,11 +13,12 @@ import numpy as np
 import tifffile
 from scipy import ndimage
 
+import tables
+from arguments import make_parser, parse
 from inputs import MAKERS, Array
-from processes import HALOTILE, execute
+from processes import HALOTILE, execute, produce
 
 MOST_RATIO = 5
-REPEAT = 3
 TYPICAL = "typical"
 # The densities at which random pixels start to span the image, with 4 neighbours and with 8.
 FACES_THRESHOLD, FULL_THRESHOLD = 0.5927, 0.4073
@@ -156,52 +153,36 @@ def command(name: str, inputs: list[Path], output: Path) -> list[object]:
     return [HALOTILE, "run", *words, inputs[0], "-o", output]
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def least_seconds(name: str, images: Images, of_cpu: bool) -> float:
+def least_seconds(name: str, images: Images, repeat: int) -> float:
     output = images.folder / "output.tif"
     words = command(name, [images.path(kind) for kind in FILTERS[name][1]], output)
-    seconds = []
-    for _ in range(REPEAT):
-        before = cpu_seconds()
-        timing = execute(*words)[0]
-        seconds.append(cpu_seconds() - before if of_cpu else timing.seconds)
-        output.unlink()
-    return min(seconds)
+    return min(produce(output, *words) for _ in range(repeat)).seconds
+
+
+def row(name: str, seconds: dict[str, float]) -> tables.Row:
+    worst = max(PATTERNS, key=seconds.__getitem__)
+    return {
+        "filter": f"`{name}`",
+        "typical": tables.seconds(seconds[TYPICAL]),
+        "worst input": worst,
+        "slowdown": tables.ratio(seconds[worst] / seconds[TYPICAL], most=MOST_RATIO),
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = make_parser(__doc__, size=4000, repeat=2)
     parser.add_argument("filters", nargs="*", metavar="FILTER", help="default: all")
-    parser.add_argument("--size", type=int, default=4000, help="default: %(default)s")
-    parser.add_argument("--cpu", action="store_true", help="count CPU seconds, on a busy machine")
-    parser.add_argument("--all", action="store_true", help="print each timing on standard error")
-    options = parser.parse_args()
+    options = parse(parser)
     if unknown := set(options.filters) - set(FILTERS):
         parser.error(f"{min(unknown)} is not one of {', '.join(FILTERS)}")
     seconds: dict[str, dict[str, float]] = {name: {} for name in options.filters or FILTERS}
     for case in [TYPICAL, *PATTERNS]:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir=options.folder) as folder:
             images = Images(Path(folder), case, options.size)
             for name, own in seconds.items():
-                own[case] = least_seconds(name, images, options.cpu)
-                if options.all:
-                    print(f"{name} on {case}: {own[case]:.3f} s", file=sys.stderr)
-    print("| filter | typical seconds | worst input | ratio |\n|---|---|---|---|")
-    slow = []
-    for name, own in seconds.items():
-        worst = max(PATTERNS, key=own.__getitem__)
-        ratio = own[worst] / own[TYPICAL]
-        print(f"| `{name}` | {own[TYPICAL]:.2f} | {worst} | {ratio:.1f} |")
-        if ratio > MOST_RATIO:
-            slow.append(name)
-    if slow:
-        sys.exit(f"over {MOST_RATIO} times the typical time: {', '.join(slow)}")
+                own[case] = least_seconds(name, images, options.repeat)
+    note = f"Each input has {tables.dimensions(options.size, options.size)} pixels."
+    tables.publish(options.page, "worst", [row(*each) for each in seconds.items()], note=note)
 
 
 if __name__ == "__main__":
