@@ -149,6 +149,32 @@ def test_entry_that_the_driver_rejects_is_rebuilt(blur, faults, tmp_path):
     assert "built in" in blur.talk(**env, **fault)
 
 
+def test_storing_a_program_does_not_compile_it_again(blur, tmp_path):
+    env = {"HALOTILE_CACHE_DIR": tmp_path / "cache", "POCL_CACHE_DIR": tmp_path / "pocl"}
+    blur.talk(**env, HALOTILE_DEVICE="cpu")
+    compiled = list((tmp_path / "pocl").rglob("run.so"))
+    assert len(compiled) > len({path.stat().st_ino for path in compiled}) == 1
+
+
+def test_long_gaussians_share_one_program(tmp_path):
+    source = write_image(tmp_path / "in.tif", random_image())
+    said = [
+        halotile(
+            "run",
+            "-v",
+            "-e",
+            f"gaussian sigma={sigma}",
+            source,
+            "-o",
+            tmp_path / f"{sigma}.tif",
+            says="program",
+        ).stderr
+        for sigma in (5, 12)
+    ]
+    first, second = ({*re.findall(r"program (\w+):", text)} for text in said)
+    assert first == second != set()
+
+
 def test_cache_that_cannot_be_written_is_skipped(blur, tmp_path):
     (tmp_path / "file").touch()
     halotile(*blur.args, env={"HALOTILE_CACHE_DIR": tmp_path / "file" / "cache"})

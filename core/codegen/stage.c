@@ -10,10 +10,6 @@
 #include "plan/tiles/layout.h"
 #include "plan/tiles/record.h"
 
-/* A serial stage works down strips of the tile, narrow enough that its window's rows fit in this
- * much of the first-level cache. */
-#define WINDOW_BYTES (20 << 10)
-#define LEAST_STRIP_BYTES 256
 #define MOST_SHUFFLED_BANDS 4
 
 static const char finish_functions[] = {
@@ -124,17 +120,6 @@ static void write_places(ht_scope *scope, const ht_schedule *schedule, const ht_
         write_operand(scope->text, 0, stage->result, &by);
 }
 
-/* The width of a strip in blocks, or 0 for the whole tile. */
-static int choose_strip(const ht_stage *stage)
-{
-    const ht_pass *pass = ht_stage_pass(stage);
-    if (!pass->halo.y || pass->kind != HT_WINDOW)
-        return 0;
-    int64_t bytes = ht_facts(ht_stage_operand(stage, 0)->value->type)->bytes;
-    int64_t row_bytes = WINDOW_BYTES / (2 * (int64_t)pass->halo.y + stage->block.y);
-    return (int)MAX(MAX(row_bytes, LEAST_STRIP_BYTES) / (bytes * stage->block.x), 1);
-}
-
 static void define_shape(ht_scope *scope, const ht_stage *stage, int group_limit)
 {
     const ht_pass *pass = ht_stage_pass(stage);
@@ -144,7 +129,6 @@ static void define_shape(ht_scope *scope, const ht_stage *stage, int group_limit
     ht_define_number(scope, "BLOCK_X", stage->block.x);
     ht_define_number(scope, "BLOCK_Y", stage->block.y);
     ht_define_number(scope, "HT_LAYERS", ht_stage_layers(stage));
-    ht_define_number(scope, "HT_STRIP", choose_strip(stage));
     ht_define_number(scope, "HT_RECORD_SIZE", ht_stage_record_length(stage));
     ht_define_number(scope, "HT_BLOCK_SCRATCH", ht_block_scratch(stage));
     ht_define_number(scope, "HT_WRAPS", stage->head ? stage->head->node->wraps : 0);

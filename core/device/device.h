@@ -50,8 +50,7 @@ ht_program *ht_device_program(ht_device *device, const char *source, GError **er
 
 /* Stores the program in the cache on disk, if it did not come from there and is not yet stored.
  * Call it after the kernels have run: only then does PoCL's binary hold their machine code.
- * `lone_kernel` names the kernel, if the program has it, that never runs more than one work-item.
- */
+ * `lone_kernel` names the kernel, if the program has it, that only ever runs one work-item. */
 void ht_program_store(ht_program *program, const char *lone_kernel);
 
 /* ---- Queues: commands run in order, and none is sure to be done before ht_queue_finish ---- */

@@ -197,8 +197,7 @@ void ht_program_store(ht_program *program, const char *lone_kernel)
         int64_t start = g_get_monotonic_time();
         if (ht_device_is_pocl(program->device) && ht_binary_can_store())
             ht_pocl_share_code(lone_kernel);
-        /* PoCL compiles every other kernel again to hand out a binary: never ask for one in vain.
-         */
+        /* PoCL compiles every other kernel again to hand out a binary, so ask only for a use. */
         if (ht_binary_can_store() && store(program))
             say_done(program, "stored", start);
         else

@@ -2,10 +2,16 @@
  * Reads bound it, so the outputs of a block share theirs. */
 
 #define PAIR(ahead, behind) (ODD ? (ahead) - (behind) : (ahead) + (behind))
-#if RADIUS <= 16 || (LANES == 1 && RADIUS <= 40)
+/* A short window has its radius built in. Longer ones share a program, in which that is 0. */
+#if SHORT_RADIUS
+#define RADIUS SHORT_RADIUS
 #define UNROLL _Pragma("unroll")
+#elif LANES == 1
+#define RADIUS ((int)radius)
+#define UNROLL _Pragma("unroll 16")
 #else
-#define UNROLL _Pragma("unroll 8")
+#define RADIUS ((int)radius)
+#define UNROLL _Pragma("unroll 5")
 #endif
 
 /* For outputs one step apart: two windows slide away from them, at one read each for a tap. */
@@ -40,7 +46,7 @@
 #if LANES == 1
 #define COLUMN(i) in(i, 0)
 SLIDE(BLOCK_X, COLUMN)
-#elif RADIUS <= 16
+#elif SHORT_RADIUS
 /* Taps that lie 8 apart go together, since neighbouring vectors then read the same samples. */
 real sums[BLOCK_X / LANES];
 HT_EACH(k, BLOCK_X / LANES)

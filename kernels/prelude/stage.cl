@@ -70,7 +70,7 @@ static __attribute__((noinline)) void HT_STAGE(run)(HT_MEMORY, global const int 
     int layers = HT_LAYERS * HT_FIELD(PLANES);
 #endif
     /* A tall window stays in the first-level cache only if it moves down a narrow strip. */
-    int strip = HT_STRIP ? HT_STRIP : HT_FIELD(COLUMNS);
+    int strip = HT_FIELD(STRIP);
     for (int layer = 0; layer < layers; layer++)
         for (int start = 0; start < HT_FIELD(COLUMNS); start += strip) {
             int end = min(start + strip, HT_FIELD(COLUMNS));

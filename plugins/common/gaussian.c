@@ -4,6 +4,9 @@
 
 #include "window.h"
 
+/* The kernel has a case for each tap up to this radius. */
+#define MOST_UNROLLED 16
+
 static const char source[] = {
 #include "kernels/common/separable.cl.inc"
 };
@@ -44,18 +47,20 @@ static ht_image *along(ht_step *step, const ht_image *input, int axis, const ht_
     int radius = taps->radius;
     return step->pass(
         step,
-        &(ht_pass){.name = axis == 0   ? "across"
-                           : axis == 1 ? "down"
-                                       : "through",
-                   .source = source,
-                   .policy = policy,
-                   .flags = HT_LANES | flags,
-                   .inputs = {input},
-                   .halo = {axis == 0 ? radius : 0, axis == 1 ? radius : 0, axis == 2 ? radius : 0},
-                   .cpu_block = cpu_blocks[axis],
-                   .gpu_block = gpu_blocks[axis],
-                   .defines = {{"RADIUS", radius}, {"ODD", taps->odd}},
-                   .tables = {{"weights", HT_FLOAT64, radius + 1, taps->weights}}});
+        &(ht_pass){
+            .name = axis == 0   ? "across"
+                    : axis == 1 ? "down"
+                                : "through",
+            .source = source,
+            .policy = policy,
+            .flags = HT_LANES | flags,
+            .inputs = {input},
+            .halo = {axis == 0 ? radius : 0, axis == 1 ? radius : 0, axis == 2 ? radius : 0},
+            .cpu_block = cpu_blocks[axis],
+            .gpu_block = gpu_blocks[axis],
+            .defines = {{"SHORT_RADIUS", radius <= MOST_UNROLLED ? radius : 0}, {"ODD", taps->odd}},
+            .constants = {{"radius", radius}},
+            .tables = {{"weights", HT_FLOAT64, radius + 1, taps->weights}}});
 }
 
 ht_image *ht_separable(ht_step *step, const ht_image *input, const ht_taps taps[3],

@@ -4,6 +4,13 @@
 
 #include <string.h>
 
+#include "base/type.h"
+
+/* A serial stage works down strips of the tile, narrow enough that its window's rows fit in this
+ * much of the first-level cache. */
+#define WINDOW_BYTES (20 << 10)
+#define LEAST_STRIP_BYTES 256
+
 typedef struct writing {
     const ht_tile_plan *plan;
     int32_t *records;
@@ -88,6 +95,16 @@ static void write_input_bounds(const ht_tile_plan *plan, const ht_value *input, 
     record[HT_RECORD_IN_LAST_Y] = (int32_t)made->end[HT_Y] - 1;
 }
 
+static int32_t strip_columns(const ht_stage *stage, int64_t columns)
+{
+    const ht_pass *pass = ht_stage_pass(stage);
+    if (!pass->halo.y || pass->kind != HT_WINDOW)
+        return (int32_t)columns;
+    int64_t bytes = ht_facts(ht_stage_operand(stage, 0)->value->type)->bytes;
+    int64_t row_bytes = WINDOW_BYTES / (2 * (int64_t)pass->halo.y + stage->block.y);
+    return (int32_t)MAX(MAX(row_bytes, LEAST_STRIP_BYTES) / (bytes * stage->block.x), 1);
+}
+
 static void add_stage(writing *self, int index, const int32_t **table_fields)
 {
     const ht_tile_plan *plan = self->plan;
@@ -104,6 +121,7 @@ static void add_stage(writing *self, int index, const int32_t **table_fields)
     record[HT_RECORD_CODE] = plan->stage_codes[index];
     record[HT_RECORD_SCRATCH] = (int32_t)plan->layout->places[node->index].scratch;
     record[HT_RECORD_FIRST] = plan->first;
+    record[HT_RECORD_STRIP] = strip_columns(stage, task.items[0]);
     write_place(plan, stage->result, node->pass.kind == HT_FOLD_Z, places);
     for (guint i = 0; i < stage->operands->len; i++) {
         const ht_operand *operand = ht_stage_operand(stage, i);
