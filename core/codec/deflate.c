@@ -6,6 +6,7 @@
  *   smooth ones, which ISA-L leaves a third larger libdeflate at level 1
  *   masks, labels, and rows that repeat            libdeflate at level 6, which is fast on those
  *
+ * Tiny blocks get level 6 too, since the bytes that ISA-L makes of them vary with its own address.
  * The choice depends on the block alone. docs/performance.md has the measurements. */
 #include "codec/deflate.h"
 
@@ -127,7 +128,7 @@ int64_t ht_deflate(ht_deflater *deflater, const ht_block_form *form, ht_bytes bl
 {
     if (form->level)
         return by_libdeflate(deflater, form->level, form->gzip, block, output);
-    if (repeats_rows(form, block))
+    if (block.count < SAMPLE_BYTES || repeats_rows(form, block))
         return by_libdeflate(deflater, THOROUGH_LEVEL, form->gzip, block, output);
     const bool is_worth_a_sample = form->bits == 8 && block.count >= 4L * SAMPLE_BYTES;
     int64_t count = is_worth_a_sample ? try_huffman(deflater, form->gzip, block, output) : 0;

@@ -34,7 +34,7 @@
 #define HT_ANY_0(condition) ((condition) != 0)
 #if HT_POCL && __clang_major__ >= 14
 /* PoCL's `any` branches on each lane. */
-#define HT_ANY_1(condition) (__builtin_reduce_or((condition) < 0) != 0)
+#define HT_ANY_1(condition) (__builtin_reduce_or(condition) < 0)
 #else
 #define HT_ANY_1(condition) any(condition)
 #endif
