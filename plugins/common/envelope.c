@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Up to this length, trying every site for every place is quicker, since it takes no branches. */
+enum { SHORT = HT_SHORT_LINE, RUN = 8 };
+
 typedef struct site {
     double at, square;
     uint32_t label;
@@ -27,6 +30,8 @@ bool ht_line_allocate(ht_line *line, bool with_labels)
     double *squares = (double *)((site *)line->memory + count);
     line->squares = squares + margin_of(line);
     line->labels = with_labels ? (uint32_t *)(squares + count) + margin_of(line) : NULL;
+    for (int i = 0; i < 2 * SHORT; i++)
+        line->apart[i] = ((i - SHORT) * line->step) * ((i - SHORT) * line->step);
     return true;
 }
 
@@ -72,6 +77,25 @@ static void settle(const ht_line *line, int64_t first, int64_t last)
     }
 }
 
+static void settle_short(const ht_line *line, int64_t first, int64_t count)
+{
+    double *squares = line->squares + first, settled[SHORT];
+    for (int64_t start = 0; start < count; start += RUN) {
+        double best[RUN];
+        for (int k = 0; k < RUN; k++)
+            best[k] = INFINITY;
+        for (int64_t from = 0; from < count; from++) {
+#pragma GCC unroll 8
+            for (int k = 0; k < RUN; k++) {
+                const double square = squares[from] + line->apart[SHORT + start + k - from];
+                best[k] = best[k] < square ? best[k] : square;
+            }
+        }
+        memcpy(settled + start, best, sizeof best);
+    }
+    memcpy(squares, settled, count * sizeof *squares);
+}
+
 void ht_line_settle(const ht_line *line)
 {
     const int64_t length = line->length, margin = margin_of(line), end = length + margin;
@@ -86,6 +110,9 @@ void ht_line_settle(const ht_line *line)
         int64_t first = i > -margin ? i - 1 : i;
         while (i < end - 1 && line->squares[i] != 0)
             i++;
-        settle(line, first, i);
+        if (i - first < SHORT && !line->labels)
+            settle_short(line, first, i - first + 1);
+        else
+            settle(line, first, i);
     }
 }

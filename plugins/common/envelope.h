@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { HT_SHORT_LINE = 48 };
+
 typedef struct ht_line {
     int64_t length;
     double step; /* the distance from one place to the next */
@@ -15,6 +17,7 @@ typedef struct ht_line {
     double *squares;
     uint32_t *labels; /* NULL unless it was asked for */
     void *memory;
+    double apart[2 * HT_SHORT_LINE]; /* the squared distances from the middle entry */
 } ht_line;
 
 /* Allocates the arrays of a line whose first three fields are set. Returns false without memory. */
