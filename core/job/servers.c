@@ -4,6 +4,9 @@
 
 #include "io/remote.h"
 
+/* Loading a driver holds the dynamic linker's lock, which a thread needs for its first request. */
+enum { HEAD_START_MICROSECONDS = 4000 };
+
 GPtrArray *ht_job_ask_servers(const ht_job *job)
 {
     const ht_recipe *recipe = job->recipe;
@@ -20,7 +23,9 @@ GPtrArray *ht_job_ask_servers(const ht_job *job)
     GPtrArray *handles = ht_remote_start_all((const char *const *)paths->pdata, paths->len);
     g_ptr_array_extend_and_steal(handles,
                                  ht_remote_start_all(job->members.paths, job->members.count));
-    if (handles->len && has_filter)
+    if (handles->len && has_filter) {
+        g_usleep(HEAD_START_MICROSECONDS);
         ht_engine_devices(job->engine, NULL);
+    }
     return handles;
 }

@@ -70,6 +70,14 @@ static bool open_remote(ht_tiff_file *file, const char *url, GError **error)
     return file->remote != NULL;
 }
 
+/* A failure is left for the read that needs those bytes. */
+static void copy_from(ht_tiff_file *file, uint64_t offset)
+{
+    if (!file->remote && offset < (uint64_t)file->size)
+        file->copied = (ht_byte_range){
+            (int64_t)offset, pread(file->descriptor, file->copy, sizeof file->copy, (off_t)offset)};
+}
+
 bool ht_tiff_file_open(ht_tiff_file *file, const char *path, GError **error)
 {
     file->kept = g_ptr_array_new_with_free_func(g_free);
@@ -78,7 +86,13 @@ bool ht_tiff_file_open(ht_tiff_file *file, const char *path, GError **error)
     if (!(ht_path_is_url(path) ? open_remote : open_local)(file, path, error))
         return false;
     file->allowance = 8 * MIN(file->size, INT64_MAX / 16) + (16 << 20);
-    return read_header(file, error);
+    file->copied = (ht_byte_range){0};
+    copy_from(file, 0);
+    if (!read_header(file, error))
+        return false;
+    if (file->first_directory > sizeof file->copy / 2)
+        copy_from(file, file->first_directory);
+    return true;
 }
 
 void ht_tiff_file_close(ht_tiff_file *file)
@@ -150,6 +164,11 @@ bool ht_tiff_file_read(const ht_tiff_file *file, uint64_t offset, int64_t bytes,
         return false;
     if (file->remote)
         return ht_remote_read(file->remote, to, bytes, (int64_t)offset, error);
+    const int64_t within = (int64_t)offset - file->copied.offset;
+    if (bytes > 0 && within >= 0 && within + bytes <= file->copied.bytes) {
+        memcpy(to, file->copy + within, bytes);
+        return true;
+    }
     double start = ht_now();
     for (int64_t done = 0; done < bytes;) {
         ssize_t got =

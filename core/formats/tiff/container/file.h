@@ -18,6 +18,9 @@ typedef struct ht_tiff_file {
     int64_t size;
     bool big_endian, bigtiff;
     uint64_t first_directory;
+    /* A copy of the bytes at a local file's first directory, which takes many small reads. */
+    ht_byte_range copied;
+    uint8_t copy[1024];
 
     /* Bytes of directories and tags that may still be loaded. It stops a small file whose parts
      * overlap from costing far more than its size. */
