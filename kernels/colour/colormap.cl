@@ -8,11 +8,8 @@ for (int each = 0; each < SEGMENTS; each++) {
     scalar low = segment[3 * each], high = segment[3 * each + 1], rate = segment[3 * each + 2];
     place += sample >= high ? splat(span) : sample > low ? (sample - low) * rate : splat(0);
 }
-whole stop = to_whole(place), at = stop * 4 + band;
-real colour = lookup(colours, at);
-/* Integers often fall on the stops themselves, and a lookup is slow. */
-if (any_lane(place != to_real(stop)))
-    colour = fma(lookup(rises, at), place - to_real(stop), colour);
+whole stop = to_whole(place), at = stop + band * (int)stops;
+real colour = fma(lookup(rises, at), place - to_real(stop), lookup(colours, at));
 #if ALPHA >= 0
 if (band == 3)
     colour *= in_any(0, 0, 0, 0, ALPHA) / white;

@@ -57,6 +57,37 @@
 #define wholes_at(table, i) to_whole(HT_PASS(entries_##table)(table + (i)))
 
 #define HT_CLAMP(w, low, high) ((w) < (low) ? (whole)(low) : (w) > (high) ? (whole)(high) : (w))
+
+/* In a short table, neighbouring pixels mostly take neighbouring entries. One shuffle then serves
+ * every lane. In a long one that is so only now and then, and the test would cost more. */
+#define HT_SHORT_TABLE 64
+#if HT_POCL && defined(__AVX2__)
+#define HT_IF_NEAR_8(type, table, length, at)                                                      \
+    HT_IF_NEAR(type, table, length, at, __builtin_ia32_permvarsi256)
+#else
+#define HT_IF_NEAR_8(type, table, length, at)
+#endif
+#if HT_POCL && defined(__AVX512F__)
+#define HT_IF_NEAR_16(type, table, length, at)                                                     \
+    HT_IF_NEAR(type, table, length, at, __builtin_ia32_permvarsi512)
+#else
+#define HT_IF_NEAR_16(type, table, length, at)
+#endif
+#define HT_IF_NEAR_4(type, table, length, at)
+#define HT_IF_NEAR_2(type, table, length, at)
+#define HT_IF_NEAR_1(type, table, length, at)
+#define HT_IF_NEAR(type, table, length, at, SHUFFLE)                                               \
+    if (sizeof(type) == sizeof(int) && (length) >= LANES && (length) <= HT_SHORT_TABLE) {          \
+        int first = (at).s0 < LANES / 2 ? 0 : (at).s0 - LANES / 2;                                 \
+        first = first < (length)-LANES ? first : (length)-LANES;                                   \
+        const union {                                                                              \
+            whole bits;                                                                            \
+            HT_VECTOR(type) all;                                                                   \
+        } near = {SHUFFLE(HT_LOAD(int, (table) + first), (at)-first)};                             \
+        if (!any_lane(((at)-first & -LANES) != 0))                                                 \
+            return to_real(near.all);                                                              \
+    }
+
 #define HT_TABLE_FUNCTIONS(name, type)                                                             \
     HT_INLINE HT_VECTOR(type) HT_PASS(entries_##name)(global const type *at)                       \
     {                                                                                              \
@@ -65,7 +96,7 @@
     HT_INLINE real HT_PASS(lookup_##name)(global const type *table, int length, whole index)       \
     {                                                                                              \
         HT_LANES_OF(int) at = {HT_CLAMP(index, 0, length - 1)};                                    \
-        HT_LANES_OF(type) entries;                                                                 \
+        HT_JOIN(HT_IF_NEAR_, LANES)(type, table, length, at.all) HT_LANES_OF(type) entries;        \
         HT_EACH_LANE entries.lane[i] = table[at.lane[i]];                                          \
         return to_real(entries.all);                                                               \
     }

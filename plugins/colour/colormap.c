@@ -81,7 +81,7 @@ static bool add_segments(ht_step *step, const ht_ramp *ramp, ht_pass *pass)
                       segments + plane * count);
     pass->defines[1] = (ht_named){"SEGMENTS", (double)count};
     pass->defines[2] = (ht_named){"PER_PLANE", planes > 1};
-    pass->constants[1] = (ht_named){"span", ramp->even ? ramp->count - 1 : 1};
+    pass->constants[2] = (ht_named){"span", ramp->even ? ramp->count - 1 : 1};
     pass->tables[2] = (ht_table){"segments", HT_FLOAT64, 3 * planes * count, segments};
     return segments;
 }
@@ -89,12 +89,13 @@ static bool add_segments(ht_step *step, const ht_ramp *ramp, ht_pass *pass)
 static const ht_image *paint(ht_step *step, const ht_ramp *ramp)
 {
     const ht_image *image = step->inputs[0];
-    double colours[HT_MAX_STOPS][4], rises[HT_MAX_STOPS][4] = {0};
-    for (int i = 0; i < ramp->count; i++)
-        for (int band = 0; band < 4; band++) {
-            colours[i][band] = ramp->stops[i].colour[band];
+    /* Each band's stops lie together, which makes them quicker to look up. */
+    double colours[4 * HT_MAX_STOPS], rises[4 * HT_MAX_STOPS] = {0};
+    for (int band = 0, at = 0; band < 4; band++)
+        for (int i = 0; i < ramp->count; i++, at++) {
+            colours[at] = ramp->stops[i].colour[band];
             if (i > 0)
-                rises[i - 1][band] = colours[i][band] - colours[i - 1][band];
+                rises[at - 1] = colours[at] - colours[at - 1];
         }
     bool has_alpha = image->alpha >= 0 || ramp->translucent;
     int64_t count = (int64_t)4 * ramp->count;
@@ -105,7 +106,7 @@ static const ht_image *paint(ht_step *step, const ht_ramp *ramp)
         .bands = 3 + has_alpha,
         .type = HT_UINT8,
         .defines = {{"ALPHA", image->alpha}},
-        .constants = {{"white", image->white}},
+        .constants = {{"white", image->white}, {"stops", ramp->count}},
         .tables = {{"colours", HT_FLOAT64, count, colours}, {"rises", HT_FLOAT64, count, rises}}};
     ht_image *result = add_segments(step, ramp, &pass) ? step->pass(step, &pass) : NULL;
     if (!result)
