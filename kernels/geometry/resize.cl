@@ -2,12 +2,14 @@
  * the weight weights[k * size + i]. */
 
 #define ACROSS (BLOCK_X / LANES)
+/* The rows of a block that are summed together. */
+#define ROWS (ROW_BY_ROW ? 1 : BLOCK_Y)
 
 /* A LONG sum is made in runs, so that small terms are not lost beside a large total. What rounding
  * leaves of one run starts the next. */
 #define START_SUMS                                                                                 \
-    real sums[BLOCK_Y][ACROSS], earlier[BLOCK_Y][ACROSS];                                          \
-    HT_EACH(j, BLOCK_Y)                                                                            \
+    real sums[ROWS][ACROSS], earlier[ROWS][ACROSS];                                                \
+    HT_EACH(j, ROWS)                                                                               \
         HT_EACH(i, ACROSS)                                                                         \
     sums[j][i] = earlier[j][i] = 0
 #define END_RUN(j, i, tap)                                                                         \
@@ -16,10 +18,10 @@
         sums[j][i] -= total - earlier[j][i];                                                       \
         earlier[j][i] = total;                                                                     \
     }
-#define PUT_SUMS                                                                                   \
-    HT_EACH(j, BLOCK_Y)                                                                            \
+#define PUT_SUMS(top)                                                                              \
+    HT_EACH(j, ROWS)                                                                               \
         HT_EACH(i, ACROSS)                                                                         \
-    put((i)*LANES, j, LONG ? earlier[j][i] + sums[j][i] : sums[j][i])
+    put((i)*LANES, (top) + j, LONG ? earlier[j][i] + sums[j][i] : sums[j][i])
 
 /* The lanes of a vector, each chosen by the low bits of an index. OpenCL's own `shuffle` goes
  * through memory. */
@@ -31,28 +33,31 @@
 
 //! [pass down]
 /* Each row is read once, for all the outputs of the block that weigh it. */
-int tops[BLOCK_Y], lengths[BLOCK_Y], end = 0;
-HT_EACH(j, BLOCK_Y) {
-    tops[j] = starts[y + j], lengths[j] = counts[y + j];
-    end = tops[j] + lengths[j] > end ? tops[j] + lengths[j] : end;
-}
-START_SUMS;
-for (int row = tops[0]; row < end; row++) {
-    real samples[ACROSS];
-    HT_EACH(i, ACROSS)
-        samples[i] = in_row(x + i * LANES, row);
-    HT_EACH(j, BLOCK_Y) {
-        int k = row - tops[j];
-        if (BLOCK_Y > 1 && (uint)k >= (uint)lengths[j])
-            continue;
-        real weight = splat(weights[k * height + y + j]);
-        HT_EACH(i, ACROSS) {
-            sums[j][i] = fma(samples[i], weight, sums[j][i]);
-            END_RUN(j, i, k)
+#pragma nounroll
+for (int top = 0; top < BLOCK_Y; top += ROWS) {
+    int tops[ROWS], lengths[ROWS], end = 0;
+    HT_EACH(j, ROWS) {
+        tops[j] = starts[y + top + j], lengths[j] = counts[y + top + j];
+        end = tops[j] + lengths[j] > end ? tops[j] + lengths[j] : end;
+    }
+    START_SUMS;
+    for (int row = tops[0]; row < end; row++) {
+        real samples[ACROSS];
+        HT_EACH(i, ACROSS)
+            samples[i] = in_row(x + i * LANES, row);
+        HT_EACH(j, ROWS) {
+            int k = row - tops[j];
+            if (ROWS > 1 && (uint)k >= (uint)lengths[j])
+                continue;
+            real weight = splat(weights[k * height + y + top + j]);
+            HT_EACH(i, ACROSS) {
+                sums[j][i] = fma(samples[i], weight, sums[j][i]);
+                END_RUN(j, i, k)
+            }
         }
     }
+    PUT_SUMS(top);
 }
-PUT_SUMS;
 
 //! [pass across]
 /* A weight of 0 would not silence a sample that is infinite, or not in memory. */
@@ -116,7 +121,7 @@ for (; k < (LANES == 1 ? counts[x] : (int)taps); k++) {
         ADD_TAP(j, sample)
     }
 }
-PUT_SUMS;
+PUT_SUMS(0);
 
 //! [pass nearest]
 return in_pixel(wholes_at(columns, x), rows[y]);

@@ -138,13 +138,17 @@ static const ht_image *pick(ht_step *step, const ht_image *input, ht_sampling x,
     return step->pass(step, &pass);
 }
 
-/* Outputs side by side share their weights, and those below each other share samples if their
- * windows overlap much. A window too tall for the cache is read in longer stretches of each row. */
+/* Outputs below each other share samples if their windows overlap much. */
+static bool shares_rows(int taps, double ratio)
+{
+    return taps > 8 && taps > 3 * ratio;
+}
+
+/* Outputs side by side share their weights. A window too tall for the cache is read in longer
+ * stretches of each row. */
 static ht_size block_down(int taps, double ratio)
 {
-    if (taps <= 8 || taps <= 3 * ratio)
-        return (ht_size){8, 1};
-    return (ht_size){taps > TALL_WINDOW ? 16 : 3, 4};
+    return (ht_size){!shares_rows(taps, ratio) ? 8 : taps > TALL_WINDOW ? 16 : 3, 4};
 }
 
 static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, ht_sampling along,
@@ -169,6 +173,7 @@ static const ht_image *weigh(ht_step *step, const ht_image *input, bool down, ht
     pass.defines[2] = (ht_named){"HALVES", pass.map[1] == 2};
     pass.defines[3] =
         (ht_named){"EXCESS", pass.map[1] < 1.5 ? ceil(16 * fmax(pass.map[1] - 1, 0)) : 0};
+    pass.defines[4] = (ht_named){"ROW_BY_ROW", down && !shares_rows(axis.taps, pass.map[5])};
     pass.constants[0] = (ht_named){"taps", axis.taps};
     pass.tables[0] = (ht_table){"starts", HT_INT32, size, axis.starts};
     pass.tables[1] = (ht_table){"counts", HT_INT32, size, axis.counts};
