@@ -97,6 +97,10 @@ def store(path, image, profile=None, **options):
     return write_image(path, image, rgb=image.ndim == 3, extratags=tags, **options)
 
 
+# From CMYK, versions 2.14 and 2.19 of Little CMS themselves differ by up to 4 levels.
+CMYK_LEVELS = 6
+
+
 def little_cms(image, source, target="sRGB"):
     """Converts bytes, at full precision. Lab is stored as in TIFF, on the way in and out."""
     cms, pillow = pytest.importorskip("PIL.ImageCms"), pytest.importorskip("PIL.Image")
@@ -134,7 +138,7 @@ def profile_of(path):
         ("a98", RGB, 1),
         ("rommrgb", RGB, 1),
         pytest.param("linear", RGB, 1, marks=pytest.mark.exhaustive),
-        ("default_cmyk", INKS, 4),
+        ("default_cmyk", INKS, CMYK_LEVELS),
         pytest.param("scanner", RGB, 1, marks=pytest.mark.exhaustive),
         pytest.param("esrgb", RGB, 4, marks=pytest.mark.exhaustive),
     ],
@@ -345,7 +349,9 @@ def test_light_of_a_high_dynamic_range_is_exposed(storage):
 def test_web_converts_to_srgb(tmp_path, name):
     profile, image = profile_named(name), np.dstack([PHOTO, Y]) if "cmyk" in name else PHOTO
     path = store(tmp_path / "in.tif", image.astype("uint8"), profile)
-    assert_levels(web(path), little_cms(image.astype("uint8"), profile), 4)
+    assert_levels(
+        web(path), little_cms(image.astype("uint8"), profile), CMYK_LEVELS if "cmyk" in name else 4
+    )
     assert profile_of(tmp_path / "web.tif") is None
 
 
