@@ -53,11 +53,43 @@ SPECIALISED void store_small(ht_type type, uint8_t *at, uint16_t word)
         *at = word;
 }
 
-/* For uint8 and uint16 where every sample counts alike. Halves round to even. */
+/* Halves round to even. */
+static inline unsigned quarter_of(unsigned sum)
+{
+    return (sum + 1 + (sum >> 2 & 1)) >> 2;
+}
+
+/* Does the start of a row of one band, in runs of a constant length that the compiler turns into
+ * vector instructions. Returns how many pixels that was. */
+SPECIALISED int64_t average_runs(ht_type type, const ht_view *to, const ht_view *from, int64_t y)
+{
+    enum { RUN = 16 };
+    const int64_t bytes = type == HT_UINT16 ? 2 : 1;
+    if (ht_extent(&to->region, HT_BAND) > 1 || to->stride[HT_X] != bytes ||
+        from->stride[HT_X] != bytes)
+        return 0;
+    const square under = square_under(from, 0, y);
+    const uint8_t *upper = under.at[0], *lower = under.at[2];
+    const int64_t count = ht_extent(&from->region, HT_X) / 2 / RUN * RUN;
+    for (int64_t x = 0; x < count; x += RUN) {
+        uint8_t run[RUN * sizeof(uint16_t)];
+        for (int64_t k = 0; k < RUN; k++) {
+            const int64_t at = 2 * (x + k) * bytes;
+            store_small(
+                type, run + k * bytes,
+                quarter_of(load_small(type, upper + at) + load_small(type, upper + at + bytes) +
+                           load_small(type, lower + at) + load_small(type, lower + at + bytes)));
+        }
+        memcpy(pixel_at(to, x, y), run, RUN * bytes);
+    }
+    return count;
+}
+
+/* For uint8 and uint16 where every sample counts alike. */
 SPECIALISED void average_small(ht_type type, ht_view to, ht_view from)
 {
     for (int64_t y = 0; y < ht_extent(&to.region, HT_Y); y++)
-        for (int64_t x = 0; x < ht_extent(&to.region, HT_X); x++) {
+        for (int64_t x = average_runs(type, &to, &from, y); x < ht_extent(&to.region, HT_X); x++) {
             square under = square_under(&from, x, y);
             uint8_t *result = pixel_at(&to, x, y);
             for (int64_t band = 0; band < ht_extent(&to.region, HT_BAND); band++) {
@@ -65,8 +97,7 @@ SPECIALISED void average_small(ht_type type, ht_view to, ht_view from)
                 unsigned sum =
                     load_small(type, under.at[0] + at) + load_small(type, under.at[1] + at) +
                     load_small(type, under.at[2] + at) + load_small(type, under.at[3] + at);
-                store_small(type, result + band * to.stride[HT_BAND],
-                            (sum + 1 + (sum >> 2 & 1)) >> 2);
+                store_small(type, result + band * to.stride[HT_BAND], quarter_of(sum));
             }
         }
 }

@@ -154,12 +154,13 @@ def test_colours_go_through_the_profile(tmp_path, name, image, most):
     }
     got = apply_each(steps, store(tmp_path / "in.tif", image, profile))
     expected = little_cms(image, profile)
-    assert_levels(got["srgb"], expected, most)
+    mean = 0.5 if image is INKS else 0.35
+    assert_levels(got["srgb"], expected, most, mean)
     assert_same(got["stated"], got["srgb"])
     assert_close(got["ignored"], image[..., :3] if image is RGB else PLAIN_INKS)
-    assert_levels(got["gray"], expected @ [0.2125, 0.7154, 0.0721], most)
+    assert_levels(got["gray"], expected @ [0.2125, 0.7154, 0.0721], most, mean)
     lab = in_lab_units(little_cms(image, profile, "LAB"))
-    assert_levels(np.clip(got["lab"], -128, 127), lab, 0.55 * most)
+    assert_levels(np.clip(got["lab"], -128, 127), lab, 0.55 * most, mean)
 
 
 def test_a_gray_profile(tmp_path):

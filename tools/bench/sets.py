@@ -6,6 +6,7 @@ The jobs are a hillshade of 400 sheets, and a 3-D median of 500 slices. Each out
 bits of the one file's. It needs SciPy, tifffile, GNU time, GDAL's programs, and 6 GB of disk.
 """
 
+import json
 import sys
 import tempfile
 from functools import partial
@@ -18,10 +19,10 @@ import tifffile
 import tables
 from arguments import make_parser, parse
 from inputs import GEOTIFF_TAGS, Array, landscape, noisy
-from processes import JOBS, Timing, gdal_program, halotile, produce, race, steps
+from processes import HALOTILE, JOBS, Timing, execute, gdal_program, halotile, produce, race, steps
 
 SHEET, SLICE = 500, 1024
-MOST_RATIO, MOST_MB, MOST_GROWTH_MB = 1.3, 256, 20
+MOST_RATIO, MOST_MB, MOST_GROWTH_MB = 1.3, 256, 10
 MEDIAN = steps("median radius=1 radius_z=1", "output compression=none")
 GDAL = """export GDAL_NUM_THREADS=ALL_CPUS
 "$1" -q -overwrite "$4.vrt" "$3"/*.tif &&
@@ -61,6 +62,11 @@ def describe(job: str, timing: Timing, one_file: float = 0) -> tables.Row:
     }
 
 
+def planned_megabytes(*job: object) -> float:
+    (image,) = json.loads(execute(HALOTILE, "plan", "--json", *job)[1])["images"]
+    return float(max(sweep["memory"]["host_bytes"] for sweep in image["sweeps"])) / 1e6
+
+
 def check_sheets(folder: Path, across: int) -> None:
     expected = tifffile.imread(folder / "one.tif")
     require_same(tifffile.imread(folder / "joined.tif"), expected, "the mosaic")
@@ -89,12 +95,17 @@ def sheets(folder: Path, across: int, repeat: int, storage: dict[str, Any]) -> l
     runs["joined"]()  # This builds the kernels.
     best = race(runs, repeat)
     check_sheets(folder, across)
-    many = halotile(
-        folder / "joined.tif", *join, write_sheets(folder / "many", heights, 10, storage)
-    )
+    more = write_sheets(folder / "many", heights, 10, storage)
+    many = halotile(folder / "joined.tif", *join, more)
     own, one_file = best["joined"], best["one"].seconds
+    # The planner may give a longer job a larger cache, within the same budget.
+    growth = (
+        many.megabytes
+        - planned_megabytes(*join, more)
+        - (own.megabytes - planned_megabytes(*join, few))
+    )
     # A few sheets do not fill the memory that halotile may take, so more of them do take more.
-    if across >= 20 and many.megabytes > min(own.megabytes + MOST_GROWTH_MB, MOST_MB):
+    if across >= 20 and (growth > MOST_GROWTH_MB or many.megabytes > MOST_MB):
         sys.exit(f"ten times the sheets take {many.megabytes:.0f} MB, up from {own.megabytes:.0f}")
     return [
         describe(f"hillshade of {across**2:,} sheets of {SHEET} x {SHEET}", own, one_file),

@@ -160,7 +160,7 @@ def measure(name: str, size: int, repeat: int, folder: Path) -> tables.Row:
         "time": tables.seconds(best["halotile"].seconds),
         "resident": tables.resident(best["halotile"]),
         "dask": tables.seconds(best["dask"].seconds),
-        "ratio": tables.ratio(best["dask"].seconds / best["halotile"].seconds, least=1),
+        "ratio": tables.ratio(best["dask"].seconds / best["halotile"].seconds, least=3),
     }
 
 
