@@ -138,7 +138,7 @@ def test_a_region_through_spills_between_halos(tmp_path, run_region, border):
     text = as_ini([steps[0], "rotate degrees=10", steps[1], "resize scale=0.9 kernel=lanczos"])
     spills = 0
     for x, y in ((0, 0), (400, 350), (700, 600)):
-        said = run_region(text, source, (x, y), (300, 200), memory=6 << 20)
+        said = run_region(text, source, (x, y), (300, 200), memory=12 << 20)
         spills += len(re.findall("^spill of", said, re.M))
         whole = read_image(tmp_path / "whole/out.tif")
         assert_same(read_image(tmp_path / "part/out.tif"), whole[y : y + 200, x : x + 300])
