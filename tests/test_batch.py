@@ -1,5 +1,6 @@
 """Which files a batch takes, where they go, and what is said of them."""
 
+import contextlib
 import json
 import os
 import pty
@@ -314,7 +315,10 @@ def test_one_bar_counts_the_files():
     ours, theirs = pty.openpty()
     assert start("run", *COPY[2:], "in", "-o", "out", stderr=theirs).wait() == 0
     os.close(theirs)
-    shown = os.read(ours, 1 << 16).decode()
+    shown = ""
+    with contextlib.suppress(OSError):  # A terminal gives its text in pieces, and then this error.
+        while piece := os.read(ours, 1 << 16):
+            shown += piece.decode()
     os.close(ours)
     shares = [int(share) for share in re.findall(r"(\d+)%  \d/3 files", shown)]
     assert shares == sorted(shares) and shares[-1] == 100

@@ -39,16 +39,17 @@ static bool plan_within(ht_open_job *job, int64_t index, int64_t memory, json_t 
            plan_goals(job, index, ht_outputs_goals, &limits, report, least_memory, error);
 }
 
-/* The least whole number of megabytes that does, between a ceiling that does not and one that does.
- */
+/* Returns the least ceiling that does, in megabytes. */
 static int64_t narrow_down(ht_open_job *job, int64_t index, int64_t refused, int64_t enough)
 {
     for (refused /= MEGABYTE, enough /= MEGABYTE; enough - refused > 1;) {
         const int64_t middle = (refused + enough) / 2;
         g_autoptr(GError) refusal = NULL;
         int64_t least;
-        *(plan_within(job, index, middle * MEGABYTE, NULL, &least, &refusal) ? &enough : &refused) =
-            middle;
+        if (plan_within(job, index, middle * MEGABYTE, NULL, &least, &refusal))
+            enough = middle;
+        else
+            refused = middle;
     }
     return enough;
 }
@@ -71,8 +72,7 @@ static bool plan_image(ht_open_job *job, int64_t index, json_t *report, GError *
     return memory == given ||
            ht_fail(error, HT_REFUSED,
                    "%s: the job does not fit the `memory` option, or would be many times slower in "
-                   "it; the least that would do is "
-                   "%" PRId64 "M",
+                   "it; the least that would do is %" PRId64 "M",
                    ht_inputs_name(&job->inputs, 0), narrow_down(job, index, refused, memory));
 }
 

@@ -297,3 +297,13 @@ def test_sauvola_and_nominal_types():
 def test_refusals(tmp_path, step, words):
     source = write_image(tmp_path / "in.tif", random_image())
     assert words in fails(2, "run", "-e", step, source, "-o", tmp_path / "out.tif")
+
+
+@pytest.mark.parametrize("radius", [1, 8, pytest.param(19, marks=pytest.mark.exhaustive)])
+def test_bilateral_across_its_blocks(storage, radius):
+    """On a CPU a block is up to 256 pixels wide, and pairs of pixels reach in from its neighbours."""
+    image = random_image((41, 301), "float32", invalid=0.002)
+    spread = float(np.nanstd(image))
+    step = f"bilateral sigma={radius / 2} radius={radius} range={spread}"
+    result = assert_tiling_invariant(step, image, tiles=["150x17"], storage=storage)
+    assert_close(result, bilateral(image.astype(float), radius / 2, spread, radius))
