@@ -68,10 +68,12 @@ def test_a_truncated_file_fails(name, driver, dtype, bands, options):
 
 
 @pytest.mark.parametrize(("name", "driver"), [("part.bil", "ENVI"), ("part.nc", "netCDF")])
-def test_a_truncated_part_of_a_vrt_fails(name, driver):
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_truncated_part_of_a_vrt_fails(name, driver, nested):
     image = random_image(SHAPE, "int16")
     part = write_map(Path(name), image, driver=driver)
-    gdal.BuildVRT("a.vrt", [name])
+    gdal.BuildVRT("inner.vrt", [name])
+    gdal.BuildVRT("a.vrt", ["inner.vrt" if nested else name])
     assert_same(read_gdal(copy(Path("a.vrt"))), image)
     cut_short(part)
     message = fails(1, "run", "-e", "output", "a.vrt", "-o", "cut.tif")

@@ -165,6 +165,21 @@ def test_a_vrt_with_remote_parts(server, where):
     assert_no_secret(done, halotile("info", "--json", vrt))
 
 
+def test_a_truncated_part_of_a_remote_vrt_fails(server):
+    gdal = pytest.importorskip("osgeo.gdal")
+    from support.maps import write_map
+
+    image = random_image((301, 523), "int16")
+    part = write_map(server.folder / "part.bil", image, driver="ENVI")
+    gdal.BuildVRT(str(server.folder / "a.vrt"), [str(part)])
+    halotile(*COPY, server.url("a.vrt"), "-o", "whole.tif")
+    assert_same(read_image("whole.tif"), image)
+    part.write_bytes(part.read_bytes()[:200_000])
+    assert "part.bil: the file is truncated" in fails(
+        1, *COPY, server.url("a.vrt"), "-o", "cut.tif"
+    )
+
+
 @pytest.mark.parametrize(
     ("fault", "first", "cause"),
     [

@@ -107,6 +107,11 @@ bool ht_gdal_raster_read_mask(ht_gdal_raster *raster, const ht_region *whole, co
                               GError **error);
 void ht_gdal_raster_close(ht_gdal_raster *raster);
 
+/* ---- lengths.c ---- */
+
+/* Fails if the dataset, or any part of it, is a truncated file that GDAL would take for whole. */
+bool ht_gdal_check_lengths(ht_gdal_call *call, GDALDatasetH dataset, GError **error);
+
 /* ---- blocking.c ---- */
 
 /* Whether all threads should take turns with one open dataset. */

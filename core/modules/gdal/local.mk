@@ -10,6 +10,7 @@ core_modules_gdal_la_SOURCES = \
 	core/modules/gdal/find.c \
 	core/modules/gdal/handles.c \
 	core/modules/gdal/internal.h \
+	core/modules/gdal/lengths.c \
 	core/modules/gdal/model.c \
 	core/modules/gdal/raster.c \
 	core/modules/gdal/systems.c \

@@ -85,65 +85,6 @@ static GDALDatasetH open_with_sides(ht_gdal_raster *self, ht_gdal_call *call,
 
 /* ---- Opening ---- */
 
-/* The drivers of ENVI and of classic NetCDF take the missing end of a file for zeros. Neither is
- * compressed, so a file that is smaller than its samples has been cut off. */
-static bool check_length(GDALDatasetH dataset, GError **error)
-{
-    const char *driver = GDALGetDriverShortName(GDALGetDatasetDriver(dataset));
-    bool is_envi =
-        g_str_equal(driver, "ENVI") && !GDALGetMetadataItem(dataset, "file_compression", "ENVI");
-    if (!is_envi && !g_str_equal(driver, "netCDF"))
-        return true;
-    g_auto(ht_gdal_list) files = GDALGetFileList(dataset);
-    VSILFILE *file = files ? VSIFOpenL(files[0], "rb") : NULL;
-    if (!file)
-        return true;
-    char magic[4] = {0};
-    bool is_plain = is_envi || (VSIFReadL(magic, 3, 1, file) && g_str_equal(magic, "CDF"));
-    double size = VSIFSeekL(file, 0, SEEK_END) == 0 ? (double)VSIFTellL(file) : INFINITY;
-    VSIFCloseL(file);
-    const char *offset = GDALGetMetadataItem(dataset, "header_offset", "ENVI");
-    double needed =
-        (offset ? CPLAtof(offset) : 0) +
-        (double)GDALGetRasterXSize(dataset) * GDALGetRasterYSize(dataset) *
-            GDALGetRasterCount(dataset) *
-            GDALGetDataTypeSizeBytes(GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)));
-    return !is_plain || size >= needed ||
-           ht_gdal_fail(error, HT_FAILED,
-                        "the file is truncated: it has %.0f bytes, but its samples need %.0f", size,
-                        needed);
-}
-
-/* Tells by names alone, since a VRT may have thousands of parts. Only local files count. */
-static bool may_hide_a_cut(const char *path)
-{
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return false;
-    g_autofree char *header = g_strconcat(path, ".hdr", NULL);
-    return EQUAL(CPLGetExtension(path), "nc") || g_file_test(header, G_FILE_TEST_EXISTS) ||
-           g_file_test(CPLResetExtension(path, "hdr"), G_FILE_TEST_EXISTS);
-}
-
-/* A part that cannot be opened is left to fail when it is read. */
-static bool check_lengths_of_parts(ht_gdal_call *call, GDALDatasetH dataset, GError **error)
-{
-    /* To list the parts of a VRT on a server, GDAL would send a request for each. */
-    if (!g_str_equal(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), "VRT") ||
-        !g_file_test(GDALGetDescription(dataset), G_FILE_TEST_IS_REGULAR))
-        return true;
-    g_auto(ht_gdal_list) files = GDALGetFileList(dataset);
-    for (char **file = files; file && *file; file++) {
-        g_auto(GDALDatasetH) part =
-            may_hide_a_cut(*file) ? GDALOpenEx(*file, GDAL_OF_RASTER, NULL, NULL, NULL) : NULL;
-        if (part && GDALGetRasterCount(part) > 0 && !check_length(part, error)) {
-            g_prefix_error(error, "%s: ", *file);
-            return false;
-        }
-    }
-    ht_gdal_forgive(call);
-    return true;
-}
-
 /* To count the overviews of a VRT, GDAL opens its parts, so this dataset is not used for reading:
  * a part that has failed once may afterwards be skipped without an error. */
 static void list_levels(ht_gdal_raster *self, GDALDatasetH dataset)
@@ -204,7 +145,7 @@ static bool open_raster(ht_gdal_raster *self, const ht_gdal_request *request, GE
             ? open_with_sides(self, &call, request, error)
             : ht_gdal_find(&call, request->name, options->layer, &self->name, error);
     if (!full || !ht_gdal_choose_form(full, options, &self->form, error) ||
-        !check_length(full, error) || !check_lengths_of_parts(&call, full, error))
+        !ht_gdal_check_lengths(&call, full, error))
         return false;
     list_levels(self, full);
     g_auto(GDALDatasetH) level = NULL;
