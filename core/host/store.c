@@ -10,6 +10,7 @@
 
 #include "base/lock.h"
 #include "base/region.h"
+#include "io/bytes.h"
 #include "io/temp_file.h"
 
 enum { ALIGNMENT = 16, CHUNK_GRAIN = 64 << 10, MEMORY_CHUNK = 1 << 20, FILE_CHUNK = 8 << 20 };
@@ -62,7 +63,7 @@ static bool grow_file(ht_store *self, int64_t bytes, GError **error)
         return false;
     int failure = posix_fallocate(self->fd, self->file_bytes, bytes);
     if (failure == ENOSPC || failure == EDQUOT)
-        return ht_fail(error, HT_FAILED, "the disk is full; free some space or use another");
+        return ht_fail_for_space(error);
     return !failure || ht_fail(error, HT_FAILED, "cannot write it: %s", g_strerror(failure));
 }
 

@@ -13,6 +13,11 @@ bool ht_fail_with_errno(GError **error)
     return ht_fail(error, HT_FAILED, "%s", g_strerror(errno));
 }
 
+bool ht_fail_for_space(GError **error)
+{
+    return ht_fail(error, HT_FAILED, "the disk is full; free some space or use another");
+}
+
 bool ht_write_at(int fd, const void *data, int64_t bytes, int64_t offset, GError **error)
 {
     double start = ht_now();
@@ -21,7 +26,7 @@ bool ht_write_at(int fd, const void *data, int64_t bytes, int64_t offset, GError
         if (count < 0 && errno == EINTR)
             continue;
         if (count == 0 || (count < 0 && (errno == ENOSPC || errno == EDQUOT)))
-            return ht_fail(error, HT_FAILED, "the disk is full; free some space or use another");
+            return ht_fail_for_space(error);
         if (count < 0)
             return ht_fail_with_errno(error);
         done += count;

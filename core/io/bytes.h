@@ -17,5 +17,7 @@ bool ht_file_flush(int fd, GError **error);
 
 /* Sets *error to the text of `errno`, and returns false. */
 bool ht_fail_with_errno(GError **error);
+/* The same for a disk or a quota that is full. */
+bool ht_fail_for_space(GError **error);
 
 #endif
