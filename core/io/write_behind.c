@@ -1,6 +1,5 @@
 /* A thread of its own asks the system to start writing, because that call waits when the disk's
- * queue is full. Blocks may come in any order, so each round goes through the whole file. It costs
- * nothing where no page is waiting. */
+ * queue is full. Each round covers the span of the bytes that were written since the last. */
 #include "io/write_behind.h"
 
 #include <fcntl.h>
@@ -15,8 +14,8 @@ struct ht_write_behind {
     int fd;
     GMutex lock;
     GCond changed;
-    GThread *thread;    /* NULL until there is enough for a round */
-    int64_t fresh, end; /* the bytes written since the last round began, and the furthest of all */
+    GThread *thread;           /* NULL until there is enough for a round */
+    int64_t fresh, start, end; /* the bytes written since the last round began, and their span */
     bool stopping;
 };
 
@@ -31,7 +30,8 @@ static void *send_rounds(void *user)
             continue;
         }
         self->fresh = 0;
-        for (int64_t at = 0, end = self->end; at < end && !self->stopping; at += STEP_BYTES) {
+        for (int64_t at = self->start, end = self->end; at < end && !self->stopping;
+             at += STEP_BYTES) {
             g_mutex_unlock(&self->lock);
             sync_file_range(self->fd, at, STEP_BYTES, SYNC_FILE_RANGE_WRITE);
             g_mutex_lock(&self->lock);
@@ -65,8 +65,9 @@ void ht_write_behind_free(ht_write_behind *self)
 void ht_write_behind_note(ht_write_behind *self, int64_t bytes, int64_t offset)
 {
     HT_HOLD(&self->lock);
+    self->start = self->fresh ? MIN(self->start, offset) : offset;
+    self->end = MAX(self->fresh ? self->end : 0, offset + bytes);
     self->fresh += bytes;
-    self->end = MAX(self->end, offset + bytes);
     if (self->fresh < ROUND_BYTES)
         return;
     if (!self->thread)
