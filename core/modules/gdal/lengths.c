@@ -63,7 +63,9 @@ static bool check_part(const CPLXMLNode *source, const char *folder, GHashTable 
     g_autofree char *name = g_strjoinv("\"", pieces);
     if (!g_hash_table_add(seen, g_canonicalize_filename(name, "/")))
         return true;
-    g_auto(GDALDatasetH) part = GDALOpenEx(name, GDAL_OF_RASTER, NULL, NULL, NULL);
+    /* No other driver needs the check, and some read a whole file to open it. */
+    static const char *const drivers[] = {"ENVI", "netCDF", "VRT", NULL};
+    g_auto(GDALDatasetH) part = GDALOpenEx(name, GDAL_OF_RASTER, drivers, NULL, NULL);
     if (!part || GDALGetRasterCount(part) == 0 || check_dataset(part, seen, error))
         return true;
     /* The rest of a URL may hold credentials. */
