@@ -563,3 +563,18 @@ def test_mpi_ranks_take_whole_files_and_refuse_the_rest():
     assert on_two_ranks("in", "-o", "out", "--ending", "csv").returncode == 0
     assert names() == ["in", "out"]
     assert rows_of("out/b.csv")[0]["label"] == "2"
+
+
+@pytest.mark.parametrize("step", ["label scope=plane", "split scope=plane"])
+def test_labels_that_start_again_in_each_plane_are_not_merged(step):
+    stack = np.zeros((3, 20, 20), "uint8")
+    stack[0, 1:4, 1:4] = stack[1, 1:4, 1:4] = stack[2, 12:17, 1:6] = 1
+    write_image("in.tif", stack, axes="ZYX")
+    halotile("run", "-e", step, "-e", "discard smaller=12", "in.tif", "-o", "kept.tif")
+    assert (read_image("kept.tif") > 0).sum((1, 2)).tolist() == [0, 0, 25]
+    for between in [], ["-e", "discard smaller=2"], ["-e", "crop margin=1"]:
+        assert "axes = t" in fails(
+            2, "run", "-e", step, *between, "-e", "table", "in.tif", "-o", "out.csv"
+        )
+    rows = table("-e", "source axes=t", "-e", step, "-e", "table")
+    assert [row["pixels"] for row in rows] == ["9", "9", "25"]

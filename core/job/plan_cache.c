@@ -131,7 +131,8 @@ static void add_image(GArray *key, const ht_image *of)
                      of->type, of->white, of->colour, of->alpha, of->premultiplied, of->categorical,
                      of->has_nodata, of->nodata, of->classes, of->angles, of->widened, of->bits,
                      of->control_points, of->stays_packed, of->loose_page, of->linear, of->aspect,
-                     of->ground_turn, of->units != NULL, (double)of->profile_bytes);
+                     of->ground_turn, of->units != NULL, (double)of->profile_bytes,
+                     of->labels_by_plane);
     g_array_append_vals(key, of->voxel, G_N_ELEMENTS(of->voxel));
     for (int band = 0; of->units && band < of->bands; band++)
         add_units(key, &of->units[band]);

@@ -127,6 +127,13 @@ static bool take_inputs(measuring *self, GError **error)
                        "band first in `input`, or set by = image",
                        step->where, step->name, recipe->steps[step->inputs[0]].name,
                        self->inputs[0]->image.bands);
+    const ht_image *labels = &self->inputs[0]->image;
+    if (self->first_measured && labels->classes && labels->labels_by_plane && labels->depth > 1)
+        return ht_fail(error, HT_REFUSED,
+                       "%s: [%s] would merge different objects, because the labels of %s start "
+                       "again in each plane; for a row for each object of each plane, read the "
+                       "planes as time points with axes = t in [source]",
+                       step->where, step->name, recipe->steps[step->inputs[0]].name);
     return ht_graph_check_inputs(recipe, step, self->inputs, error);
 }
 

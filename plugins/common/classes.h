@@ -12,10 +12,11 @@ static inline ht_image *ht_mark_as_mask(ht_image *result)
     return result;
 }
 
-static inline ht_image *ht_mark_as_labels(ht_image *labels)
+static inline ht_image *ht_mark_as_labels(ht_image *labels, bool by_plane)
 {
     if (labels) {
         labels->categorical = labels->classes = true;
+        labels->labels_by_plane = by_plane;
         labels->colour = HT_GRAY;
         labels->alpha = -1;
         labels->premultiplied = false;
@@ -33,6 +34,11 @@ static inline ht_image *ht_keep_classes(ht_image *result, const ht_image *input)
         result->angles = input->angles;
     }
     return result;
+}
+
+static inline bool ht_has_labels_by_plane(const ht_image *image)
+{
+    return image->classes && image->labels_by_plane;
 }
 
 #endif

@@ -242,5 +242,5 @@ ht_image *ht_label_parts(ht_step *step, const ht_image *mask, bool diagonal, boo
     pass.flags = HT_NEW_MEANING;
     pass.has_marker = true;
     pass.marker = INVALID_LABEL;
-    return ht_mark_as_labels(step->paint(step, &pass));
+    return ht_mark_as_labels(step->paint(step, &pass), per_plane);
 }

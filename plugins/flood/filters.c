@@ -89,7 +89,8 @@ static const ht_filter reconstruct = {
 static const ht_image *flood_labels(ht_step *step, ht_flood *flood)
 {
     flood->flags = HT_NEW_MEANING;
-    return ht_mark_as_labels(ht_flood_image(step, flood));
+    const bool by_plane = flood->second ? ht_has_labels_by_plane(flood->second) : flood->per_plane;
+    return ht_mark_as_labels(ht_flood_image(step, flood), by_plane);
 }
 
 static const ht_image *build_watershed(ht_step *step)

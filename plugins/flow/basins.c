@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "../common/classes.h"
 #include "network.h"
 
 typedef struct basins {
@@ -200,8 +201,10 @@ static const ht_image *build(ht_step *step)
     pass.has_marker = true;
     pass.marker = self->marker;
     ht_image *result = ht_flow_paint(step, pass);
-    if (result)
+    if (result) {
         result->categorical = result->classes = true;
+        result->labels_by_plane = step->input_count == 1 || ht_has_labels_by_plane(step->inputs[1]);
+    }
     return result;
 }
 

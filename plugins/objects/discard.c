@@ -119,8 +119,9 @@ const ht_filter ht_discard_filter = {
         "value, whether or not they touch, as in a table and in scikit-image's "
         "`remove_small_objects`. The default goes by label if the input is known to be classes "
         "of uint32, as the results of `label`, `split`, `watershed` and `basins` are. For "
-        "labels read from a file, set `by = label`. For labels that start again in each "
-        "plane, set `scope = plane` here too.\n\nA discarded object becomes 0. The others "
+        "labels read from a file, set `by = label`. Labels that a step has numbered in each "
+        "plane are judged in each plane. For such labels in a file, set `scope = plane` too.\n\nA "
+        "discarded object becomes 0. The others "
         "keep their values, and the image keeps its type and its alpha." HT_OBJECTS_HELP,
     .params = params,
     .build = build,

@@ -2,6 +2,7 @@
  * interior part is a whole object, so each later pass tallies it again. */
 #include <string.h>
 
+#include "../common/classes.h"
 #include "objects.h"
 
 bool ht_is_alpha(const ht_block *block)
@@ -77,8 +78,11 @@ bool ht_plan_tallying(ht_step *step, ht_tallying *self, ht_reading as, ht_host_p
     enum { USUAL_WIDTH = 1024, INPUT_AND_RESULT = 16 };
     const int64_t extra = (int64_t)sizeof(int64_t) + self->extra_per_part;
     self->rule.diagonal = step->arg(step, "connectivity")->number;
+    const ht_arg *scope = step->arg(step, "scope");
+    const bool follows_labels =
+        !scope->given && as != HT_AS_MASK && ht_has_labels_by_plane(step->inputs[0]);
     const ht_grid *grid =
-        step->grid(step, &(ht_grid_request){.per_plane = step->arg(step, "scope")->number,
+        step->grid(step, &(ht_grid_request){.per_plane = scope->number || follows_labels,
                                             .bytes_per_pixel =
                                                 INPUT_AND_RESULT +
                                                 ht_parts_scratch(self->rule, USUAL_WIDTH, extra)});

@@ -158,6 +158,10 @@ typedef struct ht_image {
     bool widened; /* values may not fit `type`, so an output stores floats unless told otherwise */
     int bits;     /* 0, or the depth of the file, such as 12, while samples are known to fit it */
 
+    /* With `classes`: labels start again in each plane, so one number names several objects. A
+     * filter that makes labels sets this too. */
+    bool labels_by_plane;
+
     bool control_points; /* control points or RPCs alone locate it, so pixels have no one size */
     bool loose_page;     /* it is one of several alike pages, which may be the planes of a stack */
     bool stays_packed;   /* `unscale = no`: the user's numbers are stored samples too */
