@@ -1,8 +1,10 @@
 /* The public calls for contexts and errors, and the copying of callers' structs. */
+#include <math.h>
 #include <string.h>
 
 #include "api/api.h"
 #include "base/secrets.h"
+#include "device/device.h"
 
 enum { SMALLEST_TILE = 16 };
 
@@ -51,6 +53,21 @@ bool ht_options_import(void *to, size_t size, const void *from, GError **error)
         memcpy(to, from, MIN(size, their_size));
     *(size_t *)to = size;
     return true;
+}
+
+int64_t ht_parse_size(const char *text)
+{
+    static const char prefixes[] = "KMGT";
+    char *unit = NULL;
+    double size = g_ascii_strtod(text, &unit);
+    unit += strspn(unit, " ");
+    const char *prefix = *unit ? strchr(prefixes, g_ascii_toupper(*unit)) : NULL;
+    if (prefix) {
+        size = ldexp(size, 10 * (int)(prefix - prefixes + 1));
+        unit += g_ascii_tolower(unit[1]) == 'i' ? 2 : 1;
+    }
+    unit += g_ascii_toupper(*unit) == 'B';
+    return !*unit && size >= 1 && size < 0x1p62 ? (int64_t)size : 0;
 }
 
 static bool check_options(const ht_context_options *options, GError **error)
@@ -106,7 +123,7 @@ ht_context *ht_context_new(const ht_context_options *options, ht_error **error)
 
 void ht_context_free(ht_context *context)
 {
-    if (!context)
+    if (!context || !ht_devices_check_process(NULL))
         return;
     ht_engine_free(context->engine);
     ht_registry_free(context->registry);

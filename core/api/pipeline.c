@@ -1,6 +1,7 @@
 /* The public calls that make and change a pipeline. It holds a script, which is checked into a
  * recipe when it is first run. */
 #include "api/api.h"
+#include "device/device.h"
 
 /* The cached plans belong to the recipe, so they go first. */
 static void forget_recipe(ht_pipeline *pipeline)
@@ -47,9 +48,23 @@ bool ht_pipeline_set(ht_pipeline *pipeline, const char *assignment, ht_error **e
     return ht_error_export(cause, error);
 }
 
+bool ht_pipeline_add_input(ht_pipeline *pipeline, const char *name, ht_error **error)
+{
+    GError *cause = NULL;
+    if (ht_script_add_input(pipeline->script, name, &cause))
+        forget_recipe(pipeline);
+    return ht_error_export(cause, error);
+}
+
+void ht_pipeline_set_directory(ht_pipeline *pipeline, const char *directory)
+{
+    ht_script_set_directory(pipeline->script, directory);
+    forget_recipe(pipeline);
+}
+
 void ht_pipeline_free(ht_pipeline *pipeline)
 {
-    if (!pipeline)
+    if (!pipeline || !ht_devices_check_process(NULL))
         return;
     forget_recipe(pipeline);
     ht_script_free(pipeline->script);
@@ -60,6 +75,8 @@ void ht_pipeline_free(ht_pipeline *pipeline)
 bool ht_pipeline_prepare(ht_pipeline *pipeline, ht_job *job, GError **error)
 {
     ht_context *context = pipeline->context;
+    if (!ht_devices_check_process(error))
+        return false;
     g_mutex_lock(&pipeline->checking);
     if (!pipeline->recipe)
         pipeline->recipe =

@@ -21,6 +21,30 @@ static char *export_report(json_t *report, GError *cause, ht_error **error)
     return clean;
 }
 
+static void add_name(json_t *names, const char *name)
+{
+    g_autofree char *valid = name ? g_utf8_make_valid(name, -1) : NULL;
+    json_array_append_new(names, valid ? json_string(valid) : json_null());
+}
+
+char *ht_report_pipeline(ht_pipeline *pipeline, ht_error **error)
+{
+    GError *cause = NULL;
+    ht_job job = {0};
+    if (!ht_pipeline_prepare(pipeline, &job, &cause))
+        return export_report(NULL, cause, error);
+    json_t *outputs = json_array(), *tables = json_array(), *files = json_array();
+    for (int i = 0; i < job.recipe->output_count; i++)
+        add_name(outputs, job.recipe->outputs[i].name);
+    for (int i = 0; i < job.recipe->table_count; i++)
+        add_name(tables, job.recipe->tables[i].name);
+    g_autoptr(GPtrArray) paths = ht_recipe_files(job.recipe, true);
+    for (guint i = 0; i < paths->len; i++)
+        add_name(files, paths->pdata[i]);
+    return export_report(
+        json_pack("{so so so}", "outputs", outputs, "tables", tables, "files", files), NULL, error);
+}
+
 char *ht_report_plan_joined(ht_pipeline *pipeline, const char *const *inputs,
                             const char *const *include, const char *output, ht_error **error)
 {

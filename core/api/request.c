@@ -10,6 +10,7 @@ void ht_call_clear(ht_call *call)
 {
     g_free(call->inputs);
     g_free(call->outputs);
+    g_free((void *)call->tables);
     g_clear_pointer(&call->buffers, g_ptr_array_unref);
     g_clear_pointer(&call->to_join, g_ptr_array_unref);
     g_clear_pointer(&call->members, g_ptr_array_unref);
@@ -21,6 +22,13 @@ static bool is_named(const char *own, const char *name)
     return g_str_equal(one, other);
 }
 
+static ht_buffer *import_buffer(ht_call *self, const ht_buffer *given, GError **error)
+{
+    ht_buffer *buffer = g_new0(ht_buffer, 1);
+    g_ptr_array_add(self->buffers, buffer);
+    return ht_options_import(buffer, sizeof *buffer, given, error) ? buffer : NULL;
+}
+
 /* Copies a port, and its buffer if it has one. `role` is "input" or "output". */
 static bool import_port(ht_call *self, ht_port *port, const ht_port *given, const char *role,
                         GError **error)
@@ -28,13 +36,13 @@ static bool import_port(ht_call *self, ht_port *port, const ht_port *given, cons
     *port = (ht_port){0};
     if (!ht_options_import(port, sizeof *port, given, error))
         return ht_fail_within(error, "an %s", role);
-    if (!port->path == !port->buffer)
-        return ht_fail(error, HT_REFUSED, "an %s must have either a path or a buffer", role);
-    if (port->path)
+    if (port->table ? port->path || port->buffer : !port->path == !port->buffer)
+        return ht_fail(error, HT_REFUSED, "an %s must have either a path or a buffer%s", role,
+                       port->table ? " or a table" : "");
+    if (!port->buffer)
         return true;
-    ht_buffer *buffer = g_new0(ht_buffer, 1);
-    g_ptr_array_add(self->buffers, buffer);
-    if (!ht_options_import(buffer, sizeof *buffer, port->buffer, error))
+    ht_buffer *buffer = import_buffer(self, port->buffer, error);
+    if (!buffer || (buffer->mask && !(buffer->mask = import_buffer(self, buffer->mask, error))))
         return ht_fail_within(error, "the %s buffer", role);
     port->buffer = buffer;
     return true;
@@ -57,6 +65,8 @@ static bool add_input(ht_call *self, const ht_port *given, GError **error)
     ht_port port;
     if (!import_port(self, &port, given, "input", error))
         return false;
+    if (port.table)
+        return ht_fail(error, HT_REFUSED, "a table can only be an output");
     int step = find_input(self->job.recipe, port.name, error);
     if (step < 0)
         return false;
@@ -98,6 +108,8 @@ bool ht_call_start(ht_call *call, ht_pipeline *pipeline, const ht_request *reque
         !ht_pipeline_prepare(pipeline, &call->job, error))
         return false;
     const ht_recipe *recipe = call->job.recipe;
+    call->job.page = call->request.page;
+    call->job.tables = call->tables = g_new0(ht_table_data **, recipe->table_count);
     call->job.inputs = call->inputs = g_new0(ht_location, recipe->step_count);
     call->job.outputs = call->outputs = g_new0(ht_job_output, recipe->output_count);
     call->buffers = g_ptr_array_new_with_free_func(g_free);
@@ -144,11 +156,29 @@ static bool refuse_twice(const char *name, GError **error)
                    name ? name : "");
 }
 
+static bool add_table(ht_call *self, const ht_port *port, GError **error)
+{
+    const ht_recipe *recipe = self->job.recipe;
+    for (int i = 0; i < recipe->table_count; i++) {
+        const char *own = recipe->tables[i].name;
+        if (port->name ? !own || !is_named(own, port->name) : own != NULL)
+            continue;
+        if (self->tables[i])
+            return ht_fail(error, HT_REFUSED, "[%s] is given twice", recipe->tables[i].title);
+        self->tables[i] = port->table;
+        return true;
+    }
+    return ht_fail(error, HT_REFUSED, "the pipeline has no [table%s%s]", port->name ? " " : "",
+                   port->name ? port->name : "");
+}
+
 static bool add_output(ht_call *self, const ht_port *given, GError **error)
 {
     ht_port port;
     if (!import_port(self, &port, given, "output", error))
         return false;
+    if (port.table)
+        return add_table(self, &port, error);
     if (port.path && ht_recipe_splits(self->job.recipe))
         return ht_fail(error, HT_REFUSED,
                        "split = inputs writes a folder of outputs, which ht_run cannot; call "

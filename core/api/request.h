@@ -9,11 +9,12 @@
 typedef struct ht_call {
     ht_job job;
     ht_request request;
-    ht_location *inputs;    /* by step */
-    ht_job_output *outputs; /* by output */
-    GPtrArray *buffers;     /* copies of the caller's, of this version's size */
-    GPtrArray *to_join;     /* the paths of the main input, as given, if [source] has `join` */
-    GPtrArray *members;     /* the files that those lead to */
+    ht_location *inputs;     /* by step */
+    ht_job_output *outputs;  /* by output */
+    ht_table_data ***tables; /* by table */
+    GPtrArray *buffers;      /* copies of the caller's, of this version's size */
+    GPtrArray *to_join;      /* the paths of the main input, as given, if [source] has `join` */
+    GPtrArray *members;      /* the files that those lead to */
 } ht_call;
 
 void ht_call_clear(ht_call *call);

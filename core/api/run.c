@@ -5,6 +5,14 @@
 #include "api/request.h"
 #include "formats/buffer.h"
 
+bool ht_gauge_follow(void *gauge, double share, int64_t pixels)
+{
+    ht_gauge *self = gauge;
+    __atomic_store(&self->share, &share, __ATOMIC_RELAXED);
+    __atomic_store(&self->pixels, &pixels, __ATOMIC_RELAXED);
+    return !__atomic_load_n(&self->cancel, __ATOMIC_RELAXED);
+}
+
 bool ht_run(ht_pipeline *pipeline, const ht_request *request, const ht_run_options *options,
             ht_error **error)
 {
@@ -15,6 +23,35 @@ bool ht_run(ht_pipeline *pipeline, const ht_request *request, const ht_run_optio
                 ht_call_add_outputs(&call, &cause) && ht_call_join(&call, &cause) &&
                 ht_job_run(&call.job, &cause);
     return ht_error_export(cause, error) && done;
+}
+
+static bool is_binary(const ht_location *input)
+{
+    return input->object && ((const ht_buffer *)input->object)->binary;
+}
+
+static bool are_all_inputs_binary(const ht_call *call)
+{
+    for (int step = 0; step < call->job.recipe->step_count; step++)
+        if (!call->job.recipe->steps[step].entry && !is_binary(&call->inputs[step]))
+            return false;
+    return true;
+}
+
+/* A result that still has the depth of a binary input either has only selected samples, or has
+ * fractions that would all be rounded away. */
+static ht_image buffer_image(const ht_call *call, const ht_open_job *job, int output, bool *binary)
+{
+    const ht_output_options *options = &call->job.recipe->outputs[output].options;
+    ht_image image = ht_job_target(job, output)->image;
+    *binary = options->bit;
+    if (!is_binary(&call->inputs[0]) || options->type || image.type != HT_UINT8 || image.bits != 1)
+        return image;
+    if (image.categorical)
+        *binary = are_all_inputs_binary(call);
+    else
+        image.type = HT_FLOAT32;
+    return image;
 }
 
 static bool describe(ht_call *call, const char *name, ht_buffer *result, GError **error)
@@ -28,11 +65,17 @@ static bool describe(ht_call *call, const char *name, ht_buffer *result, GError 
     if (index < 0)
         return false;
     call->outputs[index].location = ht_buffer_location(NULL);
-    call->job.first_image_only = true;
+    call->job.page = call->job.page ? call->job.page : 1;
     call->job.log = &(ht_log){0}; /* The run will give any warnings. */
     g_autoptr(ht_open_job) job = ht_call_join(call, error) ? ht_job_open(&call->job, error) : NULL;
-    if (!job || !ht_buffer_describe(&ht_job_target(job, index)->image, &own, error))
+    if (!job)
         return false;
+    bool binary = false;
+    const ht_image image = buffer_image(call, job, index, &binary);
+    if (!ht_buffer_describe(&image, &own, error))
+        return false;
+    own.binary = binary;
+    own.pages = ht_job_image_count(job);
     own.size = result->size;
     memcpy(result, &own, MIN(own.size, sizeof own));
     return true;
@@ -83,7 +126,7 @@ static bool check_one_output(ht_pipeline *pipeline, ht_error **error)
                 job.recipe->outputs[1].where);
     else if (!cause && job.recipe->table_count)
         ht_fail(&cause, HT_REFUSED,
-                "%s: a run into a buffer writes no table; remove it, or call ht_run with a path",
+                "%s: a run into a buffer writes no table; remove it, or call ht_run",
                 job.recipe->tables->where);
     return ht_error_export(cause, error);
 }

@@ -39,7 +39,9 @@ typedef struct ht_input {
     ht_image image;
     int bits; /* of a stored sample, such as 12 */
     ht_source pixels;
-    const ht_source *mask; /* NULL, or one band of uint8: 0 where the pixel is invalid, else 255 */
+    /* NULL, or one band of uint8: 0 where the pixel is invalid, else 255. A buffer's has a band for
+     * each of the image's. */
+    const ht_source *mask;
     const double *nodata_pixel; /* NULL, or a value for each band that together mean no data */
     int orientation;            /* from 1 to 8, as EXIF counts; it is for the graph to apply it */
     const uint16_t *palette;    /* NULL, or 2^bits reds, then greens, then blues, of 16 bits */
@@ -106,7 +108,8 @@ typedef struct ht_demand {
     bool has_nodata;
     double nodata;
     bool upright; /* it has no place for an orientation, so the samples must be turned */
-    bool raw;     /* it takes the step's samples as later steps would, with NaN for invalid ones */
+    bool mask; /* it takes a mask with a band for each of the image's, whatever else marks them */
+    bool raw;  /* it takes the step's samples as later steps would, with NaN for invalid ones */
 } ht_demand;
 
 #endif

@@ -53,11 +53,13 @@ static void add_devices(GPtrArray *devices, cl_platform_id platform, GError **tr
 
 GPtrArray *ht_devices_find(GError **error)
 {
+    if (!ht_drivers_claim(error))
+        return NULL;
     /* Drivers start up here, once for the process, and PoCL crashes if two threads do it at once.
      */
     static GMutex starting;
     HT_HOLD(&starting);
-    G_GNUC_UNUSED g_autoptr(GPtrArray) settings = ht_drivers_prepare();
+    G_GNUC_UNUSED g_autoptr(ht_driver_setup) setup = ht_drivers_prepare();
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     if (clGetPlatformIDs(G_N_ELEMENTS(platforms), platforms, &count) != CL_SUCCESS)

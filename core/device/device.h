@@ -20,6 +20,11 @@ typedef struct ht_kernel ht_kernel;
 
 /* ---- Devices ---- */
 
+/* Fails in a process that was forked from one that had looked for devices. Such a process must not
+ * touch anything that it has inherited: the drivers' threads are gone, and their locks may be held.
+ */
+bool ht_devices_check_process(GError **error);
+
 /* Opens the devices that `choice` names, in the form of ht_context_options.device. NULL means
  * HALOTILE_DEVICE, or else the best GPU, or else the CPU. Each has passed a known-answer test. The
  * array frees them. */

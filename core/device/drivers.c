@@ -1,6 +1,6 @@
 /* Prepares for the OpenCL drivers to start. The loader and PoCL read their settings only from the
- * environment, once for the process. So the variables that the user has not set are set here, and
- * unset again when the drivers have started. */
+ * environment, once for the process. So the variables are set here, and put back as they were when
+ * the drivers have started. */
 #include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>
@@ -27,39 +27,84 @@ static const char *loader_path(void)
                                                                              : "libOpenCL";
 }
 
-/* conda's loader looks for drivers only within its own prefix, which seldom has any. */
-static bool is_loader_blind(void)
+/* A loader that is not the system's, such as conda's, looks for drivers only within its own prefix.
+ * Returns that folder, or NULL. */
+static char *loaders_own_folder(void)
 {
     g_autofree char *folder = g_path_get_dirname(loader_path());
-    g_autofree char *vendors = g_strconcat(folder, "/..", SYSTEM_VENDORS, NULL);
     bool is_systems = g_str_has_prefix(folder, "/usr/lib") || g_str_has_prefix(folder, "/lib");
-    return !is_systems && !g_getenv("OPENCL_VENDOR_PATH") && !lists_drivers(vendors) &&
-           lists_drivers(SYSTEM_VENDORS);
+    return is_systems ? NULL : g_strconcat(folder, "/..", SYSTEM_VENDORS, NULL);
 }
 
-static void suggest(GPtrArray *set, const char *variable, const char *value)
+struct ht_driver_setup {
+    GHashTable *before; /* from each variable that was set to its old value, or NULL */
+    char *spare_folder;
+};
+
+static void set(ht_driver_setup *self, const char *variable, const char *value)
 {
-    if (!g_getenv(variable) && g_setenv(variable, value, FALSE))
-        g_ptr_array_add(set, (char *)variable);
+    g_hash_table_insert(self->before, (char *)variable, g_strdup(g_getenv(variable)));
+    g_setenv(variable, value, TRUE);
 }
 
-GPtrArray *ht_drivers_prepare(void)
+static void suggest(ht_driver_setup *self, const char *variable, const char *value)
+{
+    if (!g_getenv(variable))
+        set(self, variable, value);
+}
+
+/* The loader's own folder seldom has any drivers, and then it gets the system's. */
+static void choose_vendors(ht_driver_setup *self)
+{
+    const char *chosen = g_getenv("OCL_ICD_VENDORS");
+    chosen = chosen ? chosen : g_getenv("OPENCL_VENDOR_PATH");
+    g_autofree char *own = loaders_own_folder();
+    const bool is_blind = own && !lists_drivers(own);
+    const char *usual = chosen ? chosen : own && !is_blind ? own : SYSTEM_VENDORS;
+    /* The variable may also name a single driver, which is then the only one wanted. */
+    if (!g_str_has_suffix(usual, ".icd") &&
+        !g_regex_match_simple("\\.so[.0-9]*$", usual, G_REGEX_RAW, 0))
+        self->spare_folder = ht_spare_drivers_list(usual);
+    if (self->spare_folder)
+        set(self, "OCL_ICD_VENDORS", self->spare_folder);
+    else if (!chosen && is_blind && lists_drivers(SYSTEM_VENDORS))
+        set(self, "OCL_ICD_VENDORS", SYSTEM_VENDORS);
+}
+
+ht_driver_setup *ht_drivers_prepare(void)
 {
     static bool has_started;
-    GPtrArray *set = g_ptr_array_new_with_free_func((GDestroyNotify)g_unsetenv);
     if (has_started)
-        return set;
+        return NULL;
     has_started = true;
-    if (is_loader_blind())
-        suggest(set, "OCL_ICD_VENDORS", SYSTEM_VENDORS);
+    ht_driver_setup *self = g_new(ht_driver_setup, 1);
+    *self =
+        (ht_driver_setup){.before = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
+    choose_vendors(self);
     /* PoCL starts a thread, with its own memory, for each of the machine's processors. */
     int processors = ht_machine_processors();
     if (processors < sysconf(_SC_NPROCESSORS_ONLN) && !g_getenv("POCL_MAX_PTHREAD_COUNT")) {
         g_autofree char *count = g_strdup_printf("%d", processors);
-        suggest(set, "POCL_MAX_PTHREAD_COUNT", count);
-        suggest(set, "POCL_CPU_MAX_CU_COUNT", count); /* its name from PoCL 4 on */
+        suggest(self, "POCL_MAX_PTHREAD_COUNT", count);
+        suggest(self, "POCL_CPU_MAX_CU_COUNT", count); /* its name from PoCL 4 on */
     }
-    return set;
+    return self;
+}
+
+static void restore(void *variable, void *value, void *user G_GNUC_UNUSED)
+{
+    if (value)
+        g_setenv(variable, value, TRUE);
+    else
+        g_unsetenv(variable);
+}
+
+void ht_drivers_restore(ht_driver_setup *setup)
+{
+    g_hash_table_foreach(setup->before, restore, NULL);
+    g_hash_table_unref(setup->before);
+    g_clear_pointer(&setup->spare_folder, ht_spare_drivers_unlist);
+    g_free(setup);
 }
 
 bool ht_drivers_fail(GError **error)
@@ -68,9 +113,12 @@ bool ht_drivers_fail(GError **error)
     if (!lists_drivers(chosen ? chosen : SYSTEM_VENDORS))
         return ht_fail(error, HT_FAILED,
                        "no OpenCL driver was found in %s; %sinstall your GPU's, or PoCL to run on "
-                       "the CPU (on Debian and Ubuntu: sudo apt install pocl-opencl-icd)",
-                       chosen ? chosen : SYSTEM_VENDORS,
-                       chosen ? "unset OCL_ICD_VENDORS, or " : "");
+                       "the CPU (on Debian and Ubuntu: sudo apt install pocl-opencl-icd%s)",
+                       chosen ? chosen : SYSTEM_VENDORS, chosen ? "unset OCL_ICD_VENDORS, or " : "",
+                       ht_spare_drivers_are_sought()
+                           ? "; with conda: conda install -c conda-forge pocl; with pip: pip "
+                             "install pocl-binary-distribution"
+                           : "");
     return ht_fail(error, HT_FAILED,
                    "%s could load none of the OpenCL drivers that %s lists; take conda's or any "
                    "other foreign libraries off LD_LIBRARY_PATH, or install pocl-opencl-icd to run "

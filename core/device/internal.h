@@ -75,10 +75,25 @@ static inline bool ht_device_is_pocl(const ht_device *device)
 char *ht_device_key(const ht_device *device, const char *first, const char *second);
 
 /* Sets the environment variables that drivers read as they start. Call it on one thread at a time,
- * and free the array afterwards to unset them. */
-GPtrArray *ht_drivers_prepare(void);
+ * and the second function once they have started. */
+typedef struct ht_driver_setup ht_driver_setup;
+ht_driver_setup *ht_drivers_prepare(void);
+void ht_drivers_restore(ht_driver_setup *setup);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_driver_setup, ht_drivers_restore)
 /* Fails with the likely reason why no driver has started. */
 bool ht_drivers_fail(GError **error);
+
+/* Notes that this process is about to call the drivers. Fails if it cannot, having been forked from
+ * one that had started them, through halotile or any other library. */
+bool ht_drivers_claim(GError **error);
+
+/* Returns a temporary folder that lists the drivers of the folder `usual`, and a PoCL that was
+ * installed beside this copy of halotile. It is NULL if there is no such PoCL, or no need for it.
+ * The second function removes and frees it. */
+char *ht_spare_drivers_list(const char *usual);
+void ht_spare_drivers_unlist(char *folder);
+/* Whether this copy looks for such drivers, as the one in a Python environment does. */
+bool ht_spare_drivers_are_sought(void);
 
 /* Gives the device its context, unless it has one. */
 bool ht_device_start(ht_device *device, GError **error);

@@ -6,6 +6,7 @@ core_libcore_la_SOURCES += \
 	core/device/device.c \
 	core/device/device.h \
 	core/device/drivers.c \
+	core/device/forks.c \
 	core/device/internal.h \
 	core/device/kernel.c \
 	core/device/memory.c \
@@ -16,6 +17,7 @@ core_libcore_la_SOURCES += \
 	core/device/queue.c \
 	core/device/settings.c \
 	core/device/settings.h \
+	core/device/spare_drivers.c \
 	core/device/status.c \
 	core/device/trial.c
 

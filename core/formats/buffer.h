@@ -11,7 +11,8 @@ ht_location ht_buffer_location(const ht_buffer *buffer);
 /* Describes a buffer with no gaps, and as yet no data, that would hold the image. */
 bool ht_buffer_describe(const ht_image *image, ht_buffer *buffer, GError **error);
 
-/* Whether any byte of one lies within the span of the other. Malformed buffers do not overlap. */
+/* Whether any byte of one, or of its mask, lies within the span of the other or of its mask.
+ * Malformed buffers do not overlap. */
 bool ht_buffers_overlap(const ht_buffer *a, const ht_buffer *b);
 
 #endif

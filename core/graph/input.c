@@ -69,7 +69,7 @@ static ht_node *add_mask(ht_graph *graph, const ht_node *input, const ht_source 
                       .height = input->image.height,
                       .depth = ht_extent(&source->whole, HT_Z),
                       .frames = ht_extent(&source->whole, HT_T),
-                      .bands = 1,
+                      .bands = (int)ht_extent(&source->whole, HT_BAND),
                       .type = HT_UINT8,
                       .holds = HT_UINT8,
                       .alpha = -1};

@@ -152,6 +152,8 @@ static bool pass_through(ht_output *output, const ht_output_options *options)
         if (node->input_count > 1)
             mask = ht_node_input(node, 1);
     }
+    if (mask && mask->image.bands > 1)
+        return false;
     /* A filter describes its result, and not the leaf below that. */
     if (!is_painted_with_nodata(output->result))
         output->image = node->image;
@@ -385,8 +387,6 @@ bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output
     }
     if (!add_output(graph, result, options, output, error))
         return false;
-    if (meets_demand(&output->image, demand))
-        return true;
     /* A key that is given has effects that its default has not, such as a warning of saturation.
      * So a demand sets keys only where the pipeline's own result would not meet it. */
     ht_output_options changed = *options;
@@ -394,5 +394,10 @@ bool ht_graph_add_output(ht_graph *graph, const ht_node *result, const ht_output
         changed.type = demand->type;
     changed.nodata_choice = demand->has_nodata ? HT_NODATA_VALUE : HT_NODATA_NONE;
     changed.nodata = demand->nodata;
-    return add_output(graph, result, &changed, output, error);
+    if (!meets_demand(&output->image, demand) &&
+        !add_output(graph, result, &changed, output, error))
+        return false;
+    if (demand->mask)
+        output->mask = add_flags(graph, output->result, (ht_pass){.name = "sample_validity"});
+    return true;
 }

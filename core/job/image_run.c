@@ -77,7 +77,8 @@ double ht_image_run_take_share(ht_image_run *run)
 /* ---- The graph ---- */
 
 /* A graph with statistics in it can serve again only if they are real, and of other files than the
- * main input, such as a flat field. MPI ranks gather together, so none of them may skip that. */
+ * main input, such as a flat field. The regions of one file share its statistics too. MPI ranks
+ * gather together, so none of them may skip that. */
 static const ht_statistics *gather(void *user, ht_graph *graph, int step, const ht_reduce *reduce,
                                    GError **error)
 {
@@ -85,9 +86,10 @@ static const ht_statistics *gather(void *user, ht_graph *graph, int step, const 
     const ht_job *job = self->job->job;
     self->built->gathers++;
     self->built->last_gatherer = step;
+    self->built->measures_main |= ht_graph_reads(graph, ht_node_of(reduce->input), 0);
     self->is_reusable &= self->mode == HT_EXECUTE && !job->comm && !job->sampled &&
                          self->built->versions &&
-                         !ht_graph_reads(graph, ht_node_of(reduce->input), 0);
+                         (!self->built->measures_main || self->built->main_version);
     const ht_statistics *statistics = ht_sample_pays(self, graph, step, reduce)
                                           ? ht_sample(self, graph, step, reduce, error)
                                           : ht_gather(self, graph, reduce, error);
@@ -130,7 +132,7 @@ bool ht_image_run_build(ht_image_run *run, GError **error)
 {
     ht_open_job *job = run->job;
     run->built = ht_plan_cache_take(job->plan_cache, &job->inputs, run->index, job->outputs.demands,
-                                    ht_limits_ceiling(&run->limits));
+                                    ht_limits_ceiling(&run->limits), ht_job_has_region(job->job));
     if (!run->built->graph)
         build_graph(run, error);
     const GPtrArray *warnings = run->built->warnings;

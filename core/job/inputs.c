@@ -87,7 +87,12 @@ bool ht_inputs_open(ht_inputs *inputs, const ht_job *job, GError **error)
                           .is_in_batch = job->globs != NULL};
     if (!open_one(inputs, job, 0, error))
         return false;
-    inputs->image_count = job->first_image_only ? 1 : inputs->readers[0]->count;
+    const int64_t pages = inputs->readers[0]->count;
+    if (job->page < 0 || job->page > pages)
+        return ht_fail(error, HT_REFUSED, "%s has no page %" PRId64 "; use 1 to %" PRId64,
+                       ht_inputs_name(inputs, 0), job->page, pages);
+    inputs->first_image = job->page ? job->page - 1 : 0;
+    inputs->image_count = job->page ? 1 : pages;
     for (int i = 1; i < recipe->step_count; i++) {
         const ht_recipe_step *step = &recipe->steps[i];
         if (!step->entry && !open_one(inputs, job, i, error))
@@ -121,7 +126,7 @@ const char *ht_inputs_name(const ht_inputs *inputs, int step)
 const ht_input *ht_inputs_image(const ht_inputs *inputs, int step, int64_t index)
 {
     const ht_reader *reader = inputs->readers[step];
-    return reader->format->image(reader, reader->count > 1 ? index : 0);
+    return reader->format->image(reader, reader->count > 1 ? inputs->first_image + index : 0);
 }
 
 const ht_input **ht_inputs_of_image(const ht_inputs *inputs, int64_t index)

@@ -11,7 +11,7 @@ typedef struct ht_inputs {
      * is joined has that of its first file. */
     char **paths;
     ht_reader **readers;
-    int64_t image_count; /* that the job runs on */
+    int64_t first_image, image_count; /* those that the job runs on */
 
     ht_globs *globs;            /* the batch's, or else its own */
     const ht_step_files **held; /* by step: NULL, unless the reader belongs to `globs` */

@@ -4,6 +4,8 @@
 #ifndef HT_JOB_JOB_H
 #define HT_JOB_JOB_H
 
+#include <string.h>
+
 #include "exec/engine.h"
 #include "formats/format.h"
 #include "pipeline/recipe.h"
@@ -38,7 +40,9 @@ typedef struct ht_job {
     /* NULL, or by output. An entry that has no format follows `output`, and is left out if that is
      * NULL. Its region holds in either case. */
     const ht_job_output *outputs;
-    bool first_image_only; /* of an input that has several pages */
+    /* NULL, or by table. An entry that is not NULL gets that table, which then has no file. */
+    ht_table_data **const *tables;
+    int64_t page; /* 0, or the only image of the main input to run on, counted from 1 */
 
     /* NULL, or leave to take the statistics of a large image from patches of it, as a preview does.
      * The array gets the name of each step for which that was done. */
@@ -54,6 +58,12 @@ typedef struct ht_job {
     ht_globs *globs;           /* NULL, or the sets of second inputs that those jobs have opened */
     ht_comm *comm;             /* the MPI ranks that all run this job, from files to files */
 } ht_job;
+
+/* Whether only a part of the result is wanted. */
+static inline bool ht_job_has_region(const ht_job *job)
+{
+    return job->outputs && memcmp(&job->outputs->region, &(ht_region){0}, sizeof(ht_region)) != 0;
+}
 
 /* Opens the inputs, plans, runs, and commits the outputs. Files appear only if all goes well. */
 bool ht_job_run(const ht_job *job, GError **error);
@@ -74,7 +84,7 @@ ht_open_job *ht_job_open(const ht_job *job, GError **error);
 void ht_job_close(ht_open_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ht_open_job, ht_job_close)
 
-/* How many images the main input has, whatever `first_image_only` says. */
+/* How many images the main input has, whatever `page` says. */
 int64_t ht_job_image_count(const ht_open_job *job);
 
 /* The first image of an output that is not left out. It belongs to the job. */

@@ -6,6 +6,10 @@
 #include "base/lock.h"
 #include "job/joined/common_folds.h"
 
+/* A caller that has an output described and then runs needs two graphs in turn, since their demands
+ * differ. This leaves room for that, and for a second output or shape. */
+enum { SPARE_GRAPHS = 3 };
+
 struct ht_plan_cache {
     GMutex lock;
     GPtrArray *idle; /* of ht_built_graph, the oldest first */
@@ -167,20 +171,21 @@ static GArray *key_of_graph(const ht_inputs *inputs, int64_t index, const ht_dem
         if (inputs->readers[step])
             ht_plan_cache_key_add_input(key, ht_inputs_image(inputs, step, index));
     for (const ht_demand *of = demands; of < demands + inputs->recipe->output_count; of++)
-        HT_CACHE_KEY_ADD(key, of->type, of->has_nodata, of->nodata, of->upright, of->raw);
+        HT_CACHE_KEY_ADD(key, of->type, of->has_nodata, of->nodata, of->upright, of->raw, of->mask);
     return key;
 }
 
-static GArray *versions_of(const ht_inputs *inputs, int64_t index)
+/* The versions of the inputs of the steps from `first` up to `end`, or NULL if one cannot say. */
+static GArray *versions_of(const ht_inputs *inputs, int64_t index, int first, int end)
 {
     g_autoptr(GArray) versions = ht_cache_key_new();
-    for (int step = 1; step < inputs->recipe->step_count; step++) {
+    for (int step = first; step < end; step++) {
         const ht_reader *reader = inputs->readers[step];
         if (!reader)
             continue;
         if (!reader->format->identify)
             return NULL;
-        HT_CACHE_KEY_ADD(versions, reader->count > 1 ? (double)index : 0);
+        HT_CACHE_KEY_ADD(versions, reader->count > 1 ? (double)(inputs->first_image + index) : 0);
         reader->format->identify(reader, versions);
     }
     return g_steal_pointer(&versions);
@@ -196,40 +201,49 @@ void ht_built_graph_free(ht_built_graph *built)
     g_free(built->results);
     ht_graph_free(built->graph);
     g_clear_pointer(&built->versions, g_array_unref);
+    g_clear_pointer(&built->main_version, g_array_unref);
     g_array_unref(built->key);
     g_free(built);
+}
+
+static bool is_same_version(const GArray *known, const GArray *wanted)
+{
+    return wanted && ht_cache_key_equal(known, wanted);
 }
 
 static bool serves(const ht_built_graph *known, const ht_built_graph *wanted)
 {
     return known->memory <= wanted->memory && ht_cache_key_equal(known->key, wanted->key) &&
-           (!known->gathers ||
-            (wanted->versions && ht_cache_key_equal(known->versions, wanted->versions)));
+           (!known->gathers || is_same_version(known->versions, wanted->versions)) &&
+           (!known->measures_main || is_same_version(known->main_version, wanted->main_version));
 }
 
-/* If none serves, the oldest makes way for the one that the caller will build. */
+/* If none serves and the spare places are taken, the oldest makes way for the one that the caller
+ * will build. */
 static ht_built_graph *find(ht_plan_cache *self, const ht_built_graph *wanted)
 {
     HT_HOLD(&self->lock);
     for (guint i = self->idle->len; i-- > 0;)
         if (serves(self->idle->pdata[i], wanted))
             return g_ptr_array_steal_index(self->idle, i);
-    if (self->idle->len)
+    if (self->idle->len > SPARE_GRAPHS)
         g_ptr_array_remove_index(self->idle, 0);
     return NULL;
 }
 
 ht_built_graph *ht_plan_cache_take(ht_plan_cache *cache, const ht_inputs *inputs, int64_t index,
-                                   const ht_demand *demands, int64_t memory)
+                                   const ht_demand *demands, int64_t memory, bool for_region)
 {
     ht_built_graph *wanted = g_new(ht_built_graph, 1);
-    *wanted = (ht_built_graph){.key = key_of_graph(inputs, index, demands),
-                               .versions = versions_of(inputs, index),
-                               .memory = memory,
-                               .plans = g_ptr_array_new_with_free_func(free_cached_plan),
-                               .results = g_new0(const ht_node *, inputs->recipe->step_count),
-                               .outputs = g_new(ht_output, inputs->recipe->output_count),
-                               .warnings = g_ptr_array_new_with_free_func(g_free)};
+    *wanted =
+        (ht_built_graph){.key = key_of_graph(inputs, index, demands),
+                         .versions = versions_of(inputs, index, 1, inputs->recipe->step_count),
+                         .main_version = for_region ? versions_of(inputs, index, 0, 1) : NULL,
+                         .memory = memory,
+                         .plans = g_ptr_array_new_with_free_func(free_cached_plan),
+                         .results = g_new0(const ht_node *, inputs->recipe->step_count),
+                         .outputs = g_new(ht_output, inputs->recipe->output_count),
+                         .warnings = g_ptr_array_new_with_free_func(g_free)};
     ht_built_graph *known = find(cache, wanted);
     if (!known)
         return wanted;

@@ -9,6 +9,7 @@
 #include "job/whole/whole.h"
 #include "pipeline/order.h"
 #include "table/csv.h"
+#include "table/data.h"
 #include "table/file.h"
 #include "table/outline.h"
 #include "table/survey.h"
@@ -18,10 +19,11 @@ enum { SORT_BYTES = 24 << 20, SORT_FRACTION = 16, LEAST_SORT_BYTES = 256 << 10 }
 
 typedef struct table {
     const ht_recipe_table *recipe;
-    char *path;        /* NULL if it is only planned */
-    ht_columns *pages; /* by image */
-    int64_t *given;    /* by image: how many rows a filter has given */
-    GPtrArray *names;  /* of the columns */
+    char *path;                         /* NULL if it is only planned, or goes to memory */
+    ht_table_data **destination, *data; /* NULL unless it goes to memory */
+    ht_columns *pages;                  /* by image */
+    int64_t *given;                     /* by image: how many rows a filter has given */
+    GPtrArray *names;                   /* of the columns */
     ht_sorter *sorter;
     ht_table_file *file;
 } table;
@@ -37,7 +39,9 @@ struct ht_job_tables {
 static bool check_paths(const ht_job_tables *self, GError **error)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const table *one = self->each; one < self->each + self->count && one->path; one++) {
+    for (const table *one = self->each; one < self->each + self->count; one++) {
+        if (!one->path)
+            continue;
         if (!ht_job_check_output_path(self->job, one->path, error))
             return false;
         if (!g_hash_table_add(taken, ht_output_identity(one->path)))
@@ -52,27 +56,51 @@ static int64_t sort_memory(const ht_job_tables *self)
     return MAX(self->memory / self->count, LEAST_SORT_BYTES);
 }
 
-/* Like a named output, a table follows the main output's path, and is left out if there is none. */
+static ht_table_data **destination_of(const ht_job *job, int index)
+{
+    return job->tables ? job->tables[index] : NULL;
+}
+
+/* Like a named output, a table that the caller has given no place follows the main output's path,
+ * and is left out if there is none. */
+static bool is_wanted(const ht_job *job, int index)
+{
+    return destination_of(job, index) || job->output || !job->outputs;
+}
+
+static table table_new(const ht_job_tables *self, int index)
+{
+    const ht_job *job = self->job->job;
+    const int64_t images = self->job->inputs.image_count;
+    ht_table_data **destination = destination_of(job, index);
+    return (table){
+        &job->recipe->tables[index],
+        job->output && !destination ? ht_recipe_table_path(job->recipe, index, job->output) : NULL,
+        destination,
+        .pages = g_new0(ht_columns, images),
+        .given = g_new0(int64_t, images),
+        .sorter = ht_sorter_new(sort_memory(self), self->job->tmp_dir)};
+}
+
 bool ht_job_tables_init(ht_open_job *job, GError **error)
 {
-    const ht_job *given = job->job;
-    const ht_recipe *recipe = given->recipe;
-    if (!recipe->table_count || (given->outputs && !given->output))
+    const ht_recipe *recipe = job->job->recipe;
+    int count = 0;
+    for (int i = 0; i < recipe->table_count; i++)
+        count += is_wanted(job->job, i);
+    if (!count)
         return true;
-    if (given->outputs && memcmp(&given->outputs->region, &(ht_region){0}, sizeof(ht_region)) != 0)
+    if (ht_job_has_region(job->job))
         return ht_fail(error, HT_REFUSED,
                        "%s: a table measures the whole image, so the run cannot have a region",
                        recipe->tables->where);
     ht_job_tables *self = job->tables = g_new(ht_job_tables, 1);
-    *self = (ht_job_tables){job, recipe->table_count, g_new0(table, recipe->table_count),
+    *self = (ht_job_tables){job, count, g_new0(table, count),
                             MIN(ht_limits_ceiling(&job->limits) / SORT_FRACTION, SORT_BYTES),
                             g_new0(bool, job->inputs.image_count)};
-    for (int i = 0; i < self->count; i++)
-        self->each[i] = (table){
-            &recipe->tables[i],
-            given->output ? ht_recipe_table_path(recipe, i, given->output) : NULL,
-            g_new0(ht_columns, job->inputs.image_count), g_new0(int64_t, job->inputs.image_count),
-            .sorter = ht_sorter_new(sort_memory(self), job->tmp_dir)};
+    for (int i = 0, made = 0; i < recipe->table_count; i++)
+        if (is_wanted(job->job, i))
+            self->each[made++] = table_new(self, i);
     return check_paths(self, error);
 }
 
@@ -80,6 +108,7 @@ void ht_job_tables_free(ht_job_tables *tables)
 {
     for (table *one = tables->each; one < tables->each + tables->count; one++) {
         g_free(one->path);
+        ht_table_data_free(one->data);
         g_free(one->pages);
         g_free(one->given);
         g_clear_pointer(&one->names, g_ptr_array_unref);
@@ -414,8 +443,8 @@ bool ht_job_tables_begin(ht_job_tables *tables, GError **error)
 {
     for (int i = 0; tables && i < tables->count; i++) {
         table *one = &tables->each[i];
-        if (!(one->file =
-                  ht_table_file_open(one->path, tables->job->job->options.overwrite, error)))
+        if (one->path && !(one->file = ht_table_file_open(
+                               one->path, tables->job->job->options.overwrite, error)))
             return false;
     }
     return true;
@@ -438,12 +467,20 @@ static bool write_table(ht_open_job *job, table *one, GError **error)
            ht_table_file_settle(one->file, stamp, job->job->options.sync, error);
 }
 
+static bool collect_table(ht_open_job *job, table *one, GError **error)
+{
+    one->data = ht_table_data_new(one->sorter, one->pages, one->names, &job->progress, error);
+    return one->data != NULL;
+}
+
 bool ht_job_tables_finish(ht_job_tables *tables, GError **error)
 {
     for (int i = 0; tables && i < tables->count; i++) {
-        if (!write_table(tables->job, &tables->each[i], error))
+        table *one = &tables->each[i];
+        if (one->destination ? !collect_table(tables->job, one, error)
+                             : !write_table(tables->job, one, error))
             return false;
-        g_clear_pointer(&tables->each[i].sorter, ht_sorter_free);
+        g_clear_pointer(&one->sorter, ht_sorter_free);
     }
     return true;
 }
@@ -451,7 +488,11 @@ bool ht_job_tables_finish(ht_job_tables *tables, GError **error)
 bool ht_job_tables_commit(ht_job_tables *tables, GError **error)
 {
     for (int i = 0; tables && i < tables->count; i++)
-        if (!ht_table_file_publish(tables->each[i].file, tables->job->job->options.sync, error))
+        if (tables->each[i].file &&
+            !ht_table_file_publish(tables->each[i].file, tables->job->job->options.sync, error))
             return false;
+    for (int i = 0; tables && i < tables->count; i++)
+        if (tables->each[i].destination)
+            *tables->each[i].destination = g_steal_pointer(&tables->each[i].data);
     return true;
 }

@@ -27,7 +27,8 @@ int64_t ht_job_tables_memory(const ht_job_tables *tables);
 /* What `plan` shows: an object for each table. */
 json_t *ht_job_tables_explain(const ht_job_tables *tables);
 
-/* The first writes the rows, and the second gives the files their names. */
+/* The first writes the rows, and the second gives the files their names and hands over the tables
+ * in memory. */
 bool ht_job_tables_finish(ht_job_tables *tables, GError **error);
 bool ht_job_tables_commit(ht_job_tables *tables, GError **error);
 

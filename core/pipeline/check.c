@@ -67,7 +67,8 @@ static void anchor_typed_path(const checker *self, ht_key *key)
 {
     if (!key->typed || !self->script->folder || !*key->value || !ht_pattern_is_relative(key->value))
         return;
-    g_autofree char *here = g_get_current_dir();
+    g_autofree char *here =
+        self->script->directory ? g_strdup(self->script->directory) : g_get_current_dir();
     g_autofree char *relative = key->value;
     key->value = ht_path_resolve(here, relative);
 }

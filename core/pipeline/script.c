@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "io/installed.h"
+#include "pipeline/pattern.h"
 #include "registry/places.h"
 #include "text/words.h"
 
@@ -39,6 +40,7 @@ void ht_script_free(ht_script *script)
     g_free(script->origin);
     g_free(script->path);
     g_free(script->folder);
+    g_free(script->directory);
     g_free(script);
 }
 
@@ -47,6 +49,7 @@ ht_script *ht_script_copy(const ht_script *script)
     ht_script *copy = g_memdup2(script, sizeof *script);
     copy->origin = g_strdup(script->origin);
     copy->folder = g_strdup(script->folder);
+    copy->directory = g_strdup(script->directory);
     copy->path = g_strdup(script->path);
     copy->sections = g_ptr_array_new_with_free_func((GDestroyNotify)ht_section_free);
     for (guint i = 0; i < script->sections->len; i++) {
@@ -124,6 +127,14 @@ ht_script *ht_script_load(const char *path_or_name, GError **error)
         !g_str_equal(path, "/dev/stdin"))
         script->folder = g_path_get_dirname(path);
     return script;
+}
+
+void ht_script_set_directory(ht_script *script, const char *directory)
+{
+    g_autofree char *folder = script->folder;
+    script->folder = folder ? ht_path_resolve(directory, folder) : g_strdup(directory);
+    g_free(script->directory);
+    script->directory = g_strdup(directory);
 }
 
 /* ---- Steps on one line ---- */
@@ -260,6 +271,24 @@ bool ht_script_add(ht_script *script, const char *step, GError **error)
     else
         return false;
     script->added++;
+    return true;
+}
+
+/* The step's file is never read, since a port takes its place. */
+bool ht_script_add_input(ht_script *script, const char *name, GError **error)
+{
+    g_autofree char *where = g_strdup_printf("the input `%s`", name);
+    g_autoptr(ht_section) added = ht_section_new(name, where, error);
+    if (!added)
+        return false;
+    ht_section *section = ht_ini_find(script->sections, added->name);
+    if (section && ht_section_find(section, "file"))
+        return true;
+    if (section || ht_section_role(added->name) != HT_ROLE_STEP)
+        return ht_refuse(error, where, "the pipeline's [%s] reads no file; choose another name",
+                         added->name);
+    ht_section_add(added, "file", "(given by the caller)", where, NULL);
+    g_ptr_array_add(script->sections, g_steal_pointer(&added));
     return true;
 }
 

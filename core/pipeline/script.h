@@ -8,11 +8,12 @@
 
 typedef struct ht_script {
     GPtrArray *sections;
-    char *origin; /* its name in messages */
-    char *path;   /* NULL, or the file that it was read from */
-    char *folder; /* NULL: the working directory */
-    int added;    /* steps from ht_script_add */
-    bool empty;   /* its file had no bytes, as a failed save or redirection leaves */
+    char *origin;    /* its name in messages */
+    char *path;      /* NULL, or the file that it was read from */
+    char *folder;    /* NULL: the working directory */
+    char *directory; /* NULL, or what stands for the working directory */
+    int added;       /* steps from ht_script_add */
+    bool empty;      /* its file had no bytes, as a failed save or redirection leaves */
 } ht_script;
 
 /* These check the syntax alone, so that a later change can still mend the pipeline. They do the
@@ -21,6 +22,8 @@ ht_script *ht_script_load(const char *path_or_name, GError **error);
 ht_script *ht_script_parse(const char *text, GError **error);
 bool ht_script_add(ht_script *script, const char *step, GError **error);
 bool ht_script_set(ht_script *script, const char *assignment, GError **error);
+bool ht_script_add_input(ht_script *script, const char *name, GError **error);
+void ht_script_set_directory(ht_script *script, const char *directory);
 
 /* ht_script_set, for a caller with its own word for the assignment. Messages give its place as
  * "KIND `STEP.KEY`". Returns the section that was changed, whose last key is the new one. */

@@ -52,44 +52,70 @@ ht_columns ht_columns_of(const ht_image *image, ht_table_rows by, bool has_page,
     return self;
 }
 
-GPtrArray *ht_columns_names(const ht_columns *columns, const GPtrArray *bands)
+typedef struct fixed_column {
+    const char *name;
+    bool is_there;
+    ht_cell_kind kind;
+} fixed_column;
+
+/* Lists the columns that come before those of the measured bands, and returns their number. */
+static int list_fixed(const ht_columns *columns, fixed_column present[MOST_FIXED_COLUMNS])
 {
     const bool flat = columns->axes == 2, deep = columns->axes == 3, shaped = flat || deep;
-    const struct {
-        const char *name;
-        bool is_there;
-    } fixed[] = {{"page", columns->has_page},
-                 {"label", shaped},
-                 {"t", columns->has_time},
-                 {"z", columns->has_plane},
-                 {"pixels", true},
-                 {"area", flat},
-                 {"volume", deep},
-                 {"unit", shaped},
-                 {"x", shaped},
-                 {"y", shaped},
-                 {"z", deep},
-                 {"ground_x", columns->has_ground},
-                 {"ground_y", columns->has_ground},
-                 {"left", shaped},
-                 {"top", shaped},
-                 {"front", deep},
-                 {"width", shaped},
-                 {"height", shaped},
-                 {"depth", deep},
-                 {"perimeter", flat},
-                 {"major", shaped},
-                 {"minor", shaped}};
+    const fixed_column fixed[] = {{"page", columns->has_page, HT_CELL_INTEGER},
+                                  {"label", shaped, HT_CELL_INTEGER},
+                                  {"t", columns->has_time, HT_CELL_INTEGER},
+                                  {"z", columns->has_plane, HT_CELL_INTEGER},
+                                  {"pixels", true, HT_CELL_INTEGER},
+                                  {"area", flat, HT_CELL_NUMBER},
+                                  {"volume", deep, HT_CELL_NUMBER},
+                                  {"unit", shaped, HT_CELL_TEXT},
+                                  {"x", shaped, HT_CELL_NUMBER},
+                                  {"y", shaped, HT_CELL_NUMBER},
+                                  {"z", deep, HT_CELL_NUMBER},
+                                  {"ground_x", columns->has_ground, HT_CELL_NUMBER},
+                                  {"ground_y", columns->has_ground, HT_CELL_NUMBER},
+                                  {"left", shaped, HT_CELL_INTEGER},
+                                  {"top", shaped, HT_CELL_INTEGER},
+                                  {"front", deep, HT_CELL_INTEGER},
+                                  {"width", shaped, HT_CELL_INTEGER},
+                                  {"height", shaped, HT_CELL_INTEGER},
+                                  {"depth", deep, HT_CELL_INTEGER},
+                                  {"perimeter", flat, HT_CELL_NUMBER},
+                                  {"major", shaped, HT_CELL_NUMBER},
+                                  {"minor", shaped, HT_CELL_NUMBER}};
+    int count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
+        if (fixed[i].is_there)
+            present[count++] = fixed[i];
+    return count;
+}
+
+GPtrArray *ht_columns_names(const ht_columns *columns, const GPtrArray *bands)
+{
     static const char *const endings[COLUMNS_OF_BAND] = {"mean", "min",    "max",
                                                          "sum",  "stddev", "valid"};
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
-        if (fixed[i].is_there)
-            g_ptr_array_add(names, g_strdup(fixed[i].name));
+    fixed_column fixed[MOST_FIXED_COLUMNS];
+    for (int i = 0, count = list_fixed(columns, fixed); i < count; i++)
+        g_ptr_array_add(names, g_strdup(fixed[i].name));
     for (guint band = 0; band < bands->len; band++)
         for (int i = 0; i < COLUMNS_OF_BAND; i++)
             g_ptr_array_add(names, g_strjoin("_", bands->pdata[band], endings[i], NULL));
     return names;
+}
+
+ht_cell_kind ht_columns_kind(const ht_columns *columns, int column)
+{
+    if (columns->by == HT_BY_STEP)
+        return columns->has_page && column == 0 ? HT_CELL_INTEGER : HT_CELL_NUMBER;
+    fixed_column fixed[MOST_FIXED_COLUMNS];
+    const int count = list_fixed(columns, fixed);
+    if (column < count)
+        return fixed[column].kind;
+    /* The last column of each band counts its valid samples. */
+    return (column - count) % COLUMNS_OF_BAND == COLUMNS_OF_BAND - 1 ? HT_CELL_INTEGER
+                                                                     : HT_CELL_NUMBER;
 }
 
 /* Numbers in records vary in length, so these are usual figures. */

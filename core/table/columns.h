@@ -21,6 +21,11 @@ typedef struct ht_columns {
 /* `image` has the planes and time points of the rows, and their place and scale. */
 ht_columns ht_columns_of(const ht_image *image, ht_table_rows by, bool has_page, int band_count);
 
+typedef enum ht_cell_kind { HT_CELL_NUMBER, HT_CELL_INTEGER, HT_CELL_TEXT } ht_cell_kind;
+
+/* What the cells of a column hold. The columns count from 0. */
+ht_cell_kind ht_columns_kind(const ht_columns *columns, int column);
+
 /* The names, in an array for the caller to free. `bands` start those of the measured bands. */
 GPtrArray *ht_columns_names(const ht_columns *columns, const GPtrArray *bands);
 

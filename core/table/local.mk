@@ -3,6 +3,8 @@ core_libcore_la_SOURCES += \
 	core/table/columns.h \
 	core/table/csv.c \
 	core/table/csv.h \
+	core/table/data.c \
+	core/table/data.h \
 	core/table/file.c \
 	core/table/file.h \
 	core/table/outline.c \

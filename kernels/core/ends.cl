@@ -81,6 +81,9 @@ for (int each = 0; each < IN_BANDS; each++)
     valid = is_valid(in_any(0, 0, 0, 0, each)) ? valid : splat(0);
 return valid;
 
+//! [pass sample_validity]
+return is_valid(in(0, 0)) ? splat(255) : splat(0);
+
 //! [pass saturation]
 real sample = in(0, 0) * gain;
 return sample < lowest || sample >= highest ? splat(1) : splat(0);

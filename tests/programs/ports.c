@@ -24,15 +24,15 @@ static ht_buffer buffer_of(void *data, ht_type type, int planes)
                        .frames = planes > 1 ? FRAMES : 0};
 }
 
-#define IN_FILE(name, path)                                                                        \
+#define IN_FILE(name, file)                                                                        \
     &(const ht_port)                                                                               \
     {                                                                                              \
-        sizeof(ht_port), name, path, NULL                                                          \
+        sizeof(ht_port), name, .path = (file)                                                      \
     }
-#define IN_MEMORY(name, buffer)                                                                    \
+#define IN_MEMORY(name, samples)                                                                   \
     &(const ht_port)                                                                               \
     {                                                                                              \
-        sizeof(ht_port), name, NULL, buffer                                                        \
+        sizeof(ht_port), name, .buffer = (samples)                                                 \
     }
 #define PORTS(...)                                                                                 \
     (const ht_port *[])                                                                            \

@@ -21,7 +21,7 @@ int main(int argc, char **argv)
     const ht_port input = {sizeof input, .path = argv[2]},
                   output = {sizeof output, .path = argv[3]};
     const ht_request request = {sizeof request,
-                                (const ht_port *[]){&input, NULL},
+                                .inputs = (const ht_port *[]){&input, NULL},
                                 (const ht_port *[]){&output, NULL},
                                 numbers[1],
                                 numbers[2],

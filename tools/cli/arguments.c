@@ -2,7 +2,6 @@
  * names the groups that it takes. */
 #include "arguments.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { MOST_THREADS = 1024 };
@@ -18,20 +17,8 @@ static bool parse_size(const char *option, const char *text, int64_t *bytes, GEr
 {
     if (!text)
         return true;
-    static const char prefixes[] = "KMGT";
-    char *unit = NULL;
-    double size = g_ascii_strtod(text, &unit);
-    unit += strspn(unit, " ");
-    const char *prefix = *unit ? strchr(prefixes, g_ascii_toupper(*unit)) : NULL;
-    if (prefix) {
-        size = ldexp(size, 10 * (int)(prefix - prefixes + 1));
-        unit += g_ascii_tolower(unit[1]) == 'i' ? 2 : 1;
-    }
-    unit += g_ascii_toupper(*unit) == 'B';
-    if (*unit || !(size >= 1 && size < 0x1p62))
-        return refuse(option, text, "give a size, as in 256M or 1.5G", error);
-    *bytes = (int64_t)size;
-    return true;
+    *bytes = ht_parse_size(text);
+    return *bytes || refuse(option, text, "give a size, as in 256M or 1.5G", error);
 }
 
 static bool parse_tile(const char *text, ht_context_options *options, GError **error)

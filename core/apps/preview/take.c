@@ -45,7 +45,7 @@ ht_take *ht_take_new(const ht_variation *variation, const ht_job *model, const c
     }
     self->job.recipe = &self->recipe;
     self->job.outputs = self->outputs;
-    self->job.first_image_only = true;
+    self->job.page = 1;
     self->job.sampled = self->sampled;
     self->described = ht_job_open(&self->job, error);
     if (!self->described) {

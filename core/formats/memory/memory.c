@@ -1,5 +1,5 @@
 /* The format of an ht_buffer: one image in the caller's memory, with any strides. It has no place
- * for georeferencing, a mask or an orientation. Reading and writing are copies between views. */
+ * for georeferencing or an orientation. Reading and writing are copies between views. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -11,7 +11,7 @@ static const ht_format memory_format;
 
 enum { MOST_BANDS = 4096, BLOCK_WIDTH = 256, BLOCK_HEIGHT = 64, BLOCK_BYTES = 256 << 10 };
 
-/* A buffer that has been checked, with its planes along z. */
+/* A buffer that has been checked, with its planes along z and t as its `frames` says. */
 typedef struct array {
     ht_view view;
     uintptr_t first, end; /* around all its bytes */
@@ -30,6 +30,8 @@ static bool check_shape(const ht_buffer *buffer, GError **error)
         return ht_fail(error, HT_REFUSED, "its bands must be from 1 to %d", MOST_BANDS);
     if (MAX(buffer->bands, 1) < (buffer->rgb ? 3 : 1) + buffer->alpha)
         return ht_fail(error, HT_REFUSED, "it has too few bands for `rgb` or `alpha`");
+    if (buffer->binary && buffer->type != HT_UINT8)
+        return ht_fail(error, HT_REFUSED, "it is binary, so its type must be HT_UINT8");
     return true;
 }
 
@@ -38,19 +40,22 @@ static bool check_array(const ht_buffer *buffer, array *to, GError **error)
     if (!check_shape(buffer, error))
         return false;
     ht_view *view = &to->view;
-    *view = (ht_view){
-        buffer->data,
-        buffer->type,
-        {.end = {buffer->width, buffer->height, MAX(buffer->planes, 1), 1, MAX(buffer->bands, 1)}},
-        {buffer->x_stride, buffer->y_stride, buffer->plane_stride, 0, buffer->band_stride}};
+    const int64_t frames = MAX(buffer->frames, 1), depth = MAX(buffer->planes, 1) / frames;
+    *view =
+        (ht_view){buffer->data,
+                  buffer->type,
+                  {.end = {buffer->width, buffer->height, depth, frames, MAX(buffer->bands, 1)}},
+                  {buffer->x_stride, buffer->y_stride, buffer->plane_stride, buffer->frame_stride,
+                   buffer->band_stride}};
 
-    static const ht_axis order[] = {HT_BAND, HT_X, HT_Y, HT_Z};
+    static const ht_axis order[] = {HT_BAND, HT_X, HT_Y, HT_Z, HT_T};
     int64_t dense = ht_facts(view->type)->bytes;
     to->first = (uintptr_t)buffer->data;
     to->end = to->first + dense;
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
         int64_t *stride = &view->stride[order[i]], count = view->region.end[order[i]];
-        *stride = *stride ? *stride : dense;
+        if (!*stride && !buffer->exact_strides)
+            *stride = order[i] == HT_T ? view->stride[HT_Z] * depth : dense;
         if (fabs((double)*stride) * (double)count > 0x1p60)
             return ht_fail(error, HT_REFUSED, "it is larger than any memory; check its strides");
         dense = llabs(*stride) * count;
@@ -64,24 +69,78 @@ static bool is_planar(const ht_view *view)
     return view->stride[HT_BAND] != ht_facts(view->type)->bytes;
 }
 
-/* Spreads the view's planes over z and t as the image has them. */
-static void arrange_planes(ht_view *view, const ht_image *image)
+static bool check_mask(const ht_buffer *buffer, array *to, GError **error)
 {
+    const ht_buffer *mask = buffer->mask;
+    if (!mask)
+        return true;
+    if (!check_array(mask, to, error))
+        return ht_fail_within(error, "its mask");
+    return (mask->type == HT_UINT8 && mask->width == buffer->width &&
+            mask->height == buffer->height && MAX(mask->planes, 1) == MAX(buffer->planes, 1) &&
+            MAX(mask->bands, 1) == MAX(buffer->bands, 1)) ||
+           ht_fail(error, HT_REFUSED, "its mask must be of HT_UINT8, and of the same size");
+}
+
+/* Spreads the view's planes over z and t as the image has them. They can be divided anew only if
+ * they are evenly spaced. */
+static bool arrange_planes(ht_view *view, const ht_image *image, GError **error)
+{
+    const int64_t depth = view->region.end[HT_Z], frames = view->region.end[HT_T];
     view->region = ht_region_of(image);
+    if (depth == image->depth)
+        return true;
+    if (depth == 1)
+        view->stride[HT_Z] = view->stride[HT_T];
+    else if (frames > 1 && view->stride[HT_T] != view->stride[HT_Z] * depth)
+        return ht_fail(error, HT_REFUSED,
+                       "its planes are unevenly spaced, so they cannot be divided into %" PRId64
+                       " time points",
+                       image->frames);
     view->stride[HT_T] = view->stride[HT_Z] * image->depth;
+    return true;
+}
+
+/* A caller's mask is 0 where a sample is valid, and the core's where it is not. Turns one kind into
+ * the other in place, with `marked` for the samples that were 0. */
+static void invert_mask(const ht_view *mask, uint8_t marked)
+{
+    const ht_region *region = &mask->region;
+    const int64_t width = ht_extent(region, HT_X), *stride = mask->stride;
+    for (int64_t t = 0; t < ht_extent(region, HT_T); t++)
+        for (int64_t z = 0; z < ht_extent(region, HT_Z); z++)
+            for (int64_t y = 0; y < ht_extent(region, HT_Y); y++)
+                for (int64_t band = 0; band < ht_extent(region, HT_BAND); band++) {
+                    uint8_t *at = (uint8_t *)mask->data + t * stride[HT_T] + z * stride[HT_Z] +
+                                  y * stride[HT_Y] + band * stride[HT_BAND];
+                    for (int64_t x = 0, step = stride[HT_X]; x < width; x++, at += step)
+                        *at = *at ? 0 : marked;
+                }
 }
 
 /* ---- Reading ---- */
 
 typedef struct memory_reader {
     ht_reader base;
-    array samples;
+    array samples, flags;
+    ht_source mask;
     ht_input input;
 } memory_reader;
 
-static bool read_block(const ht_source *source, const ht_view *block, GError **error G_GNUC_UNUSED)
+/* Any region is copied straight from the buffer, since cached blocks would only be a second copy.
+ */
+static bool read_samples(const ht_source *source, const ht_view *view,
+                         const ht_fetcher *parts G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    ht_view_copy(block, source->state);
+    ht_view_copy(view, source->state);
+    return true;
+}
+
+static bool read_mask(const ht_source *source, const ht_view *view,
+                      const ht_fetcher *parts G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    ht_view_copy(view, source->state);
+    invert_mask(view, UINT8_MAX);
     return true;
 }
 
@@ -126,26 +185,44 @@ static ht_image describe_input(const ht_buffer *buffer, const ht_source_options 
                       .holds = buffer->type,
                       .may_be_invalid = has_nodata || is_float,
                       .type = buffer->type,
-                      .white = options->white ? options->white : ht_type_white(buffer->type),
+                      .white = options->white   ? options->white
+                               : buffer->binary ? 1
+                                                : ht_type_white(buffer->type),
+                      .categorical = buffer->binary,
+                      .bits = buffer->binary,
                       .colour = buffer->rgb ? HT_RGB : HT_GRAY,
                       .alpha = buffer->alpha ? buffer->bands - 1 : -1,
                       .has_nodata = has_nodata,
                       .nodata = stored};
 }
 
-/* The result reads through `view`. */
-static ht_input as_input(const ht_buffer *buffer, const ht_source_options *options, ht_view *view)
+/* The result is to read through `view`. */
+static ht_source source_of(ht_view *view)
 {
-    ht_image image = describe_input(buffer, options);
-    arrange_planes(view, &image);
-    int bytes = ht_facts(image.type)->bytes;
-    ht_blocking blocking = {.width = MIN(BLOCK_WIDTH, image.width), .planar = is_planar(view)};
-    int64_t rows = BLOCK_BYTES / (blocking.width * bytes * (blocking.planar ? 1 : image.bands));
-    blocking.height = CLAMP(rows, 1, MIN(BLOCK_HEIGHT, image.height));
-    return (ht_input){.image = image,
-                      .bits = 8 * bytes,
-                      .pixels = {view->region, image.type, blocking, read_block, .state = view},
-                      .orientation = 1};
+    const int64_t *size = view->region.end, bytes = ht_facts(view->type)->bytes;
+    ht_blocking blocking = {.width = MIN(BLOCK_WIDTH, size[HT_X]), .planar = is_planar(view)};
+    int64_t rows = BLOCK_BYTES / (blocking.width * bytes * (blocking.planar ? 1 : size[HT_BAND]));
+    blocking.height = CLAMP(rows, 1, MIN(BLOCK_HEIGHT, size[HT_Y]));
+    return (ht_source){view->region, view->type, blocking, .state = view, .assemble = read_samples};
+}
+
+static bool describe_reader(memory_reader *self, const ht_buffer *buffer,
+                            const ht_source_options *options, GError **error)
+{
+    const ht_image image = describe_input(buffer, options);
+    if (!arrange_planes(&self->samples.view, &image, error) ||
+        (buffer->mask && !arrange_planes(&self->flags.view, &image, error)))
+        return false;
+    self->input = (ht_input){.image = image,
+                             .bits = 8 * ht_facts(image.type)->bytes,
+                             .pixels = source_of(&self->samples.view),
+                             .orientation = 1};
+    if (buffer->mask) {
+        self->mask = source_of(&self->flags.view);
+        self->mask.assemble = read_mask;
+        self->input.mask = &self->mask;
+    }
+    return true;
 }
 
 static ht_reader *open_reader(const ht_location *location, const ht_source_options *options,
@@ -153,12 +230,12 @@ static ht_reader *open_reader(const ht_location *location, const ht_source_optio
 {
     const ht_buffer *buffer = location->object;
     g_autofree memory_reader *self = g_new(memory_reader, 1);
-    if (!check_array(buffer, &self->samples, error) || !check_axes(buffer, options, error)) {
+    if (!check_array(buffer, &self->samples, error) || !check_mask(buffer, &self->flags, error) ||
+        !check_axes(buffer, options, error) || !describe_reader(self, buffer, options, error)) {
         ht_fail_within(error, "the input buffer");
         return NULL;
     }
     self->base = (ht_reader){&memory_format, 1};
-    self->input = as_input(buffer, options, &self->samples.view);
     return (ht_reader *)g_steal_pointer(&self);
 }
 
@@ -176,8 +253,8 @@ static void close_reader(ht_reader *reader)
 
 typedef struct memory_writer {
     ht_writer base;
-    array samples;
-    ht_sink sink;
+    array samples, flags;
+    ht_sink sink, mask; /* the second has no `put` unless the buffer has a mask */
 } memory_writer;
 
 static ht_demand demand(const ht_location *location)
@@ -186,12 +263,21 @@ static ht_demand demand(const ht_location *location)
     /* A type that is unknown is refused later, with the buffer's other faults. */
     if (!buffer || buffer->type < HT_UINT8 || buffer->type > HT_FLOAT64)
         return (ht_demand){.upright = true};
-    return (ht_demand){buffer->type, buffer->has_nodata, buffer->nodata, .upright = true};
+    return (ht_demand){buffer->type, buffer->has_nodata, buffer->nodata, .upright = true,
+                       .mask = buffer->mask != NULL};
 }
 
 static bool put_view(const ht_sink *sink, const ht_view *view, GError **error G_GNUC_UNUSED)
 {
     ht_view_copy(sink->state, view);
+    return true;
+}
+
+static bool put_mask(const ht_sink *sink, const ht_view *view, GError **error G_GNUC_UNUSED)
+{
+    const ht_view part = ht_view_part(sink->state, &view->region);
+    ht_view_copy(&part, view);
+    invert_mask(&part, 1);
     return true;
 }
 
@@ -204,8 +290,8 @@ static bool check_fit(const array *output, const ht_write_request *request, GErr
                        request->target_count);
     const ht_image *image = &request->targets->image;
     const int64_t *size = output->view.region.end, planes = image->depth * image->frames;
-    if (size[HT_X] != image->width || size[HT_Y] != image->height || size[HT_Z] != planes ||
-        size[HT_BAND] != image->bands)
+    if (size[HT_X] != image->width || size[HT_Y] != image->height ||
+        size[HT_Z] * size[HT_T] != planes || size[HT_BAND] != image->bands)
         return ht_fail(error, HT_REFUSED,
                        "it must be %" PRId64 " x %" PRId64 ", with planes = %" PRId64
                        " and bands = %d; ht_plan_buffer and ht_describe fill these in",
@@ -213,26 +299,38 @@ static bool check_fit(const array *output, const ht_write_request *request, GErr
     return true;
 }
 
+static ht_sink sink_of(ht_view *view)
+{
+    return (ht_sink){.blocking = {.width = 1, .height = 1, .planar = is_planar(view)},
+                     .put = put_view,
+                     .state = view};
+}
+
 static ht_writer *create(const ht_write_request *request, GError **error)
 {
-    g_autofree memory_writer *self = g_new(memory_writer, 1);
-    if (!check_array(request->object, &self->samples, error) ||
-        !check_fit(&self->samples, request, error)) {
+    const ht_buffer *buffer = request->object;
+    const ht_image *image = &request->targets->image;
+    g_autofree memory_writer *self = g_new0(memory_writer, 1);
+    if (!check_array(buffer, &self->samples, error) || !check_mask(buffer, &self->flags, error) ||
+        !check_fit(&self->samples, request, error) ||
+        !arrange_planes(&self->samples.view, image, error) ||
+        (buffer->mask && !arrange_planes(&self->flags.view, image, error))) {
         ht_fail_within(error, "the output buffer");
         return NULL;
     }
-    ht_view *view = &self->samples.view;
-    arrange_planes(view, &request->targets->image);
     self->base.format = &memory_format;
-    self->sink = (ht_sink){.blocking = {.width = 1, .height = 1, .planar = is_planar(view)},
-                           .put = put_view,
-                           .state = view};
+    self->sink = sink_of(&self->samples.view);
+    if (buffer->mask) {
+        self->mask = sink_of(&self->flags.view);
+        self->mask.put = put_mask;
+    }
     return (ht_writer *)g_steal_pointer(&self);
 }
 
 static const ht_sink *sink(const ht_writer *writer, int64_t image G_GNUC_UNUSED, bool mask)
 {
-    return mask ? NULL : &((const memory_writer *)writer)->sink;
+    const memory_writer *self = (const memory_writer *)writer;
+    return !mask ? &self->sink : self->mask.put ? &self->mask : NULL;
 }
 
 static void free_writer(ht_writer *writer)
@@ -280,7 +378,12 @@ bool ht_buffer_describe(const ht_image *image, ht_buffer *buffer, GError **error
 
 bool ht_buffers_overlap(const ht_buffer *a, const ht_buffer *b)
 {
+    const ht_buffer *const these[] = {a, a->mask}, *const those[] = {b, b->mask};
     array one, other;
-    return check_array(a, &one, NULL) && check_array(b, &other, NULL) && one.first < other.end &&
-           other.first < one.end;
+    for (int i = 0; i < 2 && these[i]; i++)
+        for (int k = 0; k < 2 && those[k]; k++)
+            if (check_array(these[i], &one, NULL) && check_array(those[k], &other, NULL) &&
+                one.first < other.end && other.first < one.end)
+                return true;
+    return false;
 }

@@ -6,6 +6,9 @@
  * A context, and a pipeline that is no longer being changed, may be used by several threads at
  * once. Callbacks come from any thread, one at a time for each run.
  *
+ * OpenCL does not survive fork(). Once a process has looked for a device, every run in a forked
+ * copy of it fails, and freeing a context or a pipeline there does nothing.
+ *
  * Names that start with ht_ or HT_ are halotile's. Enumerations may gain values, and reports keys.
  * Structs grow only at their end and zero is always the default. Set `size` to the struct's size:
  *
@@ -85,6 +88,10 @@ typedef struct ht_context_options {
     const char *trace;
 } ht_context_options;
 
+/* Reads a size in bytes as people write it, such as "256M" or "1.5 GiB". 1K is 1,024. It returns 0
+ * for a text that is no size. */
+HT_API int64_t ht_parse_size(const char *text);
+
 /* `options` may be NULL. No device is opened until a run needs one. */
 HT_API ht_context *ht_context_new(const ht_context_options *options, ht_error **error);
 /* Free the context's pipelines first. */
@@ -105,6 +112,12 @@ HT_API ht_pipeline *ht_pipeline_parse(ht_context *context, const char *text, ht_
 HT_API bool ht_pipeline_add(ht_pipeline *pipeline, const char *step, ht_error **error);
 /* Overrides a key, as "output.compression=zstd". */
 HT_API bool ht_pipeline_set(ht_pipeline *pipeline, const char *assignment, ht_error **error);
+/* Lets steps read `name` as a further input, which each run must then give as a port. It does
+ * nothing if the pipeline has a step of that name with a `file` key. */
+HT_API bool ht_pipeline_add_input(ht_pipeline *pipeline, const char *name, ht_error **error);
+/* Has the pipeline's relative paths that would start from the working directory start from this
+ * absolute path, whatever the working directory is later. Call it before the first run. */
+HT_API void ht_pipeline_set_directory(ht_pipeline *pipeline, const char *directory);
 HT_API void ht_pipeline_free(ht_pipeline *pipeline);
 
 /* ---- Running ---- */
@@ -117,6 +130,17 @@ typedef struct ht_run_options {
     bool (*progress)(void *user, double share, int64_t pixels);
     void *user;
 } ht_run_options;
+
+/* For a caller that would rather look at a run from another thread than be called back. Give
+ * ht_gauge_follow as `progress`, and a zeroed gauge as `user`. That function reads and writes each
+ * field atomically. This struct will not grow. */
+typedef struct ht_gauge {
+    double share;
+    int64_t pixels;
+    int64_t cancel; /* the caller sets it to 1 */
+} ht_gauge;
+
+HT_API bool ht_gauge_follow(void *gauge, double share, int64_t pixels);
 
 /* Outputs appear under their names only when all are complete. `options` may be NULL. If [source]
  * has `join`, this is ht_run_batch with one input, which may be a folder. */
@@ -141,6 +165,17 @@ typedef struct ht_buffer {
     /* The time points that `planes` divide into, each a whole stack along z; 0 means 1. `axes` and
      * `slices` in [source] override it. */
     int64_t frames;
+    int64_t
+        frame_stride;   /* 0 means that each time point follows the last plane of the one before */
+    bool exact_strides; /* a stride of 0 is no default, and repeats the samples along its axis */
+    /* The samples are of HT_UINT8, and each is 0 or 1, which is white. The result of such inputs is
+     * described as binary too if its steps have only selected among the samples, and as HT_FLOAT32
+     * if they have mixed them. An output with `type = bit` is always binary. */
+    bool binary;
+    /* NULL, or a buffer of HT_UINT8 with the same width, height, planes and bands, in which any
+     * value but 0 marks a sample as invalid. An output's gets 1 for those and 0 for the others. */
+    const struct ht_buffer *mask;
+    int64_t pages; /* only in a description: how many images the main input has */
 } ht_buffer;
 
 /* Describes the result for such an input, whose `data` is not read. Set the result's `size` first.
@@ -156,7 +191,23 @@ HT_API bool ht_run_buffer(ht_pipeline *pipeline, const ht_buffer *input, const h
 
 /* ---- The general call: any inputs and outputs, and a region ---- */
 
-/* One input or output of a run. It is a file or a buffer, so set either `path` or `buffer`. */
+/* One column of a table. Of the three arrays it has one, with an entry for each row. */
+typedef struct ht_column {
+    const char *name;
+    const int64_t *integers;
+    const double *numbers; /* NaN stands for an empty cell */
+    const char *const *texts;
+} ht_column;
+
+/* A table in memory, with the rows and columns that its CSV file would have. */
+typedef struct ht_table_data {
+    int64_t rows;
+    const ht_column *const *columns; /* ends with NULL */
+} ht_table_data;
+
+HT_API void ht_table_data_free(ht_table_data *table);
+
+/* One input or output of a run. Set one of `path`, `buffer` and `table`. */
 typedef struct ht_port {
     size_t size;
     /* NULL for the main input or the main output. Otherwise it names a step that has a `file` key,
@@ -164,6 +215,9 @@ typedef struct ht_port {
     const char *name;
     const char *path;
     const ht_buffer *buffer;
+    /* An output with this is the [table], or the [table NAME] if it has a name. A run that succeeds
+     * stores the table here, for the caller to free, and writes no file of it. */
+    ht_table_data **table;
 } ht_port;
 
 typedef struct ht_request {
@@ -178,6 +232,7 @@ typedef struct ht_request {
      * of the whole image. */
     int64_t x, y, z, t;
     int64_t width, height, depth, frames;
+    int64_t page; /* 0, or the only image of the main input to run on, counted from 1 */
 } ht_request;
 
 /* Buffers are as for ht_run_buffer, and have the size of the region. `options` may be NULL. */
@@ -257,6 +312,9 @@ HT_API bool ht_preview_file(ht_pipeline *pipeline, const char *input, const char
 
 /* ---- Reports: JSON text, to be freed with free() ---- */
 
+/* Checks the pipeline, and lists the names of its "outputs" and "tables", with null for the main
+ * ones. "files" lists what it was made from: its own file, plugins, and filters' parameters. */
+HT_API char *ht_report_pipeline(ht_pipeline *pipeline, ht_error **error);
 /* What ht_run_file would do: sweeps, passes, halos, tiles and memory. */
 HT_API char *ht_report_plan(ht_pipeline *pipeline, const char *input, ht_error **error);
 /* The same for the files and folders that [source] joins. `include` is as in ht_batch_options.
