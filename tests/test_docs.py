@@ -144,6 +144,25 @@ def test_blocks(page):
     run_blocks(page)
 
 
+@pages_with("^```python")
+def test_python_blocks(page, capsys):
+    """They run in order as one script, which must print any block of text that the page shows."""
+    from support.package import ht
+
+    shutil.copy(ROOT / "config/pipelines/cells.ini", ".")
+    for name in ("in.tif", "plate/a.tif"):
+        make_input(Path(name))
+    names = {}
+    for language, text in re.findall(
+        r"^```(python|text)\n(.*?)^```", page.read_text(), re.M | re.S
+    ):
+        if language == "python":
+            exec(text, names)
+        else:
+            assert capsys.readouterr().out == text
+    assert names["halotile"] is ht
+
+
 def test_the_page_on_mosaics_makes_a_relief_map_of_its_area(tmp_path):
     gdal = pytest.importorskip("osgeo.gdal")
     heights = ndimage.zoom(random_image((10, 12), "float32"), 100, order=1) * 1500
@@ -302,6 +321,8 @@ def test_each_environment_variable_is_in_one_table():
     sources = [path for top in ("core", "plugins", "tools") for path in (ROOT / top).rglob("*.c")]
     code = "".join(path.read_text() for path in sources)
     read = set(re.findall(r'(?:getenv|variable)\("(\w+)"\)', code))
+    package = "".join(path.read_text() for path in (ROOT / "tools/python").rglob("*.py"))
+    read |= set(re.findall(r'environ\.get\("(\w+)"\)', package))
     read -= {"PKG_CONFIG_PATH"}  # `halotile test` only hands it on to make
     read |= {"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"}  # GLib reads these for us
     families = "|".join({name.split("_")[0] for name in read})
