@@ -17,6 +17,7 @@ PEERS = {
     "opencv": ("OpenCV", "cv2"),
     "gdal": ("GDAL", "osgeo.gdal"),
     "cupy": ("CuPy", "cupy"),
+    "clesperanto": ("pyclesperanto", "pyclesperanto"),
     "topo": ("TopoToolbox", "topotoolbox"),
     "pyflwdir": ("PyFlwDir", "pyflwdir"),
     "numpy": ("NumPy", "numpy"),
