@@ -62,6 +62,9 @@ struct ht_source {
      * blocks along x. A source that assembles is given any region, and passes it on to `parts`. A
      * source that is copied with another `state` must have this replaced too. */
     void (*expect)(const ht_source *source, const ht_region *region, const ht_fetcher *parts);
+    /* `read` may also be given the part of a block that is inside `whole`, with rows and planes any
+     * whole number of samples apart. */
+    bool reads_in_place;
 };
 
 typedef struct ht_sink ht_sink;
@@ -74,6 +77,9 @@ struct ht_sink {
      * on several threads at once. */
     bool (*put)(const ht_sink *sink, const ht_view *view, GError **error);
     void *state;
+    /* NULL, or the memory that `put` does nothing but copy to, which a sweep may then fill itself.
+     */
+    const ht_view *memory;
 };
 
 #endif

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "exec/ahead.h"
+#include "exec/in_place.h"
 #include "exec/ranks.h"
 #include "exec/spill.h"
 #include "exec/threads.h"
@@ -185,6 +186,10 @@ static bool run_sweep(const ht_executor *self, const ht_compiled_sweep *compiled
            "%s: tiles of %" PRId64 "x%" PRId64 ", %d at a time, in %" PRId64 " bytes",
            planned->purpose, tiling->tile[HT_X], tiling->tile[HT_Y], tiling->workers,
            tiling->host_bytes);
+    const ht_sink *sink = portions->sinks[first_sink];
+    const ht_source *source = count == 1 ? ht_in_place_source(self, planned, sink) : NULL;
+    if (source)
+        return ht_in_place_run(self, source, sink, tiling->workers, share, error);
     const ht_region slab = ht_ranks_slab(self->comm, &planned->sweep);
     g_autofree tile_run *runs = g_new0(tile_run, count);
     int64_t total = 0;

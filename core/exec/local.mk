@@ -9,6 +9,8 @@ core_libcore_la_SOURCES += \
 	core/exec/executor.h \
 	core/exec/fault.c \
 	core/exec/fault.h \
+	core/exec/in_place.c \
+	core/exec/in_place.h \
 	core/exec/launch.c \
 	core/exec/launch.h \
 	core/exec/patches.c \

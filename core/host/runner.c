@@ -269,11 +269,13 @@ static bool load_and_run(running *self, const ht_region *region, char *memory)
            fail(block, "its filter is faulty: it failed and gave no reason");
 }
 
-static bool run_block(ht_runner *self, int64_t index, ht_note *note, void *out, GError **error)
+static bool run_block(ht_runner *self, int64_t index, ht_note *note, const ht_view *out,
+                      GError **error)
 {
     const ht_host_pass *pass = &self->pass;
     const ht_grid *grid = pass->grid;
     const ht_region region = ht_host_grid_region(grid_of(pass), index);
+    const int64_t bytes = out ? ht_facts(out->type)->bytes : 0;
     running own = {.public = {.grid = grid,
                               .user = pass->user,
                               .index = index,
@@ -286,9 +288,9 @@ static bool run_block(ht_runner *self, int64_t index, ht_note *note, void *out, 
                               .depth = ht_extent(&region, HT_Z),
                               .row = padded_side(pass, HT_X),
                               .plane = padded_side(pass, HT_X) * padded_side(pass, HT_Y),
-                              .out = out,
-                              .out_row = grid->block[HT_X],
-                              .out_plane = grid->block[HT_X] * grid->block[HT_Y],
+                              .out = out ? out->data : NULL,
+                              .out_row = out ? out->stride[HT_Y] / bytes : 0,
+                              .out_plane = out ? out->stride[HT_Z] / bytes : 0,
                               .note = make_note,
                               .fail = fail},
                    .runner = self,
@@ -311,6 +313,6 @@ bool ht_runner_survey(ht_runner *runner, int64_t index, ht_note *note, GError **
 bool ht_runner_paint(const ht_source *source, const ht_view *block, GError **error)
 {
     ht_runner *self = source->state;
-    return run_block(self, ht_host_grid_index(grid_of(&self->pass), &block->region), NULL,
-                     block->data, error);
+    return run_block(self, ht_host_grid_index(grid_of(&self->pass), &block->region), NULL, block,
+                     error);
 }

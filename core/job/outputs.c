@@ -244,6 +244,8 @@ static const ht_sink *moved_to(const ht_sink *sink, const ht_region *region, ht_
     moved_sink *moved = ht_goals_keep(goals, &(moved_sink){*sink, .next = sink}, sizeof *moved);
     moved->sink.put = put_moved;
     moved->sink.state = moved;
+    if (memcmp(region->start, (int64_t[HT_AXES]){0}, sizeof region->start) != 0)
+        moved->sink.memory = NULL;
     memcpy(moved->corner, region->start, sizeof moved->corner);
     return &moved->sink;
 }

@@ -5,6 +5,9 @@
 
 #include <halotile/plugin.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define HT_INLINE static inline __attribute__((always_inline))
 
@@ -14,6 +17,13 @@ enum { HT_WORD = 64 };
 static inline uint64_t ht_lowest_bits(const uint8_t *bytes)
 {
     uint64_t bits = 0;
+#ifdef __SSE2__
+#pragma GCC unroll 4
+    for (int k = 0; k < 64; k += 16) {
+        const __m128i some = _mm_loadu_si128((const __m128i *)(bytes + k));
+        bits |= (uint64_t)_mm_movemask_epi8(_mm_slli_epi16(some, 7)) << k;
+    }
+#else
 #pragma GCC unroll 8
     for (int k = 0; k < 64; k += 8) {
         uint64_t word;
@@ -23,6 +33,7 @@ static inline uint64_t ht_lowest_bits(const uint8_t *bytes)
 #endif
         bits |= ((word & 0x0101010101010101) * 0x0102040810204080) >> 56 << k;
     }
+#endif
     return bits;
 }
 

@@ -320,6 +320,7 @@ static ht_writer *create(const ht_write_request *request, GError **error)
     }
     self->base.format = &memory_format;
     self->sink = sink_of(&self->samples.view);
+    self->sink.memory = &self->samples.view;
     if (buffer->mask) {
         self->mask = sink_of(&self->flags.view);
         self->mask.put = put_mask;

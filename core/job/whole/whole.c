@@ -256,8 +256,8 @@ static ht_node *paint(void *user, ht_graph *graph, const ht_recipe_step *step,
     g_autofree char *where = place_of(step);
     ht_runner *runner = ht_runner_new(&own, inputs, where, cache_bytes, self->store, self->pool);
     g_ptr_array_add(self->runners, runner);
-    const ht_source source = {feed.whole, feed.type, feed.blocking, ht_runner_paint,
-                              .state = runner};
+    const ht_source source = {feed.whole,      feed.type,       feed.blocking,
+                              ht_runner_paint, .state = runner, .reads_in_place = true};
     ht_executor_lend(&run->executor, (result->feed ? result : ht_node_input(result, 0))->feed,
                      keep_copy(self, &source, sizeof source));
     ht_buffer_pool_drain(self->pool);
