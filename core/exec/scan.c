@@ -40,8 +40,28 @@ static bool scan_8(const void *row, int64_t count, const void *nodata)
 DEFINE_SCAN(scan_16, uint16_t, uint16_t, IS_MARKER)
 DEFINE_SCAN(scan_32, uint32_t, uint32_t, IS_MARKER)
 DEFINE_SCAN(scan_half, uint16_t, uint16_t, IS_ODD_HALF)
-DEFINE_SCAN(scan_float, float, uint32_t, IS_ODD_FLOAT)
+DEFINE_SCAN(scan_marked_float, float, uint32_t, IS_ODD_FLOAT)
 DEFINE_SCAN(scan_double, double, uint64_t, IS_ODD_DOUBLE)
+
+/* Most floats have no marker, or one that is wild anyway. As integers, magnitudes are in the order
+ * of their floats, with NaN last. So a sum carries into the top bit just if a sample is wild, which
+ * takes a third of the instructions of the comparisons. */
+static bool scan_float(const void *row, int64_t count, const void *nodata)
+{
+    typedef uint32_t words __attribute__((vector_size(16), aligned(4), may_alias));
+    enum { LANES = 4, MAGNITUDE = INT32_MAX };
+    const float wild = (float)WILD, *at = row;
+    uint32_t wild_bits = 0;
+    memcpy(&wild_bits, &wild, sizeof wild_bits);
+    const uint32_t headroom = MAGNITUDE - wild_bits + 1;
+    words sums = {0};
+    for (; !(fabsf(*(const float *)nodata) < wild) && count >= RUN; count -= RUN, at += RUN)
+#pragma GCC unroll 16
+        for (int i = 0; i < RUN / LANES; i++)
+            sums |= (((const words *)at)[i] & MAGNITUDE) + headroom;
+    return (sums[0] | sums[1] | sums[2] | sums[3]) > MAGNITUDE ||
+           scan_marked_float(at, count, nodata);
+}
 
 typedef bool scanner(const void *row, int64_t count, const void *nodata);
 

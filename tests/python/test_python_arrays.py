@@ -293,3 +293,20 @@ def test_stubs_let_mypy_check_a_call(tmp_path):
     )
     said = subprocess.run([sys.executable, "-m", "mypy", "use.py"], check=False, **options).stdout
     assert re.findall(r"^(\S+): error", said, re.MULTILINE) == ["use.py:4", "use.py:5"], said
+
+
+@pytest.mark.parametrize("axes", ["yx", "zyx", "cyx", "tzyx", "yxc", "xy"])
+def test_labels_of_many_blocks_land_in_their_places(axes):
+    """Most of these are painted straight into the result, whose rows are longer than a block's."""
+    sizes = {"t": 2, "z": 5, "c": 2, "y": 45, "x": 70}
+    mask = random_image([sizes[axis] for axis in axes], "float32") > 0.8
+    ht.configure(tile=(32, 16))
+    try:
+        result = ht.label(mask, axes=axes)
+    finally:
+        ht.configure()
+    order = [axes.index(axis) for axis in "tczyx" if axis in axes]
+    shape = [sizes[axis] for axis in "zyx" if axis in axes]
+    volumes = (array.transpose(order).reshape(-1, *shape) for array in (mask, result))
+    for volume, labels in zip(*volumes):
+        assert_same(labels, ndimage.label(volume, np.ones([3] * len(shape)), output="uint32")[0])
