@@ -143,6 +143,46 @@ static void check_statistics_are_fresh(ht_context *context, const ht_port *const
     ht_pipeline_free(pipeline);
 }
 
+/* The dark frame's left half is masked, and no step mixes samples. */
+static void check_masks_and_tables(ht_context *context)
+{
+    static uint8_t hidden[HEIGHT][WIDTH], invalid[HEIGHT][WIDTH];
+    static uint16_t copy[HEIGHT][WIDTH];
+    double total = 0;
+    for (int y = 0; y < HEIGHT; y++)
+        for (int x = 0; x < WIDTH; x++) {
+            hidden[y][x] = x < WIDTH / 2 ? 9 : 0;
+            total += hidden[y][x] ? 0 : dark[y][x];
+        }
+    const ht_buffer masks[] = {buffer_of(hidden, HT_UINT8, 1), buffer_of(invalid, HT_UINT8, 1)};
+    ht_buffer input = buffer_of(dark, HT_UINT16, 1), output = buffer_of(copy, HT_UINT16, 1);
+    input.mask = &masks[0];
+    output.mask = &masks[1];
+    ht_table_data *table = NULL;
+    const ht_port rows = {sizeof rows, "ALL", .table = &table};
+    const ht_port *const *inputs = PORTS(IN_MEMORY(NULL, &input));
+    ht_pipeline *pipeline = parse(context, "[table all]\nby = image\n");
+    succeeds(pipeline, (ht_request){.inputs = inputs, PORTS(IN_MEMORY(NULL, &output), &rows)});
+    for (int y = 0; y < HEIGHT; y++)
+        for (int x = 0; x < WIDTH; x++)
+            CHECK(invalid[y][x] == !!hidden[y][x] && (invalid[y][x] || copy[y][x] == dark[y][x]));
+    const ht_column *const *columns = table->columns;
+    CHECK(table->rows == 1 && columns[0]->integers[0] == (int64_t)WIDTH * HEIGHT && !columns[7]);
+    CHECK(strcmp(columns[4]->name, "source_sum") == 0 && columns[4]->numbers[0] == total);
+    ht_table_data_free(table);
+
+    is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(&rows, &rows)}, "twice");
+    is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(&rows), .x = 1}, "region");
+    is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(&rows), .page = 2}, "no page 2");
+    is_refused(pipeline, (ht_request){.inputs = PORTS(&rows), PORTS(&rows)}, "only be an output");
+    output.mask = &masks[0];
+    is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(IN_MEMORY(NULL, &output))},
+               "overlaps");
+    input.mask = &(ht_buffer){sizeof(ht_buffer), hidden, HT_UINT8, .width = 1, .height = 1};
+    is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(&rows)}, "same size");
+    ht_pipeline_free(pipeline);
+}
+
 int main(void)
 {
     ht_context *context = ht_context_new(NULL, NULL);
@@ -176,6 +216,7 @@ int main(void)
 
     check_refusals(pipeline, inputs, outputs);
     check_statistics_are_fresh(context, inputs, outputs[0]);
+    check_masks_and_tables(context);
     ht_pipeline_free(pipeline);
     ht_context_free(context);
     return 0;

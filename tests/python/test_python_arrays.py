@@ -157,6 +157,7 @@ def test_booleans_stay_booleans_unless_they_are_mixed():
     smooth = ht.gaussian(MASK, 2)
     assert smooth.dtype == "float32"
     assert_close(smooth, blurred(MASK))
+    assert_same(ht.gaussian((MASK * np.uint8(255)).view(bool), 2), smooth)
     assert_same(ht.label(MASK), ndimage.label(MASK, np.ones((3, 3)))[0].astype("uint32"))
     assert_same(ht.threshold(IMAGE, value=0.45, dtype=bool), MASK)
 

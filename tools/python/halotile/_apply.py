@@ -5,7 +5,6 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _arrays, _calls, _context
@@ -68,6 +67,12 @@ def main_axes(inputs: Inputs) -> str:
     return main.layout.axes if isinstance(main, InputArray) else ""
 
 
+def _copy_fill_value(source: Any, result: Any) -> None:
+    """It is often the file's nodata value. NumPy's default cannot be assigned to small types."""
+    if source.fill_value != result.fill_value:
+        result.fill_value = source.fill_value
+
+
 def compute(
     pipeline: Pipeline,
     inputs: Inputs,
@@ -86,8 +91,7 @@ def compute(
         layout = _arrays.layout_of(described, None if isinstance(main, str) else main.layout)
         images[name] = _arrays.allocate(layout, bool(masked))
         if masked and masked[0].dtype == layout.dtype:
-            # NumPy's default of 999999 does not fit small integers, so it is cast as `filled` does.
-            images[name].fill_value = np.asarray(masked[0].fill_value).astype(layout.dtype)
+            _copy_fill_value(masked[0], images[name])
         request.add_image(name, images[name], layout.axes, described)
     for name in tables:
         request.add_table(name)

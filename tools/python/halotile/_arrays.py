@@ -88,7 +88,7 @@ def _guess_axes(name: str, shape: tuple[int, ...], main_axes: str) -> str:
 
 
 def _as_samples(name: str, given: Any) -> Array:
-    """An array that the library can read. Only one in the other byte order is copied."""
+    """An array that the library can read. It is copied only if its bytes must change."""
     try:
         array: Array = np.asanyarray(given)
     except ValueError as cause:
@@ -105,6 +105,9 @@ def _as_samples(name: str, given: Any) -> Array:
         raise ParameterError(f"{name} is a single number; give an array")
     if not array.size:
         raise ParameterError(f"{name} is empty: its shape is {array.shape}")
+    # Pillow's booleans are the bytes 0 and 255.
+    if array.dtype.kind == "b" and np.asarray(array).view(np.uint8).max() > 1:
+        array = array.view(np.uint8) != 0
     return array
 
 
