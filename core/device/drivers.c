@@ -117,7 +117,7 @@ bool ht_drivers_fail(GError **error)
                        chosen ? chosen : SYSTEM_VENDORS, chosen ? "unset OCL_ICD_VENDORS, or " : "",
                        ht_spare_drivers_are_sought()
                            ? "; with conda: conda install -c conda-forge pocl; with pip: pip "
-                             "install pocl-binary-distribution"
+                             "install pocl-binary-distribution, which needs gcc and libc6-dev"
                            : "");
     return ht_fail(error, HT_FAILED,
                    "%s could load none of the OpenCL drivers that %s lists; take conda's or any "

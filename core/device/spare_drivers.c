@@ -3,6 +3,7 @@
  * names a folder of .icd files on each line, relative to itself. The loader reads only one folder,
  * so it is given a temporary one that lists its usual drivers and that PoCL too. */
 #include <glib/gstdio.h>
+#include <glob.h>
 #include <string.h>
 
 #include "device/internal.h"
@@ -42,6 +43,31 @@ static const char *find_pocl(const GPtrArray *libraries)
     return NULL;
 }
 
+/* A copy that was installed outside any environment may be led to a folder such as /tmp/etc, where
+ * anyone could have put a library. */
+static bool have_one_owner(const char *a, const char *b)
+{
+    GStatBuf one, other;
+    return g_lstat(a, &one) == 0 && g_stat(b, &other) == 0 && one.st_uid == other.st_uid;
+}
+
+static bool any_file_matches(const char *pattern)
+{
+    glob_t found;
+    const bool any = glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found) == 0;
+    globfree(&found);
+    return any;
+}
+
+/* The PoCL of a wheel, whose name has a hash in it, links each kernel with the system's tools, and
+ * aborts the whole process if they are missing. */
+static bool can_link(const char *library)
+{
+    return !strstr(library, "/libpocl-") ||
+           (any_file_matches("/usr/bin/ld") && any_file_matches("/usr/lib{,64}/gcc/*/*/libgcc.a") &&
+            any_file_matches("/usr/lib{,64,/*-linux-gnu}/libc.so"));
+}
+
 static char *find_spare_pocl(void)
 {
     g_autofree char *data = ht_installed_folder(HT_DATA_DIR);
@@ -49,8 +75,9 @@ static char *find_spare_pocl(void)
     for (char **line = folders; *line; line++) {
         g_autofree char *folder = g_canonicalize_filename(*line, data);
         g_autoptr(GPtrArray) libraries = libraries_in(folder);
-        if (find_pocl(libraries))
-            return g_strdup(find_pocl(libraries));
+        const char *pocl = find_pocl(libraries);
+        if (pocl && have_one_owner(folder, data) && can_link(pocl))
+            return g_strdup(pocl);
     }
     return NULL;
 }
