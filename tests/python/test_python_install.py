@@ -72,7 +72,7 @@ def check_wheel_brings_its_libraries(wheel, programs):
 
 
 BESIDE_OTHERS = """
-import importlib, numpy, sys
+import importlib, numpy, os, sys
 for name in sys.argv[1:]:
     importlib.import_module(name)
 import cv2, halotile, imagecodecs, rasterio
@@ -87,6 +87,8 @@ with rasterio.open("slope.tif") as result:
     assert result.crs == ground["crs"]
 # At 60 degrees north, two units of Web Mercator are one metre.
 assert abs(slope - 45).max() < 0.2
+opened = [os.path.realpath(f"/proc/self/fd/{fd}") for fd in os.listdir("/proc/self/fd")]
+assert any(path.endswith("halotile/prefix/share/proj/proj.db") for path in opened), opened
 assert (cv2.imread("slope.tif", cv2.IMREAD_UNCHANGED) == slope).all()
 assert (imagecodecs.imread("slope.tif") == slope).all()
 """
