@@ -172,7 +172,7 @@ def test_a_mask_hides_each_sample_by_itself():
     assert_same(result.mask, hidden)
     expected = blurred(values * ~hidden, (0, 2, 2)) / blurred(~hidden, (0, 2, 2))
     assert_close(result.data[~hidden], expected[~hidden])
-    copy = ht.apply("", np.ma.array(values, mask=hidden)[:, ::-1], axes="cyx")
+    copy = ht.apply("", list(np.ma.array(values, mask=hidden)[:, ::-1]), axes="cyx")
     assert_same(copy.filled(0), (values * ~hidden)[:, ::-1])
 
 

@@ -122,6 +122,7 @@ def test_nodata_is_masked_on_request():
     part = ht.open(path, masked=True)[::2, 5:]
     assert_same(part.mask, image[::2, 5:] == 7)
     assert_same(part.filled(), image[::2, 5:])
+    assert_same(ht.apply("", ht.open(path, masked=True)).mask, image == 7)
 
 
 @pytest.mark.parametrize("kind", ["text", "file", "steps"])
@@ -159,7 +160,8 @@ def test_dask_gives_the_bits_of_the_command():
         import dask.array
         lazy = dask.array.from_array(ht.open("in.tif", "cells"), chunks=(70, 150))
         np.save("dask.npy", lazy.compute())
-        assert dask.array.from_array(ht.open("in.tif")).shape == ht.gaussian(lazy, 2).shape
+        holed = dask.array.ma.masked_less(dask.array.from_array(ht.open("in.tif")), 0.5)
+        assert (ht.apply("", holed).mask == holed.compute().mask).all()
     """
     python(code, interpreter=interpreter)
     assert_same(np.load("dask.npy"), read_image("out.tif"))

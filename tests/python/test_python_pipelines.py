@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import sys
+import time
 import types
 from pathlib import Path
 
@@ -54,8 +55,11 @@ def test_a_recipe_gives_what_the_command_does():
 
 
 def test_an_edited_pipeline_is_read_again():
-    for sigma in (1, 2.5):
+    """Even if the file's size and time stay the same, as within one tick of a coarse clock."""
+    now = time.time()
+    for sigma, modified in ((1.5, 1000), (2.5, now), (2.1, now)):
         Path("blur.ini").write_text(f"[gaussian]\nsigma = {sigma}\n")
+        os.utime("blur.ini", (modified, modified))
         assert_close(ht.apply("blur.ini", IMAGE), ndimage.gaussian_filter(IMAGE, sigma))
     assert_close(ht.apply("blur.ini", IMAGE, set={"gaussian.sigma": 2}), SMOOTH)
 
@@ -67,6 +71,7 @@ def test_a_second_input(declared):
     assert_same(ht.apply(text, stack, axes="zyx", dark=IMAGE), stack - IMAGE)
     assert_same(ht.apply(text, stack, axes="zyx", dark=write_image("d.tif", IMAGE)), stack - IMAGE)
     assert_same(ht.apply(text, IMAGE, axes={"dark": "xy"}, dark=IMAGE.T), 0 * IMAGE)
+    assert_same(ht.apply(text, stack.T, axes="xyz", dark=IMAGE.T), (stack - IMAGE).T)
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,8 @@ def _guess_axes(name: str, shape: tuple[int, ...], main_axes: str) -> str:
     """A further input has the main one's axes, or as many of the last of them as it needs."""
     if len(shape) == len(main_axes):
         return main_axes
+    if len(shape) == 2 and "y" in main_axes:
+        return "".join(axis for axis in main_axes if axis in "yx")
     if len(shape) <= 2:
         return "yx"[-len(shape) :]
     last = main_axes[-len(shape) :]
@@ -87,10 +89,19 @@ def _guess_axes(name: str, shape: tuple[int, ...], main_axes: str) -> str:
     )
 
 
+def _as_array(given: Any) -> Array:
+    """NumPy's own conversion would drop the masks of dask's chunks, or of a list of planes."""
+    if hasattr(given, "__dask_graph__"):
+        given = given.compute()
+    if isinstance(given, list | tuple) and any(is_masked(each) for each in given):
+        given = np.ma.stack(given)
+    return np.asanyarray(given)
+
+
 def _as_samples(name: str, given: Any) -> Array:
     """An array that the library can read. It is copied only if its bytes must change."""
     try:
-        array: Array = np.asanyarray(given)
+        array = _as_array(given)
     except ValueError as cause:
         raise ParameterError(f"{name} is no array: {cause}") from None
     if not array.dtype.isnative:

@@ -1,7 +1,6 @@
 """Makes a Python function of each filter in the registry."""
 
 import difflib
-import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -111,10 +110,9 @@ def _make_function(entry: dict[str, Any]) -> Callable[..., Array]:
     return function
 
 
-@functools.lru_cache(1)
-def _functions_of(context: _context.Context) -> dict[str, Callable[..., Array]]:
-    """Those that have been made so far. A name must always give the same one, or none pickles."""
-    return {}
+# Each function that has been made, with its description. A filter must keep its function for as long
+# as it is unchanged, since a function pickles only if its name still leads to it.
+_made: dict[str, tuple[dict[str, Any], Callable[..., Array]]] = {}
 
 
 def names() -> list[str]:
@@ -127,11 +125,10 @@ def function_named(module: str, name: str) -> Callable[..., Array]:
     if name.startswith("_"):
         raise AttributeError(absent)
     context = _context.default_context()
-    functions = _functions_of(context)
-    if name in functions:
-        return functions[name]
-    if name in context.filters:
-        return functions.setdefault(name, _make_function(context.filters[name]))
+    if entry := context.filters.get(name):
+        if name not in _made or _made[name][0] != entry:
+            _made[name] = entry, _make_function(entry)
+        return _made[name][1]
     try:
         _library.report("ht_report_filters", context.handle, _library.encode(name))
     except ParameterError as refusal:

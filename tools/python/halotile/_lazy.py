@@ -66,8 +66,12 @@ class LazyArray:
 
     def __init__(self, origin: Origin, axes: str | None) -> None:
         self._origin, self._wanted_axes = origin, axes
-        self._pipeline: Pipeline | None = None
         self._text = _text_of(origin.script)
+        # A pipeline of its own remembers no statistics of an earlier version of the file.
+        context = _context.context_for(origin.settings)
+        self._pipeline: Pipeline | None = _calls.perform(
+            lambda gauge: Pipeline(context, origin.script)
+        )
         # dask names its tasks by the pickle, which must therefore differ once a file has changed.
         self._stamps = [stamp_of(each) for each in origin.inputs.values() if isinstance(each, str)]
         described, self._layout = _calls.perform(lambda gauge: self._describe(1))

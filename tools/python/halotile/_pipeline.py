@@ -6,13 +6,14 @@ import os
 import shutil
 import tempfile
 import textwrap
+import time
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from . import _library, _values
 from ._arrays import InputArray
-from ._context import Context, PathName
+from ._context import KEPT_CONTEXTS, Context, PathName
 from ._errors import ArgumentError, ParameterError
 from ._library import call, encode, library
 from ._request import Request
@@ -22,6 +23,8 @@ Keys = Mapping[str, Any]
 
 # A pipeline remembers its plan, which would otherwise be most of the time of a small call.
 KEPT_PIPELINES = 64
+# The coarsest clock of a file system. A file that is younger could change and keep its time.
+CLOCK_NANOSECONDS = 2 * 10**9
 
 
 @dataclasses.dataclass(frozen=True)
@@ -71,7 +74,9 @@ def _script_from(pipeline: Any) -> Script:
 def kernel_array(name: str, value: Any, main_axes: str) -> InputArray:
     """An array for a parameter that names a file, such as a point spread function."""
     axes = main_axes.replace("t", "").replace("s", "c")
-    return InputArray(name, value, None, axes if "z" in axes or "c" in axes else "czyx")
+    return InputArray(
+        name, value, None, axes if len(axes) > 2 else "cz" + (axes if len(axes) == 2 else "yx")
+    )
 
 
 def file_keys(source: Keys | None, dtype: Any) -> list[tuple[str, str]]:
@@ -121,13 +126,20 @@ def script_of(
     return dataclasses.replace(script, inputs=tuple(inputs), overrides=tuple(overrides))
 
 
-def stamp_of(path: str) -> tuple[int, int, int] | None:
-    """Numbers that change when the file does."""
+class Stamp(NamedTuple):
+    """Numbers that change when a file does."""
+
+    inode: int
+    size: int
+    time: int
+
+
+def stamp_of(path: str) -> Stamp | None:
     try:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def _free(handle: int, context: Context) -> None:
@@ -144,6 +156,7 @@ class Pipeline:
     """An ht_pipeline that has been checked. Threads may share it."""
 
     def __init__(self, context: Context, script: Script) -> None:
+        self._made = time.time_ns()
         self.handle = self._load(context, script)
         self.close = weakref.finalize(self, _free, self.handle, context)
         self.close.atexit = False
@@ -185,18 +198,22 @@ class Pipeline:
 
     def is_current(self) -> bool:
         """Whether the files that it was made from, such as a .cl filter, are as they were."""
-        return all(stamp_of(path) == stamp for path, stamp in self._stamps.items())
+        return all(
+            stamp and stamp == stamp_of(path) and stamp.time + CLOCK_NANOSECONDS < self._made
+            for path, stamp in self._stamps.items()
+        )
 
 
-@functools.lru_cache(KEPT_PIPELINES)
-def _place_for(context: Context, script: Script) -> list[Pipeline | None]:
-    return [None]
+@functools.lru_cache(KEPT_CONTEXTS)
+def _places_in(context: Context) -> Callable[[Script], list[Pipeline | None]]:
+    """Gives the place of each script's pipeline. The places go when their context is let go."""
+    return functools.lru_cache(KEPT_PIPELINES)(lambda script: [None])
 
 
 def pipeline_for(context: Context, script: Script) -> Pipeline:
     if not all(isinstance(value, str) for _, value in script.overrides):
         return Pipeline(context, script)
-    place = _place_for(context, script)
+    place = _places_in(context)(script)
     pipeline = place[0]
     if pipeline is None or not pipeline.is_current():
         pipeline = place[0] = Pipeline(context, script)
