@@ -109,6 +109,7 @@ bool ht_call_start(ht_call *call, ht_pipeline *pipeline, const ht_request *reque
         return false;
     const ht_recipe *recipe = call->job.recipe;
     call->job.page = call->request.page;
+    call->job.page_count = call->request.page_count;
     call->job.tables = call->tables = g_new0(ht_table_data **, recipe->table_count);
     call->job.inputs = call->inputs = g_new0(ht_location, recipe->step_count);
     call->job.outputs = call->outputs = g_new0(ht_job_output, recipe->output_count);

@@ -66,6 +66,7 @@ static bool describe(ht_call *call, const char *name, ht_buffer *result, GError 
         return false;
     call->outputs[index].location = ht_buffer_location(NULL);
     call->job.page = call->job.page ? call->job.page : 1;
+    call->job.page_count = 1;
     call->job.log = &(ht_log){0}; /* The run will give any warnings. */
     g_autoptr(ht_open_job) job = ht_call_join(call, error) ? ht_job_open(&call->job, error) : NULL;
     if (!job)

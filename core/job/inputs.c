@@ -76,6 +76,17 @@ static bool open_one(ht_inputs *self, const ht_job *job, int index, GError **err
                    self->readers[0]->count);
 }
 
+static bool choose_pages(ht_inputs *self, const ht_job *job, GError **error)
+{
+    const int64_t pages = self->readers[0]->count;
+    self->first_image = job->page > 0 ? job->page - 1 : 0;
+    self->image_count = job->page_count ? job->page_count : job->page ? 1 : pages;
+    return (job->page >= 0 && job->page_count >= 0 &&
+            self->image_count <= pages - self->first_image) ||
+           ht_fail(error, HT_REFUSED, "%s has no such page; use 1 to %" PRId64,
+                   ht_inputs_name(self, 0), pages);
+}
+
 bool ht_inputs_open(ht_inputs *inputs, const ht_job *job, GError **error)
 {
     const ht_recipe *recipe = job->recipe;
@@ -87,12 +98,8 @@ bool ht_inputs_open(ht_inputs *inputs, const ht_job *job, GError **error)
                           .is_in_batch = job->globs != NULL};
     if (!open_one(inputs, job, 0, error))
         return false;
-    const int64_t pages = inputs->readers[0]->count;
-    if (job->page < 0 || job->page > pages)
-        return ht_fail(error, HT_REFUSED, "%s has no page %" PRId64 "; use 1 to %" PRId64,
-                       ht_inputs_name(inputs, 0), job->page, pages);
-    inputs->first_image = job->page ? job->page - 1 : 0;
-    inputs->image_count = job->page ? 1 : pages;
+    if (!choose_pages(inputs, job, error))
+        return false;
     for (int i = 1; i < recipe->step_count; i++) {
         const ht_recipe_step *step = &recipe->steps[i];
         if (!step->entry && !open_one(inputs, job, i, error))

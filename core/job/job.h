@@ -42,7 +42,7 @@ typedef struct ht_job {
     const ht_job_output *outputs;
     /* NULL, or by table. An entry that is not NULL gets that table, which then has no file. */
     ht_table_data **const *tables;
-    int64_t page; /* 0, or the only image of the main input to run on, counted from 1 */
+    int64_t page, page_count; /* as in ht_request */
 
     /* NULL, or leave to take the statistics of a large image from patches of it, as a preview does.
      * The array gets the name of each step for which that was done. */

@@ -173,7 +173,7 @@ static void check_masks_and_tables(ht_context *context)
 
     is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(&rows, &rows)}, "twice");
     is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(&rows), .x = 1}, "region");
-    is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(&rows), .page = 2}, "no page 2");
+    is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(&rows), .page = 2}, "no such page");
     is_refused(pipeline, (ht_request){.inputs = PORTS(&rows), PORTS(&rows)}, "only be an output");
     output.mask = &masks[0];
     is_refused(pipeline, (ht_request){.inputs = inputs, PORTS(IN_MEMORY(NULL, &output))},

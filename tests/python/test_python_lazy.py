@@ -86,8 +86,14 @@ def test_pages_are_the_first_axis():
     lazy = ht.open("pages.tif")
     assert (lazy.axes, lazy.shape) == ("iyx", (4, 20, 30))
     assert_same(lazy[[2, 0], 5:], pages[[2, 0], 5:])
-    with pytest.raises(ht.Error, match=r"page 4 .* \(10, 30\)"):
+    assert_same(lazy[1:3, 5:, ::2], pages[1:, 5:, ::2])
+    with pytest.raises(ht.Error, match=r"page 4 .* \(4, 10, 30\)"):
         lazy[3]
+    with pytest.raises(ht.Error, match="pages differ"):
+        lazy[:, :5]
+    masked = ht.open("pages.tif", masked=True, source={"pages": "1-3", "nodata": 7})[1:]
+    assert_same(masked.mask, pages[1:] == 7)
+    assert_same(ht.apply("", "pages.tif", source={"pages": "2-3"}), pages[1:])
 
 
 def test_only_what_is_asked_for_is_read():

@@ -1,4 +1,4 @@
-/* The format of an ht_buffer: one image in the caller's memory, with any strides. It has no place
+/* The format of an ht_buffer: an image in the caller's memory, with any strides. It has no place
  * for georeferencing or an orientation. Reading and writing are copies between views. */
 #include <inttypes.h>
 #include <math.h>
@@ -61,6 +61,10 @@ static bool check_array(const ht_buffer *buffer, array *to, GError **error)
         dense = llabs(*stride) * count;
         *(*stride < 0 ? &to->first : &to->end) += (uintptr_t)(*stride * (count - 1));
     }
+    if (fabs((double)buffer->page_stride * (double)buffer->pages) > 0x1p60)
+        return ht_fail(error, HT_REFUSED, "it is larger than any memory; check its strides");
+    *(buffer->page_stride < 0 ? &to->first : &to->end) +=
+        (uintptr_t)(buffer->page_stride * (MAX(buffer->pages, 1) - 1));
     return true;
 }
 
@@ -251,10 +255,15 @@ static void close_reader(ht_reader *reader)
 
 /* ---- Writing ---- */
 
-typedef struct memory_writer {
-    ht_writer base;
+/* Where one image goes. */
+typedef struct page {
     array samples, flags;
     ht_sink sink, mask; /* the second has no `put` unless the buffer has a mask */
+} page;
+
+typedef struct memory_writer {
+    ht_writer base;
+    page pages[];
 } memory_writer;
 
 static ht_demand demand(const ht_location *location)
@@ -281,14 +290,32 @@ static bool put_mask(const ht_sink *sink, const ht_view *view, GError **error G_
     return true;
 }
 
-static bool check_fit(const array *output, const ht_write_request *request, GError **error)
+static bool are_alike(const ht_image *a, const ht_image *b)
 {
-    if (request->target_count > 1)
-        return ht_fail(error, HT_REFUSED,
-                       "it holds one image, and the input has %" PRId64
-                       " pages; choose one with `pages` in [source], or join them with `axes`",
-                       request->target_count);
-    const ht_image *image = &request->targets->image;
+    const ht_region one = ht_region_of(a), other = ht_region_of(b);
+    return a->type == b->type && memcmp(&one, &other, sizeof one) == 0;
+}
+
+static bool check_pages(const ht_buffer *buffer, const ht_write_request *request, GError **error)
+{
+    const int64_t count = request->target_count;
+    for (const ht_buffer *each = buffer; each && count > 1;
+         each = each == buffer ? each->mask : NULL)
+        if (each->pages != count || !each->page_stride)
+            return ht_fail(error, HT_REFUSED,
+                           "it holds one image, and the input has %" PRId64
+                           " pages; choose one with `pages` in [source], or join them with `axes`",
+                           count);
+    for (const ht_target *target = request->targets; target < request->targets + count; target++)
+        if (!are_alike(&target->origin->image, &request->targets->origin->image))
+            return ht_fail(error, HT_REFUSED,
+                           "the input's pages differ in size or type; choose some that are alike "
+                           "with `pages` in [source]");
+    return true;
+}
+
+static bool check_fit(const array *output, const ht_image *image, GError **error)
+{
     const int64_t *size = output->view.region.end, planes = image->depth * image->frames;
     if (size[HT_X] != image->width || size[HT_Y] != image->height ||
         size[HT_Z] * size[HT_T] != planes || size[HT_BAND] != image->bands)
@@ -306,32 +333,47 @@ static ht_sink sink_of(ht_view *view)
                      .state = view};
 }
 
-static ht_writer *create(const ht_write_request *request, GError **error)
+/* Moves a view of the first page on to the page `index`. */
+static bool place(ht_view *view, const ht_buffer *buffer, int64_t index, const ht_image *image,
+                  GError **error)
 {
-    const ht_buffer *buffer = request->object;
-    const ht_image *image = &request->targets->image;
-    g_autofree memory_writer *self = g_new0(memory_writer, 1);
+    view->data = (char *)view->data + index * buffer->page_stride;
+    return arrange_planes(view, image, error);
+}
+
+static bool lay_out_page(page *self, const ht_buffer *buffer, int64_t index, const ht_image *image,
+                         GError **error)
+{
     if (!check_array(buffer, &self->samples, error) || !check_mask(buffer, &self->flags, error) ||
-        !check_fit(&self->samples, request, error) ||
-        !arrange_planes(&self->samples.view, image, error) ||
-        (buffer->mask && !arrange_planes(&self->flags.view, image, error))) {
-        ht_fail_within(error, "the output buffer");
-        return NULL;
-    }
-    self->base.format = &memory_format;
+        !check_fit(&self->samples, image, error) ||
+        !place(&self->samples.view, buffer, index, image, error) ||
+        (buffer->mask && !place(&self->flags.view, buffer->mask, index, image, error)))
+        return false;
     self->sink = sink_of(&self->samples.view);
     self->sink.memory = &self->samples.view;
     if (buffer->mask) {
         self->mask = sink_of(&self->flags.view);
         self->mask.put = put_mask;
     }
-    return (ht_writer *)g_steal_pointer(&self);
+    return true;
 }
 
-static const ht_sink *sink(const ht_writer *writer, int64_t image G_GNUC_UNUSED, bool mask)
+static ht_writer *create(const ht_write_request *request, GError **error)
 {
-    const memory_writer *self = (const memory_writer *)writer;
-    return !mask ? &self->sink : self->mask.put ? &self->mask : NULL;
+    g_autofree memory_writer *self = g_malloc0(sizeof *self + request->target_count * sizeof(page));
+    self->base.format = &memory_format;
+    bool fits = check_pages(request->object, request, error);
+    for (int64_t i = 0; fits && i < request->target_count; i++)
+        fits = lay_out_page(&self->pages[i], request->object, i, &request->targets[i].image, error);
+    if (!fits)
+        ht_fail_within(error, "the output buffer");
+    return fits ? (ht_writer *)g_steal_pointer(&self) : NULL;
+}
+
+static const ht_sink *sink(const ht_writer *writer, int64_t image, bool mask)
+{
+    const page *own = &((const memory_writer *)writer)->pages[image];
+    return !mask ? &own->sink : own->mask.put ? &own->mask : NULL;
 }
 
 static void free_writer(ht_writer *writer)

@@ -175,7 +175,9 @@ typedef struct ht_buffer {
     /* NULL, or a buffer of HT_UINT8 with the same width, height, planes and bands, in which any
      * value but 0 marks a sample as invalid. An output's gets 1 for those and 0 for the others. */
     const struct ht_buffer *mask;
-    int64_t pages; /* only in a description: how many images the main input has */
+    /* A description gives the number of images in the main input, and no stride. An output that is
+     * to take several of them, which must be alike, has their number and the bytes between them. */
+    int64_t pages, page_stride;
 } ht_buffer;
 
 /* Describes the result for such an input, whose `data` is not read. Set the result's `size` first.
@@ -232,7 +234,9 @@ typedef struct ht_request {
      * of the whole image. */
     int64_t x, y, z, t;
     int64_t width, height, depth, frames;
-    int64_t page; /* 0, or the only image of the main input to run on, counted from 1 */
+    /* The first image of the main input to run on, counted from 1, and how many. With no `page` the
+     * run takes them all, and with no `page_count` only that one. */
+    int64_t page, page_count;
 } ht_request;
 
 /* Buffers are as for ht_run_buffer, and have the size of the region. `options` may be NULL. */

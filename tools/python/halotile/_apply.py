@@ -89,6 +89,7 @@ def compute(
     for name in outputs:
         described = request.describe(name)
         layout = _arrays.layout_of(described, None if isinstance(main, str) else main.layout)
+        layout = _arrays.with_pages(layout, described)
         images[name] = _arrays.allocate(layout, bool(masked))
         if masked and masked[0].dtype == layout.dtype:
             _copy_fill_value(masked[0], images[name])

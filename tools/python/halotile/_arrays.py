@@ -13,6 +13,8 @@ from ._library import Buffer
 
 Array = NDArray[Any]
 
+# The axis of a file's separate images, by tifffile's letter for it.
+PAGES = "i"
 _TYPE_CODES = {np.dtype(name): code for code, name in enumerate(_library.TYPES, 1)}
 _TYPE_CODES[np.dtype(bool)] = _TYPE_CODES[np.dtype("uint8")]
 _LETTERS = "use x, y, z, t, c for channels, and s for the samples of an RGB or RGBA picture"
@@ -141,6 +143,8 @@ def buffer_of(array: Array, axes: str) -> Buffer:
         y_stride=strides.get("y", 0),
         plane_stride=strides.get("z", 0),
         frame_stride=strides.get("t", 0),
+        pages=sizes.get(PAGES, 0),
+        page_stride=strides.get(PAGES, 0),
         binary=array.dtype.kind == "b",
     )
     mask = np.ma.getmask(array) if is_masked(array) else None  # type: ignore[no-untyped-call]
@@ -213,6 +217,13 @@ def layout_of(result: Buffer, source: Layout | None) -> Layout:
     new = "".join(a for a in "tzy" if a not in axes and sizes[a] > 1)
     bands = "c" if sizes["c"] > 1 and not set(axes) & set("cs") else ""
     return layout_in(new + axes + bands, result)
+
+
+def with_pages(layout: Layout, result: Buffer) -> Layout:
+    """If the described result is that of one page of several, adds an axis for them."""
+    if result.pages <= 1:
+        return layout
+    return Layout(PAGES + layout.axes, (result.pages, *layout.shape), layout.dtype)
 
 
 def allocate(layout: Layout, masked: bool) -> Array:

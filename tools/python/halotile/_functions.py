@@ -110,8 +110,8 @@ def _make_function(entry: dict[str, Any]) -> Callable[..., Array]:
     return function
 
 
-# Each function that has been made, with its description. A filter must keep its function for as long
-# as it is unchanged, since a function pickles only if its name still leads to it.
+# Each function that has been made, with its description. A filter must keep its function while it
+# is unchanged, since a function pickles only if its name still leads to it.
 _made: dict[str, tuple[dict[str, Any], Callable[..., Array]]] = {}
 
 

@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 
 from . import _arrays, _calls, _context, _indexing
-from ._arrays import Array, Layout
+from ._arrays import PAGES, Array, Layout
 from ._context import Settings
 from ._errors import Error
 from ._library import Buffer, Gauge
 from ._pipeline import Pipeline, Script, pipeline_for, stamp_of
 from ._request import Inputs, Request
 
-# The axis of a file's separate images, by tifffile's letter for it.
-PAGES = "i"
 # An index with steps is read in pieces of about this size, of which only a part is kept.
 PIECE_BYTES = 64 << 20
 # Along x and y, a narrower gap than this is computed, since a run of its own would cost more.
 WIDEST_GAP = 256
 CHUNK_SIDE = 2048
+# The field of ht_request for the size along each axis.
+_SIZES = {"x": "width", "y": "height", "z": "depth", "t": "frames"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -75,10 +75,11 @@ class LazyArray:
         # dask names its tasks by the pickle, which must therefore differ once a file has changed.
         self._stamps = [stamp_of(each) for each in origin.inputs.values() if isinstance(each, str)]
         described, self._layout = _calls.perform(lambda gauge: self._describe(1))
-        pages = (described.pages,) if described.pages > 1 else ()
-        self.axes = PAGES * len(pages) + self._layout.axes
-        self.shape: tuple[int, ...] = (*pages, *self._layout.shape)
-        self.dtype = self._layout.dtype
+        self.axes, self.shape, self.dtype = (
+            self._layout.axes,
+            self._layout.shape,
+            self._layout.dtype,
+        )
         self.nodata: float | None = described.nodata if described.has_nodata else None
 
     @property
@@ -143,44 +144,42 @@ class LazyArray:
         origin, pipeline = self._origin, self._checked()
         described = Request(pipeline.handle, origin.inputs, page=page).describe(origin.output)
         if self._wanted_axes is None:
-            return described, _arrays.layout_of(described, None)
-        return described, _arrays.layout_in(self._wanted_axes, described)
+            layout = _arrays.layout_of(described, None)
+        else:
+            layout = _arrays.layout_in(self._wanted_axes, described)
+        return described, _arrays.with_pages(layout, described)
 
     def _fill(self, result: Array, positions: list[Array], gauge: Gauge) -> None:
-        if PAGES not in self.axes:
-            return self._fill_page(result, positions, 1, gauge)
-        for part, page in zip(result, positions[0]):
-            self._fill_page(part, positions[1:], int(page) + 1, gauge)
-
-    def _fill_page(self, result: Array, positions: list[Array], page: int, gauge: Gauge) -> None:
-        described, layout = self._describe(page)
-        if layout != self._layout:
-            raise Error(
-                f"page {page} now gives {layout.shape} of {layout.dtype}, and the array was opened "
-                f"as {self._layout.shape} of {self.dtype}; open the file again, and choose pages "
-                "that are alike with source = {'pages': ...}"
-            )
+        layout = self._layout
         for piece in itertools.product(*_pieces(layout, positions)):
             wanted = [each[part] for each, part in zip(positions, piece)]
             spans = [_span(layout, axis, each) for axis, each in zip(layout.axes, wanted)]
             shape = tuple(map(len, spans))
             if shape == result[piece].shape:
-                self._compute(result[piece], spans, page, described, gauge)
+                self._compute(result[piece], spans, gauge)
                 continue
             whole = _arrays.allocate(dataclasses.replace(layout, shape=shape), self._origin.masked)
-            self._compute(whole, spans, page, described, gauge)
+            self._compute(whole, spans, gauge)
             result[piece] = whole[np.ix_(*(each - span.start for each, span in zip(wanted, spans)))]
 
-    def _compute(
-        self, array: Array, spans: list[range], page: int, described: Buffer, gauge: Gauge
-    ) -> None:
-        sizes = {"x": "width", "y": "height", "z": "depth", "t": "frames"}
-        region: dict[str, int] = {}
-        for axis, span in zip(self._layout.axes, spans):
-            region |= {axis: span.start, sizes[axis]: len(span)} if axis in sizes else {}
+    def _compute(self, array: Array, spans: list[range], gauge: Gauge) -> None:
+        """Fills the array with a range along each axis."""
+        region = {"page": 1}
+        for axis, span in zip(self.axes, spans):
+            if axis == PAGES:
+                region |= {"page": span.start + 1, "page_count": len(span)}
+            elif axis in _SIZES:
+                region |= {axis: span.start, _SIZES[axis]: len(span)}
+        described, layout = self._describe(region["page"])
+        if layout != self._layout:
+            raise Error(
+                f"page {region['page']} gives the shape {layout.shape} of {layout.dtype}, and the "
+                f"array was opened as {self.shape} of {self.dtype}; open the file again, and "
+                "choose pages that are alike with source = {'pages': ...}"
+            )
         pipeline = self._checked()
-        request = Request(pipeline.handle, self._origin.inputs, page=page, **region)
-        request.add_image(self._origin.output, array, self._layout.axes, described)
+        request = Request(pipeline.handle, self._origin.inputs, **region)
+        request.add_image(self._origin.output, array, self.axes, described)
         request.run(gauge)
 
 
@@ -202,7 +201,7 @@ def _pieces(layout: Layout, positions: list[Array]) -> list[list[slice]]:
     pieces = {axis: [slice(None)] for axis in layout.axes}
     if any(spans[axis] != len(each) for axis, each in by_axis.items()):
         room = PIECE_BYTES // (layout.dtype.itemsize * layout.size("cs"))
-        for axis in (axis for axis in "xyzt" if axis in by_axis):
+        for axis in (axis for axis in "xyzt" + PAGES if axis in by_axis):
             longest = max(min(room, 4 * CHUNK_SIDE) if axis == "x" else room, 1)
             gap = WIDEST_GAP if axis in "xy" else 1
             pieces[axis] = _indexing.runs_of(by_axis[axis], gap, longest)

@@ -78,7 +78,7 @@ Buffer._fields_ = [
     *_each(c_int64, "frames frame_stride"),
     *_each(c_bool, "exact_strides binary"),
     ("mask", POINTER(Buffer)),
-    ("pages", c_int64),
+    *_each(c_int64, "pages page_stride"),
 ]
 
 
@@ -101,7 +101,7 @@ class Port(Sized):
 class Request(Sized):
     _fields_ = [
         *_each(POINTER(POINTER(Port)), "inputs outputs"),
-        *_each(c_int64, "x y z t width height depth frames page"),
+        *_each(c_int64, "x y z t width height depth frames page page_count"),
     ]
 
 

@@ -207,7 +207,12 @@ class Pipeline:
 @functools.lru_cache(KEPT_CONTEXTS)
 def _places_in(context: Context) -> Callable[[Script], list[Pipeline | None]]:
     """Gives the place of each script's pipeline. The places go when their context is let go."""
-    return functools.lru_cache(KEPT_PIPELINES)(lambda script: [None])
+
+    @functools.lru_cache(KEPT_PIPELINES)
+    def place_of(script: Script) -> list[Pipeline | None]:
+        return [None]
+
+    return place_of
 
 
 def pipeline_for(context: Context, script: Script) -> Pipeline:
