@@ -196,7 +196,10 @@ static bool load(const ht_runner *self, int index, const ht_region *block, void 
     const ht_type stored_type = input->source->type;
     const ht_view wanted = padded_view(pass, *block, data, ht_reading_type(as));
     const ht_region inside = inside_volume(pass, &wanted, block);
-    bool is_plain = ht_reading_is_plain(as, stored_type, &input->holes);
+    /* Bytes of one bit are a mask as they stand. */
+    bool is_plain = ht_reading_is_plain(as, stored_type, &input->holes) ||
+                    (as == HT_AS_MASK && stored_type == HT_UINT8 &&
+                     pass->inputs[index].image->bits == 1 && isnan(input->holes.range[0]));
     const ht_view stored = is_plain ? wanted : padded_view(pass, *block, scratch, stored_type);
     const ht_view part = ht_view_part(&stored, &inside);
     if (!fetch(self, input->source, &part, error))

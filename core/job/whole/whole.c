@@ -70,6 +70,20 @@ static void *keep_copy(ht_whole *self, const void *data, size_t bytes)
 
 /* ---- Grids and lasting memory ---- */
 
+/* The usual square blocks suit the tiles of files. Memory has none, and is quicker to go through in
+ * long rows. So a filter that has no wish for the shape of a plane's blocks gets wide ones there.
+ */
+static ht_grid_request suit_input(const ht_image_run *run, ht_grid_request request)
+{
+    enum { WIDTH = 2048, ROWS = 256 };
+    if (!run->job->inputs.paths[0] && request.image->depth == 1 && !request.width &&
+        !request.pixels && !request.spans[HT_X] && !request.spans[HT_Y]) {
+        request.width = WIDTH;
+        request.pixels = (int64_t)WIDTH * ROWS;
+    }
+    return request;
+}
+
 static const ht_grid *make_grid(void *user, const ht_recipe_step *step,
                                 const ht_grid_request *request, GError **error)
 {
@@ -87,7 +101,8 @@ static const ht_grid *make_grid(void *user, const ht_recipe_step *step,
     int threads = limits->threads ? limits->threads : limits->processors;
     int64_t memory = MIN(ht_limits_ceiling(limits) / BLOCK_FRACTION,
                          MAX(BLOCK_BYTES, (int64_t)BLOCK_BYTES_PER_THREAD * threads));
-    ht_host_grid grid = ht_host_grid_choose(request, threads, memory, limits->tile);
+    const ht_grid_request suited = suit_input(run, *request);
+    ht_host_grid grid = ht_host_grid_choose(&suited, threads, memory, limits->tile);
     grid.public.image = request->image;
     grid.public.checking = run->mode != HT_EXECUTE;
     return keep_copy(whole_of(run), &grid, sizeof grid);
