@@ -13,6 +13,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_PROG_CXX
 AM_PROG_AR
 AC_SYS_LARGEFILE
 LT_INIT([disable-static dlopen])
@@ -22,6 +23,7 @@ PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([CORE],
     [OpenCL inih libtiff-4 >= 4.5 Lerc >= 4 libdeflate libisal libzstd zlib liblzma libxml-2.0 libpng lcms2])
+PKG_CHECK_MODULES([OPENCL], [OpenCL])
 PKG_CHECK_MODULES([LCMS], [lcms2])
 PKG_CHECK_MODULES([PROJ], [proj >= 6.2])
 # Debian's libgeotiff has no file for pkg-config, and keeps its headers in a folder of their own.
@@ -43,6 +45,24 @@ AC_DEFUN([HT_OPTIONAL],
 HT_OPTIONAL([gdal], [GDAL], [gdal >= 3.4], [libgdal-dev], [side files, other GIS formats and URLs])
 HT_OPTIONAL([openjpeg], [OPENJPEG], [libopenjp2], [libopenjp2-7-dev], [JPEG 2000 slides])
 HT_OPTIONAL([blosc], [BLOSC], [blosc], [libblosc-dev], [Zarr that Blosc has compressed])
+
+# Fourier transforms come from two libraries that are each one header. Debian 12 has pocketfft's only
+# among those of gemmi.
+AC_ARG_VAR([POCKETFFT_CFLAGS], [flags that find pocketfft_hdronly.h])
+AC_LANG_PUSH([C++])
+: "${POCKETFFT_CFLAGS=-idirafter /usr/include/gemmi/third_party}"
+given_cppflags=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS $POCKETFFT_CFLAGS"
+AC_CHECK_HEADER([pocketfft_hdronly.h], [AC_DEFINE([HAVE_POCKETFFT])],
+  [AC_MSG_WARN([without pocketfft, `register` is refused and large kernels are slow on a CPU; install libpocketfft-dev or gemmi-dev])], [ ])
+CPPFLAGS=$given_cppflags
+AC_LANG_POP
+AM_CONDITIONAL([HAVE_POCKETFFT], [test "$ac_cv_header_pocketfft_hdronly_h" = yes])
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+AC_CHECK_HEADER([vkFFT.h], [AC_DEFINE([HAVE_VKFFT])],
+  [AC_MSG_WARN([without VkFFT, large kernels are slow on a GPU; install libvkfft-dev])],
+  [[#define VKFFT_BACKEND 3]])
+AM_CONDITIONAL([HAVE_VKFFT], [test "$ac_cv_header_vkFFT_h" = yes])
 
 AC_ARG_WITH([mpi],
   [AS_HELP_STRING([--with-mpi], [build halotile-mpi (default: if MPI is found)])],

@@ -18,6 +18,8 @@ plugins_libcommon_la_SOURCES += plugins/common/scope.h
 plugins_libcommon_la_SOURCES += plugins/common/span.c plugins/common/span.h
 plugins_libcommon_la_SOURCES += plugins/common/straight.c plugins/common/straight.h
 EMBEDDED += kernels/common/straight.cl
+plugins_libcommon_la_SOURCES += plugins/common/voxels.c plugins/common/voxels.h
+EMBEDDED += kernels/common/voxels.cl
 plugins_libcommon_la_SOURCES += plugins/common/window.c plugins/common/window.h
 
 include plugins/colour/local.mk

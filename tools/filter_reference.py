@@ -80,6 +80,10 @@ def values(parameter: Parameter) -> str:
         text += f" from {low:.10g}"
     if high is not None and high < NO_REAL_LIMIT:
         text += f" to {high:.10g}"
+    if parameter["unit"]:
+        text += ", or " + {"duration": "a time", "size": "an area or volume"}.get(
+            parameter["unit"], "a length"
+        )
     return text
 
 
@@ -88,6 +92,10 @@ def table(parameters: list[Parameter]) -> list[str]:
     lines = ["| parameter | values | default | meaning |", "|---|---|---|---|"]
     for parameter in parameters:
         default = "required" if parameter["required"] else parameter["default"]
+        if parameter["required_unless"]:
+            default += " without " + " or ".join(
+                f"`{name}`" for name in parameter["required_unless"]
+            )
         cells = [f"`{parameter['name']}`", values(parameter), default, parameter["help"]]
         lines.append(
             "| " + " | ".join(inline(cell or "").replace("|", "\\|") for cell in cells) + " |"

@@ -9,8 +9,8 @@
 
 // clang-format off
 #define HT_FAULTS(F)                                                                               \
-    F(READ_X) F(READ_Y) F(READ_Z) F(READ_BAND) F(PUT_X) F(PUT_Y) F(PUT_BAND) F(SCRATCH)            \
-    F(NO_RETURN) F(FEW_PUTS) F(KINDS)
+    F(READ_X) F(READ_Y) F(READ_Z) F(READ_T) F(READ_BAND) F(PUT_X) F(PUT_Y) F(PUT_PLANE)            \
+    F(PUT_BAND) F(SCRATCH) F(NO_RETURN) F(FEW_PUTS) F(KINDS)
 // clang-format on
 #define HT_FAULT_ENUMERATOR(name) HT_FAULT_##name,
 enum { HT_FAULTS(HT_FAULT_ENUMERATOR) };

@@ -25,7 +25,13 @@ typedef struct ht_lineage {
     bool same_meaning; /* the samples are still the input's quantity */
     bool new_units;    /* they are no longer in the input's unit, if it has one */
     bool rescaled;     /* the scale and offset that the input states no longer hold */
-    bool oriented;     /* the input's orientation has been applied */
+    /* The input's own statement of its steps along x, y and z no longer holds, even through `map`,
+     * so outputs state the image's voxel. The next says the same of its time between frames. */
+    bool new_voxel, new_interval;
+    unsigned moved_axes; /* a bit for z and for t, if its planes are not the input's one for one */
+    bool resliced; /* its planes cut across the input's, so `map` only stretches one over the other
+                    */
+    bool oriented; /* the input's orientation has been applied */
 } ht_lineage;
 
 /* Whether Lab samples of one type stand for the same colours when they are stored as another. */

@@ -63,12 +63,15 @@ typedef struct ht_source_options {
     int channels, slices; /* the sizes of two of them, or 0 */
     int level;            /* of a pyramid; 0 is full resolution */
     ht_palette_use palette;
+    double pixel_size[3];  /* in metres along x, y and z, or 0 */
+    double frame_interval; /* in seconds, or 0 */
 
     ht_join join;
     bool skip_missing; /* `missing = skip`: a gap in the numbers of a series is meant */
 
     char *crs;            /* NULL, or the coordinate system to reproject to, as the user wrote it */
     double resolution[2]; /* 0, or the width and height of a pixel of the new grid */
+    bool resolution_in_metres; /* and not in the unit of the coordinate system */
     ht_warp_kernel kernel;
     bool like_source; /* `like = source`: the new grid is that of the main input */
     char *layer;      /* NULL, or which variable or layer of the file to read */

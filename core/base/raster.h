@@ -18,6 +18,7 @@ typedef struct ht_blocking {
     int64_t width, height;
     bool planar;    /* a block has one band; if not, it has all, interleaved */
     bool unaligned; /* the blocks are those of several files, and lie on no one grid */
+    bool by_rows;   /* a source's `read` may also be given only some rows of a block */
     ht_access access;
     int64_t thread_bytes; /* working memory for each thread that reads or writes */
     /* A source's block may be deep, as a chunk of a Zarr array is. It then spans this many planes
@@ -31,6 +32,12 @@ static inline int64_t ht_block_extent(const ht_blocking *blocking, ht_axis axis,
     const int64_t sizes[HT_AXES] = {blocking->width, blocking->height, blocking->depth,
                                     blocking->frames, blocking->planar ? blocking->bands : bands};
     return MAX(sizes[axis], 1);
+}
+
+/* Whether a view of this height reads its own rows, and so passes the block cache by. */
+static inline bool ht_reads_rows_alone(const ht_blocking *blocking, int64_t rows)
+{
+    return blocking->by_rows && 4 * rows <= blocking->height;
 }
 
 typedef struct ht_source ht_source;
@@ -73,8 +80,8 @@ struct ht_sink {
     ht_blocking blocking;
     /* Further memory that the sink holds for each column being swept, as for a pyramid's rows. */
     int64_t column_bytes;
-    /* Takes a region with all its bands, in any strides. Each sample comes once, in any order. Safe
-     * on several threads at once. */
+    /* Takes a region of one time point with all its bands, in any strides. Each sample comes once,
+     * in any order. Safe on several threads at once. */
     bool (*put)(const ht_sink *sink, const ht_view *view, GError **error);
     void *state;
     /* NULL, or the memory that `put` does nothing but copy to, which a sweep may then fill itself.

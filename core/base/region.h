@@ -7,6 +7,9 @@
 
 typedef enum ht_axis { HT_X, HT_Y, HT_Z, HT_T, HT_BAND, HT_AXES } ht_axis;
 
+/* The axes of a tile: x, y, z and t. It always has all the bands. */
+enum { HT_GRID_AXES = HT_BAND };
+
 /* From `start` up to, and not including, `end`. */
 typedef struct ht_region {
     int64_t start[HT_AXES], end[HT_AXES];

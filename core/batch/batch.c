@@ -255,6 +255,7 @@ void ht_batch_tell(const ht_batch *batch, ht_outcome outcome)
     outcome.count = batch->entries->len;
     outcome.input = input;
     outcome.output = batch->table ? batch->table : entry->output;
+    outcome.chosen = outcome.chosen ? outcome.chosen : "[]";
     outcome.joined = batch->model.members.count;
     batch->options.outcome(batch->options.user, &outcome);
 }

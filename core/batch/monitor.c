@@ -26,6 +26,7 @@ struct ht_monitor {
     ht_log split_log;
     double split_fraction;
     GPtrArray *unclaimed; /* the job's warnings that no outcome has listed yet */
+    json_t *chosen;       /* by the job's steps, which holds for all its files */
     int64_t settled;
     double last_settled; /* a time */
 };
@@ -40,6 +41,7 @@ struct ht_monitored_file {
     double fraction; /* of its work that is done */
     int64_t pixels;
     GPtrArray *warnings;
+    json_t *chosen;
 };
 
 static double work_of(const ht_batch_entry *entry)
@@ -85,6 +87,7 @@ ht_monitor *ht_monitor_new(const ht_batch *batch)
                          .warnings = ht_once_new(),
                          .split_log = {pass_on_for_split, self},
                          .unclaimed = g_ptr_array_new_with_free_func(g_free),
+                         .chosen = json_array(),
                          .last_settled = ht_now()};
     g_mutex_init(&self->lock);
     for (guint i = 0; i < batch->entries->len; i++)
@@ -100,6 +103,7 @@ bool ht_monitor_finish(ht_monitor *monitor, GError **error)
     g_mutex_clear(&self->lock);
     ht_once_free(self->warnings);
     g_ptr_array_unref(self->unclaimed);
+    json_decref(self->chosen);
     if (self->cause) {
         g_propagate_error(error, self->cause);
         return false;
@@ -146,7 +150,8 @@ ht_monitored_file *ht_monitor_start_file(ht_monitor *monitor, int64_t index)
                                 .entry = monitor->batch->entries->pdata[index],
                                 .log = {pass_on, file},
                                 .started = ht_now(),
-                                .warnings = g_ptr_array_new_with_free_func(g_free)};
+                                .warnings = g_ptr_array_new_with_free_func(g_free),
+                                .chosen = json_array()};
     file->input = ht_path_public(file->entry->input);
     return file;
 }
@@ -154,6 +159,11 @@ ht_monitored_file *ht_monitor_start_file(ht_monitor *monitor, int64_t index)
 const ht_log *ht_monitor_file_log(const ht_monitored_file *file)
 {
     return &file->log;
+}
+
+json_t *ht_monitor_file_chosen(const ht_monitored_file *file)
+{
+    return file->chosen;
 }
 
 bool ht_monitor_file_progress(ht_monitored_file *file, double fraction, int64_t pixels)
@@ -175,7 +185,9 @@ void ht_monitor_end_file(ht_monitored_file *file, ht_file_state state, const GEr
     g_autofree char *message = cause ? with_file_name(file, cause->message) : NULL;
     const ht_error error = {cause && cause->code == HT_REFUSED ? HT_REFUSED : HT_FAILED, message};
     g_ptr_array_add(file->warnings, NULL);
-    const ht_outcome outcome = {.index = file->index,
+    char *chosen = state == HT_FILE_DONE ? json_dumps(file->chosen, 0) : NULL;
+    const ht_outcome outcome = {.chosen = chosen,
+                                .index = file->index,
                                 .state = state,
                                 .error = cause ? &error : NULL,
                                 .warnings = (const char *const *)file->warnings->pdata,
@@ -191,6 +203,8 @@ void ht_monitor_end_file(ht_monitored_file *file, ht_file_state state, const GEr
         ht_monitor_stop(monitor, g_error_copy(cause));
     if (state != HT_FILE_DONE)
         tell_progress(monitor);
+    free(chosen);
+    json_decref(file->chosen);
     g_ptr_array_unref(file->warnings);
     g_free(file->input);
     g_free(file);
@@ -201,6 +215,11 @@ void ht_monitor_end_file(ht_monitored_file *file, ht_file_state state, const GEr
 const ht_log *ht_monitor_split_log(const ht_monitor *monitor)
 {
     return &monitor->split_log;
+}
+
+json_t *ht_monitor_split_chosen(const ht_monitor *monitor)
+{
+    return monitor->chosen;
 }
 
 bool ht_monitor_split_progress(ht_monitor *monitor, double fraction, int64_t pixels)
@@ -223,6 +242,7 @@ static void claim_warnings_and_time(ht_monitored_file *file)
         else
             i++;
     }
+    json_array_extend(file->chosen, monitor->chosen);
     file->started = monitor->last_settled;
     monitor->last_settled = ht_now();
 }

@@ -25,6 +25,9 @@ ht_monitored_file *ht_monitor_start_file(ht_monitor *monitor, int64_t index);
  * many files give only for the first of them. Each file's outcome still lists all its warnings. */
 const ht_log *ht_monitor_file_log(const ht_monitored_file *file);
 
+/* The array for the job's `chosen`. It belongs to the file. */
+json_t *ht_monitor_file_chosen(const ht_monitored_file *file);
+
 /* Takes the job's own progress, as ht_run_options.progress does. Returns whether to go on. */
 bool ht_monitor_file_progress(ht_monitored_file *file, double fraction, int64_t pixels);
 
@@ -33,8 +36,9 @@ void ht_monitor_end_file(ht_monitored_file *file, ht_file_state state, const GEr
 
 /* ---- For the one job of a split, which settles all the entries ---- */
 
-/* The log and the progress of that job. The latter returns whether to go on. */
+/* The log, the `chosen` and the progress of that job. The last returns whether to go on. */
 const ht_log *ht_monitor_split_log(const ht_monitor *monitor);
+json_t *ht_monitor_split_chosen(const ht_monitor *monitor);
 bool ht_monitor_split_progress(ht_monitor *monitor, double fraction, int64_t pixels);
 
 /* Reports an entry's outcome. It lists the job's warnings that name its files, and the last outcome

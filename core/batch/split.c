@@ -113,6 +113,7 @@ void ht_batch_run_split(ht_batch_state *state)
     self.job.member_done = finish_member;
     self.job.provenance = provenance;
     self.job.log = ht_monitor_split_log(state->monitor);
+    self.job.chosen = ht_monitor_split_chosen(state->monitor);
     self.job.options.progress = follow_job;
     self.job.options.user = &self;
     for (int64_t turn = 0; !ht_monitor_is_stopped(state->monitor); turn++) {

@@ -97,6 +97,8 @@ static bool try_job(task *self, GError **error)
     if (ht_monitor_is_stopped(state->monitor))
         return ht_fail(error, HT_CANCELLED, "cancelled");
     self->grant.lease.log = ht_monitor_file_log(self->file);
+    self->job.chosen = ht_monitor_file_chosen(self->file);
+    json_array_clear(self->job.chosen);
     self->job.engine = ht_engine_lease(state->batch->model.engine, &self->grant.lease);
     bool done = scheduler->run ? scheduler->run(scheduler->user, &self->job, error)
                                : ht_job_run(&self->job, error);

@@ -37,7 +37,7 @@ typedef struct number {
 #define BORDER(name) NAMED(HT_BORDER_##name)
 #define BORDERS(F) F(REFLECT) F(MIRROR) F(NEAREST) F(CONSTANT) F(EXTRAPOLATE) F(INVALID)
 
-static void write_prelude(GString *text, const ht_style *style)
+void ht_code_write_lanes(GString *text, const ht_style *style)
 {
     const ht_profile *profile = style->profile;
     const number numbers[] = {{"HT_GPU", profile->gpu},
@@ -56,6 +56,12 @@ static void write_prelude(GString *text, const ht_style *style)
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         g_string_append_printf(text, "#define %s %d\n", numbers[i].name, numbers[i].value);
     g_string_append(text, lanes);
+}
+
+static void write_prelude(GString *text, const ht_schedule *schedule)
+{
+    ht_code_write_lanes(text, &schedule->style);
+    g_string_append_printf(text, "#define HT_FRAMES %u\n", schedule->crosses >> HT_T & 1);
     g_string_append(text, maths);
     g_string_append(text, storage);
     g_string_append(text, borders);
@@ -111,7 +117,7 @@ void ht_code_write(ht_code *code, const ht_schedule *schedule, int group_limit)
     GString *text = g_string_sized_new(1 << 16);
     g_autoptr(GString) cases = g_string_new("");
     code->stage_codes = g_new(int, schedule->stage_count);
-    write_prelude(text, &schedule->style);
+    write_prelude(text, schedule);
     write_borders(text, cases, schedule);
     write_stages(code, text, cases, schedule, group_limit);
     if (schedule->style.serial)

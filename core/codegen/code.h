@@ -27,4 +27,7 @@ typedef struct ht_code {
 void ht_code_write(ht_code *code, const ht_schedule *schedule, int group_limit);
 void ht_code_clear(ht_code *code);
 
+/* Appends the start of any program: the macros that describe the device, and those for vectors. */
+void ht_code_write_lanes(GString *text, const ht_style *style);
+
 #endif

@@ -18,7 +18,7 @@ static const char check_functions[] = {
 };
 
 /* An input that is not stored has no offsets, but a checked pass must still test them. */
-#define OFFSETS_UNUSED "(void)(dx), (void)(dy), (void)(dz), "
+#define OFFSETS_UNUSED "(void)(dx), (void)(dy), (void)(dz), (void)(dt), "
 #define MOST_BACK_GUARD 4096
 /* Ends the filter's #line directive, so that later build errors do not point at its file. */
 #define OWN_LINES "#line 1 \"halotile\"\n"
@@ -70,15 +70,16 @@ static void define_own(ht_scope *scope, const ht_node *node, const ht_profile *p
 
 static void define_input(ht_scope *scope, const ht_stage *stage, int number, const ht_value *input)
 {
-    g_autofree char *macro = g_strdup_printf("HT_INPUT_%d(dx, dy, dz, b)", number);
+    g_autofree char *macro = g_strdup_printf("HT_INPUT_%d(dx, dy, dz, dt, b)", number);
     const char *band = input->node->image.bands > 1 ? "b" : "0";
     guint index = 0;
     if (input->stored) {
         while (ht_stage_operand(stage, index)->value != input)
             index++;
         ht_define_text(scope, macro,
-                       "HT_STAGE(load%u)(HT_ARGUMENTS, ht_x, ht_y, ht_z, %s, dx, dy, dz)",
-                       index + 1, band);
+                       "HT_STAGE(load%u)(HT_ARGUMENTS, ht_x, ht_y, ht_z, %s, dx, HT_ROWS_AWAY(%u, "
+                       "dy, dt), dz)",
+                       index + 1, band, index + 1);
     } else if (input == stage->head) {
         ht_define_text(scope, macro, "(" OFFSETS_UNUSED "ht_carried)");
     } else {
@@ -95,7 +96,7 @@ static int puts_due(const ht_stage *stage, const ht_node *node)
 {
     const ht_pass *pass = &node->pass;
     if (!(pass->flags & HT_CHECKED) || node->body.returns || pass->kind != HT_WINDOW ||
-        stage->block.x > stage->lanes || stage->block.y > 1)
+        ht_pass_run_axis(pass) >= 0 || stage->block.x > stage->lanes || stage->block.y > 1)
         return 0;
     bool alpha_is_kept = pass->flags & HT_KEEP_ALPHA && pass->inputs[0]->alpha >= 0;
     return pass->flags & HT_ALL_BANDS ? node->image.bands - alpha_is_kept : 1;
@@ -115,6 +116,7 @@ static void write_checks(ht_scope *scope, const ht_stage *stage, const ht_node *
     ht_define_number(scope, "HT_HALO_X", pass->halo.x);
     ht_define_number(scope, "HT_HALO_Y", pass->halo.y);
     ht_define_number(scope, "HT_HALO_Z", pass->halo.z);
+    ht_define_number(scope, "HT_HALO_T", pass->halo_t);
     bool one_sample = node->body.returns && pass->kind != HT_RAW;
     ht_define_number(scope, "HT_LAST_X", one_sample ? 0 : stage->block.x - stage->lanes);
     ht_define_number(scope, "HT_LAST_Y", one_sample ? 0 : stage->block.y - 1);
@@ -127,7 +129,7 @@ static void write_checks(ht_scope *scope, const ht_stage *stage, const ht_node *
     if (pass->scratch && pass->flags & HT_GUARDED) {
         int64_t pixels = (int64_t)stage->block.x * stage->block.y;
         int64_t own = (pass->scratch - HT_GUARD_BYTES) / HT_GUARD_FACTOR * pixels;
-        ht_define_number(scope, "HT_OWN_SCRATCH", own);
+        ht_define_text(scope, "HT_OWN_SCRATCH", "(%d * HT_SCRATCH_PLANES)", (int)own);
         ht_define_text(scope, "HT_BACK_GUARD",
                        "min(%d, HT_BLOCK_SCRATCH - HT_OWN_SCRATCH - HT_FRONT_GUARD)",
                        MOST_BACK_GUARD);
@@ -216,8 +218,10 @@ void ht_write_pass(ht_scope *scope, const ht_schedule *schedule, const ht_stage 
     ht_define_number(scope, "IN_BANDS", node->pass.inputs[0]->bands);
     ht_define_number(scope, "MAY_BE_INVALID", ht_node_reads_invalid(node));
     ht_define_number(scope, "HT_MENDED", ht_pass_is_mended(node));
-    if (node->pass.kind == HT_RESAMPLE)
+    if (node->pass.kind == HT_RESAMPLE) {
         ht_define_number(scope, "HT_RESAMPLE_BORDER", node->pass.border);
+        ht_define_number(scope, "HT_MAPS", node->maps);
+    }
     for (int i = 0; i < node->input_count; i++)
         define_input(scope, stage, i, ht_value_input(schedule, value, i));
     write_checks(scope, stage, node);

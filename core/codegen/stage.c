@@ -120,7 +120,7 @@ static void write_places(ht_scope *scope, const ht_schedule *schedule, const ht_
         write_operand(scope->text, 0, stage->result, &by);
 }
 
-static void define_shape(ht_scope *scope, const ht_stage *stage, int group_limit)
+static void define_shape(ht_scope *scope, const ht_stage *stage, bool serial, int group_limit)
 {
     const ht_pass *pass = ht_stage_pass(stage);
     ht_define_number(scope, "LANES", stage->lanes);
@@ -130,7 +130,13 @@ static void define_shape(ht_scope *scope, const ht_stage *stage, int group_limit
     ht_define_number(scope, "BLOCK_Y", stage->block.y);
     ht_define_number(scope, "HT_LAYERS", ht_stage_layers(stage));
     ht_define_number(scope, "HT_RECORD_SIZE", ht_stage_record_length(stage));
-    ht_define_number(scope, "HT_BLOCK_SCRATCH", ht_block_scratch(stage));
+    int run = ht_pass_run_axis(pass);
+    ht_define_number(scope, "HT_RUN_AXIS", run);
+    ht_define_text(scope, "HT_SCRATCH_PLANES", "(ht_planes + %d)",
+                   run < 0 ? 0 : 2 * ht_pass_halo(pass, run));
+    ht_define_text(scope, "HT_BLOCK_SCRATCH", "(%d * HT_SCRATCH_PLANES)",
+                   (int)ht_block_scratch(stage));
+    ht_define_number(scope, "HT_SHARES_SCRATCH", serial && pass->kind != HT_RAW);
     ht_define_number(scope, "HT_WRAPS", stage->head ? stage->head->node->wraps : 0);
     ht_define_number(scope, "HT_HEADED", stage->head != NULL);
     ht_define_number(scope, "HT_RETURNS", stage->head && stage->head->node->body.returns);
@@ -138,7 +144,7 @@ static void define_shape(ht_scope *scope, const ht_stage *stage, int group_limit
                    stage->head ? ht_facts(stage->head->work)->cl_name : "int");
     if (ht_stage_is_fold(stage)) {
         ht_define_number(scope, "HT_STATES", pass->states);
-        ht_define_number(scope, "HT_ALONG_Z", pass->kind == HT_FOLD_Z);
+        ht_define_number(scope, "HT_FOLDS_Z", pass->kind == HT_FOLD_Z);
     }
     if (pass->kind == HT_RAW) {
         ht_size group = ht_raw_group(stage, group_limit);
@@ -151,7 +157,7 @@ char *ht_write_stage(const ht_schedule *schedule, const ht_stage *stage, int gro
 {
     GString *text = g_string_sized_new(1 << 14);
     ht_scope outer = ht_scope_open(text);
-    define_shape(&outer, stage, group_limit);
+    define_shape(&outer, stage, schedule->style.serial, group_limit);
     write_places(&outer, schedule, stage);
 
     guint points = stage->passes->len - (stage->head != NULL);

@@ -10,6 +10,7 @@ enum { MAX_PLATFORMS = 32, MAX_PLATFORM_DEVICES = 64 };
 static void device_free(void *pointer)
 {
     ht_device *device = pointer;
+    g_clear_pointer(&device->transforms, g_ptr_array_unref);
     g_hash_table_unref(device->programs);
     if (device->context)
         clReleaseContext(device->context);

@@ -117,4 +117,22 @@ typedef struct ht_launch {
 
 bool ht_queue_launch(ht_queue *queue, const ht_launch *launch, GError **error);
 
+/* ---- Fourier transforms, each for one thread at a time ---- */
+
+/* Planes that follow one another, each laid out as for ht_fourier. The width is even. */
+typedef struct ht_transform_shape {
+    ht_type type;
+    int64_t width, height, planes;
+} ht_transform_shape;
+
+typedef struct ht_transform ht_transform;
+
+/* Return it only once the queue is finished. */
+ht_transform *ht_transform_take(ht_queue *queue, const ht_transform_shape *shape, GError **error);
+void ht_transform_return(ht_transform *transform);
+
+/* Transforms the planes that start at `offset`, in place and with no scaling. */
+bool ht_queue_transform(ht_queue *queue, ht_transform *transform, ht_memory *buffer, int64_t offset,
+                        bool inverse, GError **error);
+
 #endif

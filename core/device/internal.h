@@ -26,8 +26,9 @@ struct ht_device {
     cl_context context;
     ht_log log;
     ht_trace *trace;
-    GMutex lock;          /* guards `programs` */
-    GHashTable *programs; /* by their source */
+    GMutex lock;           /* guards the next two */
+    GPtrArray *transforms; /* NULL, or those that no worker has */
+    GHashTable *programs;  /* by their source */
     atomic_uint_fast64_t memories_made;
 };
 

@@ -19,6 +19,18 @@ core_libcore_la_SOURCES += \
 	core/device/settings.h \
 	core/device/spare_drivers.c \
 	core/device/status.c \
-	core/device/trial.c
+	core/device/transform.c \
+	core/device/trial.c \
+	core/device/vkfft.h
+
+# VkFFT only writes kernels, and is too large to be worth optimising.
+if HAVE_VKFFT
+module_LTLIBRARIES += core/modules/vkfft.la
+core_modules_vkfft_la_SOURCES = core/device/vkfft.c
+core_modules_vkfft_la_CPPFLAGS = $(CORE_CPPFLAGS)
+core_modules_vkfft_la_LDFLAGS = $(MODULE_LDFLAGS)
+core_modules_vkfft_la_LIBADD = $(GLIB_LIBS) $(OPENCL_LIBS) -lm
+%-vkfft.lo: override CFLAGS += -O0 -g0 -fno-sanitize=all
+endif
 
 EMBEDDED += config/devices.ini

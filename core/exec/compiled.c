@@ -61,9 +61,13 @@ bool ht_compiled_plan_is_sound(const ht_compiled_plan *compiled)
 void ht_compiled_store(const ht_compiled_sweep *compiled)
 {
     for (int device = 0; device < compiled->planned->device_count; device++)
-        for (int variant = 0; variant < HT_VARIANTS; variant++)
-            if (compiled->on[device].builds[variant].constants)
-                ht_program_store(compiled->on[device].builds[variant].program, HT_RUN_KERNEL);
+        for (int variant = 0; variant < HT_VARIANTS; variant++) {
+            const ht_build *build = &compiled->on[device].builds[variant];
+            if (build->constants)
+                ht_program_store(build->program, HT_RUN_KERNEL);
+            if (build->fourier)
+                ht_program_store(build->fourier, HT_RUN_KERNEL);
+        }
 }
 
 ht_kernel *ht_compiled_kernel(const ht_build *build, const ht_schedule *schedule,

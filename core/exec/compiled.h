@@ -16,6 +16,8 @@ typedef struct ht_build {
     int group_limit; /* the most work-items in a group that its raw kernels allow */
     ht_tables tables;
     ht_program *program;
+    _Atomic(ht_program *)
+        fourier;          /* NULL, or the kernels around its transforms, once they have run */
     ht_memory *constants; /* NULL until it is built */
     GError *error;        /* why it cannot be built, so that each worker need not find out */
 } ht_build;

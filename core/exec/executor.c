@@ -33,11 +33,14 @@ static ht_spill *find_spill(const ht_executor *self, const ht_feed *feed)
     return self->spills ? g_hash_table_lookup(self->spills, feed) : NULL;
 }
 
-static ht_spill *open_spill(ht_executor *self, const ht_feed *feed, ht_comm *comm, GError **error)
+/* `device` is NULL unless the feed is resident. */
+static ht_spill *open_spill(ht_executor *self, const ht_feed *feed, ht_comm *comm,
+                            ht_device *device, GError **error)
 {
     if (!self->spills)
         self->spills = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ht_spill_free);
-    ht_spill *spill = ht_spill_open(feed, comm, self->tmp_dir, error);
+    ht_spill *spill = device ? ht_spill_open_resident(feed, device, error)
+                             : ht_spill_open(feed, comm, self->tmp_dir, error);
     if (spill)
         g_hash_table_insert(self->spills, (void *)feed, spill);
     return spill;
@@ -51,7 +54,7 @@ void ht_executor_drop_spills(ht_executor *executor, const ht_plan *plan)
 
 const ht_sink *ht_executor_add_spill(ht_executor *executor, const ht_feed *feed, GError **error)
 {
-    const ht_spill *spill = open_spill(executor, feed, NULL, error);
+    const ht_spill *spill = open_spill(executor, feed, NULL, NULL, error);
     return spill ? &spill->sink : NULL;
 }
 
@@ -152,8 +155,9 @@ static bool run_tiles(const ht_executor *self, const ht_compiled_sweep *compiled
     g_autoptr(GHashTable) sources = find_sources(self, planned);
     _Atomic int64_t spent[HT_ACTIVITIES] = {0};
     double start = ht_now();
-    ht_dispatch dispatch = {self->engine, compiled, sources,
-                            ht_cache_new(planned->tiling.cache_bytes), spent};
+    ht_dispatch dispatch = {self->engine, compiled,
+                            sources,      ht_cache_new(planned->tiling.cache_bytes),
+                            spent,        self->spills};
     tile_cursor announced = {.run = runs};
     g_autoptr(ht_ahead) ahead = ht_ahead_new(&dispatch, total, seek_tile, &announced);
     tile_queue queue = {.dispatch = &dispatch,
@@ -213,7 +217,9 @@ static bool run_sweep(const ht_executor *self, const ht_compiled_sweep *compiled
 static bool make_spill(ht_executor *self, const ht_compiled_sweep *compiled, double share,
                        GError **error)
 {
-    ht_spill *spill = open_spill(self, compiled->planned->spill, self->comm, error);
+    const ht_feed *feed = compiled->planned->spill;
+    ht_spill *spill =
+        open_spill(self, feed, self->comm, feed->resident ? compiled->on->device : NULL, error);
     return spill &&
            run_sweep(self, compiled, &(ht_portion){.sinks = (const ht_sink *[]){&spill->sink}}, 1,
                      0, share, error) &&
@@ -222,7 +228,18 @@ static bool make_spill(ht_executor *self, const ht_compiled_sweep *compiled, dou
 
 static bool is_due(const ht_executor *self, const ht_planned_sweep *planned)
 {
-    return !planned->spill || !find_spill(self, planned->spill);
+    return !planned->spill || !self->spills || !g_hash_table_contains(self->spills, planned->spill);
+}
+
+/* A spill that has been closed keeps its entry, so that it is not made again. */
+static void close_spills_after(ht_executor *self, const ht_plan *plan,
+                               const ht_planned_sweep *reader)
+{
+    for (guint i = 0; i < plan->sweeps->len; i++) {
+        const ht_planned_sweep *planned = plan->sweeps->pdata[i];
+        if (planned->last_reader == reader)
+            g_hash_table_insert(self->spills, planned->spill, NULL);
+    }
 }
 
 bool ht_execute(ht_executor *executor, const ht_compiled_plan *plan, const ht_portion *portions,
@@ -240,6 +257,7 @@ bool ht_execute(ht_executor *executor, const ht_compiled_plan *plan, const ht_po
                 ? !make_spill(executor, sweep, share / due, error)
                 : !run_sweep(executor, sweep, portions, count, first_sink, share / due, error))
             return false;
+        close_spills_after(executor, plan->plan, planned);
         first_sink += planned->spill ? 0 : planned->sweep.delivery_count;
     }
     return true;

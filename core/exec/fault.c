@@ -42,6 +42,8 @@ static char *describe(const fault *found)
         [HT_FAULT_READ_X] = {"reads at dx", "its radius or halo ends"},
         [HT_FAULT_READ_Y] = {"reads at dy", "its radius or halo ends"},
         [HT_FAULT_READ_Z] = {"reads at dz", "its radius or halo ends"},
+        [HT_FAULT_READ_T] = {"reads at dt", "its radius or halo ends"},
+        [HT_FAULT_PUT_PLANE] = {"puts plane", "its run ends"},
         [HT_FAULT_READ_BAND] = {"reads band", "the bands end"},
         [HT_FAULT_PUT_X] = {"puts at dx", "its block ends"},
         [HT_FAULT_PUT_Y] = {"puts at dy", "its block ends"},

@@ -5,6 +5,8 @@
 
 #include "base/type.h"
 #include "codegen/stage.h"
+#include "exec/fourier.h"
+#include "exec/resident.h"
 
 #define NARROW_GROUP 4
 
@@ -25,7 +27,9 @@ static int64_t rows_used(const ht_launching *self, const ht_value *value)
     const ht_region *held = &self->plan.footprints[value->node->index].held;
     int64_t planes = value->node->pass.kind == HT_FOLD_Z ? 1 : ht_extent(held, HT_Z);
     planes *= value->interleaved ? 1 : value->node->image.bands;
-    return (planes - 1) * place_of(self, value)->rows + ht_extent(held, HT_Y);
+    int64_t frames = value->node->pass.kind == HT_FOLD_T ? 1 : ht_extent(held, HT_T);
+    const ht_place *place = place_of(self, value);
+    return (frames - 1) * place->frame_rows + (planes - 1) * place->rows + ht_extent(held, HT_Y);
 }
 
 static bool transfer(const ht_launching *self, const ht_value *value, GError **error)
@@ -49,7 +53,8 @@ static bool transfer(const ht_launching *self, const ht_value *value, GError **e
 static bool transfer_all(const ht_launching *self, const GPtrArray *values, GError **error)
 {
     for (guint i = 0; i < values->len; i++)
-        if (!transfer(self, values->pdata[i], error))
+        if (!(((const ht_value *)values->pdata[i])->resident ? ht_resident_move : transfer)(
+                self, values->pdata[i], error))
             return false;
     return true;
 }
@@ -80,6 +85,11 @@ static bool list_memories(const ht_launching *self, const ht_task *task, GPtrArr
 static bool is_raw(const ht_task *task)
 {
     return task->stage && ht_stage_pass(task->stage)->kind == HT_RAW;
+}
+
+static bool is_fourier(const ht_task *task)
+{
+    return task->stage && task->stage->by_fourier;
 }
 
 static void choose_items(const ht_launching *self, const ht_task *task, ht_launch *launch)
@@ -160,14 +170,17 @@ static int64_t count_items(const ht_task *task)
     return task->items[0] * task->items[1] * task->items[2];
 }
 
-/* Serial tasks go in one launch, up to a raw one; otherwise, the sides of a border do. */
+/* Serial tasks go in one launch, up to a raw one or a transform; otherwise, the sides of a border
+ * do. */
 static bool enqueue_tasks(const ht_launching *self, GError **error)
 {
     const ht_task *next = (const ht_task *)self->tasks->data, *end = next + self->tasks->len;
     while (next < end) {
         ht_task task = *next++;
+        if (is_fourier(&task) && !ht_fourier_correlate(self, &task, error))
+            return false;
         if (self->plan.schedule->style.serial) {
-            for (; next < end && !is_raw(&task) && !is_raw(next); next++)
+            for (; next < end && !is_raw(&task) && !is_raw(next) && !is_fourier(next); next++)
                 task.end = next->end;
         } else if (task.value) {
             task = (ht_task){task.at, task.end, NULL, task.value, {count_items(&task), 1, 1}};
@@ -182,7 +195,7 @@ static bool enqueue_tasks(const ht_launching *self, GError **error)
     return true;
 }
 
-bool ht_launch_tile(const ht_launching *launching, GError **error)
+static bool launch_tile(const ht_launching *launching, GError **error)
 {
     const ht_schedule *schedule = launching->plan.schedule;
     const ht_workspace *workspace = launching->workspace;
@@ -199,4 +212,17 @@ bool ht_launch_tile(const ht_launching *launching, GError **error)
            transfer_all(launching, schedule->leaves, error) && enqueue_tasks(launching, error) &&
            (!launching->collect || transfer_all(launching, schedule->deliveries, error)) &&
            ht_queue_finish(workspace->queue, error);
+}
+
+bool ht_launch_tile(const ht_launching *launching, GError **error)
+{
+    if (!launching->plan.schedule->has_fourier)
+        return launch_tile(launching, error);
+    ht_launching own = *launching;
+    own.transforms = g_ptr_array_new_with_free_func((GDestroyNotify)ht_transform_return);
+    bool done = launch_tile(&own, error);
+    if (!done)
+        ht_queue_finish(own.workspace->queue, NULL);
+    g_ptr_array_unref(own.transforms);
+    return done;
 }

@@ -10,8 +10,13 @@ typedef struct ht_launching {
     int first_image; /* the workspace's image that is the layout's first */
     const ht_build *build;
     ht_tile_plan plan;
-    GArray *tasks; /* room for ht_records_write */
-    bool collect;  /* bring the deliveries back; a fold does so only after its last plane */
+    GArray *tasks;         /* room for ht_records_write */
+    bool collect;          /* bring the deliveries back; a fold does so only after its last plane */
+    GHashTable *spills;    /* as in ht_dispatch */
+    const ht_feed *result; /* NULL, or the spill that the sweep writes */
+    bool is_general;       /* it has invalid samples, so the clean variant would not do */
+    bool has_spectra;      /* the arena still holds those of the weights, from the tile before */
+    GPtrArray *transforms; /* those that are in use until the queue is finished */
 } ht_launching;
 
 /* Returns when the device is done. */

@@ -9,6 +9,8 @@ core_libcore_la_SOURCES += \
 	core/exec/executor.h \
 	core/exec/fault.c \
 	core/exec/fault.h \
+	core/exec/fourier.c \
+	core/exec/fourier.h \
 	core/exec/in_place.c \
 	core/exec/in_place.h \
 	core/exec/launch.c \
@@ -20,6 +22,8 @@ core_libcore_la_SOURCES += \
 	core/exec/ranks.h \
 	core/exec/repeat.c \
 	core/exec/repeat.h \
+	core/exec/resident.c \
+	core/exec/resident.h \
 	core/exec/scan.c \
 	core/exec/scan.h \
 	core/exec/spill.c \
@@ -32,3 +36,5 @@ core_libcore_la_SOURCES += \
 	core/exec/worker.h \
 	core/exec/workspace.c \
 	core/exec/workspace.h
+
+EMBEDDED += kernels/core/fourier.cl kernels/core/resident.cl

@@ -29,7 +29,7 @@ typedef struct survey {
 static int border_axis(const search *self)
 {
     for (int i = 0; i < self->schedule->value_count; i++)
-        for (int axis = HT_X; axis <= HT_Z; axis++)
+        for (int axis = HT_X; axis <= HT_T; axis++)
             if (ht_extent(&self->footprints[i].held, axis) !=
                 ht_extent(&self->footprints[i].made, axis))
                 return axis;
@@ -63,7 +63,7 @@ static double cover(search *self, const ht_region *region, survey found)
         axis = border;
         found.is_void = false;
     }
-    if (!found.is_void && axis != HT_Z && ht_extent(region, axis) > 2 * SIDE_STEP) {
+    if (!found.is_void && axis < HT_Z && ht_extent(region, axis) > 2 * SIDE_STEP) {
         guint before = self->patches->len;
         ht_region first = *region, second = *region;
         first.end[axis] = second.start[axis] += ht_round_up(ht_extent(region, axis) / 2, SIDE_STEP);

@@ -20,23 +20,25 @@ static int64_t grain_of(const ht_sweep *sweep, ht_axis axis)
     return grain;
 }
 
-static bool has_z_halo(const ht_graph *graph)
+static bool has_halo(const ht_graph *graph, ht_axis axis)
 {
     for (guint i = 0; i < graph->nodes->len; i++)
-        if (((const ht_node *)graph->nodes->pdata[i])->pass.halo.z)
+        if (ht_pass_halo(&((const ht_node *)graph->nodes->pdata[i])->pass, axis))
             return true;
     return false;
 }
 
-/* Planes come first, because two planes have neither halos nor blocks in common. */
+/* Planes come first, unless halos join them, because they have no blocks in common. */
 static ht_axis choose_axis(const ht_sweep *sweep, const ht_region *domain, int ranks)
 {
-    static const ht_axis usual[] = {HT_T, HT_Z, HT_Y, HT_X}, deep[] = {HT_T, HT_Y, HT_X, HT_Z};
-    const ht_axis *order = has_z_halo(sweep->graph) ? deep : usual;
+    static const ht_axis orders[2][2][HT_GRID_AXES] = {
+        {{HT_T, HT_Z, HT_Y, HT_X}, {HT_T, HT_Y, HT_X, HT_Z}},
+        {{HT_Z, HT_Y, HT_X, HT_T}, {HT_Y, HT_X, HT_Z, HT_T}}};
+    const ht_axis *order = orders[has_halo(sweep->graph, HT_T)][has_halo(sweep->graph, HT_Z)];
     const ht_node *fold = sweep->fold;
     ht_axis best = HT_Y;
     double best_speed = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+    for (size_t i = 0; i < HT_GRID_AXES; i++) {
         int64_t size = domain->end[order[i]], grain = grain_of(sweep, order[i]);
         int64_t thickest = MIN(ht_ceil_div(ht_ceil_div(size, grain), ranks) * grain, size);
         double speed = (double)size / (double)thickest;

@@ -65,6 +65,17 @@ static bool scan_float(const void *row, int64_t count, const void *nodata)
 
 typedef bool scanner(const void *row, int64_t count, const void *nodata);
 
+static int64_t count_planes(const ht_region *region)
+{
+    return ht_extent(region, HT_Z) * ht_extent(region, HT_T);
+}
+
+static int64_t plane_offset(const ht_view *view, int64_t plane)
+{
+    int64_t depth = ht_extent(&view->region, HT_Z);
+    return plane % depth * view->stride[HT_Z] + plane / depth * view->stride[HT_T];
+}
+
 bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view)
 {
     static scanner *const scans[] = {
@@ -81,10 +92,10 @@ bool ht_scan_for_invalid(const ht_feed *feed, const ht_view *view)
     ht_sample_set(view->type, nodata, feed->has_nodata ? feed->nodata : NAN);
     const ht_region *region = &view->region;
     int64_t together = view->stride[HT_X] / ht_facts(view->type)->bytes;
-    for (int64_t z = 0; z < ht_extent(region, HT_Z); z++)
+    for (int64_t plane = 0; plane < count_planes(region); plane++)
         for (int64_t band = 0; band < ht_extent(region, HT_BAND); band += together)
             for (int64_t y = 0; y < ht_extent(region, HT_Y); y++)
-                if (scan((const char *)view->data + z * view->stride[HT_Z] +
+                if (scan((const char *)view->data + plane_offset(view, plane) +
                              band * view->stride[HT_BAND] + y * view->stride[HT_Y],
                          ht_extent(region, HT_X) * together, nodata))
                     return true;
@@ -100,11 +111,11 @@ bool ht_scan_is_void(const ht_feed *feed, const ht_view *view)
     if (view->type == HT_INT64 || view->type == HT_UINT64 ||
         memcmp(first, first + bytes, row_bytes - bytes) != 0)
         return false;
-    for (int64_t z = 0; z < ht_extent(region, HT_Z); z++)
+    for (int64_t plane = 0; plane < count_planes(region); plane++)
         for (int64_t band = 0; band < ht_extent(region, HT_BAND); band += together)
             for (int64_t y = 0; y < ht_extent(region, HT_Y); y++)
                 if (memcmp(first,
-                           first + z * view->stride[HT_Z] + band * view->stride[HT_BAND] +
+                           first + plane_offset(view, plane) + band * view->stride[HT_BAND] +
                                y * view->stride[HT_Y],
                            row_bytes) != 0)
                     return false;

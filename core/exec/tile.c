@@ -7,6 +7,7 @@
 #include "exec/patches.h"
 #include "exec/repeat.h"
 #include "exec/scan.h"
+#include "exec/spill.h"
 
 /* The host's view of what the current tile has made of a leaf or a delivery. */
 static ht_view view_of(const ht_worker *self, const ht_value *value)
@@ -16,7 +17,8 @@ static ht_view view_of(const ht_worker *self, const ht_value *value)
     int64_t bytes = ht_facts(value->type)->bytes, bands = value->node->image.bands;
     int64_t row = place->pitch * bytes, plane = row * place->rows;
     ht_view held = {(char *)self->workspace->host + place->host_offset, value->type,
-                    footprint->held, .stride = {bytes, row, plane * bands, 0, plane}};
+                    footprint->held,
+                    .stride = {bytes, row, plane * bands, row * place->frame_rows, plane}};
     if (value->interleaved) {
         held.stride[HT_X] = bytes * bands;
         held.stride[HT_Z] = plane;
@@ -29,6 +31,7 @@ static bool load_into(ht_worker *self, const ht_region *tile, ht_variant variant
                       const ht_layout *layout, GError **error)
 {
     const ht_schedule *schedule = self->on->schedules[variant];
+    self->spectra_of = self->spectra_of == layout ? layout : NULL;
     self->variant = variant;
     self->layout = layout;
     ht_footprints_find(schedule, tile, self->footprints);
@@ -36,7 +39,8 @@ static bool load_into(ht_worker *self, const ht_region *tile, ht_variant variant
         const ht_value *leaf = schedule->leaves->pdata[i];
         self->leaves[i] = view_of(self, leaf);
         const ht_source *source = g_hash_table_lookup(self->dispatch->sources, leaf->node->feed);
-        if (!ht_fetch_repeating(self->dispatch->cache, source, &leaf->node->image, leaf->wraps,
+        if (!leaf->resident &&
+            !ht_fetch_repeating(self->dispatch->cache, source, &leaf->node->image, leaf->wraps,
                                 &self->leaves[i], error))
             return false;
     }
@@ -53,9 +57,15 @@ static bool load(ht_worker *self, const ht_region *tile, ht_variant variant, GEr
 static bool needs_general(const ht_worker *self)
 {
     const GPtrArray *leaves = self->on->schedules[self->variant]->leaves;
-    for (guint i = 0; i < leaves->len && self->variant == HT_CLEAN; i++)
-        if (ht_scan_for_invalid(((const ht_value *)leaves->pdata[i])->node->feed, &self->leaves[i]))
+    for (guint i = 0; i < leaves->len && self->variant == HT_CLEAN; i++) {
+        const ht_value *leaf = leaves->pdata[i];
+        const ht_feed *feed = leaf->node->feed;
+        const ht_spill *spill =
+            leaf->resident ? g_hash_table_lookup(self->dispatch->spills, feed) : NULL;
+        if (spill ? spill->may_be_invalid && ht_feed_is_suspect(feed)
+                  : ht_scan_for_invalid(feed, &self->leaves[i]))
             return true;
+    }
     return false;
 }
 
@@ -79,8 +89,13 @@ static bool compute(ht_worker *self, bool first, bool last, GError **error)
             .plan = {schedule, self->layout, self->footprints, build->code.stage_codes,
                      (const int32_t *)build->tables.fields->data, first},
             .tasks = self->tasks,
-            .collect = last};
+            .collect = last,
+            .spills = self->dispatch->spills,
+            .has_spectra = self->spectra_of != NULL,
+            .result = self->planned->spill,
+            .is_general = self->variant == HT_GENERAL && self->on->schedules[HT_CLEAN]};
         self->device_failed = !ht_launch_tile(&launching, error);
+        self->spectra_of = self->device_failed ? NULL : self->layout;
         ht_meter_lap(&self->meter, HT_COMPUTING);
         if (!self->device_failed && !ht_launch_check(&launching, error))
             return false;
@@ -119,7 +134,8 @@ static bool compute_patch(ht_worker *self, const ht_patch *patch, GError **error
     for (int axis = HT_X; axis <= HT_Z && patch->is_flat; axis++)
         made.end[axis] = made.start[axis] + 1;
     /* In the tile's layout its rows would lie far apart, in memory that is not in the cache. */
-    const int64_t size[] = {ht_extent(&made, HT_X), ht_extent(&made, HT_Y), ht_extent(&made, HT_Z)};
+    const int64_t size[] = {ht_extent(&made, HT_X), ht_extent(&made, HT_Y), ht_extent(&made, HT_Z),
+                            ht_extent(&made, HT_T)};
     g_autoptr(ht_layout) own = ht_layout_new(self->on->schedules[HT_GENERAL], size);
     const ht_layout *layout =
         own->arena_bytes <= self->workspace->arena_bytes ? own : self->layouts[HT_GENERAL];
@@ -154,10 +170,12 @@ static bool compute_patched(ht_worker *self, const ht_region *tile, const GArray
     return true;
 }
 
-/* On a GPU a patch's launches would cost more than the kernels that they save. */
+/* On a GPU a patch's launches would cost more than the kernels that they save. A patch of a Fourier
+ * transform would need a spectrum of its own. */
 static GArray *find_patches(ht_worker *self, const ht_region *tile)
 {
-    if (!self->on->schedules[HT_GENERAL]->style.serial)
+    const ht_schedule *general = self->on->schedules[HT_GENERAL];
+    if (!general->style.serial || general->has_fourier || ht_extent(tile, HT_T) > 1)
         return NULL;
     return ht_patches_find(self->on->schedules[HT_CLEAN], tile, self->leaves,
                            self->planned->flattens_voids);
@@ -185,8 +203,7 @@ static bool compute_fold(ht_worker *self, const ht_region *tile, ht_axis axis, G
     ht_region part = *tile;
     ht_variant variant = ht_usual_variant(self->on->schedules);
     while (part.start[axis] < tile->end[axis]) {
-        part.end[axis] =
-            MIN(part.start[axis] + (axis == HT_Z ? self->most[HT_Z] : 1), tile->end[axis]);
+        part.end[axis] = MIN(part.start[axis] + self->most[axis], tile->end[axis]);
         if (!load(self, &part, variant, error))
             return false;
         if (needs_general(self)) {

@@ -12,10 +12,12 @@ struct ht_worker {
     ht_device_sweep *on; /* the device that it is using */
     ht_meter meter;
 
-    int64_t most[3]; /* the largest tile that it takes: the plan's, unless that did not fit */
+    int64_t most[HT_GRID_AXES]; /* the largest tile that it takes: the plan's, unless that did not
+                                   fit */
     ht_layout *layouts[HT_VARIANTS];     /* for a tile of that size */
     const ht_build *builds[HT_VARIANTS]; /* NULL until it first needs each */
     ht_workspace *workspace;
+    const ht_layout *spectra_of; /* NULL, or the layout whose spectra the workspace holds */
 
     /* These describe the tile that it loaded last. */
     ht_variant variant;

@@ -15,15 +15,17 @@ static void drop_layouts(ht_worker *self)
     g_clear_pointer(&self->footprints, g_free);
     g_clear_pointer(&self->leaves, g_free);
     g_clear_pointer(&self->patched, g_free);
+    self->spectra_of = NULL;
 }
 
 /* Halves the longest side, and returns false if the tile is as small as it may be. */
-static bool shrink(int64_t tile[3])
+static bool shrink(int64_t tile[HT_GRID_AXES])
 {
     int64_t *side = &tile[tile[HT_X] > tile[HT_Y] ? HT_X : HT_Y];
-    if (*side <= LEAST_TILE_SIDE && tile[HT_Z] == 1)
+    int64_t *deep = &tile[tile[HT_Z] > tile[HT_T] ? HT_Z : HT_T];
+    if (*side <= LEAST_TILE_SIDE && *deep == 1)
         return false;
-    side = *side > 4 * tile[HT_Z] || tile[HT_Z] == 1 ? side : &tile[HT_Z];
+    side = *side > 4 * *deep || *deep == 1 ? side : deep;
     *side = ht_ceil_div(*side, 2);
     return true;
 }
@@ -55,7 +57,7 @@ static void use_device(ht_worker *self, int index)
 {
     self->builds[HT_GENERAL] = self->builds[HT_CLEAN] = NULL;
     self->on = &self->dispatch->compiled->on[index];
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < HT_GRID_AXES; axis++)
         self->most[axis] = self->planned->tiling.tile[axis];
     while (!lay_out(self) && shrink(self->most))
         continue;
@@ -85,6 +87,19 @@ void ht_worker_free(ht_worker *worker)
     g_free(worker);
 }
 
+/* A sink takes one time point at a time. */
+static bool deliver(const ht_sink *sink, const ht_view *result, GError **error)
+{
+    ht_region frame = result->region;
+    for (; frame.start[HT_T] < result->region.end[HT_T]; frame.start[HT_T]++) {
+        frame.end[HT_T] = frame.start[HT_T] + 1;
+        const ht_view part = ht_view_part(result, &frame);
+        if (!sink->put(sink, &part, error))
+            return false;
+    }
+    return true;
+}
+
 static bool run_tile(ht_worker *self, const ht_region *tile, const ht_sink *const *sinks,
                      GError **error)
 {
@@ -98,8 +113,8 @@ static bool run_tile(ht_worker *self, const ht_region *tile, const ht_sink *cons
     if (!self->workspace || !ht_tile_compute(self, tile, error))
         return false;
     for (int i = 0; i < self->planned->sweep.delivery_count; i++) {
-        const ht_sink *sink = sinks[i];
-        if (!sink->put(sink, &self->results[i], error))
+        const ht_value *delivered = self->on->schedules[self->variant]->deliveries->pdata[i];
+        if (!delivered->resident && !deliver(sinks[i], &self->results[i], error))
             return false;
     }
     ht_meter_lap(&self->meter, HT_ENCODING);
@@ -134,7 +149,7 @@ static bool recover(ht_worker *self, const GError *cause)
 static int axis_to_split(const ht_worker *self, const ht_region *region)
 {
     const ht_node *fold = self->planned->sweep.fold;
-    for (int axis = HT_Z; axis >= HT_X; axis--)
+    for (int axis = HT_T; axis >= HT_X; axis--)
         if (ht_extent(region, axis) > self->most[axis] &&
             !(fold && (int)ht_fold_axis(fold) == axis))
             return axis;

@@ -13,6 +13,7 @@ typedef struct ht_dispatch {
     GHashTable *sources; /* from each ht_feed that it reads to an ht_source */
     ht_cache *cache;
     _Atomic int64_t *spent; /* microseconds, for each ht_activity */
+    GHashTable *spills;     /* NULL, or from ht_feed to ht_spill */
 } ht_dispatch;
 
 typedef struct ht_worker ht_worker;

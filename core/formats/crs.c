@@ -114,6 +114,28 @@ char *ht_crs_wkt(const ht_gdal_table *gdal, const ht_system *system)
     return wkt;
 }
 
+/* In both versions of WKT, a projection's unit is the last before any vertical system. */
+double ht_wkt_unit_metres(const char *wkt)
+{
+    const char *start = wkt ? strstr(wkt, "PROJC") : NULL;
+    const char *vertical = start ? strstr(start, ",VERT") : NULL;
+    const char *unit =
+        start ? g_strrstr_len(start, vertical ? vertical - start : -1, "UNIT[\"") : NULL;
+    const char *number = unit ? strstr(unit, "\",") : NULL;
+    return number ? g_ascii_strtod(number + strlen("\","), NULL) : 0;
+}
+
+double ht_crs_unit_metres(const ht_image *image)
+{
+    if (!image->georeferenced || image->unit_degrees)
+        return 0;
+    if (image->system.has_unit)
+        return image->unit_metres;
+    const ht_gdal_table *gdal = image->system.projected ? ht_gdal_module("", NULL) : NULL;
+    g_autofree char *wkt = gdal ? ht_crs_wkt(gdal, &image->system) : NULL;
+    return ht_wkt_unit_metres(wkt);
+}
+
 /* Returns the names of the two systems, or NULL if they are one. */
 static char *find_difference(const ht_gdal_table *gdal, const ht_image *a, const ht_image *b)
 {

@@ -17,4 +17,8 @@ bool ht_crs_check_same(const ht_image *a, const ht_image *b, GError **error);
 /* The system as WKT, for the caller to free, or NULL if the keys state none. */
 char *ht_crs_wkt(const ht_gdal_table *gdal, const ht_system *system);
 
+/* The length of the unit of a map, or 0 if that is unknown or is an angle. */
+double ht_crs_unit_metres(const ht_image *image);
+double ht_wkt_unit_metres(const char *wkt);
+
 #endif

@@ -56,7 +56,8 @@ ht_affine ht_target_from_origin(const ht_target *target)
 bool ht_target_same_spacing(const ht_target *target)
 {
     ht_affine map = to_origin(target);
-    return fabs(map.of[1]) == 1 && map.of[2] == 0 && map.of[4] == 0 && fabs(map.of[5]) == 1;
+    return !target->lineage.resliced && fabs(map.of[1]) == 1 && map.of[2] == 0 && map.of[4] == 0 &&
+           fabs(map.of[5]) == 1;
 }
 
 bool ht_target_same_grid(const ht_target *target)
@@ -74,7 +75,8 @@ bool ht_target_same_frame(const ht_target *target)
 bool ht_target_same_planes(const ht_target *target)
 {
     const ht_image *source = &target->origin->image;
-    return target->image.depth == source->depth && target->image.frames == source->frames;
+    return !target->lineage.moved_axes && target->image.depth == source->depth &&
+           target->image.frames == source->frames;
 }
 
 int ht_target_origin_band(const ht_target *target, int band)
@@ -128,9 +130,18 @@ void ht_target_respace(const ht_target *target, double *x, double *y)
     ht_map_respace(map.of, x, y);
 }
 
+bool ht_target_has_new_pixel(const ht_target *target)
+{
+    return target->lineage.resliced || (target->lineage.new_voxel && target->image.voxel[HT_X] > 0);
+}
+
 bool ht_target_pixel_metres(const ht_target *target, double size[2])
 {
     const ht_input *origin = target->origin;
+    if (ht_target_has_new_pixel(target)) {
+        memcpy(size, target->image.voxel, 2 * sizeof *size);
+        return size[0] > 0 && size[1] > 0;
+    }
     if (origin->image.voxel[0] > 0 && origin->image.voxel[1] > 0) {
         /* The voxel is that of the level that was read, and not of the full resolution. */
         size[0] = origin->image.voxel[0] * (double)origin->image.width / (double)full_width(origin);

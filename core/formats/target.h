@@ -25,7 +25,7 @@ bool ht_target_same_spacing(const ht_target *target);
 /* Whether it has the same grid, and the same width and height. */
 bool ht_target_same_frame(const ht_target *target);
 
-/* Whether it has as many planes along z and t. */
+/* Whether it has the origin's planes along z and t, each in its place. */
 bool ht_target_same_planes(const ht_target *target);
 
 /* Whether it has the origin's bands, in their order. */
@@ -44,6 +44,10 @@ int ht_target_origin_band(const ht_target *target, int band);
 
 /* Changes *x and *y from the width and height of the origin's pixel to those of the target's. */
 void ht_target_respace(const ht_target *target, double *x, double *y);
+
+/* Whether the image's voxel takes the place of what the origin says of a pixel's width and height.
+ */
+bool ht_target_has_new_pixel(const ht_target *target);
 
 /* Finds the width and height of the target's pixel in metres, from a microscope's voxel or else the
  * printing resolution. Returns false if the origin states neither. */

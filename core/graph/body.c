@@ -157,7 +157,8 @@ bool ht_body_find(ht_body *body, const char *source, const char *name, const cha
         .macros = keep(owner, g_string_free(macros, FALSE)),
         .functions = keep(owner, g_string_free(functions, FALSE)),
         .returns = returns_value(code),
-        .any_band = ht_code_mentions(code, "in_any") || ht_code_mentions(shared_code, "in_any"),
+        .any_band = ht_code_mentions(code, "in_any") || ht_code_mentions(shared_code, "in_any") ||
+                    ht_code_mentions(code, "ht_in") || ht_code_mentions(shared_code, "ht_in"),
         .scratch = ht_code_mentions(code, "scratch") || ht_code_mentions(shared_code, "scratch"),
     };
     return true;
@@ -179,7 +180,7 @@ unsigned ht_body_position_axes(const ht_body *body)
 
 bool ht_body_may_put(const ht_body *body)
 {
-    return body_mentions(body, (const char *[]){"put", "put_band", NULL});
+    return body_mentions(body, (const char *[]){"put", "put_band", "ht_put_plane", NULL});
 }
 
 int ht_body_number(const ht_body *body)

@@ -24,12 +24,14 @@ typedef struct ht_builder {
     const ht_demand *demands;      /* by output */
     int64_t memory;                /* the most that a filter may allocate */
     const ht_log *log;
+    json_t *chosen; /* gets the values that steps choose: see chosen.h */
 
     /* Gives the statistics that a step asks for, which must last until the graph is built. */
     const ht_statistics *(*gather)(void *user, ht_graph *graph, int step, const ht_reduce *reduce,
                                    GError **error);
     /* Fills in the numbers of an HT_FILE argument, for the caller to free. */
     bool (*load)(ht_arg *arg, GError **error);
+    ht_fourier *(*fourier)(GError **error);
     /* Takes the rows that a step hands to its tables. The columns have been checked. */
     bool (*rows)(void *user, int step, char *const *columns, const double *values, int64_t count,
                  GError **error);

@@ -61,8 +61,8 @@ static bool check_ranges(const ht_pass *pass, GError **error)
         !within(pass->type, 0, HT_FLOAT64) || !within(pass->holds, 0, HT_FLOAT64))
         return faulty(error, "a pass has an unknown kind, policy, border or type");
     if (!within(pass->halo.x, 0, MAX_HALO) || !within(pass->halo.y, 0, MAX_HALO) ||
-        !within(pass->halo.z, 0, MAX_HALO) || !is_block(pass->cpu_block) ||
-        !is_block(pass->gpu_block) || !is_block(pass->group) ||
+        !within(pass->halo.z, 0, MAX_HALO) || !within(pass->halo_t, 0, MAX_HALO) ||
+        !is_block(pass->cpu_block) || !is_block(pass->gpu_block) || !is_block(pass->group) ||
         !within(pass->scratch, 0, MAX_SCRATCH) || !within(pass->states, 0, MAX_STATES))
         return faulty(error, "a pass's halo, block, group, scratch or states is out of range");
     if (!within(pass->bands, 0, MAX_BANDS))
@@ -77,6 +77,17 @@ static bool check_ranges(const ht_pass *pass, GError **error)
     return true;
 }
 
+/* Whether the stack map scales or moves z alone, or t alone. */
+static bool maps_one_stack_axis(const ht_pass *pass)
+{
+    unsigned changed = 0;
+    for (int axis = HT_X; axis <= HT_T; axis++)
+        for (int i = 0; i <= HT_GRID_AXES; i++)
+            if (pass->stack_map[axis][i] != (i == 1 + axis))
+                changed |= i == 0 || i == 1 + axis ? 1U << axis : ~0U;
+    return changed == 1 << HT_Z || changed == 1 << HT_T;
+}
+
 static bool check_resample(const ht_pass *pass, GError **error)
 {
     if (!within(pass->width, 1, INT32_MAX) || !within(pass->height, 1, INT32_MAX))
@@ -84,21 +95,55 @@ static bool check_resample(const ht_pass *pass, GError **error)
                        "its result would be %" PRId64 " x %" PRId64
                        " pixels, and a side must be from 1 to %d",
                        pass->width, pass->height, INT32_MAX);
-    for (int i = 0; i < 6; i++)
-        if (!(fabs(pass->map[i]) < 0x1p40))
+    if ((pass->depth || pass->frames) &&
+        (!within(pass->depth, 1, INT32_MAX) || !within(pass->frames, 1, INT32_MAX / pass->depth)))
+        return ht_fail(error, HT_REFUSED,
+                       "its result would have %" PRId64 " planes along z and %" PRId64
+                       " along t, and it may have from 1 to %d in all",
+                       pass->depth, pass->frames, INT32_MAX);
+    for (int i = 0; i < 20; i++)
+        if (!(fabs(pass->map[i % 6]) < 0x1p40 && fabs(pass->stack_map[i / 5][i % 5]) < 0x1p40))
             return faulty(error, "a map is out of range");
-    if (pass->inputs[1] || pass->halo.z || pass->border == HT_BORDER_EXTRAPOLATE ||
-        pass->policy == HT_DIFFERENCE || pass->flags & HT_KEEP_ALPHA)
-        return faulty(error, "a resample pass has one input, and no z halo, extrapolation, "
-                             "HT_DIFFERENCE or HT_KEEP_ALPHA");
+    if (pass->depth &&
+        (pass->flags & HT_PARTIAL || ht_node_of(pass->inputs[0])->pass.flags & HT_PARTIAL ||
+         (pass->flags & HT_OVERSHOOTS && !maps_one_stack_axis(pass))))
+        return faulty(error,
+                      "a pass with a stack_map stands alone, and may overshoot only if it maps z "
+                      "or t alone");
+    if (pass->inputs[1] || (!pass->depth && (pass->halo.z || pass->halo_t)) ||
+        pass->border == HT_BORDER_EXTRAPOLATE || pass->policy == HT_DIFFERENCE ||
+        pass->flags & HT_KEEP_ALPHA)
+        return faulty(error, "a resample pass has one input, and no extrapolation, HT_DIFFERENCE "
+                             "or HT_KEEP_ALPHA, nor a halo across planes without a stack_map");
+    return true;
+}
+
+static bool check_runs(const ht_pass *pass, GError **error)
+{
+    const unsigned runs = pass->flags & (HT_RUNS_Z | HT_RUNS_T);
+    if (runs && (runs == (HT_RUNS_Z | HT_RUNS_T) || pass->kind != HT_WINDOW ||
+                 pass->policy == HT_CENTRE || pass->flags & HT_ALL_BANDS))
+        return faulty(error, "runs go along one axis of a window, band by band, and not under "
+                             "HT_CENTRE");
+    return true;
+}
+
+static bool check_weights(const ht_pass *pass, GError **error)
+{
+    if (pass->weights &&
+        (pass->kind != HT_WINDOW || pass->inputs[1] || pass->halo_t ||
+         (pass->policy != HT_AVERAGE && pass->policy != HT_DIFFERENCE) ||
+         pass->flags & (HT_ALIGNED | HT_RUNS_Z | HT_RUNS_T | HT_SELECTS) ||
+         pass->tables[HT_MAX_TABLES - 1].name || !within(pass->weight_sets, 0, MAX_BANDS) ||
+         ht_pass_taps(pass) * (double)MAX(pass->weight_sets, 1) > INT32_MAX))
+        return faulty(error, "weights need a plain, linear window on one input, and a free table");
     return true;
 }
 
 static bool may_read_table(const ht_pass *pass, int input)
 {
     return input > 0 && (input == HT_MAX_INPUTS - 1 || !pass->inputs[input + 1]) &&
-           pass->kind == HT_WINDOW && !pass->halo.x && !pass->halo.y && !pass->halo.z &&
-           !(pass->flags & HT_PARTIAL);
+           pass->kind == HT_WINDOW && !ht_pass_has_halo(pass) && !(pass->flags & HT_PARTIAL);
 }
 
 static bool check_inputs(const ht_pass *pass, GError **error)
@@ -132,10 +177,11 @@ static bool check_inputs(const ht_pass *pass, GError **error)
 bool ht_check_pass(const ht_pass *pass, GError **error)
 {
     bool fold = pass->kind == HT_FOLD_Z || pass->kind == HT_FOLD_T;
-    if (fold && (pass->halo.x || pass->halo.y || pass->halo.z || pass->bands ||
+    if (fold && (ht_pass_has_halo(pass) || pass->bands ||
                  pass->flags & (HT_PARTIAL | HT_ALL_BANDS | HT_ALIGNED | HT_KEEP_ALPHA)))
         return faulty(error, "a fold reads one sample of each plane, band by band");
     return check_ranges(pass, error) && check_names(pass, error) && check_inputs(pass, error) &&
+           check_runs(pass, error) && check_weights(pass, error) &&
            (pass->kind != HT_RESAMPLE || check_resample(pass, error));
 }
 

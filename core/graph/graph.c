@@ -6,6 +6,7 @@
 
 #include "base/image.h"
 #include "base/type.h"
+#include "graph/resampled.h"
 
 static const char core_passes[] = {
 #include "kernels/core/passes.cl.inc"
@@ -20,6 +21,7 @@ ht_graph *ht_graph_new(ht_precision precision)
     ht_graph *graph = g_new(ht_graph, 1);
     *graph = (ht_graph){.nodes = g_ptr_array_new_with_free_func(g_free),
                         .memory = g_ptr_array_new_with_free_func(g_free),
+                        .large = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
                         .precision = precision};
     return graph;
 }
@@ -30,6 +32,7 @@ void ht_graph_free(ht_graph *graph)
         return;
     g_ptr_array_unref(graph->nodes);
     g_ptr_array_unref(graph->memory);
+    g_ptr_array_unref(graph->large);
     g_free(graph);
 }
 
@@ -65,6 +68,23 @@ ht_node *ht_graph_add(ht_graph *graph, const ht_node *like)
     return node;
 }
 
+/* A filter that iterates hands over the same few tables again and again. */
+static const void *keep_table(ht_graph *graph, const void *data, size_t bytes)
+{
+    enum { LARGE_BYTES = 1024, REMEMBERED = 12 };
+    if (bytes < LARGE_BYTES)
+        return ht_graph_keep(graph, data, bytes);
+    g_autoptr(GBytes) given = g_bytes_new_static(data, bytes);
+    guint found = 0;
+    if (g_ptr_array_find_with_equal_func(graph->large, given, g_bytes_equal, &found))
+        return g_bytes_get_data(graph->large->pdata[found], NULL);
+    if (graph->large->len == REMEMBERED)
+        g_ptr_array_remove_index(graph->large, 0);
+    const void *copy = ht_graph_keep(graph, data, bytes);
+    g_ptr_array_add(graph->large, g_bytes_new_static(copy, bytes));
+    return copy;
+}
+
 static void own_pass(ht_graph *graph, ht_pass *pass)
 {
     pass->name = ht_graph_keep_text(graph, pass->name);
@@ -78,8 +98,20 @@ static void own_pass(ht_graph *graph, ht_pass *pass)
         table->name = ht_graph_keep_text(graph, table->name);
         if (table->name)
             table->data =
-                ht_graph_keep(graph, table->data, table->count * ht_facts(table->type)->bytes);
+                keep_table(graph, table->data, table->count * ht_facts(table->type)->bytes);
     }
+    pass->weight_sets = MAX(pass->weight_sets, 1);
+    if (pass->weights)
+        pass->weights = keep_table(graph, pass->weights,
+                                   (size_t)ht_pass_taps(pass) * pass->weight_sets * sizeof(double));
+}
+
+static double count_weighed_taps(const ht_pass *pass)
+{
+    int64_t count = 0, total = pass->weights ? (int64_t)ht_pass_taps(pass) * pass->weight_sets : 0;
+    for (int64_t i = 0; i < total; i++)
+        count += pass->weights[i] != 0;
+    return (double)count / (double)pass->weight_sets;
 }
 
 bool ht_node_reads_invalid(const ht_node *node)
@@ -124,16 +156,8 @@ static void describe_size(ht_node *node)
         image->depth = 1;
     if (pass->kind == HT_FOLD_T)
         image->frames = 1;
-    if (pass->kind == HT_RESAMPLE) {
-        image->width = pass->width;
-        image->height = pass->height;
-        ht_map_compose(image->ground, pass->map);
-        ht_map_compose(node->lineage.map, pass->map);
-        ht_map_respace(pass->map, &image->voxel[0], &image->voxel[1]);
-        double width = 1, height = image->aspect;
-        ht_map_respace(pass->map, &width, &height);
-        image->aspect = image->aspect > 0 ? height / width : 0;
-    }
+    if (pass->kind == HT_RESAMPLE)
+        ht_describe_resampled(node);
 }
 
 /* Takes an index that counts on through the bands of all the node's inputs. Returns the input that
@@ -336,17 +360,20 @@ ht_node *ht_graph_add_pass(ht_graph *graph, const char *step, const ht_pass *pas
                            const ht_body *body)
 {
     const ht_node *first = ht_node_of(pass->inputs[0]);
-    ht_node *node = ht_graph_add(graph, &(ht_node){.image = first->image,
-                                                   .step = step,
-                                                   .lineage = first->lineage,
-                                                   .orientation = first->orientation,
-                                                   .physical_white = first->physical_white,
-                                                   .packed = first->packed,
-                                                   .pass = *pass,
-                                                   .body = *body});
+    ht_node *node = ht_graph_add(
+        graph, &(ht_node){.image = first->image,
+                          .step = step,
+                          .lineage = first->lineage,
+                          .print_metres = {first->print_metres[0], first->print_metres[1]},
+                          .orientation = first->orientation,
+                          .physical_white = first->physical_white,
+                          .packed = first->packed,
+                          .pass = *pass,
+                          .body = *body});
     while (node->input_count < HT_MAX_INPUTS && pass->inputs[node->input_count])
         node->input_count++;
     own_pass(graph, &node->pass);
+    node->weighed_taps = count_weighed_taps(&node->pass);
     choose_precision(node);
     node->within_input = pass->flags & HT_SELECTS && ht_node_reads_within_input(node);
     describe_size(node);

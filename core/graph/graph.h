@@ -24,7 +24,8 @@ typedef struct ht_feed {
     /* An invalid sample is NaN, or equals `nodata`. */
     bool has_nodata;
     double nodata;
-    bool valid; /* no sample is NaN */
+    bool valid;    /* no sample is NaN */
+    bool resident; /* it is a spill that stays in the memory of the one device */
 
     /* For an ht_statistics.table: the entries of one summary, and the pixels that it stands for. */
     int entries;
@@ -43,8 +44,9 @@ typedef struct ht_node {
     const char *step;
 
     ht_lineage lineage;
-    bool declares_invalid; /* it may be invalid for a better reason than that floats can be NaN */
-    bool within_input;     /* no valid sample lies outside the range of its input's samples */
+    double print_metres[2]; /* a pixel's width and height by the printing resolution, or 0 */
+    bool declares_invalid;  /* it may be invalid for a better reason than that floats can be NaN */
+    bool within_input;      /* no valid sample lies outside the range of its input's samples */
     /* Float32 would lose some of its samples, or of those that it was made from. Every pass that
      * reads it works in float64, and gives a result that is precise too. */
     bool precise;
@@ -63,6 +65,12 @@ typedef struct ht_node {
     const ht_define *vendor_defines;
     unsigned wraps; /* the axes along which its inputs repeat, whatever `pass.border`: see wrap.h */
 
+    /* Of a resample pass: a bit for each axis along which `stack_map` says what it reads. That is x
+     * and y, and z or t unless each plane comes from the input's of the same number. */
+    unsigned maps;
+
+    double weighed_taps; /* how many of `pass.weights` are not 0, in the mean of its sets */
+
     bool wide;   /* it works in float64 */
     bool marks;  /* it only turns a feed's invalid samples into NaN */
     bool spares; /* it marks, and may leave a sample valid that equals the feed's nodata value */
@@ -73,6 +81,7 @@ typedef struct ht_node {
 typedef struct ht_graph {
     GPtrArray *nodes;
     GPtrArray *memory; /* blocks that are freed with the graph */
+    GPtrArray *large;  /* of GBytes: the last few large tables, which passes may have in common */
     ht_precision precision;
 } ht_graph;
 
@@ -145,9 +154,36 @@ static inline bool ht_node_is_table(const ht_node *node)
     return node->feed && node->feed->entries;
 }
 
+/* The halo along x, y, z or t. */
+static inline int ht_pass_halo(const ht_pass *pass, int axis)
+{
+    const int halo[HT_GRID_AXES] = {pass->halo.x, pass->halo.y, pass->halo.z, pass->halo_t};
+    return halo[axis];
+}
+
+static inline bool ht_pass_has_halo(const ht_pass *pass)
+{
+    return pass->halo.x || pass->halo.y || pass->halo.z || pass->halo_t;
+}
+
 static inline bool ht_node_has_halo(const ht_node *node)
 {
-    return node->pass.halo.x || node->pass.halo.y || node->pass.halo.z;
+    return ht_pass_has_halo(&node->pass);
+}
+
+/* The samples in its window. */
+static inline double ht_pass_taps(const ht_pass *pass)
+{
+    double taps = 1;
+    for (int axis = 0; axis < HT_GRID_AXES; axis++)
+        taps *= 2.0 * ht_pass_halo(pass, axis) + 1;
+    return taps;
+}
+
+/* The axis along which its body makes runs of planes, or -1. */
+static inline int ht_pass_run_axis(const ht_pass *pass)
+{
+    return pass->flags & HT_RUNS_Z ? HT_Z : pass->flags & HT_RUNS_T ? HT_T : -1;
 }
 
 /* Whether it is computed beyond the image's edge, rather than extended there. */

@@ -8,6 +8,7 @@
 #include "base/holes.h"
 #include "base/image.h"
 #include "base/type.h"
+#include "formats/crs.h"
 #include "graph/shown.h"
 
 static ht_feed feed_from(const ht_source *source, int origin)
@@ -159,6 +160,34 @@ static void describe_units(ht_graph *graph, ht_node *leaf, const ht_input *input
     leaf->physical_white = options->white;
 }
 
+/* Gives the leaf the measures that the file and the keys of [source] state. */
+static bool describe_spacing(ht_node *leaf, const ht_input *input, const ht_source_options *options,
+                             GError **error)
+{
+    ht_image *image = &leaf->image;
+    const double *size = options->pixel_size;
+    const int64_t full[2] = {input->full_width, input->full_height};
+    for (int axis = HT_X; axis <= HT_Y; axis++)
+        leaf->print_metres[axis] =
+            input->print_metres[axis] *
+            (full[axis] ? (double)full[axis] / (double)ht_region_of(image).end[axis] : 1);
+    leaf->lineage.new_interval = options->frame_interval > 0;
+    image->frame_seconds =
+        leaf->lineage.new_interval ? options->frame_interval : input->frame_seconds;
+    if (!size[HT_X])
+        return true;
+    if (image->georeferenced && (image->unit_degrees || ht_crs_unit_metres(image)))
+        return ht_fail(
+            error, HT_REFUSED,
+            "the image's georeferencing gives its pixel size, so leave out pixel_size; to "
+            "resample it, set `resolution`");
+    for (int axis = HT_X; axis <= HT_Z; axis++)
+        image->voxel[axis] = size[axis] ? size[axis] : image->voxel[axis];
+    image->aspect = size[HT_Y] / size[HT_X];
+    leaf->lineage.new_voxel = true;
+    return true;
+}
+
 static void find_nodata(ht_feed *feed, const ht_input *input, const ht_source_options *options)
 {
     const ht_image *image = &input->image;
@@ -181,6 +210,8 @@ const ht_node *ht_graph_add_input(ht_graph *graph, const char *step, int origin,
     find_nodata(&feed, input, options);
     ht_node *leaf = add_leaf(graph, step, image, feed);
     describe_units(graph, leaf, input, options);
+    if (!describe_spacing(leaf, input, options, error))
+        return NULL;
     /* A GIS places the pixels of a GeoTIFF by its transform, and ignores the tag. */
     if (options->orient == HT_ALWAYS ||
         (options->orient == HT_WHEN_NEEDED && !ht_image_is_placed(image)))

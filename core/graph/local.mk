@@ -5,6 +5,8 @@ core_libcore_la_SOURCES += \
 	core/graph/build.h \
 	core/graph/check.c \
 	core/graph/check.h \
+	core/graph/chosen.c \
+	core/graph/chosen.h \
 	core/graph/graph.c \
 	core/graph/graph.h \
 	core/graph/host.c \
@@ -13,8 +15,12 @@ core_libcore_la_SOURCES += \
 	core/graph/input.h \
 	core/graph/output.c \
 	core/graph/output.h \
+	core/graph/resampled.c \
+	core/graph/resampled.h \
 	core/graph/shown.c \
 	core/graph/shown.h \
+	core/graph/spacing.c \
+	core/graph/spacing.h \
 	core/graph/step.c \
 	core/graph/step.h \
 	core/graph/wrap.c \

@@ -7,8 +7,10 @@
 
 #include "base/image.h"
 #include "graph/check.h"
+#include "graph/chosen.h"
 #include "graph/host.h"
 #include "graph/shown.h"
+#include "graph/spacing.h"
 #include "graph/wrap.h"
 #include "text/words.h"
 
@@ -105,6 +107,81 @@ static bool is_same_when_packed(const building *self, const ht_image *image)
     return true;
 }
 
+/* ---- Lengths and chosen values ---- */
+
+static bool has_unit(const building *self, int index)
+{
+    return self->step->args[index].value.dimensions &&
+           self->entry->filter.params[index].quantity != HT_METRES;
+}
+
+/* Columns and rows change places when an input is turned, so this follows each new showing. */
+static void convert_units(building *self)
+{
+    for (int i = 0; i < self->entry->param_count && !self->error; i++) {
+        const ht_param *param = &self->entry->filter.params[i];
+        if (!has_unit(self, i))
+            continue;
+        self->args[i] = self->step->args[i].value;
+        if (ht_spacing_convert(ht_node_of(self->shown[0]), self->public.input_names[0], param,
+                               &self->args[i], &self->error))
+            continue;
+        g_autofree char *shown = ht_text_excerpt(self->args[i].text);
+        ht_fail_within(&self->error, "%s = %s", param->name, shown);
+        locate(self, param->name);
+    }
+}
+
+static double spacing(ht_step *step, int axis, const char *param)
+{
+    building *self = (building *)step;
+    if (self->error || axis < HT_X || axis > HT_T) {
+        refuse(step, NULL, "its filter is faulty: it asks for the spacing of no axis");
+        return 0;
+    }
+    int index = find_param(self, param);
+    double size = ht_spacing(ht_node_of(self->shown[0]), step->input_names[0], axis,
+                             index >= 0 ? self->args[index].unit : 0, &self->error);
+    if (!size)
+        locate(self, param);
+    return size;
+}
+
+static void chose(ht_step *step, const char *name, const double *values, int64_t count)
+{
+    building *self = (building *)step;
+    if (name && values && count > 0)
+        ht_chosen_add(self->builder->chosen, self->step->name, name, values, count);
+}
+
+static void record_conversions(building *self)
+{
+    for (int i = 0; i < self->entry->param_count; i++) {
+        const ht_param *param = &self->entry->filter.params[i];
+        const ht_arg *value = &self->args[i];
+        if (!has_unit(self, i))
+            continue;
+        bool differs = param->quantity == HT_LENGTH && value->number_y != value->number;
+        chose(&self->public, param->name, (double[]){value->number, value->number_y}, 1 + differs);
+        if (!value->number && !differs && self->step->args[i].value.number)
+            warn(&self->public, "%s = %s is under half a %s, so it counts as 0", param->name,
+                 value->text, param->quantity == HT_DURATION ? "frame" : "pixel");
+    }
+}
+
+static ht_fourier *fourier(ht_step *step)
+{
+    building *self = (building *)step;
+    if (self->error)
+        return NULL;
+    ht_fourier *transform = self->builder->fourier(&self->error);
+    if (!transform)
+        locate(self, NULL);
+    return transform;
+}
+
+/* ---- Passes and statistics ---- */
+
 static void show_inputs(building *self, unsigned traits)
 {
     for (int i = 0; i < self->public.input_count; i++) {
@@ -115,6 +192,7 @@ static void show_inputs(building *self, unsigned traits)
             node = ht_graph_unpack(self->graph, node);
         self->shown[i] = &node->image;
     }
+    convert_units(self);
 }
 
 static bool cannot_be_mixed(const ht_image *image)
@@ -360,7 +438,6 @@ static void resolve_args(building *self, const ht_node *const *results)
     for (int i = 0; i < self->entry->param_count && !self->error; i++) {
         const ht_param *param = &self->entry->filter.params[i];
         ht_arg *value = &self->args[i];
-        *value = self->step->args[i].value;
         if (value->given && param->kind == HT_STEP)
             value->image = &ht_graph_upright(self->graph, results[self->step->args[i].step])->image;
         if (!value->given || param->kind != HT_FILE)
@@ -369,6 +446,8 @@ static void resolve_args(building *self, const ht_node *const *results)
             g_ptr_array_add(self->memory, (void *)value->numbers);
         else
             locate(self, param->name);
+        if (value->bands > 1 && self->entry->abi < 2)
+            refuse(&self->public, param->name, "%s must have one band", value->text);
     }
 }
 
@@ -398,11 +477,14 @@ const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const h
     for (int i = 0; i < step->input_count; i++)
         names[i] = builder->recipe->steps[step->inputs[i]].name;
     g_autofree ht_arg *args = g_new0(ht_arg, step->entry->param_count);
+    for (int i = 0; i < step->entry->param_count; i++)
+        args[i] = step->args[i].value;
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
     building self = {.public = {step->input_count, shown, names,
                                 step->border ? step->border : HT_BORDER_REFLECT, arg, add_pass,
                                 gather, allocate, refuse, warn, declare, .grid = make_grid,
-                                .survey = survey, .paint = paint, .keep = keep, .rows = add_rows},
+                                .survey = survey, .paint = paint, .keep = keep, .rows = add_rows,
+                                .chose = chose, .spacing = spacing, .fourier = fourier},
                      .builder = builder,
                      .graph = graph,
                      .step = step,
@@ -421,8 +503,10 @@ const ht_node *ht_step_build(const ht_builder *builder, ht_graph *graph, const h
         refuse(&self.public, NULL, "its filter is faulty: it gave no result and no reason");
     else if (!self.error && !ht_check_result(result, &self.error))
         locate(&self, NULL);
-    if (!self.error)
+    if (!self.error) {
+        record_conversions(&self);
         return finish(&self, result);
+    }
     g_propagate_error(error, self.error);
     return NULL;
 }

@@ -5,7 +5,7 @@
 #include "base/region.h"
 
 /* A set of axes has the bit 1 << axis for each. */
-enum { HT_ALL_AXES = 1 << HT_X | 1 << HT_Y | 1 << HT_Z };
+enum { HT_ALL_AXES = 1 << HT_X | 1 << HT_Y | 1 << HT_Z | 1 << HT_T };
 
 /* After how many samples the image repeats, if it wraps along the axis. That is its size, but less
  * for a grid that goes more than once round the globe, as by repeating its first column. */

@@ -266,11 +266,33 @@ static ht_fetcher fetcher_of(ht_cache *cache)
     return (ht_fetcher){fetch_part, cache, expect_part};
 }
 
+/* A tile that is thin and many planes deep would need a block of each plane in the cache. */
+static bool fetch_rows(const ht_source *source, const ht_view *view, GError **error)
+{
+    const block_key first = first_key(source, &view->region);
+    ht_region most = region_at(&first);
+    most.end[HT_Y] = most.start[HT_Y] + ht_extent(&view->region, HT_Y);
+    g_autofree void *data = g_malloc(ht_region_samples(&most) * ht_facts(source->type)->bytes);
+    block_key key = first;
+    do {
+        ht_region rows = region_at(&key);
+        rows.start[HT_Y] = MAX(rows.start[HT_Y], view->region.start[HT_Y]);
+        rows.end[HT_Y] = MIN(rows.end[HT_Y], view->region.end[HT_Y]);
+        const ht_view part = ht_view_dense(data, source->type, &rows, source->blocking.planar);
+        if (!source->read(source, &part, error))
+            return false;
+        ht_view_copy(view, &part);
+    } while (advance(&key, &first, &view->region));
+    return true;
+}
+
 bool ht_cache_fetch(ht_cache *cache, const ht_source *source, const ht_view *view, GError **error)
 {
     const ht_fetcher parts = fetcher_of(cache);
     if (source->assemble)
         return source->assemble(source, view, &parts, error);
+    if (ht_reads_rows_alone(&source->blocking, ht_extent(&view->region, HT_Y)))
+        return fetch_rows(source, view, error);
     const block_key first = first_key(source, &view->region);
     g_autoptr(GArray) put_off = g_array_new(FALSE, FALSE, sizeof(block_key));
     block_key key = first;

@@ -172,9 +172,13 @@ static json_t *explain_stage(const ht_stage *stage, const ht_layout *layout)
     const ht_pass *pass = ht_stage_pass(stage);
     bool point = !stage->head || (pass->kind == HT_WINDOW && !ht_node_has_halo(stage->head->node));
     json_t *row = json_pack("{so ss so si si}", "passes", name_passes(stage), "kind",
-                            point ? "point" : kinds[pass->kind], "halo",
-                            triple(pass->halo.x, pass->halo.y, pass->halo.z), "lanes", stage->lanes,
-                            "scratch_per_pixel", (int)pass->scratch);
+                            stage->by_fourier ? "fourier"
+                            : point           ? "point"
+                                              : kinds[pass->kind],
+                            "halo", triple(pass->halo.x, pass->halo.y, pass->halo.z), "lanes",
+                            stage->lanes, "scratch_per_pixel", (int)pass->scratch);
+    if (pass->halo_t)
+        set_count(row, "halo_t", pass->halo_t);
     return explain_value(stage->result, layout, row);
 }
 
@@ -220,6 +224,10 @@ static json_t *explain_sweep(const ht_planned_sweep *planned)
                   (json_int_t)ht_tile_order_of(&planned->sweep, tiling, &size).total, "workers",
                   tiling->workers, "tiles_across_a_panel", (json_int_t)tiling->panel,
                   "work_with_halos", round(100 * tiling->overhead) / 100);
+    if (tiling->tile[HT_T] > 1)
+        set_count(sweep, "frames_in_a_tile", tiling->tile[HT_T]);
+    if (planned->spill && planned->spill->resident)
+        json_object_set_new(sweep, "kept_on_device", json_true());
     if (tiling->column[0] > 1 || tiling->column[1] > 1)
         json_object_set_new(sweep, "tiles_in_a_column",
                             json_integer(tiling->column[0] * tiling->column[1]));

@@ -35,8 +35,8 @@ bool ht_file_arg_load(ht_arg *arg, GError **error)
     const ht_source *source = &reader->format->image(reader, 0)->pixels;
     const int64_t *size = source->whole.end;
     int64_t count = ht_region_samples(&source->whole), bytes = ht_facts(source->type)->bytes;
-    if (size[HT_BAND] > 1 || size[HT_T] > 1 || count > MOST_ARG_SAMPLES)
-        return ht_fail(error, HT_REFUSED, "%s must have one band and frame, and %d samples at most",
+    if (size[HT_T] > 1 || count > MOST_ARG_SAMPLES)
+        return ht_fail(error, HT_REFUSED, "%s must have one time point, and %d samples at most",
                        arg->text, MOST_ARG_SAMPLES);
 
     g_autofree char *samples = g_malloc(count * bytes);
@@ -47,10 +47,15 @@ bool ht_file_arg_load(ht_arg *arg, GError **error)
     if (!read)
         return false;
     const ht_image *image = &reader->format->image(reader, 0)->image;
-    ht_units units = image->units ? image->units[0] : (ht_units){.scale = 1};
     double *numbers = g_new(double, count);
-    for (int64_t i = 0; i < count; i++)
-        numbers[i] = ht_units_value(&units, ht_sample_get(source->type, samples + i * bytes));
+    int64_t in_plane = size[HT_X] * size[HT_Y];
+    for (int64_t i = 0; i < count; i++) {
+        int64_t band = i / in_plane % size[HT_BAND], z = i / in_plane / size[HT_BAND];
+        numbers[(band * size[HT_Z] + z) * in_plane + i % in_plane] =
+            ht_units_value(image->units ? &image->units[band] : &(ht_units){.scale = 1},
+                           ht_sample_get(source->type, samples + i * bytes));
+    }
+    arg->bands = size[HT_BAND];
     arg->numbers = numbers;
     arg->count = count;
     arg->columns = size[HT_X];

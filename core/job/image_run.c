@@ -1,7 +1,10 @@
 /* A run takes its graph and its last plan from the plan cache if it can, and leaves them there. */
 #include "job/image_run.h"
 
+#include "base/lock.h"
+#include "exec/fourier.h"
 #include "graph/build.h"
+#include "graph/chosen.h"
 #include "job/file_arg.h"
 #include "job/gather.h"
 #include "job/joined/common_folds.h"
@@ -110,6 +113,8 @@ static void build_graph(ht_image_run *self, GError **error)
                           .demands = self->job->outputs.demands,
                           .memory = built->memory,
                           .log = &(ht_log){note_warning, built->warnings},
+                          .chosen = built->chosen,
+                          .fourier = ht_fourier_on_host,
                           .gather = gather,
                           .load = ht_file_arg_load,
                           .rows = ht_job_tables_take_rows,
@@ -128,6 +133,28 @@ static void build_graph(ht_image_run *self, GError **error)
         ht_job_tables_memory(self->job->tables) + ht_whole_resident_bytes(self->whole);
 }
 
+/* An image may be run twice, and small pages run side by side. */
+static void publish_chosen(const ht_image_run *self)
+{
+    ht_open_job *job = self->job;
+    json_t *chosen = self->built->chosen;
+    if (self->mode != HT_EXECUTE || !json_array_size(chosen))
+        return;
+    HT_HOLD(&job->chosen_lock);
+    if (!job->published)
+        job->published = g_new0(bool, job->inputs.image_count);
+    if (job->published[self->index])
+        return;
+    job->published[self->index] = true;
+    ht_chosen_say(chosen, job->log);
+    for (size_t i = 0; job->job->chosen && i < json_array_size(chosen); i++) {
+        json_t *entry = json_deep_copy(json_array_get(chosen, i));
+        if (job->inputs.image_count > 1)
+            json_object_set_new(entry, "page", json_integer(self->index + 1));
+        json_array_append_new(job->job->chosen, entry);
+    }
+}
+
 bool ht_image_run_build(ht_image_run *run, GError **error)
 {
     ht_open_job *job = run->job;
@@ -138,6 +165,8 @@ bool ht_image_run_build(ht_image_run *run, GError **error)
     const GPtrArray *warnings = run->built->warnings;
     for (guint i = 0; i < warnings->len; i++)
         ht_say(job->log, HT_WARNING, "%s", (const char *)warnings->pdata[i]);
+    if (run->built->graph)
+        publish_chosen(run);
     return run->built->graph != NULL;
 }
 
@@ -163,6 +192,7 @@ static bool make_request(const ht_image_run *self, const ht_graph *graph, const 
                                  .goal_count = (int)goals->goals->len,
                                  .stored = self->stored,
                                  .limits = self->limits};
+    request->limits.shares_spills = self->executor.comm != NULL;
     *devices = NULL;
     if (!ht_plan_needs_device(request))
         return true;

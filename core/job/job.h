@@ -49,6 +49,7 @@ typedef struct ht_job {
     GPtrArray *sampled;
     const char *provenance; /* the text that outputs carry, in place of the recipe's own */
     const ht_log *log;      /* in place of the engine's */
+    json_t *chosen;         /* NULL, or an array that gets the values that steps choose */
 
     /* Where jobs run side by side: this one's part of the engine's threads and memory. */
     int threads;

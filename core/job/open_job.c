@@ -75,6 +75,8 @@ void ht_job_close(ht_open_job *job)
     ht_once_log_free(job->log);
     g_free(job->tmp_dir);
     g_mutex_clear(&job->progress.lock);
+    g_mutex_clear(&job->chosen_lock);
+    g_free(job->published);
     g_free(job);
 }
 

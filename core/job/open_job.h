@@ -30,6 +30,8 @@ struct ht_open_job {
     int gathers; /* the most sweeps, for statistics or surveys, that any image's graph has asked for
                   */
     ht_focus focus;
+    GMutex chosen_lock;       /* guards `published`, and the job's `chosen` */
+    bool *published;          /* NULL, or by image: its chosen values have been passed on */
     atomic_bool lacks_memory; /* an image was refused for want of memory */
 };
 

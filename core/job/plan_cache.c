@@ -62,10 +62,11 @@ static GArray *key_of_request(const ht_plan_request *request)
 {
     GArray *key = ht_cache_key_new();
     const ht_limits *limits = &request->limits;
-    HT_CACHE_KEY_ADD(
-        key, limits->device_count, limits->processors, limits->threads, (double)limits->memory,
-        (double)limits->device_memory, (double)limits->machine_memory, (double)limits->reserved,
-        (double)limits->tile[HT_X], (double)limits->tile[HT_Y], limits->keep_workspaces);
+    HT_CACHE_KEY_ADD(key, limits->device_count, limits->processors, limits->threads,
+                     (double)limits->memory, (double)limits->device_memory,
+                     (double)limits->machine_memory, (double)limits->reserved,
+                     (double)limits->tile[HT_X], (double)limits->tile[HT_Y],
+                     limits->keep_workspaces, limits->shares_spills);
     for (int i = 0; i < limits->device_count; i++)
         ht_cache_key_add_bytes(key, &limits->styles[i].profile, sizeof(void *));
     for (const ht_goal *goal = request->goals; goal < request->goals + request->goal_count;
@@ -109,7 +110,7 @@ void ht_built_graph_add_plan(ht_built_graph *built, const ht_plan_request *reque
 /* ---- The key of a graph ---- */
 
 /* A field that is added to one of these must be added to the key, if a graph depends on it. */
-G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_image) == 288);
+G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_image) == 296);
 G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof(ht_demand) == 24);
 
 static void add_system(GArray *key, const ht_system *of)
@@ -155,7 +156,9 @@ static void add_source(GArray *key, const ht_source *of)
 
 void ht_plan_cache_key_add_input(GArray *key, const ht_input *input)
 {
-    HT_CACHE_KEY_ADD(key, input->orientation, input->mask != NULL, input->nodata_pixel != NULL);
+    HT_CACHE_KEY_ADD(key, input->orientation, input->mask != NULL, input->nodata_pixel != NULL,
+                     input->frame_seconds, input->print_metres[0], input->print_metres[1],
+                     (double)input->full_width, (double)input->full_height);
     add_image(key, &input->image);
     add_source(key, &input->pixels);
     if (input->mask)
@@ -197,6 +200,7 @@ void ht_built_graph_free(ht_built_graph *built)
 {
     g_ptr_array_unref(built->plans);
     g_ptr_array_unref(built->warnings);
+    json_decref(built->chosen);
     g_free(built->outputs);
     g_free(built->results);
     ht_graph_free(built->graph);
@@ -243,7 +247,8 @@ ht_built_graph *ht_plan_cache_take(ht_plan_cache *cache, const ht_inputs *inputs
                          .plans = g_ptr_array_new_with_free_func(free_cached_plan),
                          .results = g_new0(const ht_node *, inputs->recipe->step_count),
                          .outputs = g_new(ht_output, inputs->recipe->output_count),
-                         .warnings = g_ptr_array_new_with_free_func(g_free)};
+                         .warnings = g_ptr_array_new_with_free_func(g_free),
+                         .chosen = json_array()};
     ht_built_graph *known = find(cache, wanted);
     if (!known)
         return wanted;

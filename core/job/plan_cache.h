@@ -22,6 +22,7 @@ typedef struct ht_built_graph {
     const ht_node **results; /* by step */
     ht_output *outputs;
     GPtrArray *warnings; /* that building gave, which each later image gets too */
+    json_t *chosen;      /* likewise, the values that its steps chose: see graph/chosen.h */
     /* How many sets of statistics the graph asked for, and which step asked last. If there were
      * any, it serves only for the same `versions`. */
     int gathers, last_gatherer;

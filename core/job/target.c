@@ -115,7 +115,7 @@ static void label_target(ht_target *target, const ht_output *made, const ht_outp
         g_ptr_array_add(memory, g_steal_pointer(&labels));
     }
     choose_palette(target, options, memory);
-    target->frame_seconds = target->image.frames > 1 ? target->origin->frame_seconds : 0;
+    target->frame_seconds = target->image.frames > 1 ? target->image.frame_seconds : 0;
 }
 
 /* ---- The description ---- */
@@ -173,7 +173,8 @@ ht_target ht_target_describe(const ht_output *made, const ht_output_options *opt
                         .masked = made->mask != NULL,
                         .origin = ht_inputs_image(inputs, result->lineage.origin, image),
                         .lineage = result->lineage,
-                        .orientation = result->orientation};
+                        .orientation = result->orientation,
+                        .some_planes = result->lineage.moved_axes != 0};
     bool rescaled = made->image.white != result->image.white;
     ht_lineage *lineage = &target.lineage;
     lineage->same_values &= made->pixels->feed != NULL;
@@ -231,7 +232,7 @@ bool ht_target_crop(ht_target *target, ht_region *region, GError **error)
 void ht_target_narrow(ht_target *target, const ht_region *region)
 {
     ht_image *image = &target->image;
-    target->some_planes =
+    target->some_planes |=
         ht_extent(region, HT_Z) < image->depth || ht_extent(region, HT_T) < image->frames;
     image->width = ht_extent(region, HT_X);
     image->height = ht_extent(region, HT_Y);

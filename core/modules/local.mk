@@ -5,4 +5,5 @@ MODULE_LDFLAGS = -module -avoid-version -shared -Wl,--no-undefined
 include core/modules/blosc/local.mk
 include core/modules/gdal/local.mk
 include core/modules/jpeg2000/local.mk
+include core/modules/pocketfft/local.mk
 include core/modules/remote/local.mk

@@ -103,15 +103,23 @@ static bool check_inputs(const checker *self, const ht_section *section, ht_reci
                      filter->inputs, count);
 }
 
-static bool check_arg(const checker *self, const ht_section *section, const ht_param *param,
-                      ht_recipe_arg *arg, GError **error)
+static bool is_excused(const ht_section *section, const ht_param *params, const ht_param *param)
+{
+    for (const ht_param *other = params; other->name; other++)
+        if (ht_param_excuses(other, param) && ht_section_find(section, other->name))
+            return true;
+    return false;
+}
+
+static bool check_arg(const checker *self, const ht_section *section, const ht_param *params,
+                      const ht_param *param, ht_recipe_arg *arg, GError **error)
 {
     ht_key *key = ht_section_find(section, param->name);
     arg->where = g_strdup(key ? key->where : section->where);
     if (!key && param->preset)
         return ht_value_parse(param, param->preset, &arg->value, error);
     if (!key)
-        return param->optional ||
+        return param->optional || is_excused(section, params, param) ||
                ht_refuse(error, section->where, "[%s] needs the key '%s'%s%s", section->title,
                          param->name, param->help ? ": " : "", param->help ? param->help : "");
 
@@ -158,7 +166,7 @@ static bool check_filter_step(const checker *self, const ht_section *section, ht
     step->border = border < 0 ? HT_BORDER_STEP : borders[(int)border];
     step->args = g_new0(ht_recipe_arg, step->entry->param_count);
     for (int i = 0; i < step->entry->param_count; i++)
-        if (!check_arg(self, section, &params[i], &step->args[i], error))
+        if (!check_arg(self, section, params, &params[i], &step->args[i], error))
             return false;
     return check_inputs(self, section, step, error);
 }

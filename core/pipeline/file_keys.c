@@ -260,13 +260,43 @@ static bool parse_text(const ht_section *section G_GNUC_UNUSED, const ht_key *ke
     return true;
 }
 
+static const ht_param lengths = {.kind = HT_LIST, .quantity = HT_METRES};
+
+static bool parse_pixel_size(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
+                             GError **error)
+{
+    double *size = ((ht_source_options *)into)->pixel_size;
+    g_auto(ht_arg) arg = {0};
+    if (!ht_key_parse(key, &lengths, &arg, error))
+        return false;
+    bool is_sound = arg.dimensions && arg.count <= 3;
+    for (int axis = 0; is_sound && axis < MAX(arg.count, 2); axis++)
+        is_sound = isnormal(size[axis] = arg.numbers[MIN(axis, arg.count - 1)]) && size[axis] > 0;
+    return is_sound || refuse_value(key,
+                                    "give lengths above 0 with their unit: one as 0.1um, or those "
+                                    "along x, y and z as 0.1, 0.1, 0.5 um",
+                                    error);
+}
+
+static bool parse_frame_interval(const ht_section *section G_GNUC_UNUSED, const ht_key *key,
+                                 void *into, GError **error)
+{
+    g_auto(ht_arg) arg = {0};
+    if (!ht_key_parse(key, &(ht_param){.quantity = HT_DURATION}, &arg, error))
+        return false;
+    ((ht_source_options *)into)->frame_interval = arg.number;
+    return (arg.dimensions && isnormal(arg.number)) ||
+           refuse_value(key, "give a time above 0 with its unit, as 50ms or 2 min", error);
+}
+
 static bool parse_resolution(const ht_section *section G_GNUC_UNUSED, const ht_key *key, void *into,
                              GError **error)
 {
     ht_source_options *options = into;
     g_auto(ht_arg) arg = {0};
-    if (!ht_key_parse(key, &(ht_param){.name = key->name, .kind = HT_LIST}, &arg, error))
+    if (!ht_key_parse(key, &lengths, &arg, error))
         return false;
+    options->resolution_in_metres = arg.dimensions;
     if (arg.count < 1 || arg.count > 2 || arg.numbers[0] <= 0 || arg.numbers[arg.count - 1] <= 0)
         return refuse_value(key, "give the size of a pixel, or its width and height, above 0",
                             error);
@@ -308,6 +338,11 @@ static const field source_fields[] = {
     {.offset = NO_NUMBER, .key = {.name = "crs"}, .parse = parse_text},
     {SOURCE(resolution[0]), {.name = "resolution"}, .parse = parse_resolution},
     {SOURCE(resolution[1])},
+    {SOURCE(resolution_in_metres)},
+    {SOURCE(pixel_size[0]), {.name = "pixel_size"}, .parse = parse_pixel_size},
+    {SOURCE(pixel_size[1])},
+    {SOURCE(pixel_size[2])},
+    {SOURCE(frame_interval), {.name = "frame_interval"}, .parse = parse_frame_interval},
     {SOURCE(kernel),
      {.name = "kernel",
       .kind = HT_CHOICE,

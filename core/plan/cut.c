@@ -43,6 +43,17 @@ static const ht_node *find_unrepeated(const ht_sweep *sweep)
     return NULL;
 }
 
+/* Like a fold, such a pass costs a whole stack, and would be made again for each plane that reads
+ * it. */
+static bool collapses_planes(const ht_node *node)
+{
+    for (int axis = HT_Z; axis <= HT_T; axis++)
+        if (ht_region_of(&node->image).end[axis] == 1 &&
+            fabs(node->pass.stack_map[axis][1 + axis]) > 1)
+            return true;
+    return false;
+}
+
 const ht_node *ht_cut_required(const ht_sweep *sweep)
 {
     g_autofree int *grids = find_grids(sweep);
@@ -51,6 +62,8 @@ const ht_node *ht_cut_required(const ht_sweep *sweep)
         if (!grids[index] || ht_sweep_feed(sweep, node))
             continue;
         if (ht_node_is_fold(node) && node != sweep->fold)
+            return node;
+        if (collapses_planes(node) && node != sweep->deliveries[0].node)
             return node;
         if (node->pass.kind == HT_RESAMPLE && grids[index] == SEVERAL_GRIDS &&
             !(node->pass.flags & HT_PARTIAL))
@@ -116,8 +129,8 @@ const ht_node *ht_cut_halving(const ht_sweep *sweep, bool between_axes)
         for (int i = 1; i < node->input_count; i++)
             if (halos[ht_node_input(node, i)->index] > halos[before[index]->index])
                 before[index] = ht_node_input(node, i);
-        halos[index] =
-            halos[before[index]->index] + node->pass.halo.x + node->pass.halo.y + node->pass.halo.z;
+        halos[index] = halos[before[index]->index] + node->pass.halo.x + node->pass.halo.y +
+                       node->pass.halo.z + node->pass.halo_t;
         if (!last || halos[index] > halos[last->index])
             last = node;
     }

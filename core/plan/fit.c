@@ -3,6 +3,7 @@
 #include "plan/fit.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "plan/cut.h"
 #include "plan/tiles/order.h"
@@ -15,6 +16,8 @@
 /* Where passes wrap, few tiles can be much work. This is about a second, in the unit of tiling.c.
  */
 #define MUCH_WORK 3e9
+#define NOTABLE_WORK 2e8
+#define SPILL_COST 8.0 /* for each sample, written and read back, on several cores */
 
 static bool is_wasteful(const ht_planned_sweep *planned, double overhead)
 {
@@ -22,6 +25,19 @@ static bool is_wasteful(const ht_planned_sweep *planned, double overhead)
     ht_tile_order order = ht_tile_order_of(&planned->sweep, tiling, &planned->sweep.region);
     return tiling->overhead > overhead && !planned->budget.tile[HT_X] &&
            (order.total > FEW_TILES || (tiling->wraps && tiling->cost > MUCH_WORK));
+}
+
+/* A few large tiles, or one alone, can waste more than a spill costs: in halos, or in idle cores.
+ */
+static bool is_worth_halving(const ht_planned_sweep *planned)
+{
+    const ht_tiling *tiling = &planned->tiling;
+    const ht_style *style = &planned->schedules[0][HT_GENERAL]->style;
+    double idling = style->profile->gpu ? 1 : (double)planned->budget.workers / tiling->workers;
+    double wasted = tiling->cost * (1 - 1 / (tiling->overhead * idling));
+    double spilling = SPILL_COST * (double)ht_region_samples(&planned->sweep.region);
+    return !planned->budget.tile[HT_X] && wasted > fmax(NOTABLE_WORK, tiling->cost / 4) &&
+           wasted > 4 * spilling;
 }
 
 /* What to spill first, if the tiling is a poor one or does not fit. */
@@ -32,7 +48,7 @@ static const ht_node *choose_cut(const ht_planned_sweep *planned, bool fits)
     if (fits && tiling->awkward)
         return ht_cut_at_feed(sweep, tiling->awkward);
     if (fits && !is_wasteful(planned, OVERHEAD_WORTH_A_CUT))
-        return NULL;
+        return is_worth_halving(planned) ? ht_cut_halving(sweep, false) : NULL;
     const ht_node *cut = ht_cut_halving(sweep, false), *first = sweep->deliveries[0].node;
     if (!cut && (!fits || is_wasteful(planned, OVERHEAD_WORTH_MEMORY)))
         cut = ht_cut_halving(sweep, true);

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "graph/resampled.h"
+
 /* ---- Borders ---- */
 
 /* The kernels follow the same rules in ht_border_source, in kernels/prelude/borders.cl. */
@@ -46,13 +48,13 @@ void ht_halo_pull_inside_by_any(ht_region *region, ht_axis axis, int64_t size)
 
 static ht_halo_bound window_most(const ht_pass *pass)
 {
-    return (ht_halo_bound){.margin = {pass->halo.x, pass->halo.y, pass->halo.z}};
+    return (ht_halo_bound){.margin = {pass->halo.x, pass->halo.y, pass->halo.z, pass->halo_t}};
 }
 
 static ht_region window_read(const ht_pass *pass, ht_region region)
 {
     ht_halo_bound window = window_most(pass);
-    for (int axis = HT_X; axis <= HT_Z; axis++) {
+    for (int axis = HT_X; axis <= HT_T; axis++) {
         region.start[axis] -= window.margin[axis];
         region.end[axis] += window.margin[axis];
     }
@@ -64,31 +66,39 @@ static ht_region window_read(const ht_pass *pass, ht_region region)
 static ht_region map_read(const ht_node *reader, const ht_node *input, const ht_region *made)
 {
     const ht_pass *pass = &reader->pass;
-    const int halo[2] = {pass->halo.x, pass->halo.y};
     ht_region read = *made, whole = ht_region_of(&input->image);
-    for (int axis = HT_X; axis <= HT_Y; axis++) {
+    for (int axis = HT_X; axis <= HT_T; axis++) {
+        if (!(reader->maps >> axis & 1))
+            continue;
         double span[2];
-        ht_map_span(pass->map, made, axis, span);
-        read.start[axis] = (int64_t)floor(span[0]) - halo[axis];
-        read.end[axis] = MAX((int64_t)ceil(span[1]) + halo[axis], read.start[axis] + 1);
+        int halo = ht_pass_halo(pass, axis);
+        ht_resampled_span(pass, made, axis, span);
+        read.start[axis] = (int64_t)floor(span[0]) - halo;
+        read.end[axis] = MAX((int64_t)ceil(span[1]) + halo, read.start[axis] + 1);
         if (!(reader->wraps >> axis & 1))
             ht_halo_pull_inside(&read, axis, whole.end[axis], pass->border);
     }
     return read;
 }
 
-static ht_halo_bound map_most(const ht_node *reader, const ht_node *input, const int64_t made[3])
+static ht_halo_bound map_most(const ht_node *reader, const ht_node *input,
+                              const int64_t made[HT_GRID_AXES])
 {
     const ht_pass *pass = &reader->pass;
-    const int halo[2] = {pass->halo.x, pass->halo.y};
     ht_region whole = ht_region_of(&input->image);
-    ht_halo_bound bound = {.maps = true};
-    for (size_t axis = HT_X; axis <= HT_Y; axis++) {
-        double span = fabs(pass->map[3 * axis + 1]) * (double)made[HT_X] +
-                      fabs(pass->map[3 * axis + 2]) * (double)made[HT_Y];
-        double most = reader->wraps >> axis & 1 ? 0x1p40 : (double)whole.end[axis];
-        /* Each end may be rounded outwards by a pixel. */
-        bound.extent[axis] = (int64_t)fmin(ceil(span) + 2.0 * halo[axis] + 2, most);
+    ht_halo_bound bound = {.maps = reader->maps};
+    for (int axis = HT_X; axis <= HT_T; axis++) {
+        const double *row = pass->stack_map[axis];
+        double span = 0, most = reader->wraps >> axis & 1 ? 0x1p40 : (double)whole.end[axis];
+        bool is_exact = row[0] == rint(row[0]);
+        for (int along = HT_X; along <= HT_T; along++) {
+            span += fabs(row[1 + along]) * (double)made[along];
+            is_exact &= row[1 + along] == rint(row[1 + along]);
+        }
+        /* Each end may be rounded outwards by a pixel. That matters little within a plane. */
+        double rounding = axis >= HT_Z && is_exact ? 0 : 2;
+        bound.extent[axis] =
+            (int64_t)CLAMP(ceil(span) + 2.0 * ht_pass_halo(pass, axis) + rounding, 1, most);
     }
     return bound;
 }
@@ -109,12 +119,12 @@ static ht_region table_read(const ht_node *table, ht_region region)
     return region;
 }
 
-static ht_halo_bound table_most(const ht_node *table, const int64_t made[3])
+static ht_halo_bound table_most(const ht_node *table, const int64_t made[HT_GRID_AXES])
 {
     const ht_feed *feed = table->feed;
     int64_t columns = ht_ceil_div(made[HT_X], feed->cell.x) + 3;
     int64_t rows = ht_ceil_div(made[HT_Y], feed->cell.y) + 3;
-    return (ht_halo_bound){.maps = true,
+    return (ht_halo_bound){.maps = 1 << HT_X | 1 << HT_Y,
                            .extent = {MIN(ht_product(columns, feed->entries), table->image.width),
                                       MIN(rows, table->image.height)}};
 }
@@ -129,7 +139,8 @@ ht_region ht_halo_read(const ht_node *reader, const ht_node *input, ht_region ma
                                             : window_read(&reader->pass, made);
 }
 
-ht_halo_bound ht_halo_most(const ht_node *reader, const ht_node *input, const int64_t made[3])
+ht_halo_bound ht_halo_most(const ht_node *reader, const ht_node *input,
+                           const int64_t made[HT_GRID_AXES])
 {
     if (ht_node_is_table(input))
         return table_most(input, made);

@@ -13,13 +13,15 @@ ht_region ht_halo_read(const ht_node *reader, const ht_node *input, ht_region ma
 
 /* The most that ht_halo_read can give for a region of a given size, wherever that lies. */
 typedef struct ht_halo_bound {
-    /* The input is on another grid than the result. Then `extent` holds along x and y. */
-    bool maps;
-    int64_t extent[2];
-    int64_t margin[3]; /* along each other axis: how much it reads on each side of the region */
+    /* A bit for each axis along which the input is on another grid. There `extent` holds. */
+    unsigned maps;
+    int64_t extent[HT_GRID_AXES];
+    int64_t margin[HT_GRID_AXES]; /* along each other axis: how much it reads on each side of the
+                                     region */
 } ht_halo_bound;
 
-ht_halo_bound ht_halo_most(const ht_node *reader, const ht_node *input, const int64_t made[3]);
+ht_halo_bound ht_halo_most(const ht_node *reader, const ht_node *input,
+                           const int64_t made[HT_GRID_AXES]);
 
 /* Narrows one axis of `region` to the samples inside an image of `size` from which the border rule
  * fills it. Under `reflect`, for example, columns -3 to 1 come from columns 0 to 2. */

@@ -47,3 +47,11 @@ ht_budget ht_limits_budget(const ht_limits *limits)
         limits->memory ? limits->memory - limits->reserved : MIN(usual, limits->machine_memory);
     return budget;
 }
+
+int64_t ht_limits_resident_bytes(const ht_limits *limits)
+{
+    /* A CPU's memory is the host's, which has its own ceiling. */
+    const ht_budget budget = ht_limits_budget(limits);
+    return (limits->styles->profile->gpu ? budget.device : MIN(budget.device, budget.host / 2)) /
+           3 * 2;
+}

@@ -22,6 +22,7 @@ typedef struct ht_limits {
     int64_t reserved; /* the part of `memory` that statistics hold meanwhile */
 
     int64_t tile[2];      /* a width and height that the user insists on, or 0 */
+    bool shares_spills;   /* with other MPI ranks, so that none can stay on a device */
     bool keep_workspaces; /* more images of this shape follow, and will reuse the tiles' memory */
 } ht_limits;
 
@@ -36,6 +37,9 @@ int ht_limits_workers(const ht_limits *limits);
 
 /* The same limits for a sweep that only copies, in which the host stands in for a device. */
 ht_limits ht_limits_on_host(const ht_limits *limits);
+
+/* The part of the device's memory that resident spills may take. Tiles then keep to the rest. */
+int64_t ht_limits_resident_bytes(const ht_limits *limits);
 
 /* The budget that a sweep is first planned for. */
 ht_budget ht_limits_budget(const ht_limits *limits);

@@ -5,14 +5,20 @@ core_libcore_la_SOURCES += \
 	core/plan/fit.h \
 	core/plan/halo.c \
 	core/plan/halo.h \
+	core/plan/lifetimes.c \
+	core/plan/lifetimes.h \
 	core/plan/limits.c \
 	core/plan/limits.h \
 	core/plan/plan.c \
 	core/plan/plan.h \
+	core/plan/rounds.c \
+	core/plan/rounds.h \
 	core/plan/spill.c \
 	core/plan/spill.h \
 	core/plan/stages/bound.c \
 	core/plan/stages/bound.h \
+	core/plan/stages/fourier.c \
+	core/plan/stages/fourier.h \
 	core/plan/stages/lower.c \
 	core/plan/stages/lower.h \
 	core/plan/stages/periodic.c \

@@ -6,6 +6,8 @@
 
 #include "plan/cut.h"
 #include "plan/fit.h"
+#include "plan/lifetimes.h"
+#include "plan/rounds.h"
 #include "plan/spill.h"
 #include "plan/voids.h"
 #include "plan/window.h"
@@ -21,6 +23,8 @@ typedef struct planner {
     GHashTable *stored;   /* every spill so far, including those of only a part of a node */
     ht_region *windows;   /* by node index; NULL if every goal is a whole image */
     int64_t least_memory; /* after a refusal for memory */
+    bool cut_for_rounds;  /* the last cut was one between rounds */
+    bool has_residents;
 } planner;
 
 static GHashTable *copy_table(GHashTable *table)
@@ -88,17 +92,28 @@ static void make_schedules(ht_planned_sweep *planned, const ht_limits *limits)
     }
 }
 
+static void leave_room_for_residents(ht_limits *limits)
+{
+    int64_t bytes = ht_limits_resident_bytes(limits);
+    limits->device_memory = ht_limits_budget(limits).device - bytes;
+    limits->reserved += limits->styles->profile->gpu ? 0 : bytes;
+}
+
 /* Completes the sweep as it stands, unless it sets *cut to a node that should be spilled first. */
 static bool try_sweep(planner *self, ht_planned_sweep *planned, const ht_node **cut, GError **error)
 {
     g_clear_pointer(&planned->sweep.stored, g_hash_table_unref);
     planned->sweep.stored = copy_table(self->stored);
-    *cut = ht_cut_required(&planned->sweep);
+    const ht_limits *given = &self->request->limits;
+    *cut = ht_rounds_cut(&planned->sweep, given);
+    self->cut_for_rounds = *cut != NULL;
+    *cut = *cut ? *cut : ht_cut_required(&planned->sweep);
     if (*cut)
         return true;
     planned->on_host = !ht_sweep_computes(&planned->sweep);
-    const ht_limits *given = &self->request->limits;
     ht_limits limits = planned->on_host ? ht_limits_on_host(given) : *given;
+    if (self->has_residents && !planned->on_host)
+        leave_room_for_residents(&limits);
     make_schedules(planned, &limits);
     return ht_fit_sweep(planned, &limits, cut, &self->least_memory, error);
 }
@@ -131,10 +146,29 @@ static void span_planes(ht_region *region, const ht_node *fold)
         region->end[axis] = MAX(region->end[axis], ht_region_of(fold->pass.inputs[i]).end[axis]);
 }
 
+/* What the resident spills of other steps may still hold: up to three of each are kept. */
+static int64_t resident_bytes(const planner *self, const ht_node *beside)
+{
+    g_autoptr(GHashTable) steps = g_hash_table_new(NULL, NULL);
+    int64_t bytes = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, self->stored);
+    for (void *node, *found; g_hash_table_iter_next(&each, &node, &found);) {
+        const ht_feed *feed = found;
+        const char *step = ((const ht_node *)node)->step;
+        if (feed->resident && step != beside->step && g_hash_table_add(steps, (void *)step))
+            bytes += (((const ht_node *)node)->feed ? 1 : 3) * ht_spill_bytes(feed, &feed->whole);
+    }
+    return bytes;
+}
+
 static bool add_spill(planner *self, const ht_node *node, GError **error)
 {
-    const ht_feed feed = ht_spill_feed(node);
-    ht_delivery delivery = {node, feed.type, .blocking = feed.blocking};
+    ht_feed feed = ht_spill_feed(node);
+    if (self->cut_for_rounds && !ht_node_is_fold(node))
+        ht_rounds_place(&feed, &self->request->limits, resident_bytes(self, node));
+    self->has_residents |= feed.resident;
+    ht_delivery delivery = {node, feed.type, .blocking = feed.blocking, .resident = feed.resident};
     delivery.blocking.thread_bytes = ht_spill_block_bytes(&feed);
     const ht_region part = self->windows ? self->windows[node->index] : ht_region_of(&node->image);
     ht_planned_sweep *planned = g_new(ht_planned_sweep, 1);
@@ -150,7 +184,7 @@ static bool add_spill(planner *self, const ht_node *node, GError **error)
         span_planes(&planned->sweep.region, node);
     if (!add_sweep(self, planned, error))
         return false;
-    self->plan->spill_bytes += ht_spill_bytes(&feed, &part);
+    planned->spill_bytes = feed.resident ? 0 : ht_spill_bytes(&feed, &part);
     g_hash_table_insert(self->stored, (void *)node, planned->spill);
     if (covers(&part, node))
         g_hash_table_insert(self->plan->stored, (void *)node, planned->spill);
@@ -230,8 +264,10 @@ static ht_plan *make_plan(const ht_plan_request *request, int64_t *least_memory,
     g_autoptr(GHashTable) stored = copy_table(request->stored);
     g_autofree ht_region *windows = find_windows(request);
     planner self = {request, plan, stored, .windows = windows};
-    if (add_all(&self, error))
+    if (add_all(&self, error)) {
+        ht_plan_end_spills(plan, request->graph);
         return g_steal_pointer(&plan);
+    }
     *least_memory = self.least_memory;
     return NULL;
 }

@@ -20,7 +20,10 @@ typedef struct ht_planned_sweep {
     ht_sweep sweep;
     char *purpose;
     int times;
-    ht_feed *spill; /* what it writes, or NULL if it serves a goal */
+    ht_feed *spill;      /* what it writes, or NULL if it serves a goal */
+    int64_t spill_bytes; /* of disk */
+    /* NULL, or the sweep after which nothing reads that spill, so that it can be closed. */
+    const struct ht_planned_sweep *last_reader;
 
     bool on_host; /* it only copies, so it has one pair of schedules and uses no device */
     /* For each device, a schedule for each variant. The clean one is NULL if no tile could use it.
@@ -37,7 +40,7 @@ typedef struct ht_plan {
     /* Of ht_planned_sweep, in the order in which they run. The goals keep their own order. */
     GPtrArray *sweeps;
     GHashTable *stored;  /* as in ht_sweep: the whole spills that a later plan may read */
-    int64_t spill_bytes; /* of disk, for its own spills */
+    int64_t spill_bytes; /* of disk, for those of its own spills that are open at one time */
 } ht_plan;
 
 typedef struct ht_plan_request {

@@ -23,7 +23,8 @@ static ht_feed lay_out(const ht_image *image, ht_type type, bool planar, ht_size
                      .type = type,
                      .blocking = {.width = MIN(block.x, image->width),
                                   .height = MIN(block.y, image->height),
-                                  .planar = planar},
+                                  .planar = planar,
+                                  .by_rows = true},
                      .valid = !image->may_be_invalid};
     ht_blocking *blocking = &spill.blocking;
     while (ht_spill_block_bytes(&spill) > MOST_BLOCK_BYTES)

@@ -9,14 +9,15 @@
 /* A node that a sweep hands to a sink, with what planning needs to know of that sink. */
 typedef struct ht_delivery {
     const ht_node *node;
-    ht_type type; /* it must hold the node's samples */
+    ht_type type;  /* it must hold the node's samples */
+    bool resident; /* as in ht_feed; only for a spill */
     ht_blocking blocking;
     int64_t column_bytes; /* as in ht_sink */
 } ht_delivery;
 
 static inline ht_delivery ht_delivery_to(const ht_sink *sink, const ht_node *node, ht_type type)
 {
-    return (ht_delivery){node, type, sink->blocking, sink->column_bytes};
+    return (ht_delivery){node, type, false, sink->blocking, sink->column_bytes};
 }
 
 typedef struct ht_sweep {
@@ -49,7 +50,7 @@ static inline bool ht_sweep_computes(const ht_sweep *sweep)
 {
     for (int i = 0; i < sweep->delivery_count; i++) {
         const ht_feed *feed = ht_sweep_feed(sweep, sweep->deliveries[i].node);
-        if (!feed || feed->type != sweep->deliveries[i].type)
+        if (!feed || feed->type != sweep->deliveries[i].type || sweep->deliveries[i].resident)
             return true;
     }
     return false;

@@ -24,9 +24,10 @@ static ht_region region_read(const ht_node *node, const ht_node *input, const ht
     ht_region whole = ht_region_of(&input->image);
     ht_region read = ht_halo_read(node, input, region_made(node, *wanted));
     /* The pass that bounds an overshoot looks one pixel further than the resampling does. */
-    for (int axis = HT_X; axis <= HT_Y && node->pass.kind == HT_RESAMPLE; axis++) {
-        read.start[axis]--;
-        read.end[axis]++;
+    for (int axis = HT_X; axis <= HT_T; axis++) {
+        bool looks = node->maps >> axis & 1 && (axis <= HT_Y || node->pass.flags & HT_OVERSHOOTS);
+        read.start[axis] -= looks;
+        read.end[axis] += looks;
     }
     for (int axis = HT_X; axis <= HT_T; axis++) {
         /* What lies beyond an edge that wraps comes from the other side. */

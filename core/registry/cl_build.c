@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/checks.h"
+#include "base/region.h"
 #include "registry/cl_filter.h"
 #include "text/formula.h"
 #include "text/words.h"
@@ -16,6 +17,7 @@ typedef struct assembly {
     ht_pass pass;
     int defines, constants, tables; /* how many it wants, which may be more than fit */
     const char *last_used;          /* the parameter that a radius read last */
+    ht_axis axis;                   /* of the radius that is being worked out */
     GStringChunk *names;
 } assembly;
 
@@ -49,6 +51,10 @@ static bool look_up(void *user, const char *name, double *value, GError **error)
         self->last_used = param->name;
         if (param->kind == HT_INTEGER)
             add_macro(self, name, "", *value);
+        if (param->kind == HT_INTEGER && param->quantity == HT_LENGTH)
+            add_macro(self, name, "_y", arg->number_y);
+        if (param->quantity == HT_LENGTH && self->axis == HT_Y)
+            *value = arg->number_y;
         return true;
     }
     g_autofree char *hint = ht_names_hint(name, names);
@@ -63,10 +69,12 @@ bool ht_cl_radius_check(const ht_param *params, const char *formula, GError **er
 
 static bool set_halo(assembly *self, const ht_cl_pass *declared)
 {
-    static const char *const suffixes[HT_CL_AXES] = {"_x", "_y", "_z"};
-    int *halo[HT_CL_AXES] = {&self->pass.halo.x, &self->pass.halo.y, &self->pass.halo.z};
+    static const char *const suffixes[HT_CL_AXES] = {"_x", "_y", "_z", "_t"};
+    int *halo[HT_CL_AXES] = {&self->pass.halo.x, &self->pass.halo.y, &self->pass.halo.z,
+                             &self->pass.halo_t};
     for (int axis = 0; axis < HT_CL_AXES; axis++) {
         double radius = 0;
+        self->axis = axis;
         if (declared->radius[axis])
             ht_formula_evaluate(declared->radius[axis], look_up, self, &radius, NULL);
         if (!(radius >= 0 && radius <= LARGEST_RADIUS)) {
@@ -78,17 +86,32 @@ static bool set_halo(assembly *self, const ht_cl_pass *declared)
         *halo[axis] = (int)ceil(radius);
     }
     for (int axis = 0; axis < HT_CL_AXES; axis++)
-        add_macro(self, "radius", suffixes[axis], *halo[axis]);
+        if (axis != HT_T || declared->radius[axis])
+            add_macro(self, "radius", suffixes[axis], *halo[axis]);
     return true;
 }
 
-static bool add_parameters(assembly *self)
+static void add_constant(assembly *self, const char *name, const char *suffix, double value)
 {
+    g_autofree char *joined = g_strconcat(name, suffix, NULL);
+    if (self->constants++ < HT_MAX_NAMED)
+        self->pass.constants[self->constants - 1] =
+            (ht_named){g_string_chunk_insert_const(self->names, joined), value};
+}
+
+static bool add_parameters(assembly *self, unsigned spacings)
+{
+    static const char *const spacing_names[] = HT_CL_SPACINGS;
+    for (int axis = HT_X; axis <= HT_T; axis++)
+        if (spacings >> axis & 1)
+            add_constant(self, spacing_names[axis], "",
+                         self->step->spacing(self->step, axis, NULL));
     for (const ht_param *param = self->params; param->name; param++) {
         const ht_arg *arg = self->step->arg(self->step, param->name);
         if (param->kind != HT_LIST) {
-            if (self->constants++ < HT_MAX_NAMED)
-                self->pass.constants[self->constants - 1] = (ht_named){param->name, arg->number};
+            add_constant(self, param->name, "", arg->number);
+            if (param->quantity == HT_LENGTH)
+                add_constant(self, param->name, "_y", arg->number_y);
             continue;
         }
         if (self->tables++ < HT_MAX_TABLES)
@@ -147,7 +170,7 @@ const ht_image *ht_cl_filter_build(const ht_entry *entry, ht_step *step)
                                   .inputs = {result}}};
         for (int k = 0; k < declared->input_count; k++)
             self.pass.inputs[k] = images[declared->inputs[k]];
-        if (!set_halo(&self, declared) || !add_parameters(&self))
+        if (!set_halo(&self, declared) || !add_parameters(&self, filter->spacings))
             return NULL;
         images[HT_MAX_INPUTS + i] = result = step->pass(step, &self.pass);
         if (!result)

@@ -5,7 +5,12 @@
 
 #include "registry/registry.h"
 
-enum { HT_CL_AXES = 3, HT_CL_MAX_PASSES = 64, HT_CL_UNSAID = -1 };
+enum { HT_CL_AXES = 4, HT_CL_MAX_PASSES = 64, HT_CL_UNSAID = -1 };
+
+#define HT_CL_SPACINGS                                                                             \
+    {                                                                                              \
+        "ht_pixel_x", "ht_pixel_y", "ht_pixel_z", "ht_frame_seconds"                               \
+    }
 
 typedef struct ht_cl_pass {
     const char *name;               /* NULL if the file has no [pass] */
@@ -29,6 +34,7 @@ typedef struct ht_cl_filter {
     /* The header has no `any_orientation` key, and no body reads its position in the image. The
      * filter then counts as HT_ANY_ORIENTATION, unless it has a radius. */
     bool ignores_position;
+    unsigned spacings; /* a bit for each axis whose step a body reads, as `ht_pixel_x` */
 } ht_cl_filter;
 
 /* For ht_entry.build. */

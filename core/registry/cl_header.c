@@ -6,6 +6,7 @@
 #include "registry/cl_filter.h"
 #include "registry/entry.h"
 #include "text/code.h"
+#include "text/units.h"
 #include "text/value.h"
 #include "text/words.h"
 
@@ -47,7 +48,7 @@ static const ht_param pass_keys[] = {
 static const unsigned pass_flags[] = {HT_LANES,         HT_SELECTS,    HT_ALL_BANDS,
                                       HT_PARTIAL,       HT_KEEP_ALPHA, HT_NEW_MEANING,
                                       HT_MAKES_INVALID, HT_WIDENS,     HT_NEW_UNITS};
-#define RADIUS_KEYS "radius, radius_x, radius_y, radius_z"
+#define RADIUS_KEYS "radius, radius_x, radius_y, radius_z, radius_t"
 
 static const char *keep(const header *self, const char *text)
 {
@@ -79,17 +80,19 @@ static bool read_param(header *self, const ht_section *section, const char *name
         {.name = "kind", .kind = HT_CHOICE, .choices = "number, integer, flag, choice, list"},
         {.name = "min"},
         {.name = "max"},
+        {.name = "unit", .kind = HT_CHOICE, .choices = HT_QUANTITY_NAMES},
         {0},
     };
     if (g_strv_contains(dialect, name) || g_str_has_prefix(name, "ht_"))
         return ht_refuse(error, section->where, "'%s' has a meaning in kernels; use another name",
                          name);
     double kind = ht_section_find(section, "choices") ? HT_CHOICE : HT_NUMBER;
-    double min = -INFINITY, max = INFINITY;
+    double min = -INFINITY, max = INFINITY, quantity = HT_NO_QUANTITY;
     if (!ht_section_check_keys(section, keys, "default, choices, help", error) ||
         !ht_section_number(section, &keys[0], &kind, error) ||
         !ht_section_number(section, &keys[1], &min, error) ||
-        !ht_section_number(section, &keys[2], &max, error))
+        !ht_section_number(section, &keys[2], &max, error) ||
+        !ht_section_number(section, &keys[3], &quantity, error))
         return false;
     self->params[self->param_count++] = (ht_param){.name = keep(self, name),
                                                    .kind = (ht_param_kind)kind,
@@ -97,7 +100,8 @@ static bool read_param(header *self, const ht_section *section, const char *name
                                                    .min = min,
                                                    .max = max,
                                                    .choices = keep_value(self, section, "choices"),
-                                                   .help = keep_value(self, section, "help")};
+                                                   .help = keep_value(self, section, "help"),
+                                                   .quantity = (ht_quantity)quantity};
     return ht_param_check(self->params, self->param_count - 1, error) ||
            ht_fail_within(error, "%s: parameter '%s'", section->where, name);
 }
@@ -232,7 +236,8 @@ static bool read_passes(const header *self, const GPtrArray *sections, GError **
 
 static bool read_traits(const header *self, const char *source, GError **error)
 {
-    static const char *const positions[] = {"x", "xs", "y", "width", "height", NULL};
+    static const char *const positions[] = {"x",      "xs",         "y",          "width",
+                                            "height", "ht_pixel_x", "ht_pixel_y", NULL};
     static const struct {
         const char *key;
         unsigned trait;
@@ -246,6 +251,10 @@ static bool read_traits(const header *self, const char *source, GError **error)
             return false;
         self->filter->traits |= holds != 0 ? traits[i].trait : 0;
     }
+    static const char *const spacings[] = HT_CL_SPACINGS;
+    for (int axis = 0; axis < HT_CL_AXES; axis++)
+        self->filter->spacings |=
+            (unsigned)ht_source_mentions(source, (const char *[]){spacings[axis], NULL}) << axis;
     self->filter->ignores_position =
         !ht_section_find(self->main, "any_orientation") && !ht_source_mentions(source, positions);
     return true;

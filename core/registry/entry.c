@@ -59,6 +59,10 @@ bool ht_param_check(const ht_param *params, int index, GError **error)
             return ht_fail(error, HT_REFUSED, "it is declared twice");
     if ((unsigned)param->kind > HT_FILE)
         return ht_fail(error, HT_REFUSED, "its kind, %d, is unknown", (int)param->kind);
+    bool is_number = param->kind == HT_NUMBER || param->kind == HT_INTEGER;
+    if ((unsigned)param->quantity > HT_METRES ||
+        (param->quantity && !is_number && (param->kind != HT_LIST || param->quantity != HT_METRES)))
+        return ht_fail(error, HT_REFUSED, "a parameter of its kind cannot have that unit");
     if (!(param->min <= param->max))
         return ht_fail(error, HT_REFUSED, "min is above max; for no upper limit use INFINITY");
     if (param->kind == HT_CHOICE && (!param->choices || !*param->choices))
@@ -69,6 +73,15 @@ bool ht_param_check(const ht_param *params, int index, GError **error)
     if (param->preset && !ht_value_parse(param, param->preset, &preset, error))
         return ht_fail_within(error, "default '%s'", param->preset);
     return true;
+}
+
+bool ht_param_excuses(const ht_param *other, const ht_param *param)
+{
+    if (param->quantity != HT_LENGTH || param->min > 0 || param->preset || param->optional ||
+        !g_str_has_prefix(other->name, param->name))
+        return false;
+    const char *ending = other->name + strlen(param->name);
+    return g_str_equal(ending, "_z") || g_str_equal(ending, "_t");
 }
 
 static bool check_define(const ht_define *define, GError **error)

@@ -48,4 +48,7 @@ json_t *ht_registry_report(ht_registry *registry, const char *name, GError **err
 bool ht_registry_refuse(ht_registry *registry, const char *name, const char *others,
                         GError **error);
 
+/* Whether a step that gives `other` may leave out `param`, as `radius_t` allows for `radius`. */
+bool ht_param_excuses(const ht_param *other, const ht_param *param);
+
 #endif

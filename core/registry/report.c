@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "registry/registry.h"
+#include "text/units.h"
 #include "text/value.h"
 #include "text/words.h"
 
@@ -28,14 +29,22 @@ static json_t *report_limit(const ht_param *param, double limit)
     return whole ? json_integer((json_int_t)limit) : json_real(limit);
 }
 
-static json_t *report_param(const ht_param *param)
+static json_t *report_param(const ht_param *params, const ht_param *param)
 {
     g_auto(GStrv) kinds = ht_names_split(HT_KIND_NAMES);
-    return json_pack("{ss ss so sb so so so so}", "name", param->name, "kind", kinds[param->kind],
-                     "default", text_or_null(param->preset), "required",
-                     !param->preset && !param->optional, "min", report_limit(param, param->min),
-                     "max", report_limit(param, param->max), "choices",
-                     report_names(param->choices), "help", text_or_null(param->help));
+    g_auto(GStrv) quantities = ht_names_split(HT_QUANTITY_NAMES);
+    json_t *row = json_pack(
+        "{ss ss so sb so so so so ss?}", "name", param->name, "kind", kinds[param->kind], "default",
+        text_or_null(param->preset), "required", !param->preset && !param->optional, "min",
+        report_limit(param, param->min), "max", report_limit(param, param->max), "choices",
+        report_names(param->choices), "help", text_or_null(param->help), "unit",
+        param->quantity ? quantities[param->quantity] : NULL);
+    json_t *others = json_array();
+    for (const ht_param *other = params; other->name; other++)
+        if (ht_param_excuses(other, param))
+            json_array_append_new(others, json_string(other->name));
+    json_object_set_new(row, "required_unless", others);
+    return row;
 }
 
 static json_t *report_entry(const ht_entry *entry)
@@ -43,7 +52,7 @@ static json_t *report_entry(const ht_entry *entry)
     const ht_filter *filter = &entry->filter;
     json_t *params = json_array(), *defines = json_array();
     for (const ht_param *param = filter->params; param->name; param++)
-        json_array_append_new(params, report_param(param));
+        json_array_append_new(params, report_param(filter->params, param));
     for (const ht_define *define = filter->defines; define->name; define++)
         json_array_append_new(defines, json_pack("{ss so ss? ss?}", "name", define->name, "value",
                                                  text_or_null(define->value), "vendor",

@@ -5,6 +5,8 @@ core_libcore_la_SOURCES += \
 	core/text/formula.h \
 	core/text/ini.c \
 	core/text/ini.h \
+	core/text/units.c \
+	core/text/units.h \
 	core/text/value.c \
 	core/text/value.h \
 	core/text/words.c \

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "text/units.h"
 #include "text/words.h"
 
 /* Past this, a double skips integers. */
@@ -30,7 +31,7 @@ static char *plain_form(const char *text)
     return g_strstrip(g_string_free(plain, FALSE));
 }
 
-static bool check_range(const ht_param *param, double number, GError **error)
+bool ht_value_check_range(const ht_param *param, double number, GError **error)
 {
     if ((param->min == 0 && param->max == 0) || (number >= param->min && number <= param->max))
         return true;
@@ -61,10 +62,42 @@ static bool parse_number(const ht_param *param, const char *text, double *number
     bool open_ended = param->kind == HT_LIST && isinf(param->min) && isinf(param->max);
     if (isnan(*number) || (isinf(*number) && !open_ended))
         return ht_fail(error, HT_REFUSED, "out of range; use a finite number");
-    if (!check_range(param, *number, error))
+    if (!ht_value_check_range(param, *number, error))
         return false;
     if (param->kind == HT_INTEGER && (*number != floor(*number) || fabs(*number) > LARGEST_INTEGER))
         return ht_fail(error, HT_REFUSED, "a whole number is needed");
+    return true;
+}
+
+/* Where the unit starts in a text such as `0.2 um`, or NULL if it has none. */
+static const char *find_unit(const char *text)
+{
+    char *end = NULL;
+    g_ascii_strtod(text, &end);
+    const char *unit = end + strspn(end, " \t");
+    return end > text && !strchr(text, '\n') &&
+                   g_unichar_isalpha(g_utf8_get_char_validated(unit, -1))
+               ? unit
+               : NULL;
+}
+
+/* With a physical unit, the number is left in metres or seconds, and its range is checked once it
+ * has been converted to pixels. */
+static bool parse_quantity(const ht_param *param, const char *text, ht_arg *arg, GError **error)
+{
+    const char *name = param->quantity ? find_unit(text) : NULL;
+    ht_unit unit = {1, 0};
+    if (name && !ht_unit_find(name, param->quantity, &unit, error))
+        return false;
+    g_autofree char *digits = name ? g_strchomp(g_strndup(text, name - text)) : g_strdup(text);
+    const ht_param physical = {.max = INFINITY};
+    if (!parse_number(unit.dimensions ? &physical : param, digits, &arg->number, error))
+        return false;
+    arg->number_y = arg->number *= unit.worth;
+    arg->dimensions = unit.dimensions;
+    arg->unit = unit.dimensions && param->quantity != HT_DURATION
+                    ? pow(unit.worth, 1.0 / unit.dimensions)
+                    : 0;
     return true;
 }
 
@@ -215,6 +248,39 @@ static bool parse_list(const ht_param *param, char *text, ht_arg *arg, GError **
     return true;
 }
 
+/* A list with units, as `0.1 x 0.1 x 0.5 um` or `520nm, 610nm`. A number with no unit of its own
+ * takes the next one. */
+static bool parse_lengths(const char *text, ht_arg *arg, GError **error)
+{
+    g_autoptr(GRegex) between =
+        g_regex_new("\\s*[,;]\\s*|\\s*[x×]\\s*(?=[\\d.])|\\s+(?=[-+\\d.])", 0, 0, NULL);
+    if (g_regex_match_simple("(^|[^\\d.,])\\d+,\\d+([^\\d.,]|, |$)", text, 0, 0))
+        return ht_fail(error, HT_REFUSED,
+                       "a comma between digits could be a decimal comma; write a decimal point, or "
+                       "else put a blank after the comma");
+    g_auto(GStrv) words = g_regex_split(between, text, 0);
+    arg->count = arg->columns = g_strv_length(words);
+    arg->rows = arg->planes = arg->dimensions = 1;
+    double *numbers = g_new(double, arg->count);
+    arg->numbers = numbers;
+    for (int64_t i = arg->count - 1; i >= 0; i--) {
+        ht_arg one = {0};
+        if (!parse_quantity(&(ht_param){.quantity = HT_METRES}, words[i], &one, error))
+            return false;
+        arg->unit = one.unit ? one.unit : arg->unit;
+        if (!arg->unit)
+            return ht_fail(error, HT_REFUSED, "the last number needs a unit too");
+        arg->number = numbers[i] = one.unit ? one.number : one.number * arg->unit;
+    }
+    return true;
+}
+
+static bool has_units(const ht_param *param, const char *list)
+{
+    return param->quantity == HT_METRES && g_utf8_validate(list, -1, NULL) &&
+           g_regex_match_simple("[^\\P{L}eE]", list, 0, 0);
+}
+
 bool ht_value_parse(const ht_param *param, const char *text, ht_arg *arg, GError **error)
 {
     *arg = (ht_arg){0};
@@ -224,9 +290,11 @@ bool ht_value_parse(const ht_param *param, const char *text, ht_arg *arg, GError
     arg->text = g_strdup(text);
     switch (param->kind) {
     case HT_NUMBER:
-    case HT_INTEGER: return parse_number(param, plain, &arg->number, error);
+    case HT_INTEGER: return parse_quantity(param, plain, arg, error);
     case HT_FLAG: return parse_flag(plain, &arg->number, error);
-    case HT_LIST: return parse_list(param, plain, arg, error);
+    case HT_LIST:
+        return has_units(param, plain) ? parse_lengths(plain, arg, error)
+                                       : parse_list(param, plain, arg, error);
     default: return true;
     }
 }

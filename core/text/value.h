@@ -12,7 +12,10 @@ bool ht_value_parse(const ht_param *param, const char *text, ht_arg *arg, GError
 void ht_value_clear(ht_arg *arg);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ht_arg, ht_value_clear)
 
-/* The same for a key, with its place in the error. It sets `given`. */
+/* Refuses a number that is outside the parameter's limits. */
+bool ht_value_check_range(const ht_param *param, double number, GError **error);
+
+/* Parses a key as ht_value_parse does, with its place in the error. It sets `given`. */
 bool ht_key_parse(const ht_key *key, const ht_param *param, ht_arg *arg, GError **error);
 
 /* Parses a number, a flag (0 or 1) or a choice (its index). Leaves *number alone if the section

@@ -71,7 +71,7 @@ HT_EACH(k, BLOCK_Y)
     put(0, k, sums[k]);
 
 //! [pass through]
-#define THROUGH(k, i) in_any(0, (k)*LANES, 0, i, band)
+#define THROUGH(k, i) ht_in(0, (k)*LANES, 0, IN_TIME ? 0 : (i), IN_TIME ? (i) : 0, band)
 CORRELATE(BLOCK_X / LANES, THROUGH);
 HT_EACH(k, BLOCK_X / LANES)
     put(k *LANES, 0, sums[k]);

@@ -56,9 +56,18 @@ return is_valid(in_from(1, 0, 0)) ? in(0, 0) : INVALID;
  * outwards ring by ring, and most lanes are settled by the first few. `wanted` is the result in the
  * units of those samples, and invalid in a lane that is settled. See plan/bound.h. */
 //! [pass bound]
+#define ROW_HERE (ROW_AXIS == 1 ? y : ROW_AXIS == 2 ? z : t)
+#if ROW_AXIS == 1
+#define READ(b) HT_PASS(pixel)(HT_ARGUMENTS, column, row, z, b)
+#else
+#define READ(b)                                                                                    \
+    HT_PASS(voxel)                                                                                 \
+    (HT_ARGUMENTS, column, (whole)(y), ROW_AXIS == 2 ? row : (whole)(z),                           \
+     ROW_AXIS == 3 ? row : (whole)(t), b)
+#endif
 #define WINDOW_END(axis, end)                                                                      \
     HT_CONVERT(int, (HT_CONVERT(long, xs) * windows[5 * (axis) + 2] +                              \
-                     (y * windows[5 * (axis) + 3] + windows[5 * (axis) + (end)])) >>               \
+                     (ROW_HERE * windows[5 * (axis) + 3] + windows[5 * (axis) + (end)])) >>        \
                         FRACTION_BITS)
 const real result = in_from(1, 0, 0);
 const int is_colour = ALPHA >= 0 && band != ALPHA;
@@ -86,9 +95,9 @@ for (int ring = 0; ring <= max(reach_x, reach_y) && any_lane(is_valid(wanted)); 
                   row = top + ((bottom - top) >> 1) + dy;
             column = HT_CLAMP(column, left, right);
             row = HT_CLAMP(row, top, bottom);
-            real sample = in_pixel(column, row);
+            real sample = READ(band);
             if (is_colour) {
-                real alpha = HT_PASS(pixel)(HT_ARGUMENTS, column, row, z, ALPHA);
+                real alpha = READ(ALPHA);
                 sample = alpha > 0 ? (PREMULTIPLIED ? sample * white / alpha : sample) : INVALID;
             }
             low = sample < low ? sample : low;

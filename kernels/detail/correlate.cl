@@ -1,6 +1,7 @@
 /* A correlation with a list of taps, which leaves out weights of zero. The first RUNS entries of
  * `places` each start RUN taps down a column, which share their reads; SINGLES more follow. A DENSE
- * matrix is a run for each column, so its places are known here. */
+ * matrix is a run for each column, so its places are known here. The bands take turns among SETS of
+ * weights. */
 
 #define ADD_RUN(entry, length, first_weight)                                                       \
     {                                                                                              \
@@ -10,8 +11,10 @@
             real sample = in_any(0, dx, dy + row, dz, band);                                       \
             HT_EACH(i, length)                                                                     \
                 if (row >= i && row - i < BLOCK_Y)                                                 \
-                    sums[row - i] =                                                                \
-                        fma(sample, splat(weights[(first_weight) + i]), sums[row - i]);            \
+                    sums[row - i] = fma(                                                           \
+                        sample,                                                                    \
+                        splat(weights[band % SETS * (RUNS * RUN + SINGLES) + (first_weight) + i]), \
+                        sums[row - i]);                                                            \
         }                                                                                          \
     }
 /* Adding in batches keeps the rounding error of a large matrix small. */

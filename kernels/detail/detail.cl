@@ -15,7 +15,9 @@ real down = fma(splat(2), DOWN(0), DOWN(-1) + DOWN(1));
 return sqrt(fma(across, across, down *down));
 
 //! [pass log]
-#if AXES == 3
+#if AXES == 4
+return in_from(1, 0, 0) + in_from(2, 0, 0) + in_from(3, 0, 0) + in_from(4, 0, 0);
+#elif AXES == 3
 return in_from(1, 0, 0) + in_from(2, 0, 0) + in_from(3, 0, 0);
 #else
 return in_from(1, 0, 0) + in_from(2, 0, 0);
@@ -24,9 +26,10 @@ return in_from(1, 0, 0) + in_from(2, 0, 0);
 //! [pass dog]
 return in_from(1, 0, 0) - in_from(2, 0, 0);
 
-/* The larger eigenvalue of the Hessian, after `gain` has scaled it and chosen its sign. */
+/* The larger eigenvalue of the Hessian, after the gains have scaled it and chosen its sign. */
 //! [pass ridges]
-real xx = in_from(1, 0, 0) * gain, yy = in_from(2, 0, 0) * gain, xy = in_from(3, 0, 0) * gain;
+real xx = in_from(1, 0, 0) * gain_xx, yy = in_from(2, 0, 0) * gain_yy,
+     xy = in_from(3, 0, 0) * gain_xy;
 real spread = (xx - yy) * 0.5f;
 real larger = (xx + yy) * 0.5f + sqrt(fma(spread, spread, xy *xy));
 return larger < 0 ? splat(0) : larger;
@@ -36,9 +39,17 @@ return larger < 0 ? splat(0) : larger;
 //! [pass flat]
 return is_valid(in(0, 0)) ? splat(1) : INVALID;
 
+/* The first ratio, where a flat estimate stays flat when it is blurred. */
+//! [pass positive]
+return in(0, 0) < 0 ? splat(0) : in(0, 0);
+
+/* In the dark, Fourier transforms leave noise that may lie very near 0. So the expected light is
+ * taken to be at least a `least` part of what was observed, which is far less than it can really
+ * be. */
 //! [pass ratio]
-real observed = in(0, 0), expected = in_from(1, 0, 0);
-return observed > 0 && expected > 1e-30f ? observed / expected : splat(0);
+real observed = in(0, 0), expected = in_from(1, 0, 0), lowest = observed * least;
+return observed > 0 && expected > 1e-30f ? observed / (expected < lowest ? lowest : expected)
+                                         : splat(0);
 
 //! [pass update]
 real estimate = in_from(1, 0, 0) * in_from(2, 0, 0);

@@ -75,9 +75,10 @@ HT_EACH(k, ACROSS)
     put(k *LANES, 0, best[k]);
 
 //! [pass taps]
-/* `offsets` has x, y and z for each tap. */
+/* `offsets` has x, y, z and t for each tap. */
 #define TAP(i, k)                                                                                  \
-    in_any(0, offsets[3 * (i)] + (k)*LANES, offsets[3 * (i) + 1], offsets[3 * (i) + 2], band)
+    ht_in(0, offsets[4 * (i)] + (k)*LANES, offsets[4 * (i) + 1], offsets[4 * (i) + 2],             \
+          offsets[4 * (i) + 3], band)
 real best[ACROSS];
 HT_EACH(k, ACROSS)
     best[k] = TAP(0, k);

@@ -43,19 +43,27 @@ HT_INLINE int2 ht_border_steps(int at, int size, int border)
         int axis = HT_FIELD(AXIS), border = HT_FIELD(BORDER), bands = HT_FIELD(BANDS);             \
         int lines = axis ? HT_FIELD(ROWS) : HT_FIELD(COLUMNS);                                     \
         int count = axis ? HT_FIELD(COLUMNS) : HT_FIELD(ROWS);                                     \
-        ht_offset along = axis == 0 ? 1 : axis == 1 ? HT_PLACE(0, PITCH) : HT_PLACE(0, Z_STEP);    \
+        ht_offset along = axis == 0 ? 1                                                            \
+                          : axis == 2                                                              \
+                              ? HT_PLACE(0, Z_STEP)                                                \
+                              : HT_PLACE(0, PITCH) * (axis == 1 ? 1 : HT_PLACE(0, T_ROWS));        \
         ht_offset apart = axis ? 1 : HT_PLACE(0, PITCH);                                           \
-        for (int layer = 0; layer < HT_FIELD(PLANES) * bands; layer++)                             \
-            for (int line = 0; line < lines; line++) {                                             \
-                int x = HT_FIELD(X) + (axis ? 0 : line), y = HT_FIELD(Y) + (axis ? line : 0);      \
-                int z = HT_FIELD(Z) + layer / bands, at = axis == 0 ? x : axis == 1 ? y : z;       \
-                int2 steps = ht_border_steps(at, ht_record[HT_RECORD_WIDTH + axis], border);       \
-                global type *to = HT_ADDRESS(0, type, 1, x, y, z, layer % bands);                  \
-                global const type *source = to + steps.x * along, *edge = to + steps.y * along;    \
-                for (int i = 0; i < count; i++)                                                    \
-                    to[i * apart] = HT_BORDER_SAMPLE(type, invalid, border, source[i * apart],     \
-                                                     edge[i * apart]);                             \
-            }                                                                                      \
+        int layers = HT_FIELD(PLANES) * bands;                                                     \
+        for (int frame = 0; frame < (HT_FRAMES ? HT_FIELD(FRAMES) : 1); frame++)                   \
+            for (int layer = 0; layer < layers; layer++)                                           \
+                for (int line = 0; line < lines; line++) {                                         \
+                    int x = HT_FIELD(X) + (axis ? 0 : line), y = HT_FIELD(Y) + (axis ? line : 0);  \
+                    int z = HT_FIELD(Z) + layer / bands;                                           \
+                    int at = axis == 0 ? x : axis == 1 ? y : axis == 2 ? z : HT_FIELD(T) + frame;  \
+                    int2 steps = ht_border_steps(at, ht_record[HT_RECORD_WIDTH + axis], border);   \
+                    global type *to =                                                              \
+                        HT_ADDRESS(0, type, 1, x, HT_ROWS_AWAY(0, y, frame), z, layer % bands);    \
+                    global const type *source = to + steps.x * along,                              \
+                                      *edge = to + steps.y * along;                                \
+                    for (int i = 0; i < count; i++)                                                \
+                        to[i * apart] = HT_BORDER_SAMPLE(type, invalid, border, source[i * apart], \
+                                                         edge[i * apart]);                         \
+                }                                                                                  \
     }
 #else
 /* A launch is costly on a GPU, so one launch fills all the sides of a value, with a work-item for
@@ -64,51 +72,55 @@ HT_INLINE int2 ht_border_steps(int at, int size, int border)
     global const int *ht_record = (global const int *)ht_arena + ht_at;                            \
     int item = get_global_id(0);                                                                   \
     for (int count; item >= (count = HT_FIELD(COLUMNS) * HT_FIELD(ROWS) * HT_FIELD(PLANES) *       \
-                                     HT_FIELD(BANDS));                                             \
+                                     HT_FIELD(FRAMES) * HT_FIELD(BANDS));                          \
          item -= count)                                                                            \
         if ((ht_record += HT_FIELD(LENGTH)) == (global const int *)ht_arena + ht_end)              \
             return;                                                                                \
     int row = item / HT_FIELD(COLUMNS), layer = row / HT_FIELD(ROWS);                              \
     int x = HT_FIELD(X) + item % HT_FIELD(COLUMNS), y = HT_FIELD(Y) + row % HT_FIELD(ROWS);        \
-    int z = HT_FIELD(Z) + layer / HT_FIELD(BANDS), band = layer % HT_FIELD(BANDS)
+    int plane = layer / HT_FIELD(BANDS), band = layer % HT_FIELD(BANDS);                           \
+    int frame = HT_FRAMES ? plane / HT_FIELD(PLANES) : 0;                                          \
+    int z = HT_FIELD(Z) + plane - frame * HT_FIELD(PLANES)
 
 /* Leaves the work-item's result in `samples[0]`. Other work-items are still writing the border, so
- * it reads only inside the image: the eight corners of the box between the source sample and the
- * edge. It then applies the rule along x, y and z in turn. */
+ * it reads only inside the image: the corners of the box between the source sample and the edge. It
+ * then applies the rule along each axis in turn. */
+#define HT_BORDER_AXES (3 + HT_FRAMES)
+#define HT_TO_CORNER(i, axis) ((i) >> (axis)&1 ? steps[axis].y : steps[axis].x)
 #define HT_BORDER_FIND(type, invalid, READ)                                                        \
-    const int at[3] = {x, y, z}, border = HT_FIELD(BORDER);                                        \
-    int2 steps[3];                                                                                 \
-    type samples[8];                                                                               \
-    HT_EACH(axis, 3) {                                                                             \
+    const int at[4] = {x, y, z, HT_FIELD(T) + frame}, border = HT_FIELD(BORDER);                   \
+    int2 steps[4] = {0};                                                                           \
+    type samples[1 << HT_BORDER_AXES];                                                             \
+    HT_EACH(axis, HT_BORDER_AXES) {                                                                \
         steps[axis] = ht_border_steps(at[axis], ht_record[HT_RECORD_WIDTH + axis], border);        \
         steps[axis].x = HT_FIELD(WRAPS) >> axis & 1 ? 0 : steps[axis].x;                           \
         steps[axis].y = steps[axis].x ? steps[axis].y : 0;                                         \
     }                                                                                              \
-    HT_EACH(i, 8)                                                                                  \
+    HT_EACH(i, 1 << HT_BORDER_AXES)                                                                \
         samples[i] = i && border != HT_BORDER_EXTRAPOLATE                                          \
                          ? 0                                                                       \
-                         : READ(type, (x + (i & 1 ? steps[0].y : steps[0].x)),                     \
-                                (y + (i & 2 ? steps[1].y : steps[1].x)),                           \
-                                (z + (i & 4 ? steps[2].y : steps[2].x)));                          \
-    HT_EACH(axis, 3)                                                                               \
-        HT_EACH(i, 4 >> axis)                                                                      \
+                         : READ(type, (x + HT_TO_CORNER(i, 0)), (y + HT_TO_CORNER(i, 1)),          \
+                                (z + HT_TO_CORNER(i, 2)), (frame + HT_TO_CORNER(i, 3)));           \
+    HT_EACH(axis, HT_BORDER_AXES)                                                                  \
+        HT_EACH(i, 1 << (HT_BORDER_AXES - 1 - axis))                                               \
     samples[i] = !steps[axis].x                                                                    \
                      ? samples[2 * i]                                                              \
                      : HT_BORDER_SAMPLE(type, invalid, border, samples[2 * i], samples[2 * i + 1])
 
-#define HT_IN_ARENA(type, x, y, z) *HT_ADDRESS(0, type, 1, x, y, z, band)
+#define HT_IN_ARENA(type, x, y, z, dt) *HT_ADDRESS(0, type, 1, x, HT_ROWS_AWAY(0, y, dt), z, band)
 #define HT_BUFFER_BORDER(type, invalid)                                                            \
     kernel void border_##type(int ht_at, int ht_end, HT_MEMORY)                                    \
     {                                                                                              \
         HT_BORDER_ITEM;                                                                            \
         HT_BORDER_FIND(type, invalid, HT_IN_ARENA);                                                \
-        HT_IN_ARENA(type, x, y, z) = samples[0];                                                   \
+        HT_IN_ARENA(type, x, y, z, frame) = samples[0];                                            \
     }
 
 /* A kernel cannot both read and write one OpenCL image, so take_TYPE writes the border to the
  * arena, and give_TYPE copies it into the image. */
 #define HT_BORDER_TRANSIT(type) ((global type *)(ht_arena + HT_FIELD(SCRATCH)))[get_global_id(0)]
-#define HT_IN_IMAGE(type, x, y, z) ht_texel_##type(image, HT_TEXEL(0, 1, x, y, z, band))
+#define HT_IN_IMAGE(type, x, y, z, dt)                                                             \
+    ht_texel_##type(image, HT_TEXEL(0, 1, x, HT_ROWS_AWAY(0, y, dt), z, band))
 
 #define HT_IMAGE_BORDER(type, invalid, kind)                                                       \
     HT_INLINE type ht_texel_##type(read_only image2d_t image, int2 at)                             \
@@ -124,7 +136,7 @@ HT_INLINE int2 ht_border_steps(int at, int size, int border)
     kernel void give_##type(int ht_at, int ht_end, HT_MEMORY, write_only image2d_t image)          \
     {                                                                                              \
         HT_BORDER_ITEM;                                                                            \
-        write_image##kind(image, HT_TEXEL(0, 1, x, y, z, band),                                    \
+        write_image##kind(image, HT_TEXEL(0, 1, x, HT_ROWS_AWAY(0, y, frame), z, band),            \
                           (HT_TEXEL_##kind)(HT_BORDER_TRANSIT(type)));                             \
     }
 #endif

@@ -26,16 +26,21 @@
 
 #define in(dx, dy) in_any(0, dx, dy, 0, ht_band)
 #define in_from(n, dx, dy) in_any(n, dx, dy, 0, ht_band)
-#define in_any(n, dx, dy, dz, b)                                                                   \
+#define in_any(n, dx, dy, dz, b) ht_in(n, dx, dy, dz, 0, b)
+#define ht_in(n, dx, dy, dz, dt, b)                                                                \
     HT_JOIN(HT_IN_, HT_MENDED)                                                                     \
     (HT_JOIN(HT_INPUT_, n), HT_WITHIN(READ_X, dx, -HT_HALO_X, HT_LAST_X + HT_HALO_X),              \
      HT_WITHIN(READ_Y, dy, -HT_HALO_Y, HT_LAST_Y + HT_HALO_Y),                                     \
-     HT_WITHIN(READ_Z, dz, -HT_HALO_Z, HT_HALO_Z),                                                 \
+     HT_WITHIN(READ_Z, dz, -HT_HALO_Z, HT_LAST_OF_RUN(2) + HT_HALO_Z),                             \
+     HT_WITHIN(READ_T, dt, -HT_HALO_T, HT_LAST_OF_RUN(3) + HT_HALO_T),                             \
      HT_WITHIN(READ_BAND, b, 0, HT_JOIN(HT_LAST_BAND_, n)))
-#define HT_IN_0(input, dx, dy, dz, b) to_real(input(dx, dy, dz, b))
-#define HT_IN_1(input, dx, dy, dz, b)                                                              \
-    HT_PASS(mend)(to_real(input(dx, dy, dz, b)), to_real(input(0, 0, 0, b)), ht_flaw)
+#define HT_IN_0(input, dx, dy, dz, dt, b) to_real(input(dx, dy, dz, dt, b))
+#define HT_IN_1(input, dx, dy, dz, dt, b)                                                          \
+    HT_PASS(mend)(to_real(input(dx, dy, dz, dt, b)), to_real(input(0, 0, 0, 0, b)), ht_flaw)
 
+#define ht_voxel(xs, ys, zs, ts)                                                                   \
+    HT_PASS(voxel)(HT_ARGUMENTS, (whole)(xs), (whole)(ys), (whole)(zs), (whole)(ts), ht_band)
+#define ht_voxel_row(x, y, z, t) HT_PASS(voxel_row)(HT_ARGUMENTS, x, y, z, t, ht_band)
 #define in_pixel(xs, ys) HT_PASS(pixel)(HT_ARGUMENTS, (whole)(xs), (whole)(ys), ht_z, ht_band)
 #define in_row(x, y) HT_PASS(row)(HT_ARGUMENTS, x, y, ht_z, ht_band)
 #define in_table(columns, row)                                                                     \
@@ -51,6 +56,19 @@
                       ht_y + HT_WITHIN(PUT_Y, dy, 0, HT_LAST_Y), ht_z,                             \
                       HT_WITHIN(PUT_BAND, b, 0, BANDS - 1), HT_PASS(mark)(v, ht_flaw)))
 #define HT_COUNT_PUT_0 (void)0
+
+/* HT_RUN_AXIS is 2 for runs along z, 3 for t, and else negative. */
+#define ht_planes (HT_RUN_AXIS == 2 ? HT_FIELD(PLANES) : HT_RUN_AXIS == 3 ? HT_FIELD(FRAMES) : 1)
+#define HT_LAST_OF_RUN(axis) (HT_RUN_AXIS == (axis) ? ht_planes - 1 : 0)
+#define ht_put_plane(k, v)                                                                         \
+    do {                                                                                           \
+        const real ht_sample = (v);                                                                \
+        const int ht_plane = HT_WITHIN(PUT_PLANE, k, 0, ht_planes - 1);                            \
+        HT_FIELD(T) += HT_RUN_AXIS == 3 ? ht_plane : 0;                                            \
+        HT_STAGE(finish)                                                                           \
+        (HT_ARGUMENTS, ht_x, ht_y, ht_z + (HT_RUN_AXIS == 2 ? ht_plane : 0), ht_band, ht_sample);  \
+        HT_FIELD(T) -= HT_RUN_AXIS == 3 ? ht_plane : 0;                                            \
+    } while (0)
 
 #define lookup(table, w) HT_PASS(lookup_##table)(table, ht_length_##table, (whole)(w))
 #define lanes_at(table, i) to_real(HT_PASS(entries_##table)(table + (i)))
@@ -115,15 +133,26 @@
     const int x = ht_x, y = ht_y, z = ht_z, t = HT_FIELD(T), band = ht_band;                       \
     const int width = HT_FIELD(WIDTH), height = HT_FIELD(HEIGHT), depth = HT_FIELD(DEPTH);         \
     const whole xs = x + (whole)(HT_STEPS(1));
+/* Blocks count through bands, then planes along z, then time points. A run spans its own axis. */
+#define HT_BLOCK_PLANES (HT_RUN_AXIS == 2 ? 1 : HT_FIELD(PLANES))
+#define HT_BLOCK_FRAMES (HT_FRAMES && HT_RUN_AXIS != 3 ? HT_FIELD(FRAMES) : 1)
 #define HT_BLOCK_INDEX                                                                             \
-    ((((ht_z - HT_FIELD(Z)) * HT_LAYERS + ht_band) * HT_FIELD(ROWS) +                              \
+    (((((HT_FIELD(T) - HT_FIELD(START_T)) * HT_BLOCK_PLANES + ht_z - HT_FIELD(Z)) * HT_LAYERS +    \
+       ht_band) *                                                                                  \
+          HT_FIELD(ROWS) +                                                                         \
       (ht_y - HT_FIELD(Y)) / BLOCK_Y) *                                                            \
          HT_FIELD(COLUMNS) +                                                                       \
      (ht_x - HT_FIELD(X)) / BLOCK_X)
+/* Moves the record to the time point of a layer of blocks, and gives the layer's number in that. */
+#define HT_ENTER_FRAME(layer)                                                                      \
+    (HT_FRAMES ? (HT_FIELD(T) = HT_FIELD(START_T) + (layer) / (HT_BLOCK_PLANES * HT_LAYERS),       \
+                  (layer) % (HT_BLOCK_PLANES * HT_LAYERS))                                         \
+               : (layer))
 #define HT_FRONT_GUARD 64
 #define HT_BODY_SCRATCH                                                                            \
-    global uchar *const scratch = ht_arena + HT_FIELD(SCRATCH) + HT_GUARDED * HT_FRONT_GUARD +     \
-                                  (ht_offset)HT_BLOCK_SCRATCH * HT_BLOCK_INDEX;
+    global uchar *const scratch =                                                                  \
+        ht_arena + HT_FIELD(SCRATCH) + HT_GUARDED * HT_FRONT_GUARD +                               \
+        (ht_offset)HT_BLOCK_SCRATCH * (HT_SHARES_SCRATCH ? 0 : HT_BLOCK_INDEX);
 
 /* Wraps a body that returns its sample in a function that other passes of the stage can call. */
 #define HT_SAMPLE_FUNCTION                                                                         \
@@ -148,6 +177,7 @@
     HT_READ_RECORD((global const int *)ht_arena + ht_at)                                           \
     const int ht_x = HT_FIELD(X) + (int)get_group_id(0) * BLOCK_X;                                 \
     const int ht_y = HT_FIELD(Y) + (int)get_group_id(1) * BLOCK_Y;                                 \
-    const int ht_z = HT_FIELD(Z) + (int)get_group_id(2) / HT_LAYERS;                               \
-    const int ht_band = (int)get_group_id(2) % HT_LAYERS;                                          \
+    const int ht_layer = HT_ENTER_FRAME((int)get_group_id(2));                                     \
+    const int ht_z = HT_FIELD(Z) + ht_layer / HT_LAYERS;                                           \
+    const int ht_band = ht_layer % HT_LAYERS;                                                      \
     real *const ht_flaw = 0;

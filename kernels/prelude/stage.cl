@@ -22,7 +22,7 @@ HT_INLINE void HT_STAGE(block)(HT_PARAMETERS, HT_POSITION)
         HT_STAGE(finish)(HT_ARGUMENTS, ht_x, ht_y, ht_z, ht_band + band, 0);
 #elif defined(HT_STATES)
     for (int plane = 0; plane < HT_FIELD(PLANES); plane++) {
-        int z = ht_z + plane, first = HT_FIELD(FIRST) && (!HT_ALONG_Z || plane == 0);
+        int z = ht_z + plane, first = HT_FIELD(FIRST) && (!HT_FOLDS_Z || plane == 0);
         real state[HT_STATES], flaw = 0;
         for (int k = 0; k < HT_STATES; k++)
             state[k] = first ? splat(0)
@@ -57,7 +57,17 @@ HT_INLINE void HT_STAGE(block)(HT_PARAMETERS, HT_POSITION)
 HT_INLINE void HT_STAGE(nth_block)(HT_PARAMETERS, int column, int row, int layer)
 {
     int x = HT_FIELD(X) + column * BLOCK_X, y = HT_FIELD(Y) + row * BLOCK_Y;
+#if defined(HT_STATES) && HT_FRAMES
+    const int first = HT_FIELD(FIRST);
+    for (int frame = 0; frame < HT_FIELD(FRAMES); frame++) {
+        HT_FIELD(T) = HT_FIELD(START_T) + frame;
+        HT_FIELD(FIRST) = first && (HT_FOLDS_Z || frame == 0);
+        HT_STAGE(block)(HT_ARGUMENTS, x, y, HT_FIELD(Z), layer);
+    }
+    HT_FIELD(FIRST) = first;
+#else
     HT_STAGE(block)(HT_ARGUMENTS, x, y, HT_FIELD(Z) + layer / HT_LAYERS, layer % HT_LAYERS);
+#endif
 }
 
 #if HT_SERIAL
@@ -67,11 +77,12 @@ static __attribute__((noinline)) void HT_STAGE(run)(HT_MEMORY, global const int 
 #ifdef HT_STATES
     int layers = HT_LAYERS;
 #else
-    int layers = HT_LAYERS * HT_FIELD(PLANES);
+    int layers = HT_LAYERS * HT_BLOCK_PLANES * HT_BLOCK_FRAMES;
 #endif
     /* A tall window stays in the first-level cache only if it moves down a narrow strip. */
     int strip = HT_FIELD(STRIP);
-    for (int layer = 0; layer < layers; layer++)
+    for (int counted = 0; counted < layers; counted++) {
+        const int layer = HT_ENTER_FRAME(counted);
         for (int start = 0; start < HT_FIELD(COLUMNS); start += strip) {
             int end = min(start + strip, HT_FIELD(COLUMNS));
             for (int row = 0; row < HT_FIELD(ROWS); row++)
@@ -79,13 +90,15 @@ static __attribute__((noinline)) void HT_STAGE(run)(HT_MEMORY, global const int 
                 for (int column = start; column < end; column++)
                     HT_STAGE(nth_block)(HT_ARGUMENTS, column, row, layer);
         }
+    }
 }
 #else
 HT_KERNEL
 {
     HT_READ_RECORD((global const int *)ht_arena + ht_at)
     int column = get_global_id(0), row = get_global_id(1);
+    const int layer = HT_ENTER_FRAME((int)get_global_id(2));
     if (column < HT_FIELD(COLUMNS) && row < HT_FIELD(ROWS))
-        HT_STAGE(nth_block)(HT_ARGUMENTS, column, row, get_global_id(2));
+        HT_STAGE(nth_block)(HT_ARGUMENTS, column, row, layer);
 }
 #endif

@@ -11,7 +11,7 @@ typedef int ht_offset;
 
 #define HT_MEMORY global uchar *restrict ht_arena, global const uchar *restrict ht_tables
 #define HT_PARAMETERS                                                                              \
-    global uchar *ht_arena, global const uchar *ht_tables, const int *ht_record HT_IMAGE_PARAMETERS
+    global uchar *ht_arena, global const uchar *ht_tables, int *ht_record HT_IMAGE_PARAMETERS
 #define HT_ARGUMENTS ht_arena, ht_tables, ht_record HT_IMAGE_ARGUMENTS
 #define HT_POSITION int ht_x, int ht_y, int ht_z, int ht_band
 
@@ -21,10 +21,15 @@ typedef int ht_offset;
 #define HT_PLANE(place, z, band)                                                                   \
     ((ht_offset)((z)-HT_PLACE(place, Z)) * HT_PLACE(place, Z_STEP) +                               \
      (ht_offset)(band)*HT_PLACE(place, BAND_STEP))
+/* Time points lie one below another, so a step along t is a number of rows. A tile has several only
+ * under HT_FRAMES. */
+#define HT_ROWS_AWAY(place, dy, dt) ((dy) + (HT_FRAMES ? (dt)*HT_PLACE(place, T_ROWS) : 0))
+#define HT_TOP(place)                                                                              \
+    (HT_PLACE(place, Y) - HT_ROWS_AWAY(place, 0, HT_FIELD(T) - HT_PLACE(place, T)))
 /* `stride` is the samples from one pixel to the next: 1, or the bands of an interleaved value. */
 #define HT_ADDRESS(place, type, stride, x, y, z, band)                                             \
     ((global type *)(ht_arena + HT_PLACE(place, BASE)) + HT_PLANE(place, z, band) +                \
-     ((ht_offset)(y)-HT_PLACE(place, Y)) * HT_PLACE(place, PITCH) +                                \
+     ((ht_offset)(y)-HT_TOP(place)) * HT_PLACE(place, PITCH) +                                     \
      ((ht_offset)(x)-HT_PLACE(place, X)) * (stride))
 
 /* ---- Conversions between a sample in memory and one that a pass can compute on ---- */
@@ -95,8 +100,8 @@ HT_INLINE ulong ht_widen_float(float value)
     {                                                                                              \
         global const stored *plane =                                                               \
             (global const stored *)(ht_arena + HT_PLACE(place, BASE)) + HT_PLANE(place, z, band);  \
-        whole index = (y - HT_PLACE(place, Y)) * HT_PLACE(place, PITCH) +                          \
-                      (x - HT_PLACE(place, X)) * (stride);                                         \
+        whole index =                                                                              \
+            (y - HT_TOP(place)) * HT_PLACE(place, PITCH) + (x - HT_PLACE(place, X)) * (stride);    \
         HT_LANES_OF(uint) at = {HT_CONVERT(uint, index)};                                          \
         HT_LANES_OF(type) samples;                                                                 \
         HT_EACH_LANE samples.lane[i] = HT_GET_##format(plane + at.lane[i]);                        \
@@ -121,7 +126,7 @@ constant sampler_t ht_sampler = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE |
  * below another. Interleaved bands lie side by side instead. */
 #define HT_TEXEL(place, stride, x, y, z, band)                                                     \
     (int2)(((x)-HT_PLACE(place, X)) * (stride) + ((stride) > 1 ? (band) : 0),                      \
-           (y)-HT_PLACE(place, Y) + HT_PLANE(place, z, (stride) > 1 ? 0 : (band)))
+           (y)-HT_TOP(place) + HT_PLANE(place, z, (stride) > 1 ? 0 : (band)))
 
 #define HT_IMAGE_OPERAND(place, type, kind, stride)                                                \
     HT_INLINE type HT_STAGE(load##place)(HT_PARAMETERS, HT_POSITION, HT_OFFSETS)                   \

@@ -1,8 +1,10 @@
 /* One rank of a small window. The host appends a selection network for the rows of a block.
- * `reaches` has the window's reach along each row, and `ranks` the index for each count of valid
- * samples. */
+ * `reaches` has the window's reach along each column and then each row, and `ranks` the index for
+ * each count of valid samples. */
 
-#define AT(dx, dy, dz) in_any(0, dx, dy, dz, band)
+#define DEEP (2 * RADIUS_Z + 1)
+#define AT(dx, dy, plane)                                                                          \
+    ht_in(0, dx, dy, (plane) % DEEP - RADIUS_Z, (plane) / DEEP - RADIUS_T, band)
 #if HT_GPU && !REAL_IS_INTEGER
 #define LOW(a, b) fmin(a, b)
 #define HIGH(a, b) fmax(a, b)
@@ -15,17 +17,19 @@
 
 #define EACH_THROUGH(i, from, to) _Pragma("nounroll") for (int i = (from); i <= (to); i++)
 #define EACH_SAMPLE                                                                                \
-    EACH_THROUGH(dz, -RADIUS_Z, RADIUS_Z)                                                          \
-        EACH_THROUGH(dy, -RADIUS, RADIUS)                                                          \
-            for (int reach = DISK ? reaches[RADIUS + dy] : RADIUS, dx = -reach; dx <= reach; dx++)
+    EACH_THROUGH(plane, 0, PLANES - 1)                                                             \
+        EACH_THROUGH(dy, -RADIUS_Y, RADIUS_Y)                                                      \
+            for (int reach = DISK ? reaches[2 * RADIUS_X + 1 + RADIUS_Y + dy] : RADIUS_X,          \
+                     dx = -reach;                                                                  \
+                 dx <= reach; dx++)
 
 //! [pass network]
 #if MAY_BE_INVALID
 real flawed = 0;
-EACH_THROUGH(dz, -RADIUS_Z, RADIUS_Z)
-    EACH_THROUGH(dy, -RADIUS, RADIUS + BLOCK_Y - 1)
-        for (int dx = -RADIUS; dx <= RADIUS; dx++)
-            flawed = is_valid(AT(dx, dy, dz)) ? flawed : splat(1);
+EACH_THROUGH(plane, 0, PLANES - 1)
+    EACH_THROUGH(dy, -RADIUS_Y, RADIUS_Y + BLOCK_Y - 1)
+        for (int dx = -RADIUS_X; dx <= RADIUS_X; dx++)
+            flawed = is_valid(AT(dx, dy, plane)) ? flawed : splat(1);
 
 /* A network needs a fixed count of samples. Without one, halve the range of values that holds the
  * rank, and move its ends in to samples. Each round drops at least one. */
@@ -34,7 +38,7 @@ if (any_lane(flawed != 0)) {
         real low = REAL_HIGHEST, high = REAL_LOWEST, count = 0;
         EACH_SAMPLE
         {
-            real sample = AT(dx, row + dy, dz);
+            real sample = AT(dx, row + dy, plane);
             low = sample < low ? sample : low;
             high = sample > high ? sample : high;
             count += is_valid(sample) ? splat(1) : splat(0);
@@ -47,7 +51,7 @@ if (any_lane(flawed != 0)) {
             count = 0;
             EACH_SAMPLE
             {
-                real sample = AT(dx, row + dy, dz);
+                real sample = AT(dx, row + dy, plane);
                 real left = sample <= middle ? sample : low;
                 real right = sample > middle ? sample : high;
                 count += sample <= middle ? splat(1) : splat(0);

@@ -36,21 +36,18 @@
         type column[STRIP];                                                                        \
     }
 
-#define SIDE (2 * RADIUS + 1)
-#define PLANES (2 * RADIUS_Z + 1)
-#define SPAN (BLOCK_X + 2 * RADIUS)
-#define SAMPLES (SPAN * SPAN * PLANES)
+#define SIDE_X (2 * RADIUS_X + 1)
+#define SIDE_Y (2 * RADIUS_Y + 1)
+#define DEEP (2 * RADIUS_Z + 1)
+#define SPAN (BLOCK_X + 2 * RADIUS_X)
+#define LINES (BLOCK_Y + 2 * RADIUS_Y)
+#define SAMPLES (SPAN * LINES * PLANES)
 #define PADDED ((SAMPLES + 63) / 64 * 64)
 
 /* ---- Sorting ---- */
 
-/* An item is a key that orders like its sample, with invalid ones last, and the sample's place. */
-#if REAL_BITS == 64
-#define key_type ulong
-#else
-#define key_type uint
-#endif
-#if REAL_BITS <= 16 && SPAN <= 256 && !RADIUS_Z
+/* An item is a key, as keys.cl makes them, and the sample's place. */
+#if REAL_BITS <= 16 && SPAN <= 256 && LINES <= 256 && PLANES == 1
 #define PLACE_BITS 8
 #define item_type uint
 #define ITEM(key, place) ((key) << 16 | (place))
@@ -66,35 +63,8 @@
 #define PLACE(column, row, plane) ((column) | (row) << PLACE_BITS | (plane) << 2 * PLACE_BITS)
 #define COLUMN(place) ((place) & ((1 << PLACE_BITS) - 1))
 #define ROW(place) COLUMN((place) >> PLACE_BITS)
-#define PLANE(place) (RADIUS_Z ? (place) >> 2 * PLACE_BITS : 0)
+#define PLANE(place) (PLANES > 1 ? (place) >> 2 * PLACE_BITS : 0)
 #define DIGITS (1 << DIGIT_BITS)
-
-static key_type key_of(scalar sample)
-{
-#if REAL_IS_INTEGER
-    return (key_type)sample - (key_type)REAL_LOWEST;
-#else
-    const key_type sign = (key_type)1 << (REAL_BITS - 1);
-    key_type bits = HT_JOIN(as_, key_type)(sample);
-    return sample < 0 ? -bits : bits | sign;
-#endif
-}
-
-static scalar sample_of(key_type key)
-{
-#if REAL_IS_INTEGER
-    return (scalar)(key + (key_type)REAL_LOWEST);
-#else
-    const key_type sign = (key_type)1 << (REAL_BITS - 1);
-    return HT_JOIN(as_, scalar)(key & sign ? key ^ sign : -key);
-#endif
-}
-
-#if MAY_BE_INVALID
-#define IS_VALID_KEY(key) ((key) <= key_of(REAL_HIGHEST))
-#else
-#define IS_VALID_KEY(key) true
-#endif
 
 /* One round of a stable radix sort, in which each worker moves a stretch of the items. */
 static void sort_by_digit(global const item_type *from, global item_type *to, int shift,
@@ -138,11 +108,11 @@ static void sort_by_digit(global const item_type *from, global item_type *to, in
         return;                                                                                    \
     global item_type *items = (global item_type *)scratch, *spare = items + PADDED;                \
     key_type varying = 0, first_key = key_of(in(0, 0));                                            \
-    for (int line = 0; line < SPAN * PLANES; line++)                                               \
+    for (int line = 0; line < LINES * PLANES; line++)                                              \
         for (int column = worker; column < SPAN; column += WORKERS) {                              \
-            int row = line % SPAN, plane = line / SPAN;                                            \
-            key_type key =                                                                         \
-                key_of(in_any(0, column - RADIUS, row - RADIUS, plane - RADIUS_Z, band));          \
+            int row = line % LINES, plane = line / LINES;                                          \
+            key_type key = key_of(ht_in(0, column - RADIUS_X, row - RADIUS_Y,                      \
+                                        plane % DEEP - RADIUS_Z, plane / DEEP - RADIUS_T, band));  \
             items[line * SPAN + column] = ITEM(key, PLACE(column, row, plane));                    \
             varying |= key ^ first_key;                                                            \
         }                                                                                          \
@@ -194,43 +164,33 @@ static inline ulong members(global const ushort *columns, global const ushort *r
     for (int i = 0; i < 64; i += 16) {
         ushort16 across = LOAD_16(ushort, columns + 64 * level + i) - (ushort)left;
         ushort16 down = LOAD_16(ushort, rows + 64 * level + i) - (ushort)top;
-        short16 inside = (across > down ? across : down) < (ushort)SIDE;
+#if RADIUS_X == RADIUS_Y
+        short16 inside = (across > down ? across : down) < (ushort)SIDE_X;
+#else
+        short16 inside = (across < (ushort)SIDE_X) & (down < (ushort)SIDE_Y);
+#endif
 #if DISK
-        across -= (ushort)RADIUS;
-        down -= (ushort)RADIUS;
-        inside &= across * across <= (ushort)(RADIUS * RADIUS) - down * down;
+        across -= (ushort)RADIUS_X;
+        down -= (ushort)RADIUS_Y;
+        const ushort16 room = (ushort)(RADIUS_Y * RADIUS_Y) - down * down;
+#if RADIUS_X == RADIUS_Y
+        inside &= across * across <= room;
+#else
+        inside &=
+            CONVERT_16(short, CONVERT_16(uint, across * across) * (uint)(RADIUS_Y * RADIUS_Y) <=
+                                  CONVERT_16(uint, room) * (uint)(RADIUS_X * RADIUS_X));
+#endif
 #endif
         bits |= bits_of(inside) << i;
     }
     return bits;
 }
 
-static int count_bits(ulong bits)
-{
-#if HT_POCL
-    return __builtin_popcountl(bits);
-#else
-    return popcount(bits);
-#endif
-}
-
-/* Where the set bit lies that has `skipped` others below it. */
-static int find_bit(ulong bits, int skipped)
-{
-#if HT_POCL && defined(__BMI2__)
-    bits = __builtin_ia32_pdep_di(1UL << skipped, bits);
-#else
-    for (; skipped; skipped--)
-        bits &= bits - 1;
-#endif
-    return count_bits(~bits & (bits - 1));
-}
-
 //! [pass rank]
 /* Each column keeps a level, and how many of its window's samples lie below that. A step down
  * changes the count by the window's edges alone, and the rank is then a few levels away.
- * `reaches` has the window's reach along each column, and `ranks` the index for each count of
- * valid samples. */
+ * `reaches` has the window's reach along each column and then each row, and `ranks` the index for
+ * each count of valid samples. */
 SORT_BLOCK
 global ushort *columns = (global ushort *)spare, *rows = columns + PADDED;
 global level_type *levels = (global level_type *)(scratch + 2 * PADDED * sizeof *items);
@@ -238,22 +198,23 @@ for (int i = worker; i < SAMPLES; i += WORKERS) {
     int place = PLACE_OF(items[i]);
     columns[i] = COLUMN(place);
     rows[i] = ROW(place);
-    levels[(PLANE(place) * SPAN + ROW(place)) * SPAN + COLUMN(place)] =
+    levels[(PLANE(place) * LINES + ROW(place)) * SPAN + COLUMN(place)] =
         IS_VALID_KEY(KEY(items[i])) ? i / 64 : INVALID_LEVEL;
 }
 for (int i = SAMPLES + worker; i < PADDED; i += WORKERS)
     columns[i] = rows[i] = SPAN;
 SYNCHRONISE;
 
-#define REACH(i) (DISK ? reaches[i] : RADIUS)
-#define LEVELS(i, row) LOAD_STRIP(level_type, levels + (plane * SPAN + (row)) * SPAN + left + (i))
+#define REACH(i) (DISK ? reaches[i] : RADIUS_Y)
+#define ROW_REACH(i) (DISK ? reaches[SIDE_X + (i)] : RADIUS_X)
+#define LEVELS(i, row) LOAD_STRIP(level_type, levels + (plane * LINES + (row)) * SPAN + left + (i))
 level_type guess = PADDED / 128;
 for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORKERS * STRIP) {
     COLUMNS_OF(level_type) level = {(STRIP_OF(level_type))(guess)};
     COLUMNS_OF(int) below = {(STRIP_OF(int))(0)}, valid = {(STRIP_OF(int))(0)};
     for (int top = 0; top < BLOCK_Y && top < height - y; top++) {
         for (int plane = 0; plane < PLANES; plane++)
-            for (int line = 0; line < (top ? 1 : SIDE); line++) {
+            for (int line = 0; line < (top ? 1 : SIDE_Y); line++) {
                 STRIP_OF(level_type) more_below = 0, more_valid = 0;
 #define COUNT(sign, from)                                                                          \
     {                                                                                              \
@@ -262,13 +223,13 @@ for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORK
         more_valid sign ONE_IF(met != INVALID_LEVEL);                                              \
     }
                 if (!top) {
-                    for (int i = RADIUS - REACH(line); i <= RADIUS + REACH(line); i++)
+                    for (int i = RADIUS_X - ROW_REACH(line); i <= RADIUS_X + ROW_REACH(line); i++)
                         COUNT(+=, LEVELS(i, line))
                 } else {
 #pragma unroll 4
-                    for (int i = 0; i < SIDE; i++) {
-                        COUNT(+=, LEVELS(i, top + RADIUS + REACH(i)))
-                        COUNT(-=, LEVELS(i, top + RADIUS - REACH(i) - 1))
+                    for (int i = 0; i < SIDE_X; i++) {
+                        COUNT(+=, LEVELS(i, top + RADIUS_Y + REACH(i)))
+                        COUNT(-=, LEVELS(i, top + RADIUS_Y - REACH(i) - 1))
                     }
                 }
                 below.all += CONVERT_STRIP(int, more_below);
@@ -321,11 +282,11 @@ for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORK
         int top = BLOCK_Y, bottom = 0;
         for (; i < SAMPLES && KEY(items[i]) == KEY(items[run]); i++) {
             int column = COLUMN(PLACE_OF(items[i])) - left, row = ROW(PLACE_OF(items[i]));
-            if (column < 0 || column >= STRIP + 2 * RADIUS)
+            if (column < 0 || column >= STRIP + 2 * RADIUS_X)
                 continue;
-            int begin = max(row - 2 * RADIUS, 0);
+            int begin = max(row - 2 * RADIUS_Y, 0);
             int end = row < BLOCK_Y ? row + 1 : BLOCK_Y;
-            STRIP_OF(int) held = ONE_IF((steps.all <= column) & (steps.all > column - SIDE));
+            STRIP_OF(int) held = ONE_IF((steps.all <= column) & (steps.all > column - SIDE_X));
             changes[begin] += held;
             changes[end] -= held;
             top = begin < top ? begin : top;

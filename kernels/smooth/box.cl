@@ -49,7 +49,8 @@
     }
 
 #define ALONG(level, dx, i, b)                                                                     \
-    in_any(level, (dx) + (AXIS == 0 ? (i) : 0), AXIS == 1 ? (i) : 0, AXIS == 2 ? (i) : 0, b)
+    ht_in(level, (dx) + (AXIS == 0 ? (i) : 0), AXIS == 1 ? (i) : 0, AXIS == 2 ? (i) : 0,           \
+          AXIS == 3 ? (i) : 0, b)
 #define FINISHED(sum) (DIVIDES ? (sum) / divisor : (sum))
 
 //! [pass sum]
@@ -79,7 +80,7 @@ HT_EACH(k, BLOCK_Y)
 #define ADD(level, i) column += PAIR(level, i)
 #define ROW(i) PAIR(0, i)
 real shared = 0, sums[BLOCK_Y] = {0};
-for (int dx = RADIUS; dx >= 0; dx--) {
+for (int dx = WIDE; dx >= 0; dx--) {
     int reach = reaches[dx];
     if (2 * reach < BLOCK_Y) {
         for (int i = -reach; i <= reach; i++)

@@ -79,12 +79,12 @@ static inline void add_at(scalar *at, real more)
         difference = fabs(difference) < INFINITY ? difference : splat(0);                          \
     }
 
-/* Adds the neighbour at (dx, dy) from row k of the block. */
-#define ADD_NEIGHBOUR(k, dx, dy, its_difference, its_weight)                                       \
+/* Adds the neighbour at (dx, dy, dz, dt) from row k of the block. */
+#define ADD_NEIGHBOUR(k, dx, dy, dz, dt, its_difference, its_weight)                               \
     {                                                                                              \
         real difference = its_difference, weight = its_weight;                                     \
         if (ALPHA >= 0)                                                                            \
-            weight *= greater(in_any(0, dx, k + dy, 0, ALPHA), splat(0));                          \
+            weight *= greater(ht_in(0, dx, k + dy, dz, dt, ALPHA), splat(0));                      \
         SKIP_IF_INVALID                                                                            \
         sums[k] = fma(weight, difference, sums[k]);                                                \
         totals[k] += weight;                                                                       \
@@ -178,7 +178,7 @@ for (int dx = -RADIUS; dx <= RADIUS; dx++) {
         }
         exponentiate(weights, BLOCK_Y);
         HT_EACH(k, BLOCK_Y)
-            ADD_NEIGHBOUR(k, dx, dy, differences[k], weights[k])
+            ADD_NEIGHBOUR(k, dx, dy, 0, 0, differences[k], weights[k])
     }
 }
 PUT_MEANS;
@@ -186,40 +186,48 @@ PUT_MEANS;
 
 /* The patches of a block's rows overlap, so each of their rows is compared once. */
 //! [pass nlmeans]
-#if PATCH <= 4
-#define EACH_OF_PATCH(i, more) _Pragma("unroll") for (int i = -PATCH; i <= PATCH + (more); i++)
+#if PATCH_X <= 4 && PATCH_Y <= 4
+#define EACH_OF_PATCH(i, reach, more)                                                              \
+    _Pragma("unroll") for (int i = -(reach); i <= (reach) + (more); i++)
 #else
-#define EACH_OF_PATCH(i, more) for (int i = -PATCH; i <= PATCH + (more); i++)
+#define EACH_OF_PATCH(i, reach, more) for (int i = -(reach); i <= (reach) + (more); i++)
 #endif
-#define AREA ((2 * PATCH + 1) * (2 * PATCH + 1))
+#define EACH_PLANE(dz, dt, reach)                                                                  \
+    _Pragma("nounroll") for (int dt = -reach##_T; dt <= reach##_T; dt++)                           \
+        _Pragma("nounroll") for (int dz = -reach##_Z; dz <= reach##_Z; dz++)
+#define AREA ((2 * PATCH_X + 1) * (2 * PATCH_Y + 1) * (2 * PATCH_Z + 1) * (2 * PATCH_T + 1))
 START_MEANS;
-for (int dy = -SEARCH; dy <= SEARCH; dy++)
-    for (int dx = -SEARCH; dx <= SEARCH; dx++) {
-        real weights[BLOCK_Y], distances[BLOCK_Y] = {0}, missing[BLOCK_Y] = {0};
-        EACH_OF_PATCH(row, BLOCK_Y - 1) {
-            real squares = 0, holes = 0;
-            EACH_OF_PATCH(i, 0) {
-                real gap = in(dx + i, dy + row) - in(i, row);
+EACH_PLANE(dz, dt, SEARCH)
+    for (int dy = -SEARCH_Y; dy <= SEARCH_Y; dy++)
+        for (int dx = -SEARCH_X; dx <= SEARCH_X; dx++) {
+            real weights[BLOCK_Y], distances[BLOCK_Y] = {0}, missing[BLOCK_Y] = {0};
+            EACH_OF_PATCH(row, PATCH_Y, BLOCK_Y - 1) {
+                real squares = 0, holes = 0;
+                EACH_PLANE(plane, frame, PATCH)
+                    EACH_OF_PATCH(i, PATCH_X, 0) {
+                        real gap = ht_in(0, dx + i, dy + row, dz + plane, dt + frame, band) -
+                                   ht_in(0, i, row, plane, frame, band);
 #if MAY_BE_INVALID
-                holes += is_valid(gap) ? splat(0) : splat(1);
-                gap = is_valid(gap) ? gap : splat(0);
+                        holes += is_valid(gap) ? splat(0) : splat(1);
+                        gap = is_valid(gap) ? gap : splat(0);
 #endif
-                squares = fma(gap, gap, squares);
+                        squares = fma(gap, gap, squares);
+                    }
+                HT_EACH(k, BLOCK_Y)
+                    if (row >= k - PATCH_Y && row <= k + PATCH_Y) {
+                        distances[k] += squares;
+                        missing[k] += holes;
+                    }
             }
-            HT_EACH(k, BLOCK_Y)
-                if (row >= k - PATCH && row <= k + PATCH) {
-                    distances[k] += squares;
-                    missing[k] += holes;
-                }
-        }
-        HT_EACH(k, BLOCK_Y) {
+            HT_EACH(k, BLOCK_Y) {
 #if MAY_BE_INVALID
-            distances[k] *= missing[k] > 0 ? AREA / (AREA - missing[k]) : splat(1);
+                distances[k] *= missing[k] > 0 ? AREA / (AREA - missing[k]) : splat(1);
 #endif
-            weights[k] = lesser(fma(distances[k], splat(-scale), splat(allowance)), splat(0));
+                weights[k] = lesser(fma(distances[k], splat(-scale), splat(allowance)), splat(0));
+            }
+            exponentiate(weights, BLOCK_Y);
+            HT_EACH(k, BLOCK_Y)
+                ADD_NEIGHBOUR(k, dx, dy, dz, dt, ht_in(0, dx, k + dy, dz, dt, band) - centres[k],
+                              weights[k])
         }
-        exponentiate(weights, BLOCK_Y);
-        HT_EACH(k, BLOCK_Y)
-            ADD_NEIGHBOUR(k, dx, dy, in(dx, k + dy) - centres[k], weights[k])
-    }
 PUT_MEANS;

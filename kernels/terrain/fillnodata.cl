@@ -38,7 +38,7 @@ for (int i = 0; i <= (int)radius; i++) {
     HT_EACH(q, 4) {
         /* The pixel's own column belongs to the left. */
         int dx = q & 1 ? i : -i, at = 4 * band + (q & BELOW);
-        real away = in_any(1, dx, 0, 0, at),
+        real away = in_any(1, dx, 0, 0, at) * aspect,
              square = q & 1 && i == 0 ? beyond : away * away + across;
         samples[q] = square < least[q] ? in_any(1, dx, 0, 0, at + SAMPLE) : samples[q];
         least[q] = square < least[q] ? square : least[q];

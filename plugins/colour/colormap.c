@@ -1,4 +1,5 @@
 #include "../common/scope.h"
+#include "../common/span.h"
 #include "colour.h"
 #include "ramp.h"
 
@@ -61,6 +62,20 @@ static void fill_segments(ht_step *step, const ht_ramp *ramp, const ht_summary *
     }
 }
 
+static void record_ends(ht_step *step, const ht_statistics *all)
+{
+    double *ends = step->allocate(step, all->planes, sizeof *ends);
+    for (int high = 0; ends && high < 2; high++) {
+        const char *name = high ? "max" : "min";
+        for (int64_t plane = 0; plane < all->planes; plane++) {
+            const ht_summary *summary = all->summaries[plane * all->bands];
+            ends[plane] = ht_physical_value(step->inputs[0], 0, high ? summary->max : summary->min);
+        }
+        if (!step->arg(step, name)->given)
+            step->chose(step, name, ends, all->planes);
+    }
+}
+
 /* Adds the table of segments, for one plane or for each, and what describes it. */
 static bool add_segments(ht_step *step, const ht_ramp *ramp, ht_pass *pass)
 {
@@ -72,6 +87,7 @@ static bool add_segments(ht_step *step, const ht_ramp *ramp, ht_pass *pass)
         if (!statistics)
             return false;
         ht_warn_of_unmarked_nodata(step, statistics);
+        record_ends(step, statistics);
     }
     int64_t planes = statistics ? statistics->planes : 1, count = ramp->even ? 1 : ramp->count - 1;
     segment *segments = step->allocate(step, planes * count, sizeof *segments);

@@ -118,6 +118,7 @@ const ht_image *ht_tone_map(ht_step *step, const ht_image *image)
     if (!measure(step, image, &found))
         return NULL;
     double exposure = found.is_known ? MIDDLE_GRAY / found.median : 1;
+    step->chose(step, "exposure", &exposure, 1);
     return ht_light_pass(step,
                          (ht_pass){.name = "tone_map",
                                    .inputs = {image},

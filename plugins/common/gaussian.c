@@ -1,8 +1,7 @@
 #include "gaussian.h"
 
 #include <math.h>
-
-#include "window.h"
+#include <stdio.h>
 
 /* The kernel has a case for each tap up to this radius. */
 #define MOST_UNROLLED 16
@@ -42,49 +41,64 @@ static ht_image *along(ht_step *step, const ht_image *input, int axis, const ht_
 {
     /* Several sums at once hide the time that each addition takes. Down the image they also share
      * what they read, and so they do across it where a work-item has one lane. */
-    static const ht_size cpu_blocks[] = {{8, 1}, {1, 5}, {4, 1}};
-    static const ht_size gpu_blocks[] = {{8, 1}, {1, 16}, {1, 1}};
+    static const ht_size cpu_blocks[] = {{8, 1}, {1, 5}, {4, 1}, {4, 1}};
+    static const ht_size gpu_blocks[] = {{8, 1}, {1, 16}, {1, 1}, {1, 1}};
     int radius = taps->radius;
     return step->pass(
         step,
-        &(ht_pass){
-            .name = axis == 0   ? "across"
-                    : axis == 1 ? "down"
-                                : "through",
-            .source = source,
-            .policy = policy,
-            .flags = HT_LANES | flags,
-            .inputs = {input},
-            .halo = {axis == 0 ? radius : 0, axis == 1 ? radius : 0, axis == 2 ? radius : 0},
-            .cpu_block = cpu_blocks[axis],
-            .gpu_block = gpu_blocks[axis],
-            .defines = {{"SHORT_RADIUS", radius <= MOST_UNROLLED ? radius : 0}, {"ODD", taps->odd}},
-            .constants = {{"radius", radius}},
-            .tables = {{"weights", HT_FLOAT64, radius + 1, taps->weights}}});
+        &(ht_pass){.name = axis == 0   ? "across"
+                           : axis == 1 ? "down"
+                                       : "through",
+                   .source = source,
+                   .policy = policy,
+                   .flags = HT_LANES | flags,
+                   .inputs = {input},
+                   .halo = {axis == 0 ? radius : 0, axis == 1 ? radius : 0, axis == 2 ? radius : 0},
+                   .halo_t = axis == 3 ? radius : 0,
+                   .cpu_block = cpu_blocks[axis],
+                   .gpu_block = gpu_blocks[axis],
+                   .defines = {{"SHORT_RADIUS", radius <= MOST_UNROLLED ? radius : 0},
+                               {"ODD", taps->odd},
+                               {"IN_TIME", axis == 3}},
+                   .constants = {{"radius", radius}},
+                   .tables = {{"weights", HT_FLOAT64, radius + 1, taps->weights}}});
 }
 
-ht_image *ht_separable(ht_step *step, const ht_image *input, const ht_taps taps[3],
+void ht_gaussian_taps_along(ht_step *step, const char *name, const double sigmas[HT_AXIS_COUNT],
+                            double truncate, ht_taps taps[HT_AXIS_COUNT])
+{
+    const bool in_plane_only = !sigmas[HT_ALONG_Z] && !sigmas[HT_ALONG_T];
+    for (int axis = 0; axis < HT_AXIS_COUNT; axis++) {
+        char key[32];
+        snprintf(key, sizeof key, "%s%s", name,
+                 axis == HT_ALONG_Z   ? "_z"
+                 : axis == HT_ALONG_T ? "_t"
+                                      : "");
+        bool wanted = sigmas[axis] > 0 || (axis <= HT_ALONG_Y && in_plane_only);
+        taps[axis] = wanted ? ht_gaussian_taps(step, key, sigmas[axis], truncate, 0) : (ht_taps){0};
+    }
+}
+
+ht_image *ht_separable(ht_step *step, const ht_image *input, const ht_taps taps[HT_AXIS_COUNT],
                        ht_policy policy, unsigned flags)
 {
-    if (taps[2].radius > 0 && !ht_require_depth(step, "sigma_z"))
-        return NULL;
-    /* z goes first, so that the other passes run on no more planes than are wanted, and y next,
+    /* t and z go first, so that the other passes run on no more planes than are wanted, and y next,
      * since it converts each of a file's integers only a few times. */
-    int last = taps[0].weights ? 0 : taps[1].weights ? 1 : 2;
+    int last = 0;
+    while (last < HT_ALONG_T && !taps[last].weights)
+        last++;
     ht_image *result = NULL;
-    for (int axis = 2; axis >= last; axis--)
+    for (int axis = HT_ALONG_T; axis >= last; axis--)
         if (taps[axis].weights)
             input = result =
                 along(step, input, axis, &taps[axis], policy, axis == last ? flags : HT_PARTIAL);
     return result;
 }
 
-ht_image *ht_gaussian(ht_step *step, const ht_image *input, double sigma, double sigma_z,
+ht_image *ht_gaussian(ht_step *step, const ht_image *input, const double sigmas[HT_AXIS_COUNT],
                       double truncate)
 {
-    ht_taps taps[3] = {ht_gaussian_taps(step, "sigma", sigma, truncate, 0)};
-    taps[1] = taps[0];
-    if (sigma_z > 0)
-        taps[2] = ht_gaussian_taps(step, "sigma_z", sigma_z, truncate, 0);
+    ht_taps taps[HT_AXIS_COUNT];
+    ht_gaussian_taps_along(step, "sigma", sigmas, truncate, taps);
     return ht_separable(step, input, taps, HT_AVERAGE, 0);
 }

@@ -44,6 +44,15 @@ ht_type ht_float_type(ht_type type)
     return type <= HT_INT16 || type == HT_FLOAT16 || type == HT_FLOAT32 ? HT_FLOAT32 : HT_FLOAT64;
 }
 
+double ht_physical_value(const ht_image *image, int band, double sample)
+{
+    const ht_units *units = &image->units[band];
+    if (image->stays_packed)
+        return sample;
+    return units->curve ? units->curve[(int)fmin(fmax(sample, 0), units->curve_count - 1)]
+                        : sample * units->scale + units->offset;
+}
+
 ht_span ht_span_of(double number)
 {
     return (ht_span){number, number, number == floor(number)};

@@ -24,6 +24,9 @@ bool ht_span_fits(ht_span span, ht_type type);
 /* The first of float32 and float64 that has every value of the type, or else float64. */
 ht_type ht_float_type(ht_type type);
 
+/* A sample of the image, in the units in which a user would type it. */
+double ht_physical_value(const ht_image *image, int band, double sample);
+
 ht_span ht_span_of(double number);
 ht_span ht_span_union(ht_span a, ht_span b);
 

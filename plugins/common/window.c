@@ -1,18 +1,20 @@
 #include "window.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* How to give a step the planes that it wants, or do without. */
-static const char *remedy(const ht_image *image, const char *param)
+static const char *remedy(const ht_image *image, int axis)
 {
-    if (image->frames > 1)
-        return strncmp(param, "radius", strlen("radius")) == 0
-                   ? "it is a time series, and there is no radius_t yet, so to filter through time "
-                     "read its frames as slices, with axes = z in [source]"
-                   : "it is a time series, and there is no sigma_t yet, so to filter through time "
-                     "read its frames as slices, with axes = z in [source]";
+    if (axis == HT_ALONG_Z && image->frames > 1)
+        return "it is a time series, so use the key for t, or read its frames as slices with axes "
+               "= z in [source]";
+    if (image->depth > 1)
+        return "it is a stack along z, so use the key for z, or read its slices as frames with "
+               "axes = t in [source]";
+    if (axis == HT_ALONG_T)
+        return "if its pages are frames, set axes = t in [source]";
     if (image->loose_page)
         return "to take its pages as a stack, set axes = z in [source]";
     if (image->bands > 1 && image->colour == HT_GRAY)
@@ -21,45 +23,70 @@ static const char *remedy(const ht_image *image, const char *param)
     return "filter it within the plane, or if it is a page of a stack, set axes = z in [source]";
 }
 
-bool ht_require_depth(ht_step *step, const char *param)
+bool ht_require_planes(ht_step *step, const char *param, int axis)
 {
     const ht_image *image = step->inputs[0];
     int64_t planes = step->arg(step, param)->planes;
-    if (image->depth > 1)
+    if (ht_size_along(image, axis) > 1)
         return true;
     if (planes > 1)
         step->refuse(step, param, "%s has %d planes, but %s has only one plane along z; %s", param,
-                     (int)planes, step->input_names[0], remedy(image, param));
+                     (int)planes, step->input_names[0], remedy(image, axis));
     else
-        step->refuse(step, param, "%s reaches along z, but %s has only one plane along z; %s",
-                     param, step->input_names[0], remedy(image, param));
+        step->refuse(step, param, "%s reaches along %c, but %s has only one plane along %c; %s",
+                     param, "xyzt"[axis], step -> input_names[0], "xyzt"[axis],
+                     remedy(image, axis));
     return false;
 }
 
-int ht_radius_z(ht_step *step)
+void ht_lengths_of(ht_step *step, const char *name, bool stacked, double lengths[HT_AXIS_COUNT])
 {
-    int radius = (int)step->arg(step, "radius_z")->number;
-    return radius > 0 && ht_require_depth(step, "radius_z") ? radius : 0;
+    lengths[HT_ALONG_X] = step->arg(step, name)->number;
+    lengths[HT_ALONG_Y] = step->arg(step, name)->number_y;
+    for (int axis = HT_ALONG_Z; axis <= HT_ALONG_T; axis++) {
+        char key[32];
+        snprintf(key, sizeof key, "%s_%c", name, "xyzt"[axis]);
+        double length = stacked ? step->arg(step, key)->number : 0;
+        lengths[axis] = length > 0 && ht_require_planes(step, key, axis) ? length : 0;
+    }
+}
+
+ht_window ht_box_of(ht_step *step, const char *name, bool stacked)
+{
+    double radii[HT_AXIS_COUNT];
+    ht_lengths_of(step, name, stacked, radii);
+    return (ht_window){.radii = {(int)radii[0], (int)radii[1], (int)radii[2], (int)radii[3]}};
 }
 
 ht_window ht_window_of(ht_step *step)
 {
-    return (ht_window){.radius = (int)step->arg(step, "radius")->number,
-                       .radius_z = ht_radius_z(step),
-                       .disk = step->arg(step, "shape")->number != 0};
+    ht_window window = ht_box_of(step, "radius", true);
+    window.disk = step->arg(step, "shape")->number != 0 && window.radii[HT_ALONG_X] &&
+                  window.radii[HT_ALONG_Y];
+    return window;
 }
 
-int ht_window_reach(ht_window window, int offset)
+int ht_window_reach(ht_window window, int axis, int offset)
 {
-    if (abs(offset) > window.radius)
+    const int64_t along = window.radii[axis], across = window.radii[!axis];
+    if (abs(offset) > across)
         return -1;
-    return window.disk ? (int)sqrt(window.radius * window.radius - offset * offset) : window.radius;
+    if (!window.disk || !across)
+        return (int)along;
+    const int64_t square =
+        along * along * (across * across - (int64_t)offset * offset) / (across * across);
+    return (int)sqrt((double)square);
+}
+
+int64_t ht_window_planes(ht_window window)
+{
+    return (2 * (int64_t)window.radii[HT_ALONG_Z] + 1) * (2 * window.radii[HT_ALONG_T] + 1);
 }
 
 int64_t ht_window_samples(ht_window window)
 {
     int64_t area = 0;
-    for (int row = -window.radius; row <= window.radius; row++)
-        area += 2 * ht_window_reach(window, row) + 1;
-    return area * (2 * window.radius_z + 1);
+    for (int row = -window.radii[HT_ALONG_Y]; row <= window.radii[HT_ALONG_Y]; row++)
+        area += 2 * ht_window_reach(window, HT_ALONG_X, row) + 1;
+    return area * ht_window_planes(window);
 }

@@ -5,22 +5,32 @@
 #include <halotile/plugin.h>
 
 #define HT_MAX_RANK_RADIUS 255
+#define HT_MAX_RADIUS_T 65535
 
-/* A square or a disk, in each plane within `radius_z`. */
+enum { HT_ALONG_X, HT_ALONG_Y, HT_ALONG_Z, HT_ALONG_T, HT_AXIS_COUNT };
+
+/* A rectangle or an ellipse, in each plane within the radii along z and t. The first two radii
+ * differ only for a length on pixels that are not square. */
 typedef struct ht_window {
-    int radius, radius_z;
+    int radii[HT_AXIS_COUNT];
     bool disk;
 } ht_window;
 
 #define HT_RADIUS_PARAM(limit)                                                                     \
     {                                                                                              \
-        .name = "radius", .kind = HT_INTEGER, .max = (limit),                                      \
+        .name = "radius", .kind = HT_INTEGER, .max = (limit), .quantity = HT_LENGTH,               \
         .help = "how far the window reaches from its centre, in pixels"                            \
     }
-#define HT_RADIUS_Z_PARAM(limit)                                                                   \
+#define HT_STACK_RADIUS_PARAMS(limit)                                                              \
+    {.name = "radius_z",                                                                           \
+     .kind = HT_INTEGER,                                                                           \
+     .preset = "0",                                                                                \
+     .max = (limit),                                                                               \
+     .quantity = HT_LENGTH_Z,                                                                      \
+     .help = "how far the window reaches along z, in planes"},                                     \
     {                                                                                              \
-        .name = "radius_z", .kind = HT_INTEGER, .preset = "0", .max = (limit),                     \
-        .help = "how far the window reaches along z, in planes"                                    \
+        .name = "radius_t", .kind = HT_INTEGER, .preset = "0", .max = HT_MAX_RADIUS_T,             \
+        .quantity = HT_DURATION, .help = "how far the window reaches along t, in frames"           \
     }
 #define HT_SHAPE_PARAM                                                                             \
     {                                                                                              \
@@ -29,20 +39,38 @@ typedef struct ht_window {
     }
 
 /* The parameters that ht_window_of reads. */
-#define HT_WINDOW_PARAMS(limit) HT_RADIUS_PARAM(limit), HT_SHAPE_PARAM, HT_RADIUS_Z_PARAM(limit)
+#define HT_WINDOW_PARAMS(limit)                                                                    \
+    HT_RADIUS_PARAM(limit), HT_SHAPE_PARAM, HT_STACK_RADIUS_PARAMS(limit)
 
-/* Refuses `param`, which reaches along z, if the first input has one plane along z. Returns false
- * after that. */
-bool ht_require_depth(ht_step *step, const char *param);
+/* Refuses `param`, which reaches along z or t, if the first input has one plane along that axis.
+ * Returns false after that. */
+bool ht_require_planes(ht_step *step, const char *param, int axis);
 
-/* The step's `radius_z`, or 0 after a refusal. */
-int ht_radius_z(ht_step *step);
+/* The lengths of the step's parameter `name` along x and y and, if `stacked`, those of NAME_z and
+ * NAME_t. A length along an axis that the input lacks is refused, and is then 0. */
+void ht_lengths_of(ht_step *step, const char *name, bool stacked, double lengths[HT_AXIS_COUNT]);
+
+/* The same for a parameter of whole numbers, as a rectangle. */
+ht_window ht_box_of(ht_step *step, const char *name, bool stacked);
 
 ht_window ht_window_of(ht_step *step);
 
-/* How far the window reaches along the row or column at `offset` from its centre, or -1. */
-int ht_window_reach(ht_window window, int offset);
+/* How far the window reaches along x or y, at `offset` from its centre along the other, or -1. */
+int ht_window_reach(ht_window window, int axis, int offset);
 
+int64_t ht_window_planes(ht_window window);
 int64_t ht_window_samples(ht_window window);
+
+static inline void ht_set_halo(ht_pass *pass, int axis, int radius)
+{
+    int *halo[HT_AXIS_COUNT] = {&pass->halo.x, &pass->halo.y, &pass->halo.z, &pass->halo_t};
+    *halo[axis] = radius;
+}
+
+static inline int64_t ht_size_along(const ht_image *image, int axis)
+{
+    const int64_t sizes[HT_AXIS_COUNT] = {image->width, image->height, image->depth, image->frames};
+    return sizes[axis];
+}
 
 #endif

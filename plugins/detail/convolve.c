@@ -4,6 +4,7 @@
 #include "../common/straight.h"
 #include "correlate.h"
 #include "detail.h"
+#include "psf.h"
 
 /* Typed weights such as 0.111 add up to 1 only roughly. */
 #define UNIT_SUM_TOLERANCE 0.01
@@ -12,7 +13,7 @@
 static bool keeps_quantity(ht_step *step)
 {
     const ht_arg *matrix = step->arg(step, "matrix");
-    double total = 0;
+    double total = !matrix->given; /* A point spread function adds up to 1. */
     for (int64_t i = 0; i < matrix->count; i++)
         total += matrix->numbers[i];
     return step->arg(step, "offset")->number == 0 &&
@@ -43,27 +44,38 @@ static const ht_image *build(ht_step *step)
     if (fabs(divisor) < FLT_MIN)
         return step->refuse(step, "divisor", "divisor cannot be 0; leave it out to divide by 1");
     ht_matrix matrix;
-    ht_correlation correlation;
-    if (!ht_matrix_read(step, "matrix", &matrix) ||
-        !ht_correlation_prepare(step, &matrix, &correlation))
+    if (!ht_psf_check_keys(step))
+        return NULL;
+    if (step->arg(step, "matrix")->given == ht_psf_is_given(step))
+        return step->refuse(step, NULL,
+                            "give its weights in one way: the key 'matrix', or psf, or na");
+    if (ht_psf_is_given(step) ? !ht_psf_read(step, &matrix) || !ht_matrix_turn(step, &matrix)
+                              : !ht_matrix_read(step, "matrix", &matrix))
         return NULL;
     bool negative = false;
     for (int64_t i = 0; i < ht_matrix_count(&matrix); i++) {
         negative |= matrix.weights[i] < 0;
         total += matrix.weights[i];
     }
-    if (negative || total == 0)
-        return scale(
-            step, input,
-            ht_correlate(step, ht_straight(step, input), &correlation, divisor, HT_DIFFERENCE), 1);
     /* Alpha is averaged, whatever the weights add up to. */
-    double first_divisor = input->alpha >= 0 ? total : divisor;
-    const ht_image *sums = ht_correlate(step, input, &correlation, first_divisor, HT_AVERAGE);
+    const bool cancels = negative || total == 0;
+    double first_divisor = input->alpha >= 0 && !cancels ? total : divisor;
+    ht_correlation correlation;
+    if (!ht_correlation_prepare(step, &matrix, first_divisor, &correlation))
+        return NULL;
+    if (cancels)
+        return scale(step, input,
+                     ht_correlate(step, ht_straight(step, input), &correlation, HT_DIFFERENCE), 1);
+    const ht_image *sums = ht_correlate(step, input, &correlation, HT_AVERAGE);
     return scale(step, sums, sums, first_divisor / divisor);
 }
 
 static const ht_param params[] = {
-    {.name = "matrix", .kind = HT_LIST, .help = "the weights, one row a line, up to 255 x 255"},
+    {.name = "matrix",
+     .kind = HT_LIST,
+     .optional = true,
+     .help = "the weights, one row a line, up to 255 x 255"},
+    HT_PSF_PARAMS("matrix"),
     {.name = "divisor", .preset = "1", .help = "divides the weighted sum"},
     {.name = "offset", .preset = "0", .help = "is added last, in the image's units"},
     {0},
@@ -71,13 +83,14 @@ static const ht_param params[] = {
 
 const ht_filter ht_convolve_filter = {
     .name = "convolve",
-    .summary = "A weighted sum with your own matrix",
+    .summary = "A weighted sum with your own matrix, or a blur by a point spread function",
     .help = "The matrix is applied as written, not flipped, as by SciPy's `correlate`. An even "
             "side has its centre just past the middle. A matrix with no negative weight leaves out "
             "invalid samples and weights by alpha. With any other, an invalid sample counts as the "
             "centre, and alpha is kept.\n\n"
             "If there is an offset, or the weights do not add up to the divisor, the result is "
-            "widened to floats, unless it is a colour picture.",
+            "widened to floats, unless it is a colour picture. A point spread function is "
+            "convolved with, and is described under `deconvolve`." HT_FOURIER_HELP,
     .params = params,
     .build = build,
 };

@@ -19,16 +19,10 @@ static const ht_image *add_measure(ht_step *step, ht_pass pass)
     return ht_detail_pass(step, pass);
 }
 
-static const ht_image *differentiate(ht_step *step, const ht_image *input, ht_taps across,
-                                     ht_taps down, ht_taps through)
+static const ht_image *differentiate(ht_step *step, const ht_image *input,
+                                     const ht_taps taps[HT_AXIS_COUNT])
 {
-    return ht_separable(step, input, (ht_taps[]){across, down, through}, HT_DIFFERENCE, 0);
-}
-
-/* With a sigma of 0 there are none, and the axis is left alone. */
-static ht_taps taps_of(ht_step *step, const char *param, double sigma, int order)
-{
-    return sigma > 0 ? ht_gaussian_taps(step, param, sigma, HT_TRUNCATE, order) : (ht_taps){0};
+    return ht_separable(step, input, taps, HT_DIFFERENCE, 0);
 }
 
 static const ht_image *build_sobel(ht_step *step)
@@ -50,24 +44,32 @@ static const ht_image *build_log(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *input = ht_straight(step, step->inputs[0]);
-    double sigma = step->arg(step, "sigma")->number, sigma_z = step->arg(step, "sigma_z")->number;
-    if (sigma_z > 0 && sigma_z < LEAST_SIGMA)
-        return step->refuse(step, "sigma_z",
-                            "sigma_z is too small; use 0, or a tenth of a plane or more");
-    ht_taps blur = taps_of(step, "sigma", sigma, 0), curve = taps_of(step, "sigma", sigma, 2);
-    ht_taps blur_z = taps_of(step, "sigma_z", sigma_z, 0);
-    ht_pass pass = {.name = "log", .defines = {{"AXES", sigma_z > 0 ? 3 : 2}}};
-    pass.inputs[1] = differentiate(step, input, curve, blur, blur_z);
-    pass.inputs[2] = differentiate(step, input, blur, curve, blur_z);
-    if (sigma_z > 0)
-        pass.inputs[3] =
-            differentiate(step, input, blur, blur, taps_of(step, "sigma_z", sigma_z, 2));
+    double sigmas[HT_AXIS_COUNT];
+    ht_taps blurs[HT_AXIS_COUNT];
+    ht_lengths_of(step, "sigma", true, sigmas);
+    ht_gaussian_taps_along(step, "sigma", sigmas, HT_TRUNCATE, blurs);
+    ht_pass pass = {.name = "log"};
+    int axes = 0;
+    for (int axis = 0; axis < HT_AXIS_COUNT; axis++) {
+        const char *param = axis == HT_ALONG_Z   ? "sigma_z"
+                            : axis == HT_ALONG_T ? "sigma_t"
+                                                 : "sigma";
+        if (sigmas[axis] == 0)
+            continue;
+        if (sigmas[axis] < LEAST_SIGMA)
+            return step->refuse(step, param,
+                                "%s is too small; use 0, or a tenth of a plane or more", param);
+        ht_taps taps[HT_AXIS_COUNT] = {blurs[0], blurs[1], blurs[2], blurs[3]};
+        taps[axis] = ht_gaussian_taps(step, param, sigmas[axis], HT_TRUNCATE, 2);
+        pass.inputs[++axes] = differentiate(step, input, taps);
+    }
+    pass.defines[0] = (ht_named){"AXES", axes};
     return add_measure(step, pass);
 }
 
 static const ht_param log_params[] = {
-    {.name = "sigma", .min = LEAST_SIGMA, .max = 4096, .help = "the standard deviation, in pixels"},
-    {.name = "sigma_z", .preset = "0", .max = 4096, .help = "the same along z, in planes"},
+    HT_SIGMA_PARAM(LEAST_SIGMA, "the standard deviation, in pixels"),
+    HT_STACK_SIGMA_PARAMS,
     {0},
 };
 
@@ -84,35 +86,39 @@ static const ht_image *build_dog(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *input = ht_straight(step, step->inputs[0]);
-    const ht_arg *second = step->arg(step, "sigma2"), *second_z = step->arg(step, "sigma2_z");
-    double sigma = step->arg(step, "sigma")->number, sigma_z = step->arg(step, "sigma_z")->number;
-    double sigma2 = second->given ? second->number : DOG_RATIO * sigma;
-    double sigma2_z = second_z->given ? second_z->number
-                      : sigma > 0     ? sigma_z * sigma2 / sigma
-                                      : sigma_z;
-    ht_taps narrow = ht_gaussian_taps(step, "sigma", sigma, HT_TRUNCATE, 0);
-    ht_taps wide =
-        ht_gaussian_taps(step, second->given ? "sigma2" : "sigma", sigma2, HT_TRUNCATE, 0);
+    static const char *const seconds[HT_AXIS_COUNT] = {"sigma2", "sigma2", "sigma2_z", "sigma2_t"};
+    double narrow[HT_AXIS_COUNT], wide[HT_AXIS_COUNT];
+    ht_lengths_of(step, "sigma", true, narrow);
+    ht_lengths_of(step, "sigma2", true, wide);
+    const bool has_second = step->arg(step, "sigma2")->given;
+    const double ratio = narrow[0] > 0 ? (has_second ? wide[0] / narrow[0] : DOG_RATIO)
+                         : step->arg(step, "sigma")->given ? 1
+                                                           : DOG_RATIO;
+    for (int axis = 0; axis < HT_AXIS_COUNT; axis++)
+        if (!step->arg(step, seconds[axis])->given)
+            wide[axis] = ratio * narrow[axis];
+    ht_taps taps[HT_AXIS_COUNT];
     ht_pass pass = {.name = "dog"};
-    pass.inputs[1] =
-        differentiate(step, input, narrow, narrow, taps_of(step, "sigma_z", sigma_z, 0));
-    pass.inputs[2] =
-        differentiate(step, input, wide, wide,
-                      taps_of(step, second_z->given ? "sigma2_z" : "sigma_z", sigma2_z, 0));
+    ht_gaussian_taps_along(step, "sigma", narrow, HT_TRUNCATE, taps);
+    pass.inputs[1] = differentiate(step, input, taps);
+    ht_gaussian_taps_along(step, has_second ? "sigma2" : "sigma", wide, HT_TRUNCATE, taps);
+    pass.inputs[2] = differentiate(step, input, taps);
     return add_measure(step, pass);
 }
 
+#define SECOND(key, measure, text)                                                                 \
+    {                                                                                              \
+        .name = (key), .optional = true, .max = 4096, .quantity = (measure), .help = (text)        \
+    }
+
 static const ht_param dog_params[] = {
-    {.name = "sigma", .max = 4096, .help = "the first standard deviation, in pixels"},
-    {.name = "sigma2",
-     .optional = true,
-     .max = 4096,
-     .help = "the second, in pixels; default: 1.6 sigma"},
-    {.name = "sigma_z", .preset = "0", .max = 4096, .help = "the first along z, in planes"},
-    {.name = "sigma2_z",
-     .optional = true,
-     .max = 4096,
-     .help = "the second along z, in planes; default: sigma_z * sigma2 / sigma"},
+    HT_SIGMA_PARAM(0, "the first standard deviation, in pixels"),
+    HT_STACK_SIGMA_PARAMS,
+    SECOND("sigma2", HT_LENGTH, "the second, in pixels; default: 1.6 sigma"),
+    SECOND("sigma2_z", HT_LENGTH_Z,
+           "the second along z, in planes; default: sigma_z * sigma2 / sigma"),
+    SECOND("sigma2_t", HT_DURATION,
+           "the second along t, in frames; default: sigma_t * sigma2 / sigma"),
     {0},
 };
 
@@ -154,24 +160,33 @@ static const ht_image *build_ridges(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION);
     const ht_image *input = ht_straight(step, step->inputs[0]);
-    double sigma = step->arg(step, "sigma")->number, half = sigma * M_SQRT1_2;
-    double truncate = RIDGE_TRUNCATE + 1 / half;
-    ht_taps even = ht_gaussian_taps(step, "sigma", half, truncate, 0);
-    ht_taps odd = ht_gaussian_taps(step, "sigma", half, truncate, 1);
-    if (!even.weights || !odd.weights)
-        return NULL;
-    ht_taps blur = compose(step, &even, &even), slope = compose(step, &even, &odd);
-    ht_taps curve = compose(step, &odd, &odd), none = {0};
-    bool dark = step->arg(step, "polarity")->number != 0;
-    ht_pass pass = {.name = "ridges", .constants = {{"gain", (dark ? 1 : -1) * sigma * sigma}}};
-    pass.inputs[1] = differentiate(step, input, curve, blur, none);
-    pass.inputs[2] = differentiate(step, input, blur, curve, none);
-    pass.inputs[3] = differentiate(step, input, slope, slope, none);
+    double sigmas[HT_AXIS_COUNT];
+    ht_lengths_of(step, "sigma", false, sigmas);
+    ht_taps blur[2], slope[2], curve[2];
+    for (int axis = HT_ALONG_X; axis <= HT_ALONG_Y; axis++) {
+        double half = sigmas[axis] * M_SQRT1_2, truncate = RIDGE_TRUNCATE + 1 / half;
+        ht_taps even = ht_gaussian_taps(step, "sigma", half, truncate, 0);
+        ht_taps odd = ht_gaussian_taps(step, "sigma", half, truncate, 1);
+        if (!even.weights || !odd.weights)
+            return NULL;
+        blur[axis] = compose(step, &even, &even);
+        slope[axis] = compose(step, &even, &odd);
+        curve[axis] = compose(step, &odd, &odd);
+    }
+    const double sign = step->arg(step, "polarity")->number != 0 ? 1 : -1;
+    ht_pass pass = {.name = "ridges",
+                    .constants = {{"gain_xx", sign * sigmas[0] * sigmas[0]},
+                                  {"gain_yy", sign * sigmas[1] * sigmas[1]},
+                                  {"gain_xy", sign * sigmas[0] * sigmas[1]}}};
+    pass.inputs[1] = differentiate(step, input, (ht_taps[HT_AXIS_COUNT]){curve[0], blur[1]});
+    pass.inputs[2] = differentiate(step, input, (ht_taps[HT_AXIS_COUNT]){blur[0], curve[1]});
+    pass.inputs[3] = differentiate(step, input, (ht_taps[HT_AXIS_COUNT]){slope[0], slope[1]});
     return add_measure(step, pass);
 }
 
 static const ht_param ridges_params[] = {
     {.name = "sigma",
+     .quantity = HT_LENGTH,
      .min = LEAST_SIGMA,
      .max = 4096,
      .help = "about half the width of a ridge, in pixels"},

@@ -9,6 +9,8 @@ plugins_detail_la_SOURCES = \
 	plugins/detail/derivatives.c \
 	plugins/detail/detail.c \
 	plugins/detail/detail.h \
+	plugins/detail/optics.c \
+	plugins/detail/optics.h \
 	plugins/detail/psf.c \
 	plugins/detail/psf.h \
 	plugins/detail/unsharp.c

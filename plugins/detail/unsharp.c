@@ -7,8 +7,9 @@ static const ht_image *build(ht_step *step)
     step->declare(step,
                   HT_ANY_ORIENTATION | (step->arg(step, "threshold")->number ? 0 : HT_ANY_SCALE));
     const ht_image *input = step->inputs[0];
-    const ht_image *blurred = ht_gaussian(step, ht_straight(step, input),
-                                          step->arg(step, "sigma")->number, 0, HT_TRUNCATE);
+    double sigmas[HT_AXIS_COUNT];
+    ht_lengths_of(step, "sigma", false, sigmas);
+    const ht_image *blurred = ht_gaussian(step, ht_straight(step, input), sigmas, HT_TRUNCATE);
     return ht_detail_pass(
         step, (ht_pass){.name = "unsharp",
                         .inputs = {input, blurred},
@@ -17,7 +18,10 @@ static const ht_image *build(ht_step *step)
 }
 
 static const ht_param params[] = {
-    {.name = "sigma", .max = 4096, .help = "the standard deviation of the blur, in pixels"},
+    {.name = "sigma",
+     .quantity = HT_LENGTH,
+     .max = 4096,
+     .help = "the standard deviation of the blur, in pixels"},
     {.name = "amount", .preset = "1", .help = "how many times the detail is added"},
     {.name = "threshold",
      .preset = "0",

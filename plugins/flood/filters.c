@@ -154,6 +154,7 @@ static const ht_filter split = {
     .params =
         (const ht_param[]){
             {.name = "depth",
+             .quantity = HT_LENGTH_X,
              .preset = "1",
              .min = 0,
              .max = 1e9,

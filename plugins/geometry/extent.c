@@ -1,6 +1,7 @@
 /* Turns lengths and places on the ground into pixels, for `bounds` and `resolution`. */
 #include <math.h>
 
+#include "../common/window.h"
 #include "geometry.h"
 
 /* In pixels. An edge this close to a line of the grid is meant to lie on it: a longitude typed with
@@ -161,10 +162,31 @@ static bool sample_axis(ht_step *step, int64_t from, double old_side, double sid
     return true;
 }
 
-bool ht_sampling_of_resolution(ht_step *step, ht_sampling axes[2])
+static bool sample_by_lengths(ht_step *step, const ht_arg *lengths, ht_sampling axes[3])
+{
+    for (int axis = 0; axis < 2 + (lengths->count > 2); axis++) {
+        double wanted = lengths->numbers[lengths->count > 1 ? axis : 0];
+        if (lengths->count > 3 || wanted <= 0)
+            return step->refuse(step, "resolution",
+                                "give one length above 0, or those along x and y, or x, y and z");
+        if (axis == HT_ALONG_Z && !ht_require_planes(step, "resolution", axis))
+            return false;
+        double own = step->spacing(step, axis, "resolution");
+        /* Files round their calibrations. */
+        own = fabs(own / wanted - 1) < 1e-6 ? wanted : own;
+        if (!own ||
+            !sample_axis(step, ht_size_along(step->inputs[0], axis), own, wanted, &axes[axis]))
+            return false;
+    }
+    return true;
+}
+
+bool ht_sampling_of_resolution(ht_step *step, ht_sampling axes[3])
 {
     const ht_image *image = step->inputs[0];
     const ht_arg *arg = step->arg(step, "resolution");
+    if (arg->dimensions)
+        return sample_by_lengths(step, arg, axes);
     const double *g = image->ground, width = arg->numbers[0], height = arg->numbers[arg->count - 1];
     if (arg->count > 2 || width <= 0 || height <= 0)
         return step->refuse(step, "resolution",

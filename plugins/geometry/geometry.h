@@ -4,7 +4,7 @@
 #include <halotile/plugin.h>
 
 extern const ht_filter ht_crop_filter, ht_pad_filter, ht_flip_filter, ht_rotate_filter,
-    ht_resize_filter;
+    ht_resize_filter, ht_reslice_filter, ht_deskew_filter;
 
 /* A result's size, and where it lies in the step's input, as in ht_pass. */
 typedef struct ht_resampling {
@@ -77,13 +77,18 @@ bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_sampling along, ht_axis_w
 /* The sample that HT_NEAREST takes for each output, or NULL after a refusal. */
 int32_t *ht_pick_axis(ht_step *step, ht_sampling along);
 
+/* `input` resampled along z or t, which is axis 2 or 3. NULL after a refusal. */
+const ht_image *ht_resize_planes(ht_step *step, const ht_image *input, int axis, ht_sampling along,
+                                 ht_kernel kernel);
+
 /* ---- Ground units. Both return false after a refusal. ---- */
 
 /* The pixels that the step's `bounds` touch. They lie inside the input, except that columns may run
  * on past the ends of a grid that goes round the globe. */
 bool ht_grid_of_bounds(ht_step *step, ht_resampling *grid);
 
-/* The axes x and y with pixels of the step's `resolution`, from the input's first corner. */
-bool ht_sampling_of_resolution(ht_step *step, ht_sampling axes[2]);
+/* The axes x and y, and z if it has a third length, with pixels of the step's `resolution`. They
+ * start at the input's first corner. */
+bool ht_sampling_of_resolution(ht_step *step, ht_sampling axes[3]);
 
 #endif

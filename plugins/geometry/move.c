@@ -1,6 +1,7 @@
-/* Moving whole pixels, and `flip`. */
+/* Moving whole pixels, and `flip` and `reslice`. */
 #include <math.h>
 
+#include "../common/voxels.h"
 #include "geometry.h"
 
 static const char source[] = {
@@ -31,12 +32,24 @@ ht_image *ht_move(ht_step *step, const ht_resampling *grid, ht_border border)
                                        .map = {map[0], map[1], map[2], map[3], map[4], map[5]}});
 }
 
-enum { HORIZONTAL, VERTICAL, BOTH };
+enum { HORIZONTAL, VERTICAL, BOTH, IN_DEPTH, IN_TIME };
+
+static const ht_image *flip_planes(ht_step *step, int axis)
+{
+    ht_axis_move axes[HT_AXIS_COUNT];
+    ht_keep_axes(step->inputs[0], axes);
+    axes[axis].start = axes[axis].size - 1;
+    axes[axis].backwards = true;
+    return ht_require_planes(step, "direction", axis) ? ht_move_voxels(step, step->inputs[0], axes)
+                                                      : NULL;
+}
 
 static const ht_image *build_flip(ht_step *step)
 {
     int direction = (int)step->arg(step, "direction")->number;
-    step->declare(step, HT_ANY_SCALE | (direction == BOTH ? HT_ANY_ORIENTATION : 0));
+    step->declare(step, HT_ANY_SCALE | (direction >= BOTH ? HT_ANY_ORIENTATION : 0));
+    if (direction > BOTH)
+        return flip_planes(step, direction == IN_DEPTH ? HT_ALONG_Z : HT_ALONG_T);
     const ht_image *input = step->inputs[0];
     ht_resampling grid = {input->width, input->height, {0, 1, 0, 0, 0, 1}};
     if (direction != VERTICAL) {
@@ -54,8 +67,9 @@ static const ht_param flip_params[] = {
     {.name = "direction",
      .kind = HT_CHOICE,
      .preset = "horizontal",
-     .choices = "horizontal, vertical, both",
-     .help = "horizontal swaps left and right, and vertical top and bottom"},
+     .choices = "horizontal, vertical, both, z, t",
+     .help = "horizontal swaps left and right, vertical top and bottom, and z and t the first and "
+             "last planes"},
     {0},
 };
 
@@ -65,4 +79,31 @@ const ht_filter ht_flip_filter = {
     .help = "Georeferencing follows, so each pixel keeps its place on the ground.",
     .params = flip_params,
     .build = build_flip,
+};
+
+static const ht_image *build_reslice(ht_step *step)
+{
+    step->declare(step, HT_ANY_SCALE);
+    const ht_image *input = step->inputs[0];
+    if (input->frames == 1 && !ht_require_planes(step, "plane", HT_ALONG_Z))
+        return NULL;
+    return ht_reslice(step, input, step->arg(step, "plane")->number != 0 ? HT_ALONG_X : HT_ALONG_Y);
+}
+
+const ht_filter ht_reslice_filter = {
+    .name = "reslice",
+    .summary = "Cut a stack into sections along its depth",
+    .help = "With `xz` there is a section for each row, as wide as the image, and with `yz` one "
+            "for each column, as wide as the image is high. The stack's first plane is at the top "
+            "of each. These are ImageJ's Reslice from the top and from the left, without "
+            "interpolation: for square pixels, put `resize scale_z` first. A time series with one "
+            "plane along z gives kymographs, with time running down.\n\nThe voxel size follows, "
+            "and georeferencing is dropped.",
+    .params = (const ht_param[]){{.name = "plane",
+                                  .kind = HT_CHOICE,
+                                  .preset = "xz",
+                                  .choices = "xz, yz",
+                                  .help = "the axes across and down each section"},
+                                 {0}},
+    .build = build_reslice,
 };

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "../common/window.h"
 #include "geometry.h"
 
 /* The most taps that one float sums well. */
@@ -96,12 +97,15 @@ static bool choose_size(ht_step *step, ht_sampling axes[2])
 }
 
 /* Lays out the result's x and y. Returns false after a refusal. */
-static bool choose_axes(ht_step *step, ht_sampling axes[2])
+static bool choose_axes(ht_step *step, ht_sampling axes[HT_AXIS_COUNT])
 {
     const ht_arg *like = step->arg(step, "like");
     bool has_size = step->arg(step, "width")->given || step->arg(step, "height")->given;
     bool has_resolution = step->arg(step, "resolution")->given;
-    if (step->arg(step, "scale")->given + has_size + has_resolution + like->given != 1)
+    int ways = step->arg(step, "scale")->given + has_size + has_resolution + like->given;
+    if (!ways && (step->arg(step, "scale_z")->given || step->arg(step, "scale_t")->given))
+        return true;
+    if (ways != 1)
         return step->refuse(step, NULL,
                             "give its size in one way: scale, or width and height (one of them is "
                             "enough), or resolution, or like");
@@ -110,6 +114,27 @@ static bool choose_axes(ht_step *step, ht_sampling axes[2])
     axes[0] = ht_whole_sampling(step->inputs[0]->width, like->image->width);
     axes[1] = ht_whole_sampling(step->inputs[0]->height, like->image->height);
     return follow_ground(step, like, axes);
+}
+
+/* For `scale_z` and `scale_t`. Returns false after a refusal. */
+static bool choose_planes(ht_step *step, ht_sampling axes[HT_AXIS_COUNT])
+{
+    for (int axis = HT_ALONG_Z; axis <= HT_ALONG_T; axis++) {
+        const char *key = axis == HT_ALONG_Z ? "scale_z" : "scale_t";
+        const ht_arg *scale = step->arg(step, key);
+        double planes = scaled_side(axes[axis].from, scale->number);
+        if (!scale->given || scale->number == 1)
+            continue;
+        if (axis == HT_ALONG_Z && step->arg(step, "resolution")->count > 2)
+            return step->refuse(step, key, "resolution has a step along z, so leave out scale_z");
+        if (scale->number == 0 || planes > INT32_MAX)
+            return step->refuse(step, key, "%s must be above 0, and give at most %d planes", key,
+                                INT32_MAX);
+        if (!ht_require_planes(step, key, axis))
+            return false;
+        axes[axis] = ht_whole_sampling(axes[axis].from, (int64_t)planes);
+    }
+    return true;
 }
 
 /* ---- The passes ---- */
@@ -194,18 +219,11 @@ static bool has_direction(ht_step *step)
     return picks || !step->arg(step, "scale")->given;
 }
 
-static const ht_image *build(ht_step *step)
+static const ht_image *resize_in_plane(ht_step *step, const ht_image *input,
+                                       const ht_sampling axes[2], ht_kernel kernel)
 {
-    step->declare(step, HT_ANY_SCALE | (has_direction(step) ? 0 : HT_ANY_ORIENTATION));
-    const ht_image *input = step->inputs[0];
-    ht_sampling axes[2] = {0};
-    ht_kernel kernel;
-    if (!choose_axes(step, axes) || !ht_choose_kernel(step, &kernel))
-        return NULL;
-    for (int axis = 0; axis < 2; axis++)
-        axes[axis].wraps = step->periods[axis] > 0;
     bool keeps_x = is_unchanged(axes[0]), keeps_y = is_unchanged(axes[1]);
-    if (keeps_x && keeps_y)
+    if (!input || (keeps_x && keeps_y))
         return input;
     if (kernel == HT_NEAREST)
         return pick(step, input, axes[0], axes[1]);
@@ -217,11 +235,44 @@ static const ht_image *build(ht_step *step)
     return weigh(step, half, !down, axes[!down], kernel, 0);
 }
 
+/* Resamples those of z and t that get fewer planes, or else those that get more. */
+static const ht_image *resize_stack(ht_step *step, const ht_image *input,
+                                    const ht_sampling axes[HT_AXIS_COUNT], ht_kernel kernel,
+                                    bool fewer)
+{
+    for (int axis = HT_ALONG_Z; axis <= HT_ALONG_T && input; axis++)
+        if (!is_unchanged(axes[axis]) && (axes[axis].to < axes[axis].from) == fewer)
+            input = ht_resize_planes(step, input, axis, axes[axis], kernel);
+    return input;
+}
+
+static const ht_image *build(ht_step *step)
+{
+    step->declare(step, HT_ANY_SCALE | (has_direction(step) ? 0 : HT_ANY_ORIENTATION));
+    const ht_image *image = step->inputs[0];
+    ht_sampling axes[HT_AXIS_COUNT];
+    for (int axis = 0; axis < HT_AXIS_COUNT; axis++)
+        axes[axis] = ht_whole_sampling(ht_size_along(image, axis), ht_size_along(image, axis));
+    ht_kernel kernel;
+    if (!choose_axes(step, axes) || !choose_planes(step, axes) || !ht_choose_kernel(step, &kernel))
+        return NULL;
+    for (int axis = 0; axis < 2; axis++)
+        axes[axis].wraps = step->periods[axis] > 0;
+    /* The planes themselves are resized where there are fewest of them. */
+    image = resize_in_plane(step, resize_stack(step, image, axes, kernel, true), axes, kernel);
+    return resize_stack(step, image, axes, kernel, false);
+}
+
 static const ht_param params[] = {
     {.name = "scale",
      .optional = true,
      .max = INT32_MAX,
      .help = "the factor for both sides: 0.5 halves them"},
+    {.name = "scale_z",
+     .optional = true,
+     .max = INT32_MAX,
+     .help = "the factor for the planes along z"},
+    {.name = "scale_t", .optional = true, .max = INT32_MAX, .help = "the factor for the frames"},
     {.name = "width",
      .kind = HT_INTEGER,
      .optional = true,
@@ -235,10 +286,11 @@ static const ht_param params[] = {
      .max = INT32_MAX,
      .help = "in pixels; without width, the shape is kept"},
     {.name = "resolution",
+     .quantity = HT_METRES,
      .kind = HT_LIST,
      .optional = true,
      .help = "the size of a pixel, or its width and height, in the unit of the image's coordinate "
-             "system"},
+             "system; with a unit of its own, a third length is the step along z"},
     {.name = "like",
      .kind = HT_STEP,
      .optional = true,
@@ -256,9 +308,10 @@ const ht_filter ht_resize_filter = {
     .name = "resize",
     .summary = "Scale the image up or down",
     .help =
-        "Give one of `scale`, a size, `resolution` or `like`. A side of n pixels becomes `floor(n "
-        "* "
-        "scale + 0.5)`, and at least 1. Georeferencing follows.\n\n"
+        "Give one of `scale`, a size, `resolution` or `like`, unless only z or t is scaled. A side "
+        "of n pixels becomes `floor(n * "
+        "scale + 0.5)`, and at least 1. Georeferencing, the voxel size and the time between frames "
+        "follow.\n\n"
         "With `resolution`, pixels have exactly that size, and the first corner stays in place. As "
         "with `gdalwarp -tr`, their number is rounded, so the far edges move by up to half a new "
         "pixel.\n\n"

@@ -9,6 +9,7 @@
 /* Squares of distances up to this are exact in float32. */
 #define MAX_DISTANCE 4096
 #define TAPS_EACH_WAY 4
+#define SAME_STEP 1e-4 /* as a fraction */
 
 static const char source[] = {
 #include "kernels/morphology/distance.cl.inc"
@@ -88,6 +89,34 @@ static bool measure_steps(ht_step *step, ht_nearest *request)
                         step->input_names[0]);
 }
 
+/* Follows measure_steps, for a limit that has a unit of its own. Without `unit = physical`, labels
+ * grow by that length all the same, but distances in pixels need pixels of one size. */
+static bool convert_limit(ht_step *step, const char *param, ht_nearest *request, bool is_shown)
+{
+    const ht_arg *limit = step->arg(step, param);
+    if (!limit->dimensions)
+        return true;
+    if (step->arg(step, "unit")->number == PHYSICAL) {
+        request->limit *= request->steps[0];
+        return true;
+    }
+    const int axes = request->per_plane || request->image->depth == 1 ? 2 : 3;
+    const double first = step->spacing(step, 0, param);
+    for (int axis = 0; axis < axes; axis++) {
+        double ratio = first ? step->spacing(step, axis, param) / first : 0;
+        if (!ratio)
+            return false;
+        if (is_shown && fabs(ratio - 1) > SAME_STEP)
+            return step->refuse(step, param,
+                                "%s has steps of several sizes, so %s is no one number of pixels; "
+                                "set unit = physical",
+                                step->input_names[0], limit->text);
+        if (!is_shown)
+            request->steps[axis] = ratio;
+    }
+    return true;
+}
+
 static ht_nearest request_of(ht_step *step, const ht_arg *limit)
 {
     return (ht_nearest){step->inputs[0], step->arg(step, "scope")->number == PLANE,
@@ -99,11 +128,12 @@ static const ht_image *build_distance(ht_step *step)
     bool in_pixels = step->arg(step, "unit")->number == PIXELS;
     step->declare(step, HT_ANY_ORIENTATION);
     ht_nearest request = request_of(step, step->arg(step, "max"));
+    if (!measure_steps(step, &request) || !convert_limit(step, "max", &request, true))
+        return NULL;
     if (in_pixels && request.limit <= MAX_DISTANCE &&
         (request.per_plane || request.image->depth == 1))
         return within_halo(step, request.limit);
-    const ht_image *result =
-        measure_steps(step, &request) ? ht_exact_distance(step, &request) : NULL;
+    const ht_image *result = ht_exact_distance(step, &request);
     if (!result || request.image->alpha < 0)
         return result;
     return add_pass(step, (ht_pass){.name = "with_alpha",
@@ -116,7 +146,10 @@ static const ht_image *build_expand(ht_step *step)
 {
     ht_nearest request = request_of(step, step->arg(step, "distance"));
     request.limit = step->arg(step, "distance")->number;
-    ht_image *result = measure_steps(step, &request) ? ht_nearest_label(step, &request) : NULL;
+    ht_image *result =
+        measure_steps(step, &request) && convert_limit(step, "distance", &request, false)
+            ? ht_nearest_label(step, &request)
+            : NULL;
     if (result)
         result->categorical = true;
     return result;
@@ -141,12 +174,14 @@ const ht_filter ht_distance_filter = {
         "the image counts as a zero, and with no zero at all the distance is infinite.\n\n"
         "It needs the whole image, unless it works in pixels on single planes with a `max` of up "
         "to 4096.",
-    .params =
-        (const ht_param[]){
-            {.name = "max", .optional = true, .max = 1e30, .help = "what larger distances become"},
-            UNIT_PARAM,
-            SCOPE_PARAM("plane"),
-            {0}},
+    .params = (const ht_param[]){{.name = "max",
+                                  .quantity = HT_LENGTH,
+                                  .optional = true,
+                                  .max = 1e30,
+                                  .help = "what larger distances become"},
+                                 UNIT_PARAM,
+                                 SCOPE_PARAM("plane"),
+                                 {0}},
     .build = build_distance,
 };
 
@@ -157,11 +192,13 @@ const ht_filter ht_expand_filter = {
             "`expand_labels`. "
             "Invalid samples stay invalid, unless 0 is the nodata value. It needs the whole image.",
     .inputs = "labels",
-    .params =
-        (const ht_param[]){
-            {.name = "distance", .preset = "1", .max = 1e30, .help = "how far each label grows"},
-            UNIT_PARAM,
-            SCOPE_PARAM("stack"),
-            {0}},
+    .params = (const ht_param[]){{.name = "distance",
+                                  .quantity = HT_LENGTH,
+                                  .preset = "1",
+                                  .max = 1e30,
+                                  .help = "how far each label grows"},
+                                 UNIT_PARAM,
+                                 SCOPE_PARAM("stack"),
+                                 {0}},
     .build = build_expand,
 };

@@ -16,7 +16,7 @@ static const char source[] = {
 #include "kernels/morphology/extreme.cl.inc"
 };
 
-typedef enum axis { X, Y, Z } axis;
+typedef enum axis { X, Y, Z, T } axis;
 
 typedef struct search {
     ht_step *step;
@@ -30,7 +30,7 @@ typedef struct line {
 } line;
 
 typedef struct taps {
-    int32_t (*offsets)[3];
+    int32_t (*offsets)[HT_AXIS_COUNT];
     int count;
 } taps;
 
@@ -75,9 +75,9 @@ static void cover(taps *list, axis along, int from, int to, int x)
 static const ht_image *read_taps(const search *self, const ht_image *input, taps list,
                                  unsigned flags)
 {
-    int halo[3] = {0};
+    int halo[HT_AXIS_COUNT] = {0};
     for (int i = 0; i < list.count; i++)
-        for (int along = X; along <= Z; along++)
+        for (int along = X; along <= T; along++)
             if (abs(list.offsets[i][along]) > halo[along])
                 halo[along] = abs(list.offsets[i][along]);
     return add_pass(self,
@@ -85,23 +85,24 @@ static const ht_image *read_taps(const search *self, const ht_image *input, taps
                               .flags = flags,
                               .inputs = {input},
                               .halo = {halo[X], halo[Y], halo[Z]},
+                              .halo_t = halo[T],
                               .cpu_block = {8, 1},
                               .defines = {{"TAPS", list.count}},
-                              .tables = {{"offsets", HT_INT32, 3L * list.count, list.offsets}}});
+                              .tables = {{"offsets", HT_INT32, 4L * list.count, list.offsets}}});
 }
 
 /* `flags` are for the last pass. */
 static line lengthen(const search *self, line from, axis along, int radius, unsigned flags)
 {
     while (from.radius < radius) {
-        bool slides = !from.radius && along != Z;
+        bool slides = !from.radius && along < Z;
         int next =
             least(radius, slides ? MAX_SLIDING_RADIUS : (2 * from.radius + 1) * MAX_LINE_TAPS / 2);
         unsigned own_flags = next == radius ? flags : HT_PARTIAL;
         if (slides) {
             from.image = slide(self, from.image, along, next, own_flags);
         } else {
-            int32_t offsets[MAX_LINE_TAPS][3] = {0};
+            int32_t offsets[MAX_LINE_TAPS][HT_AXIS_COUNT] = {0};
             taps list = {offsets, 0};
             cover(&list, along, from.radius, next, 0);
             from.image = read_taps(self, from.image, list, own_flags);
@@ -124,17 +125,17 @@ static const ht_image *over_disk(const search *self, const ht_image *input, ht_w
 {
     const ht_image *result = NULL;
     line column = {input, 0};
-    for (int x = disk.radius; x >= 0;) {
-        int shortest = ht_window_reach(disk, x);
-        int longest = disk.radius <= MAX_PLAIN_DISK ? disk.radius : 2 * shortest;
+    for (int x = disk.radii[X]; x >= 0;) {
+        int shortest = ht_window_reach(disk, Y, x);
+        int longest = disk.radii[Y] <= MAX_PLAIN_DISK ? disk.radii[Y] : 2 * shortest;
         int64_t most_taps = (2L * x + 1) * (2 * MAX_PLAIN_DISK + 1);
         taps list = {self->step->allocate(self->step, most_taps, sizeof *list.offsets), 0};
         if (!list.offsets)
             return NULL;
-        for (; x >= 0 && ht_window_reach(disk, x) <= longest; x--) {
-            cover(&list, Y, shortest, ht_window_reach(disk, x), x);
+        for (; x >= 0 && ht_window_reach(disk, Y, x) <= longest; x--) {
+            cover(&list, Y, shortest, ht_window_reach(disk, Y, x), x);
             if (x)
-                cover(&list, Y, shortest, ht_window_reach(disk, x), -x);
+                cover(&list, Y, shortest, ht_window_reach(disk, Y, x), -x);
         }
         column = lengthen(self, column, Y, shortest, HT_PARTIAL);
         const ht_image *part = read_taps(self, column.image, list, 0);
@@ -146,21 +147,20 @@ static const ht_image *over_disk(const search *self, const ht_image *input, ht_w
 
 const ht_image *ht_extreme(ht_step *step, const ht_image *input, ht_window window, bool greatest)
 {
-    if (!input || (!window.radius && !window.radius_z))
+    if (!input || ht_window_samples(window) == 1)
         return input;
-    if (window.disk && window.radius > HT_MAX_RANK_RADIUS)
+    if (window.disk &&
+        (window.radii[X] > HT_MAX_RANK_RADIUS || window.radii[Y] > HT_MAX_RANK_RADIUS))
         return step->refuse(
             step, "radius",
             "the limit for a disk is a radius of %d; lower it, or use shape = square",
             HT_MAX_RANK_RADIUS);
     const search self = {step, greatest};
-    const ht_image *result = along_axis(&self, input, Z, window.radius_z, input->depth);
-    if (window.disk && window.radius) {
+    const ht_image *result = input;
+    for (int along = T; along >= (window.disk ? Z : X); along--)
+        result = along_axis(&self, result, along, window.radii[along], ht_size_along(input, along));
+    if (window.disk)
         result = over_disk(&self, result, window);
-    } else {
-        result = along_axis(&self, result, Y, window.radius, input->height);
-        result = along_axis(&self, result, X, window.radius, input->width);
-    }
     return add_pass(&self, (ht_pass){.name = "finish",
                                      .inputs = {result, input->may_be_invalid ? input : NULL}});
 }

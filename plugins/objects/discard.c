@@ -79,18 +79,22 @@ static const ht_image *build(ht_step *step)
             ? !ht_tally_labels(step, &self->tallying, &pass)
             : !ht_tally_objects(step, &self->tallying, self->tallying.rule.as, &pass))
         return NULL;
+    if (!ht_check_size(step, "smaller", pass.grid) || !ht_check_size(step, "larger", pass.grid))
+        return NULL;
     pass.flags = unpacks ? HT_WIDENS : 0;
     return ht_add_repainting(step, pass, paint);
 }
 
 static const ht_param params[] = {
     {.name = "smaller",
+     .quantity = HT_SIZE,
      .kind = HT_INTEGER,
      .optional = true,
      .min = 1,
      .max = HT_MOST_PIXELS,
      .help = "discard objects of fewer pixels than this"},
     {.name = "larger",
+     .quantity = HT_SIZE,
      .kind = HT_INTEGER,
      .optional = true,
      .min = 1,

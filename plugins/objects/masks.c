@@ -51,7 +51,8 @@ static const ht_image *choose_parts(ht_step *step, choosing wanted)
     self->tallying.rule.as = HT_AS_MASK;
     self->may_be_invalid = step->inputs[0]->may_be_invalid;
     ht_host_pass pass;
-    if (!ht_tally_objects(step, &self->tallying, self->as, &pass))
+    if (!ht_tally_objects(step, &self->tallying, self->as, &pass) ||
+        (self->tallying.rule.background && !ht_check_size(step, "smaller", pass.grid)))
         return NULL;
     pass.run = paint;
     pass.stores = pass.type = HT_UINT8;
@@ -67,12 +68,12 @@ static const ht_image *build_fillholes(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION);
     const ht_arg *smaller = step->arg(step, "smaller");
-    return choose_parts(step,
-                        (choosing){.tallying = {.rule.background = true,
-                                                .marks_edge = true,
-                                                .marking_byte = HT_MASK_INVALID},
-                                   .least = smaller->given ? (int64_t)smaller->number : HT_MARKED,
-                                   .as = HT_AS_MASK});
+    return choose_parts(
+        step, (choosing){.tallying = {.rule.background = true,
+                                      .marks_edge = true,
+                                      .marking_byte = HT_MASK_INVALID},
+                         .least = smaller->given ? (int64_t)ceil(smaller->number) : HT_MARKED,
+                         .as = HT_AS_MASK});
 }
 
 const ht_filter ht_fillholes_filter = {
@@ -83,6 +84,7 @@ const ht_filter ht_fillholes_filter = {
             "invalid sample are no hole either, so a frame of nodata encloses nothing. In a stack, "
             "a hole must also be closed along z, unless `scope = plane`." HT_OBJECTS_HELP,
     .params = (const ht_param[]){{.name = "smaller",
+                                  .quantity = HT_SIZE,
                                   .kind = HT_INTEGER,
                                   .optional = true,
                                   .min = 1,

@@ -74,6 +74,10 @@ static inline int64_t ht_output_offset(const ht_block *block, int64_t row)
 
 /* ---- Tallies of labels: census.c ---- */
 
+/* Refuses an area for objects that are volumes, or a volume for flat ones. Returns false after
+ * that. */
+bool ht_check_size(ht_step *step, const char *param, const ht_grid *grid);
+
 /* As ht_tally_objects and ht_tallied_parts, but all parts that have one value make one object. */
 bool ht_tally_labels(ht_step *step, ht_tallying *self, ht_host_pass *pass);
 ht_parts ht_parts_tallied_by_label(ht_block *block);

@@ -346,9 +346,10 @@ static const ht_image *build(ht_step *step)
         .tallying = {.rule.as = as,
                      .survey = survey_sizes,
                      .extra_per_part = HT_PATCH_SCRATCH + sizeof(offer) + sizeof(uint32_t)},
-        .size = (int64_t)step->arg(step, "size")->number};
+        .size = (int64_t)ceil(step->arg(step, "size")->number)};
     ht_host_pass pass;
-    if (!ht_tally_objects(step, &self->tallying, as, &pass))
+    if (!ht_tally_objects(step, &self->tallying, as, &pass) ||
+        !ht_check_size(step, "size", pass.grid))
         return NULL;
     ht_host_pass second = pass;
     second.name = "neighbours";
@@ -371,6 +372,7 @@ const ht_filter ht_sieve_filter = {
             "that is large enough. The result is that of `gdal_sieve`, ties included, but floats "
             "are not rounded. Alpha is kept." HT_OBJECTS_HELP,
     .params = (const ht_param[]){{.name = "size",
+                                  .quantity = HT_SIZE,
                                   .kind = HT_INTEGER,
                                   .min = 1,
                                   .max = HT_MOST_PIXELS,

@@ -122,3 +122,18 @@ ht_parts ht_tallied_parts(ht_block *block)
             ((int64_t *)parts.extra)[part] = self->of_root[roots[parts.rim_numbers[part]]];
     return parts;
 }
+
+bool ht_check_size(ht_step *step, const char *param, const ht_grid *grid)
+{
+    const ht_arg *size = step->arg(step, param);
+    const int dimensions = grid->size[2] > 1 ? 3 : 2;
+    if (!size->dimensions || size->dimensions == dimensions)
+        return true;
+    return step->refuse(
+        step, param,
+        dimensions == 3
+            ? "%s = %s is an area, but the objects of a stack have volumes; give one as 50um3, or "
+              "set scope = plane"
+            : "%s = %s is a volume, but the objects lie in one plane; give an area, as 50um2",
+        param, size->text);
+}

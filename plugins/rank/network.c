@@ -116,8 +116,8 @@ static list sort(network *self, const list *samples)
 /* How far all the windows of `outputs` reach along a row. */
 static int common_reach(const network *self, span outputs, int row)
 {
-    int first = ht_window_reach(self->window, row - outputs.first);
-    int last = ht_window_reach(self->window, row - outputs.last);
+    int first = ht_window_reach(self->window, HT_ALONG_X, row - outputs.first);
+    int last = ht_window_reach(self->window, HT_ALONG_X, row - outputs.last);
     return first < last ? first : last;
 }
 
@@ -126,13 +126,14 @@ static list new_samples(network *self, span outputs, const span *parent)
 {
     ht_window window = self->window;
     list samples = {0};
-    for (int y = outputs.last - window.radius; y <= outputs.first + window.radius; y++) {
+    for (int y = outputs.last - window.radii[HT_ALONG_Y];
+         y <= outputs.first + window.radii[HT_ALONG_Y]; y++) {
         int reach = common_reach(self, outputs, y);
         int known = parent ? common_reach(self, *parent, y) : -1;
-        for (int z = -window.radius_z; z <= window.radius_z; z++)
+        for (int plane = 0; plane < ht_window_planes(window); plane++)
             for (int x = -reach; x <= reach; x++)
                 if (abs(x) > known)
-                    append(&samples, add(self, AT, x, y, z));
+                    append(&samples, add(self, AT, x, y, plane));
     }
     return samples;
 }

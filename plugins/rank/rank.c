@@ -34,7 +34,8 @@ static const ht_filter rank = {
     .name = "rank",
     .summary = "A percentile of a window",
     .help = "Of n sorted samples it takes the one at index `min(n - 1, floor(n * percentile / "
-            "100))`, as SciPy's `percentile_filter` does." LEFT_OUT,
+            "100))`, as SciPy's `percentile_filter` does. A window along z alone or t alone, as "
+            "for the baseline of a calcium recording, costs about the same at any length." LEFT_OUT,
     .params = (const ht_param[]){HT_WINDOW_PARAMS(HT_MAX_RANK_RADIUS),
                                  {.name = "percentile",
                                   .max = 100,
@@ -85,8 +86,7 @@ static const ht_image *build_majority(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     const ht_image *input = step->inputs[0];
-    const ht_image *result =
-        ht_select_majority(step, (int)step->arg(step, "radius")->number, ht_radius_z(step));
+    const ht_image *result = ht_select_majority(step, ht_box_of(step, "radius", true));
     /* Whoever takes a majority has classes, unless the input is known to be a mask. */
     if (result && result != input && !input->categorical)
         ((ht_image *)result)->classes = ((ht_image *)result)->categorical = true;
@@ -99,7 +99,7 @@ static const ht_filter majority = {
     .help = "A tie goes to the lowest value, as in scikit-image's `rank.majority`, but the border "
             "rule applies at the image's edge." LEFT_OUT,
     .params = (const ht_param[]){HT_RADIUS_PARAM(HT_MAX_RANK_RADIUS),
-                                 HT_RADIUS_Z_PARAM(HT_MAX_RANK_RADIUS),
+                                 HT_STACK_RADIUS_PARAMS(HT_MAX_RANK_RADIUS),
                                  {0}},
     .build = build_majority,
 };

@@ -1,15 +1,27 @@
 #include "select.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "network.h"
 
 #define MAX_WINDOW_SAMPLES (1 << 24)
 /* Past this a network is slower than sorting, unless its samples are narrow integers. */
 #define MAX_WIDE_NETWORK_SAMPLES 121
+/* The outputs of a network share nothing along z or t, so there a running window wins sooner. */
+#define MAX_LINE_NETWORK_SAMPLES 31
+/* The place of a sorted sample has 11 bits for its plane. */
+#define MAX_SORTED_PLANES 2047
 
 static const char sorted_source[] = {
 #include "kernels/rank/sorted.cl.inc"
+};
+static const char keys_source[] = {
+#include "kernels/rank/keys.cl.inc"
+};
+static const char running_source[] = {
+#include "kernels/rank/running.cl.inc"
 };
 static const char network_source[] = {
 #include "kernels/rank/network.cl.inc"
@@ -27,57 +39,98 @@ static bool is_narrow(const ht_image *input)
 
 static ht_pass window_pass(ht_window window)
 {
+    const int *radii = window.radii;
     return (ht_pass){.policy = HT_SKIP,
                      .flags = HT_SELECTS,
-                     .halo = {window.radius, window.radius, window.radius_z},
-                     .defines = {{"RADIUS", window.radius},
-                                 {"RADIUS_Z", window.radius_z},
+                     .halo = {radii[0], radii[1], radii[2]},
+                     .halo_t = radii[3],
+                     .defines = {{"RADIUS_X", radii[0]},
+                                 {"RADIUS_Y", radii[1]},
+                                 {"RADIUS_Z", radii[2]},
+                                 {"RADIUS_T", radii[3]},
+                                 {"PLANES", (double)ht_window_planes(window)},
                                  {"DISK", window.disk},
                                  {"WINDOW_SAMPLES", (double)ht_window_samples(window)}}};
 }
 
 static bool check_size(ht_step *step, ht_window window)
 {
-    if (ht_window_samples(window) <= MAX_WINDOW_SAMPLES)
-        return true;
-    step->refuse(
-        step, "radius_z",
-        "its window would have %.0f samples, and the limit is %d; lower radius or radius_z",
-        (double)ht_window_samples(window), MAX_WINDOW_SAMPLES);
-    return false;
+    const char *param = window.radii[HT_ALONG_T] ? "radius_t" : "radius_z";
+    if (ht_window_samples(window) > MAX_WINDOW_SAMPLES)
+        return step->refuse(
+            step, param,
+            "its window would have %.0f samples, and the limit is %d; lower radius or %s",
+            (double)ht_window_samples(window), MAX_WINDOW_SAMPLES, param);
+    return ht_window_planes(window) <= MAX_SORTED_PLANES ||
+           step->refuse(step, param,
+                        "its window would span %.0f planes, and the limit is %d; lower %s",
+                        (double)ht_window_planes(window), MAX_SORTED_PLANES, param);
 }
 
 static bool add_rank_tables(ht_step *step, ht_pass *pass, ht_window window, double percentile)
 {
     int64_t samples = ht_window_samples(window);
-    int side = 2 * window.radius + 1;
-    int32_t *reaches = step->allocate(step, side, sizeof *reaches);
+    int sides = 2 * (window.radii[HT_ALONG_X] + window.radii[HT_ALONG_Y] + 1), count = 0;
+    int32_t *reaches = step->allocate(step, sides, sizeof *reaches);
     int32_t *ranks = step->allocate(step, samples + 1, sizeof *ranks);
     if (!reaches || !ranks)
         return false;
-    for (int i = 0; i < side; i++)
-        reaches[i] = ht_window_reach(window, i - window.radius);
-    for (int64_t count = 0; count <= samples; count++)
-        ranks[count] = rank_among(count, percentile);
-    pass->tables[0] = (ht_table){"reaches", HT_INT32, side, reaches};
+    for (int axis = HT_ALONG_X; axis <= HT_ALONG_Y; axis++)
+        for (int offset = -window.radii[axis]; offset <= window.radii[axis]; offset++)
+            reaches[count++] = ht_window_reach(window, !axis, offset);
+    for (int64_t valid = 0; valid <= samples; valid++)
+        ranks[valid] = rank_among(valid, percentile);
+    pass->tables[0] = (ht_table){"reaches", HT_INT32, sides, reaches};
     pass->tables[1] = (ht_table){"ranks", HT_INT32, samples + 1, ranks};
     return true;
+}
+
+static const char *with_keys(ht_step *step, const char *source)
+{
+    size_t length = strlen(keys_source) + strlen(source) + 1;
+    char *both = step->allocate(step, (int64_t)length, 1);
+    if (both)
+        snprintf(both, length, "%s%s", keys_source, source);
+    return both;
 }
 
 /* A larger block sorts each sample fewer times, but has more samples outside each window. */
 static const ht_image *by_sorting(ht_step *step, ht_pass *pass, ht_window window, const char *name)
 {
-    int side = window.radius <= 40 ? 64 : window.radius <= 120 ? 128 : 256;
-    int64_t span = side + 2 * window.radius, pixels = (int64_t)side * side;
-    int64_t items = span * span * (2 * window.radius_z + 1) + 64;
+    const int *radii = window.radii, radius = (int)fmax(radii[0], radii[1]);
+    int side = radius <= 40 ? 64 : radius <= 120 ? 128 : 256;
+    int64_t pixels = (int64_t)side * side;
+    int64_t items = ht_window_planes(window) * (side + 2 * radii[0]) * (side + 2 * radii[1]) + 64;
     /* Two copies of each item, and its level. Samples that are not narrow may be doubles. */
     int64_t item_bytes = 2 * (is_narrow(step->inputs[0]) ? 8 : 16) + 4;
     pass->name = name;
-    pass->source = sorted_source;
+    pass->source = with_keys(step, sorted_source);
     pass->kind = HT_RAW;
     pass->cpu_block = pass->gpu_block = (ht_size){side, side};
     pass->group = (ht_size){side, 1};
     pass->scratch = (items * item_bytes + pixels - 1) / pixels;
+    return step->pass(step, pass);
+}
+
+/* The axis, z or t, along which the whole window lies, or -1. */
+static int axis_of_line(ht_window window)
+{
+    for (int axis = HT_ALONG_Z; axis <= HT_ALONG_T; axis++)
+        if (2 * window.radii[axis] + 1 == ht_window_samples(window))
+            return axis;
+    return -1;
+}
+
+static const ht_image *by_running(ht_step *step, ht_pass *pass, ht_window window, int axis)
+{
+    memset(pass->defines, 0, sizeof pass->defines);
+    pass->defines[0] = (ht_named){"IN_TIME", axis == HT_ALONG_T};
+    pass->constants[0] = (ht_named){"radius", window.radii[axis]};
+    pass->name = "running";
+    pass->source = with_keys(step, running_source);
+    pass->flags |= HT_LANES | (axis == HT_ALONG_T ? HT_RUNS_T : HT_RUNS_Z);
+    /* A sample, its key, two indices and a bit. */
+    pass->scratch = (is_narrow(step->inputs[0]) ? 2 + 4 : 8 + 8) + 2 * 4 + 1;
     return step->pass(step, pass);
 }
 
@@ -99,18 +152,21 @@ const ht_image *ht_select_rank(ht_step *step, ht_window window, double percentil
     ht_pass pass = window_pass(window);
     if (samples == 1)
         return step->inputs[0];
-    if (!check_size(step, window) || !add_rank_tables(step, &pass, window, percentile))
+    const int line = samples > MAX_LINE_NETWORK_SAMPLES ? axis_of_line(window) : -1;
+    if ((line < 0 && !check_size(step, window)) ||
+        !add_rank_tables(step, &pass, window, percentile))
         return NULL;
+    if (line >= 0)
+        return by_running(step, &pass, window, line);
     int largest = is_narrow(step->inputs[0]) ? HT_MAX_NETWORK_SAMPLES : MAX_WIDE_NETWORK_SAMPLES;
     return samples <= largest ? by_network(step, &pass, window, percentile)
                               : by_sorting(step, &pass, window, "rank");
 }
 
-const ht_image *ht_select_majority(ht_step *step, int radius, int radius_z)
+const ht_image *ht_select_majority(ht_step *step, ht_window window)
 {
-    ht_window window = {radius, radius_z, false};
     ht_pass pass = window_pass(window);
-    if (!radius && !radius_z)
+    if (ht_window_samples(window) == 1)
         return step->inputs[0];
     return check_size(step, window) ? by_sorting(step, &pass, window, "majority") : NULL;
 }

@@ -7,6 +7,6 @@
 const ht_image *ht_select_rank(ht_step *step, ht_window window, double percentile);
 
 /* The most frequent valid sample in each square window, and of several the lowest. */
-const ht_image *ht_select_majority(ht_step *step, int radius, int radius_z);
+const ht_image *ht_select_majority(ht_step *step, ht_window window);
 
 #endif

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "../common/straight.h"
-#include "../common/window.h"
 
 #define MAX_LEVELS 3
 #define MAX_FACTOR 127
@@ -12,7 +11,7 @@
 #define PASS_COST 10
 #define DISK_ROWS 8
 
-enum { ACROSS, DOWN, THROUGH };
+enum { ACROSS = HT_ALONG_X, DOWN = HT_ALONG_Y };
 
 static const char source[] = {
 #include "kernels/smooth/box.cl.inc"
@@ -59,9 +58,7 @@ static const ht_image *add_window(ht_step *step, ht_pass pass, const ladder *fro
         define[i] = defines[i];
     for (int level = 0; level < levels; level++)
         pass.inputs[level] = from->images[level];
-    *(from->axis == ACROSS ? &pass.halo.x
-      : from->axis == DOWN ? &pass.halo.y
-                           : &pass.halo.z) = radius;
+    ht_set_halo(&pass, from->axis, radius);
     pass.source = source;
     pass.flags |= HT_LANES;
     return step->pass(step, &pass);
@@ -111,40 +108,44 @@ static const ht_image *sum_along(ht_step *step, const ht_image *input, int axis,
     return add_sum(step, &pieces, pieces.levels, radius, divisor);
 }
 
-const ht_image *ht_square_mean(ht_step *step, const ht_image *input, int radius, int radius_z)
+/* Sums along the axes from t down to `last`, which divides. */
+static const ht_image *sum_down_to(ht_step *step, const ht_image *input, ht_window window, int last,
+                                   double divisor)
 {
-    double side = 2 * radius + 1;
-    const ht_image *columns =
-        sum_along(step, sum_along(step, input, THROUGH, radius_z, 0), DOWN, radius, 0);
-    return sum_along(step, columns, ACROSS, radius, side * side * (2 * radius_z + 1));
+    for (int axis = HT_ALONG_T; axis >= last; axis--)
+        input = sum_along(step, input, axis, window.radii[axis], axis == last ? divisor : 0);
+    return input;
 }
 
-const ht_image *ht_disk_mean(ht_step *step, const ht_image *input, int radius, int radius_z)
+const ht_image *ht_square_mean(ht_step *step, const ht_image *input, ht_window window)
 {
-    int32_t *reaches = step->allocate(step, radius + 1, sizeof *reaches);
+    return sum_down_to(step, input, window, ACROSS, (double)ht_window_samples(window));
+}
+
+const ht_image *ht_disk_mean(ht_step *step, const ht_image *input, ht_window window)
+{
+    const int wide = window.radii[ACROSS], radius = window.radii[DOWN];
+    int32_t *reaches = step->allocate(step, wide + 1, sizeof *reaches);
     if (!reaches)
         return NULL;
-    double area = 0;
-    for (int dx = 0; dx <= radius; dx++) {
-        reaches[dx] = ht_window_reach((ht_window){.radius = radius, .disk = true}, dx);
-        area += (dx ? 2 : 1) * (2 * reaches[dx] + 1);
-    }
+    for (int dx = 0; dx <= wide; dx++)
+        reaches[dx] = ht_window_reach(window, DOWN, dx);
     /* Columns have every length, so each level serves for an equal part of their digits. */
     int low = (int)cbrt(2 * radius) | 1;
     ladder pieces = {DOWN,
                      radius > 2 * DISK_ROWS ? MAX_LEVELS : 1,
                      {1, low, low * low},
-                     {sum_along(step, input, THROUGH, radius_z, 0)}};
+                     {sum_down_to(step, input, window, HT_ALONG_Z, 0)}};
     add_levels(step, &pieces);
     ht_pass pass = {.name = "disk",
                     .policy = HT_AVERAGE,
                     .flags = HT_ALIGNED,
-                    .halo = {.x = radius},
+                    .halo = {.x = wide},
                     .cpu_block = {1, DISK_ROWS},
                     .gpu_block = {1, DISK_ROWS},
-                    .defines = {{"DISK", 1}},
-                    .constants = {{"divisor", area * (2 * radius_z + 1)}},
-                    .tables = {{"reaches", HT_INT32, radius + 1, reaches}}};
+                    .defines = {{"DISK", 1}, {"WIDE", wide}},
+                    .constants = {{"divisor", (double)ht_window_samples(window)}},
+                    .tables = {{"reaches", HT_INT32, wide + 1, reaches}}};
     return add_window(step, pass, &pieces, pieces.levels, radius);
 }
 
@@ -152,10 +153,11 @@ const ht_image *ht_disk_mean(ht_step *step, const ht_image *input, int radius, i
 
 /* Down the image `input` is samples, and across it the moments of their columns. */
 static const ht_image *moments_along(ht_step *step, const ht_image *samples, const ht_image *input,
-                                     int axis, int radius)
+                                     int axis, ht_window window)
 {
+    const int radius = window.radii[axis];
     ladder pieces = cheapest_ladder(input, axis, 2 * radius + 1, 1);
-    double count = axis == DOWN ? 1 : 2 * radius + 1;
+    double count = axis == DOWN ? 1 : 2 * window.radii[DOWN] + 1;
     int groups = samples->may_be_invalid || samples->alpha >= 0 ? 4 : 3;
     for (int level = 1;; level++) {
         bool top = level == pieces.levels, last = top && axis == ACROSS;
@@ -176,12 +178,12 @@ static const ht_image *moments_along(ht_step *step, const ht_image *samples, con
     }
 }
 
-const ht_image *ht_square_moments(ht_step *step, const ht_image *input, int radius)
+const ht_image *ht_square_moments(ht_step *step, const ht_image *input, ht_window window)
 {
     if (input->bands > MAX_MOMENT_BANDS)
         return step->refuse(
             step, NULL, "its input has %d bands, and the limit is %d; select fewer with `bands`",
             input->bands, MAX_MOMENT_BANDS);
-    const ht_image *columns = moments_along(step, input, ht_straight(step, input), DOWN, radius);
-    return moments_along(step, input, columns, ACROSS, radius);
+    const ht_image *columns = moments_along(step, input, ht_straight(step, input), DOWN, window);
+    return moments_along(step, input, columns, ACROSS, window);
 }

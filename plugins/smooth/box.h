@@ -3,17 +3,17 @@
 #ifndef HT_PLUGINS_BOX_H
 #define HT_PLUGINS_BOX_H
 
-#include <halotile/plugin.h>
+#include "../common/window.h"
 
 #define HT_MAX_BOX_RADIUS 4096
 
-const ht_image *ht_square_mean(ht_step *step, const ht_image *input, int radius, int radius_z);
+const ht_image *ht_square_mean(ht_step *step, const ht_image *input, ht_window window);
 
-/* With `radius_z`, the same disk in each plane. Its cost follows the radius. */
-const ht_image *ht_disk_mean(ht_step *step, const ht_image *input, int radius, int radius_z);
+/* It has the same disk in each plane. Its cost follows the radius. */
+const ht_image *ht_disk_mean(ht_step *step, const ht_image *input, ht_window window);
 
 /* The mean of each band in a square, then its variance, so twice the bands. Invalid samples are
  * left out and the others weighted by alpha; with no weight, both are 0. */
-const ht_image *ht_square_moments(ht_step *step, const ht_image *input, int radius);
+const ht_image *ht_square_moments(ht_step *step, const ht_image *input, ht_window window);
 
 #endif

@@ -4,13 +4,14 @@
 static const ht_image *build(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
-    return ht_gaussian(step, step->inputs[0], step->arg(step, "sigma")->number,
-                       step->arg(step, "sigma_z")->number, step->arg(step, "truncate")->number);
+    double sigmas[HT_AXIS_COUNT];
+    ht_lengths_of(step, "sigma", true, sigmas);
+    return ht_gaussian(step, step->inputs[0], sigmas, step->arg(step, "truncate")->number);
 }
 
 static const ht_param params[] = {
-    {.name = "sigma", .max = 4096, .help = "the standard deviation, in pixels"},
-    {.name = "sigma_z", .preset = "0", .max = 4096, .help = "the same along z, in planes"},
+    HT_SIGMA_PARAM(0, "the standard deviation, in pixels"),
+    HT_STACK_SIGMA_PARAMS,
     {.name = "truncate", .preset = "4", .max = 100, .help = "where the window ends, in sigmas"},
     {0},
 };

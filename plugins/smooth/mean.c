@@ -6,8 +6,7 @@ static const ht_image *build(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE | HT_MIXES_VALUES);
     ht_window window = ht_window_of(step);
-    return (window.disk ? ht_disk_mean : ht_square_mean)(step, step->inputs[0], window.radius,
-                                                         window.radius_z);
+    return (window.disk ? ht_disk_mean : ht_square_mean)(step, step->inputs[0], window);
 }
 
 static const ht_param params[] = {HT_WINDOW_PARAMS(HT_MAX_BOX_RADIUS), {0}};

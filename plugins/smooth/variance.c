@@ -6,18 +6,13 @@
 
 #define RADIUS_PARAM                                                                               \
     {                                                                                              \
-        .name = "radius", .kind = HT_INTEGER, .max = HT_MAX_BOX_RADIUS,                            \
+        .name = "radius", .kind = HT_INTEGER, .max = HT_MAX_BOX_RADIUS, .quantity = HT_LENGTH,     \
         .help = "of the square window, in pixels"                                                  \
     }
 
 static const char source[] = {
 #include "kernels/smooth/variance.cl.inc"
 };
-
-static int radius_of(ht_step *step)
-{
-    return (int)step->arg(step, "radius")->number;
-}
 
 static ht_image *add_point(ht_step *step, ht_pass pass)
 {
@@ -30,7 +25,7 @@ static ht_image *add_point(ht_step *step, ht_pass pass)
 static ht_image *from_moments(ht_step *step, ht_pass pass)
 {
     pass.inputs[0] = step->inputs[0];
-    pass.inputs[1] = ht_square_moments(step, step->inputs[0], radius_of(step));
+    pass.inputs[1] = ht_square_moments(step, step->inputs[0], ht_box_of(step, "radius", false));
     return add_point(step, pass);
 }
 
@@ -127,13 +122,13 @@ static const ht_image *build_guided(ht_step *step)
     const ht_image *samples = ht_straight(step, step->inputs[0]);
     if (!samples)
         return NULL;
-    int radius = radius_of(step);
+    const ht_window window = ht_box_of(step, "radius", false);
     ht_pass pass = {.name = "guided_slope",
-                    .inputs = {samples, ht_square_moments(step, samples, radius)},
+                    .inputs = {samples, ht_square_moments(step, samples, window)},
                     .constants = {{"eps", step->arg(step, "eps")->number}}};
-    const ht_image *slope = ht_square_mean(step, add_point(step, pass), radius, 0);
+    const ht_image *slope = ht_square_mean(step, add_point(step, pass), window);
     pass.name = "guided_intercept";
-    const ht_image *intercept = ht_square_mean(step, add_point(step, pass), radius, 0);
+    const ht_image *intercept = ht_square_mean(step, add_point(step, pass), window);
     return add_point(step,
                      (ht_pass){.name = "guided", .inputs = {step->inputs[0], slope, intercept}});
 }

@@ -8,7 +8,8 @@ static const ht_image *build(ht_step *step)
 {
     step->declare(step, HT_ANY_ORIENTATION | HT_ANY_SCALE);
     const ht_image *input = step->inputs[0];
-    int radius = (int)step->arg(step, "radius")->number;
+    int radius = (int)step->arg(step, "radius")->number,
+        rows = (int)step->arg(step, "radius")->number_y;
     if (!input->may_be_invalid)
         return input;
     if (input->classes)
@@ -25,24 +26,26 @@ static const ht_image *build(ht_step *step)
     const ht_image *columns = step->pass(step, &(ht_pass){.name = "columns",
                                                           .policy = HT_OWN,
                                                           .flags = HT_LANES,
-                                                          .halo = {0, radius},
+                                                          .halo = {0, rows},
                                                           .border = HT_BORDER_INVALID,
                                                           .cpu_block = {1, 16},
                                                           .gpu_block = {1, 8},
-                                                          .constants = {{"radius", radius}},
+                                                          .constants = {{"radius", rows}},
                                                           .bands = 4 * input->bands});
-    return step->pass(step, &(ht_pass){.name = "quadrants",
-                                       .policy = HT_OWN,
-                                       .flags = HT_LANES,
-                                       .inputs = {input, columns},
-                                       .halo = {radius, 0},
-                                       .border = HT_BORDER_INVALID,
-                                       .constants = {{"radius", radius}},
-                                       .bands = input->bands});
+    return step->pass(
+        step, &(ht_pass){.name = "quadrants",
+                         .policy = HT_OWN,
+                         .flags = HT_LANES,
+                         .inputs = {input, columns},
+                         .halo = {radius, 0},
+                         .border = HT_BORDER_INVALID,
+                         .constants = {{"radius", radius}, {"aspect", (double)radius / rows}},
+                         .bands = input->bands});
 }
 
 static const ht_param params[] = {
     {.name = "radius",
+     .quantity = HT_LENGTH,
      .kind = HT_INTEGER,
      .preset = "100",
      .min = 1,

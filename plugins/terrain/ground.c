@@ -11,6 +11,8 @@
 #define TRUE_ENOUGH 0.01
 /* UTM is true enough up to this many metres from its central meridian. */
 #define UTM_REACH 900e3
+/* In metres. A smaller stated pixel is a microscope's, whose heights are in no known unit. */
+#define LEAST_GROUND_PIXEL 0.01
 #define UTM_FALSE_EASTING 500e3
 
 enum { MEASURE_AUTO, MEASURE_GROUND, MEASURE_GRID };
@@ -104,7 +106,18 @@ static bool take_given_size(ht_step *step, ht_ground *ground)
                             "%s is located only by control points or RPCs, so its pixels have no "
                             "known size; warp it to a grid, or set pixel_size",
                             step->input_names[0]);
-    double across = size->given ? size->number : 1, down = size_y->given ? size_y->number : across;
+    const ht_image *input = step->inputs[0];
+    const double unit = input->units[0].metres ? input->units[0].metres : 1;
+    const bool has_own =
+        !size->given && input->voxel[0] >= LEAST_GROUND_PIXEL && input->voxel[1] > 0;
+    double across = has_own       ? input->voxel[0] / unit
+                    : size->given ? size->number / (size->dimensions ? unit : 1)
+                                  : 1;
+    double down = has_own         ? input->voxel[1] / unit
+                  : size_y->given ? size_y->number / (size_y->dimensions ? unit : 1)
+                                  : across;
+    if (!isnormal(across * down))
+        return step->refuse(step, "pixel_size", "the size of a pixel must be above 0");
     *ground = (ht_ground){.east = {across, 0}, .north = {0, -down}};
     return true;
 }

@@ -14,11 +14,14 @@ static int32_t nearest_pixel(double at)
     return (int32_t)lround(at * (1 + 1e-12));
 }
 
-static void add_ray(rays *all, double angle, int radius, const ht_ground *by, double z)
+static void add_ray(rays *all, double angle, const int radii[2], const ht_ground *by, double z)
 {
+    const int radius = (int)fmax(radii[0], radii[1]);
+    const double across = cos(angle) * ((double)radii[0] / radius),
+                 down = sin(angle) * ((double)radii[1] / radius);
     int32_t last_x = 0, last_y = 0;
     for (int along = 1; along <= radius; along++) {
-        int32_t x = nearest_pixel(along * cos(angle)), y = nearest_pixel(along * sin(angle));
+        int32_t x = nearest_pixel(along * across), y = nearest_pixel(along * down);
         if (x == last_x && y == last_y)
             continue;
         double east = (x * by->east[0] + y * by->east[1]) / z;
@@ -35,7 +38,8 @@ static void add_ray(rays *all, double angle, int radius, const ht_ground *by, do
 
 static const ht_image *build(ht_step *step)
 {
-    int radius = (int)step->arg(step, "radius")->number;
+    const int radii[] = {(int)step->arg(step, "radius")->number,
+                         (int)step->arg(step, "radius")->number_y};
     int directions = (int)step->arg(step, "directions")->number;
     ht_ground by;
     if (!ht_find_ground(step, false, &by))
@@ -43,7 +47,7 @@ static const ht_image *build(ht_step *step)
     double z = ht_height_factor(step, &by);
     if (z <= 0)
         return step->refuse(step, "z", "z and exaggerate must be above 0");
-    int64_t most = (int64_t)radius * directions;
+    int64_t most = (int64_t)fmax(radii[0], radii[1]) * directions;
     rays all = {.ends = step->allocate(step, directions, sizeof *all.ends),
                 .offsets = step->allocate(step, 2 * most, sizeof *all.offsets),
                 .spans = step->allocate(step, 3 * most, sizeof *all.spans)};
@@ -51,11 +55,12 @@ static const ht_image *build(ht_step *step)
     if (!all.ends || !all.offsets || !all.spans)
         return NULL;
     for (int direction = 0; direction < directions; direction++) {
-        add_ray(&all, 2 * M_PI * direction / directions, radius, &by, z);
+        add_ray(&all, 2 * M_PI * direction / directions, radii, &by, z);
         all.ends[direction] = (int32_t)all.count;
     }
     pass.policy = HT_SKIP;
-    pass.halo.x = pass.halo.y = radius;
+    pass.halo.x = radii[0];
+    pass.halo.y = radii[1];
     pass.cpu_block = (ht_size){4, 1};
     pass.gpu_block = (ht_size){1, 1};
     pass.constants[0] = (ht_named){"directions", directions};
@@ -67,6 +72,7 @@ static const ht_image *build(ht_step *step)
 
 static const ht_param params[] = {
     {.name = "radius",
+     .quantity = HT_LENGTH,
      .kind = HT_INTEGER,
      .preset = "10",
      .min = 1,

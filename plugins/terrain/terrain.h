@@ -61,11 +61,13 @@ ht_image *ht_ground_pass(ht_step *step, const ht_ground *ground, double z, ht_pa
      .optional = true,                                                                             \
      .min = 1e-15,                                                                                 \
      .max = 1e15,                                                                                  \
+     .quantity = HT_METRES,                                                                        \
      .help = "in the unit of heights; it replaces the georeferencing, and north is up"},           \
     {.name = "pixel_size_y",                                                                       \
      .optional = true,                                                                             \
      .min = 1e-15,                                                                                 \
      .max = 1e15,                                                                                  \
+     .quantity = HT_METRES,                                                                        \
      .help = "the same from row to row; default: pixel_size"}
 /* clang-format on */
 

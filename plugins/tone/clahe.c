@@ -103,14 +103,14 @@ static void digest_cell(void *user, const ht_statistics *part, int64_t at, int64
         borrow_curve(by, part, at, curve);
 }
 
-static bool draw_curves(ht_step *step, const binning *by, int cell, ht_measures *cells)
+static bool draw_curves(ht_step *step, const binning *by, ht_size cell, ht_measures *cells)
 {
     drawing style = {step->arg(step, "clip")->number, step->inputs[0]->white, by->eight_bits,
                      step->allocate(step, by->bins + 1, sizeof *style.lent)};
     ht_reduce reduce = {.input = binned(step, by),
                         .histogram = true,
                         .bins = by->bins,
-                        .cell = {cell, cell},
+                        .cell = cell,
                         .digest = digest_cell,
                         .user = &style,
                         .entries = by->bins + 1};
@@ -144,7 +144,8 @@ static const ht_image *build(ht_step *step)
 {
     step->declare(step, HT_ANY_SCALE);
     const ht_image *image = step->inputs[0];
-    int cell = (int)step->arg(step, "cell")->number;
+    const ht_size cell = {(int)step->arg(step, "cell")->number,
+                          (int)step->arg(step, "cell")->number_y};
     binning by;
     ht_measures cells;
     if (!choose_binning(step, &by) || !draw_curves(step, &by, cell, &cells))
@@ -156,7 +157,7 @@ static const ht_image *build(ht_step *step)
                                grid[0],
                                grid[1],
                                grid[2],
-                               cell,
+                               cell.y,
                                (int32_t)cells.statistics->rows,
                                (int32_t)cells.statistics->columns * image->bands};
     ht_pass pass = {.name = "clahe",
@@ -166,13 +167,14 @@ static const ht_image *build(ht_step *step)
                     .tables = {{"strides", HT_INT32, 9, strides}, scales_table(&by)}};
     /* In a table on disk each band has its own curves. */
     int64_t stride = (int64_t)size * (cells.statistics->table ? 1 : image->bands);
-    return lay_columns(step, cell, stride, &pass.tables[2])
+    return lay_columns(step, cell.x, stride, &pass.tables[2])
                ? ht_digest_pass(step, pass, &cells, size)
                : NULL;
 }
 
 static const ht_param params[] = {
     {.name = "cell",
+     .quantity = HT_LENGTH,
      .kind = HT_INTEGER,
      .preset = "128",
      .min = 2,

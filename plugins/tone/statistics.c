@@ -76,3 +76,16 @@ void *ht_measures_table(ht_step *step, const ht_measures *measures, int64_t each
                             "bands or cells");
     return step->allocate(step, measures->count * each, size);
 }
+
+void ht_choose_levels(ht_step *step, const char *name, const ht_measures *measures,
+                      const double *values, int stride)
+{
+    const ht_image *image = step->inputs[0];
+    double *physical = step->allocate(step, measures->count, sizeof *physical);
+    int64_t count = 0;
+    for (int64_t i = 0; physical && i < measures->count; i++)
+        if (i % image->bands != image->alpha)
+            physical[count++] =
+                ht_physical_value(image, (int)(i % image->bands), values[i * stride]);
+    step->chose(step, name, physical, count);
+}

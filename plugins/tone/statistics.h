@@ -27,6 +27,11 @@ int64_t ht_count_summaries(ht_step *step, const ht_image *image);
  * `entries`, or if PAGED with in_table. */
 ht_image *ht_digest_pass(ht_step *step, ht_pass pass, const ht_measures *measures, int each);
 
+/* Records every `stride`-th of `values` as chosen, one for each summary. They become physical
+ * values, as the user would type them. */
+void ht_choose_levels(ht_step *step, const char *name, const ht_measures *measures,
+                      const double *values, int stride);
+
 /* Zeroed memory for a table of `each` entries for each summary, or NULL after a refusal. */
 void *ht_measures_table(ht_step *step, const ht_measures *measures, int64_t each, size_t size);
 

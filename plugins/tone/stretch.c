@@ -104,6 +104,8 @@ static const ht_image *build(ht_step *step)
     const double *limits = measure_limits(step, &measures);
     if (!limits)
         return NULL;
+    ht_choose_levels(step, "min", &measures, limits, 2);
+    ht_choose_levels(step, "max", &measures, limits + 1, 2);
     return ht_tone_pass(step,
                         (ht_pass){.name = "stretch",
                                   .flags = HT_NEW_MEANING,

@@ -151,6 +151,8 @@ static const ht_image *build(ht_step *step)
     /* As a float32, a level just below an integer would round up to it. */
     for (int64_t i = 0; ht_type_span(step->inputs[0]->holds).integers && i < measures.count; i++)
         levels[i] = floor(levels[i]);
+    if (!given)
+        ht_choose_levels(step, "value", &measures, levels, 1);
     ht_image *result =
         ht_tone_pass(step, (ht_pass){.name = "threshold",
                                      .flags = HT_NEW_MEANING,

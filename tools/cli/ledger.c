@@ -78,6 +78,7 @@ json_t *ledger_row(const ht_outcome *outcome)
     for (const char *const *warning = outcome->warnings; *warning; warning++)
         json_array_append_new(warnings, message_of(*warning));
     json_object_set_new(row, "warnings", warnings);
+    json_object_set_new(row, "chosen", json_loads(outcome->chosen, 0, NULL));
     return row;
 }
 

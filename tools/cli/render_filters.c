@@ -50,10 +50,14 @@ static void render_parameter(GString *text, json_t *parameter, int width)
     render_member(text, " of ", parameter, "choices");
     render_member(text, has_max ? ", " : ", at least ", parameter, "min");
     render_member(text, has_min ? " to " : ", at most ", parameter, "max");
+    if (text_of(parameter, "unit"))
+        g_string_append(text, ", or with a unit");
     render_member(text, "; default ", parameter, "default");
     if (!text_of(parameter, "default"))
         g_string_append(text, json_is_true(json_object_get(parameter, "required")) ? "; required"
                                                                                    : "; optional");
+    if (json_array_size(json_object_get(parameter, "required_unless")))
+        render_member(text, " without ", parameter, "required_unless");
     if (text_of(parameter, "help"))
         g_string_append_printf(text, "\n  %*s  %s", width, "", text_of(parameter, "help"));
     g_string_append_c(text, '\n');

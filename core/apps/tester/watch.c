@@ -101,6 +101,24 @@ static bool add_rows(ht_step *step, const char *columns, const double *values, i
     return core->rows(core, columns, values, count);
 }
 
+static void chose(ht_step *step, const char *name, const double *values, int64_t count)
+{
+    ht_step *core = ((watching *)step)->core;
+    core->chose(core, name, values, count);
+}
+
+static double spacing(ht_step *step, int axis, const char *param)
+{
+    ht_step *core = ((watching *)step)->core;
+    return core->spacing(core, axis, param);
+}
+
+static ht_fourier *fourier(ht_step *step)
+{
+    ht_step *core = ((watching *)step)->core;
+    return core->fourier(core);
+}
+
 static const ht_image *build(const ht_entry *entry, ht_step *step)
 {
     ht_watch *watch = (ht_watch *)entry;
@@ -117,6 +135,9 @@ static const ht_image *build(const ht_entry *entry, ht_step *step)
     self.public.paint = paint;
     self.public.keep = keep;
     self.public.rows = add_rows;
+    self.public.chose = chose;
+    self.public.spacing = spacing;
+    self.public.fourier = fourier;
     watch->passes = 0;
     watch->has_lanes = watch->has_grid = false;
     watch->traits = 0;

@@ -5,6 +5,7 @@
 
 #include "base/lock.h"
 #include "base/map.h"
+#include "formats/crs.h"
 #include "formats/gdal/warped.h"
 
 /* PROBES points along each axis show how a patch lies on the new grid. */
@@ -120,7 +121,15 @@ static bool span_patches(ht_warped *self, GError **error)
         side = fmin(side, patch->side);
     }
     const double *wanted = self->options->resolution;
-    double across = wanted[0] > 0 ? wanted[0] : side, down = wanted[1] > 0 ? wanted[1] : across;
+    double unit = self->options->resolution_in_metres ? ht_wkt_unit_metres(self->grid.system) : 1;
+    if (!(unit > 0))
+        return ht_fail(
+            error, HT_REFUSED,
+            "%s: `resolution` is a length, but the new grid is not known to be in one; set "
+            "`crs` to a projection, or give a bare number in the grid's own unit",
+            self->patches->patch.path);
+    double across = wanted[0] > 0 ? wanted[0] / unit : side;
+    double down = wanted[1] > 0 ? wanted[1] / unit : across;
     double width = floor((box[2] - box[0]) / across + 0.5);
     double height = floor((box[3] - box[1]) / down + 0.5);
     if (!(fmin(width, height) >= 1 && fmax(width, height) <= INT32_MAX))

@@ -268,6 +268,9 @@ typedef struct ht_outcome {
     /* 0, or how many files [source] has joined. Without `split` there is then one outcome, whose
      * `input` is the first of them. */
     int64_t joined;
+    /* The values that steps chose, such as a threshold, as a JSON array. Each object has a "step",
+     * a "name", a "value" that is a number or an array, and a "page" if the file has several. */
+    const char *chosen;
 } ht_outcome;
 
 typedef struct ht_batch_options {

@@ -31,15 +31,17 @@
  *   in(dx, dy)           the first input, in this band and plane
  *   in_from(n, dx, dy)   input n, a literal number
  *   in_any(n, dx, dy, dz, b)   input n in any plane of the halo and any band
+ *   ht_in(n, dx, dy, dz, dt, b)    the same in any time point of the halo
  *   in_pixel(xs, ys)     HT_RESAMPLE: the input at absolute positions, `whole`s, by the border rule
  *   in_row(x, y)         HT_RESAMPLE: LANES neighbours that start at a position inside the input
+ *   ht_voxel(xs, ys, zs, ts), ht_voxel_row(x, y, z, t)    those two in any plane, under `stack_map`
  *   in_table(xs, y)      a last input that is an ht_statistics.table, at absolute positions
  *   put(dx, dy, v)       stores one `real` of a block, in place of `return`; dx steps by LANES
  *   put_band(b, v)       stores one band of a pixel, under HT_ALL_BANDS
- *   state[k], first      HT_FOLD: the accumulators, and whether this plane is the first
- *   scratch              `global uchar *`: this block's own memory, aligned to 64 bytes
- *   LANES, BLOCK_X, BLOCK_Y    the lanes, and the size of a block in pixels
- *   GROUP_X, GROUP_Y     HT_RAW: the size of the work-group
+ *   ht_planes, ht_put_plane(k, v)     HT_RUNS_Z and HT_RUNS_T: how many planes to make, and one's
+ * store state[k], first      HT_FOLD: the accumulators, and whether this plane is the first scratch
+ * `global uchar *`: this block's own memory, aligned to 64 bytes LANES, BLOCK_X, BLOCK_Y    the
+ * lanes, and the size of a block in pixels GROUP_X, GROUP_Y     HT_RAW: the size of the work-group
  *   MAY_BE_INVALID       1 if an input may hold invalid samples, which are NaN
  *   REAL_IS_INTEGER, REAL_BITS, REAL_LOWEST, REAL_HIGHEST    what `real` is
  *   HT_CPU, HT_GPU, HT_NVIDIA, HT_AMD, HT_INTEL, HT_APPLE, HT_POCL, HT_MESA    1 or 0
@@ -176,6 +178,10 @@ typedef struct ht_image {
     bool linear;         /* a step has made the samples linear light, with the primaries of sRGB */
     const void *profile; /* NULL, or the file's ICC profile */
     int64_t profile_bytes;
+
+    /* From one time point to the next, or 0 if unknown. A filter may correct this and `voxel` on
+     * the result of a pass that has a `stack_map`. */
+    double frame_seconds;
 } ht_image;
 
 /* ---- Parameters ---- */
@@ -188,8 +194,25 @@ typedef enum ht_param_kind {
     HT_LIST,   /* numbers; several lines make a matrix */
     HT_TEXT,
     HT_STEP, /* the name of a step, for its description alone */
-    HT_FILE  /* a small TIFF of one band, read for the filter as numbers */
+    HT_FILE  /* a small TIFF, read for the filter as numbers; in version 1 it has one band */
 } ht_param_kind;
+
+/* What a number measures, from version 2. The user may then give it a unit, as in `0.2um`, and the
+ * core converts it by the pixel size of the step's first input. An integer is rounded to the
+ * nearest, and `min` and `max` apply to what comes out. */
+typedef enum ht_quantity {
+    HT_NO_QUANTITY,
+    HT_LENGTH, /* in the plane: `number` counts columns, and `number_y` rows */
+    HT_LENGTH_X,
+    HT_LENGTH_Y,
+    HT_LENGTH_Z,
+    HT_DURATION, /* in time points */
+    /* An area or a volume, in pixels. It is not rounded, and `dimensions` says which it is. */
+    HT_SIZE,
+    /* A length or a list of them that has nothing to do with pixels, such as a wavelength. With a
+     * unit it is in metres, and without one it is as typed. */
+    HT_METRES
+} ht_quantity;
 
 typedef struct ht_param {
     const char *name;
@@ -200,6 +223,8 @@ typedef struct ht_param {
     double min, max;     /* inclusive; both 0: any finite number; both infinite: a list takes inf */
     const char *choices; /* as "square, disk" */
     const char *help;    /* one line, with the unit */
+    /* An HT_LENGTH called NAME that may be 0 is that by default if NAME_z or NAME_t is given. */
+    ht_quantity quantity;
 } ht_param;
 
 /* A parameter's value in one step. */
@@ -210,7 +235,13 @@ typedef struct ht_arg {
     const double *numbers; /* HT_LIST and HT_FILE: `count` numbers, row after row */
     int64_t count, columns, rows, planes;
     const ht_image *image; /* HT_STEP */
-    double voxel[3];       /* HT_FILE, from version 2: as in ht_image */
+
+    /* The rest is new in version 2. */
+    double voxel[3]; /* HT_FILE: as in ht_image */
+    int64_t bands;   /* HT_FILE: the numbers of one band follow those of the one before */
+    double number_y; /* HT_LENGTH */
+    double unit;     /* 0, or the length of the unit as typed, in metres */
+    int dimensions;  /* 0 if it has no unit, 2 for an area, 3 for a volume, and else 1 */
 } ht_arg;
 
 /* ---- Passes ---- */
@@ -289,7 +320,12 @@ enum {
     HT_MAKES_INFINITE = 1 << 11,
     /* With HT_NEW_MEANING: the result is still in the unit of the first input, as heights in feet
      * are once the sea is masked out. */
-    HT_SAME_UNIT = 1 << 12
+    HT_SAME_UNIT = 1 << 12,
+    /* The body of this window makes a run of planes along z or t at once, as a running sum would.
+     * It starts at `z` or `t`, and `scratch` is for each plane of the run and its halo. Where a run
+     * starts depends on the tile, and the result must not. The policy cannot be HT_CENTRE. */
+    HT_RUNS_Z = 1 << 13,
+    HT_RUNS_T = 1 << 14
 };
 
 typedef struct ht_size {
@@ -352,6 +388,21 @@ typedef struct ht_pass {
      * Georeferencing and pixel spacing follow the map. */
     int64_t width, height;
     double map[6];
+
+    /* The rest is new in version 2. */
+    int halo_t; /* as `halo`, along t */
+
+    /* HT_RESAMPLE across planes: with a `depth` and `frames`, this takes the place of `map`. Row i
+     * gives the input's x, y, z or t as row[0] + x row[1] + y row[2] + z row[3] + t row[4]. */
+    int64_t depth, frames;
+    double stack_map[4][5];
+
+    /* NULL, or a promise that the pass is nothing but the sum of its one input's samples in the
+     * halo, times these. They run along x, then y, then z, through the whole window. The planner
+     * may then use Fourier transforms in place of the body. Band b takes set b % `weight_sets`,
+     * where 0 counts as 1. The pass must leave one of its tables unused. */
+    const double *weights;
+    int64_t weight_sets;
 } ht_pass;
 
 /* ---- Whole-image statistics ---- */
@@ -522,6 +573,11 @@ enum {
     HT_MIXES_VALUES = 1 << 2
 };
 
+/* Transforms a plane of HT_FLOAT32 or HT_FLOAT64 in place, with no scaling. Each row has room for
+ * width / 2 + 1 complex numbers, and starts with its real samples. Sides with no prime factor above
+ * 5 are fastest. It is safe on any thread, and returns false if memory runs out. */
+typedef bool ht_fourier(void *plane, ht_type type, int64_t width, int64_t height, bool inverse);
+
 /* One use of a filter in a pipeline. After a refusal, `pass` and `gather` return NULL. */
 typedef struct ht_step ht_step;
 struct ht_step {
@@ -559,6 +615,17 @@ struct ht_step {
      * once even while the core only checks: `count` may be 0. Returns false if the job has failed.
      */
     bool (*rows)(ht_step *step, const char *columns, const double *values, int64_t count);
+
+    /* Records values that the step has chosen, such as a threshold, for the log and the report.
+     * Give them in the units in which the user would set them. */
+    void (*chose)(ht_step *step, const char *name, const double *values, int64_t count);
+
+    /* The first input's step along x, y or z in metres, or along t in seconds, for an `axis` from 0
+     * to 3. If that is unknown, this refuses `param`, which may be NULL, and returns 0. */
+    double (*spacing)(ht_step *step, int axis, const char *param);
+
+    /* Fourier transforms on the host, or NULL after a refusal. The function lasts for good. */
+    ht_fourier *(*fourier)(ht_step *step);
 };
 
 /* A macro for some devices. Of those with one name, the last that matches holds. */

@@ -62,6 +62,11 @@ static const char *obstacle(const ht_target *target, const ht_input *joined, ht_
 {
     const ht_image *origin = &target->origin->image;
     const double *map = target->lineage.map;
+    bool has_moved_planes = join == HT_JOIN_Z
+                                ? target->lineage.moved_axes >> HT_Z & 1
+                                : join == HT_JOIN_T && target->lineage.moved_axes >> HT_T & 1;
+    if (has_moved_planes || (target->lineage.resliced && join == HT_JOIN_MOSAIC))
+        return "moved or resampled the planes";
     if (join == HT_JOIN_Z)
         return target->image.depth != joined->image.depth ? "changed the number of planes" : NULL;
     if (join == HT_JOIN_T)

@@ -11,11 +11,12 @@
 typedef struct ht_resampling {
     double map[6];
     int halo[2];
+    ht_axis rows; /* the axis that those two call y: it is z or t for a pass that scales that one */
     ht_border border;
     unsigned wraps;
 } ht_resampling;
 
-#define HT_NO_RESAMPLING ((ht_resampling){.map = {0, 1, 0, 0, 0, 1}})
+#define HT_NO_RESAMPLING ((ht_resampling){.map = {0, 1, 0, 0, 0, 1}, .rows = HT_Y})
 
 void ht_resampling_append(ht_resampling *self, const ht_node *pass);
 

@@ -4,6 +4,7 @@
 #include "plan/stages/lower.h"
 
 #include "base/type.h"
+#include "plan/stages/fourier.h"
 #include "plan/stages/periodic.h"
 #include "plan/stages/policy.h"
 
@@ -28,7 +29,8 @@ bool ht_leaf_is_interleaved(const ht_node *leaf)
 bool ht_pass_wants_floats(const ht_node *node, const ht_style *style)
 {
     const ht_pass *pass = &node->pass;
-    if (!style->vector_bytes || pass->flags & HT_SELECTS || pass->kind == HT_RESAMPLE)
+    if (!style->vector_bytes || pass->flags & HT_SELECTS || pass->kind == HT_RESAMPLE ||
+        ht_takes_fourier(node, style))
         return false;
     double rows = MAX(pass->cpu_block.y, 1);
     return (2.0 * pass->halo.x + 1) * (2.0 * pass->halo.y + rows) / rows > READS_WORTH_CONVERTING;

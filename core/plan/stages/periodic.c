@@ -1,15 +1,19 @@
 /* Works out which nodes must repeat beyond the image's edge, and which can be computed there. */
 #include "plan/stages/periodic.h"
 
+#include "graph/resampled.h"
+
 unsigned ht_axes_reached(const ht_node *node)
 {
     const ht_pass *pass = &node->pass;
-    unsigned axes =
-        (pass->halo.x > 0) << HT_X | (pass->halo.y > 0) << HT_Y | (pass->halo.z > 0) << HT_Z;
-    for (int axis = HT_X; axis <= HT_Y && pass->kind == HT_RESAMPLE; axis++) {
+    unsigned axes = 0;
+    for (int axis = HT_X; axis <= HT_T; axis++) {
+        axes |= (unsigned)(ht_pass_halo(pass, axis) > 0) << axis;
+        if (!(node->maps >> axis & 1))
+            continue;
         const ht_region made = ht_region_of(&node->image), input = ht_region_of(pass->inputs[0]);
         double span[2];
-        ht_map_span(pass->map, &made, axis, span);
+        ht_resampled_span(pass, &made, axis, span);
         axes |= (span[0] < 0 || span[1] > (double)input.end[axis]) << axis;
     }
     return axes;
@@ -25,10 +29,20 @@ static unsigned aligned_axes(const ht_pass *pass)
            (raw || MAX(pass->cpu_block.y, pass->gpu_block.y) > 1) << HT_Y;
 }
 
+/* Those that a resample pass maps, and those on which its map depends. */
+static unsigned axes_resampled(const ht_node *node)
+{
+    unsigned axes = node->maps;
+    for (int from = HT_X; from <= HT_T; from++)
+        for (int to = HT_Z; to <= HT_T; to++)
+            axes |= (unsigned)(from != to && node->pass.stack_map[from][1 + to] != 0) << to;
+    return axes;
+}
+
 unsigned ht_axes_repeated(const ht_node *node)
 {
     const ht_pass *pass = &node->pass;
-    unsigned axes = pass->kind == HT_RESAMPLE ? 1 << HT_Z : HT_ALL_AXES;
+    unsigned axes = HT_ALL_AXES & ~axes_resampled(node);
     axes &= ~(ht_body_position_axes(&node->body) | aligned_axes(pass) |
               (ht_axes_reached(node) & ~node->wraps));
     /* Columns that a grid has twice may differ, and then so do the windows around them. */

@@ -3,6 +3,7 @@
 #include "plan/stages/schedule.h"
 
 #include "base/type.h"
+#include "plan/stages/fourier.h"
 #include "plan/stages/lower.h"
 #include "plan/tiles/reach.h"
 
@@ -33,7 +34,8 @@ const ht_pass *ht_stage_pass(const ht_stage *stage)
 static bool is_point(const ht_node *node)
 {
     return node->pass.kind == HT_WINDOW && !ht_node_has_halo(node) && node->body.returns &&
-           !node->pass.scratch && !(node->pass.flags & (HT_ALL_BANDS | HT_ALIGNED)) &&
+           !node->pass.scratch &&
+           !(node->pass.flags & (HT_ALL_BANDS | HT_ALIGNED | HT_RUNS_Z | HT_RUNS_T)) &&
            !ht_node_is_table(ht_node_input(node, node->input_count - 1));
 }
 
@@ -65,6 +67,17 @@ static void spread_wraps(ht_schedule *self)
     }
 }
 
+static void find_crossings(ht_schedule *self)
+{
+    for (const ht_value *value = self->values; value < self->values + self->value_count; value++) {
+        const ht_pass *pass = &value->node->pass;
+        for (int axis = HT_Z; axis <= HT_T; axis++)
+            if (ht_pass_halo(pass, axis) || value->node->maps >> axis & 1 ||
+                ht_pass_run_axis(pass) == axis)
+                self->crosses |= 1U << axis;
+    }
+}
+
 static void describe_value(ht_schedule *self, ht_value *value, const tree *own)
 {
     const ht_node *node = value->node;
@@ -72,6 +85,7 @@ static void describe_value(ht_schedule *self, ht_value *value, const tree *own)
         value->stored = true;
         value->type = node->feed->type;
         value->interleaved = ht_leaf_is_interleaved(node);
+        value->resident = node->feed->resident && !value->wraps && !self->style.serial;
         g_ptr_array_add(self->leaves, value);
         return;
     }
@@ -86,6 +100,19 @@ static void describe_value(ht_schedule *self, ht_value *value, const tree *own)
                       ? node->image.holds
                       : float_type(self, node);
     value->stored = own->readers != 1 || value->border;
+}
+
+static void prepare_fourier(ht_schedule *self, ht_value *value)
+{
+    ht_pass *pass = &((ht_node *)value->node)->pass; /* The schedule has its own graph. */
+    ht_table *table = pass->tables;
+    while (table->name)
+        table++;
+    *table = (ht_table){"ht_weights", HT_FLOAT64, (int64_t)ht_pass_taps(pass) * pass->weight_sets,
+                        pass->weights};
+    value->type = value->work;
+    value->stored = value->in_arena = self->has_fourier = true;
+    self->values[ht_node_input(value->node, 0)->index].in_arena = true;
 }
 
 /* ---- Fusion ---- */
@@ -199,6 +226,7 @@ static void add_stage(ht_schedule *self, const ht_value *result)
     collect(self, stage, result);
     if (stage->head)
         g_ptr_array_add(stage->passes, (void *)stage->head);
+    stage->by_fourier = ht_takes_fourier(result->node, &self->style);
     stage->lanes = choose_lanes(self, stage);
     stage->block = choose_block(self, stage);
 }
@@ -206,14 +234,14 @@ static void add_stage(ht_schedule *self, const ht_value *result)
 static void place_on_images(ht_schedule *self)
 {
     const ht_profile *profile = self->style.profile;
-    const int64_t tile[3] = {LEAST_IMAGE_TILE, LEAST_IMAGE_TILE, 1};
+    const int64_t tile[HT_GRID_AXES] = {LEAST_IMAGE_TILE, LEAST_IMAGE_TILE, 1, 1};
     g_autofree ht_reach *reaches = ht_reaches_new(self, tile);
     for (int i = 0; i < self->value_count; i++) {
         ht_value *value = &self->values[i];
         int64_t size[2];
         /* PoCL offers images of float16, and reads nonsense from them. */
-        if (!value->stored || value->delivered || value->type == HT_FLOAT16 ||
-            !(profile->image_types >> value->type & 1))
+        if (!value->stored || value->delivered || value->in_arena || value->resident ||
+            value->type == HT_FLOAT16 || !(profile->image_types >> value->type & 1))
             continue;
         ht_image_extent(value, &reaches[i], size);
         value->on_image =
@@ -227,6 +255,7 @@ static void mark_deliveries(ht_schedule *self, const ht_sweep *sweep, const ht_n
         ht_value *value = &self->values[nodes[i]->index];
         value->stored = value->delivered = true;
         value->type = sweep->deliveries[i].type;
+        value->resident = sweep->deliveries[i].resident && !self->style.serial;
         if (!nodes[i]->feed)
             value->interleaved = nodes[i]->image.bands > 1 && !ht_node_is_fold(nodes[i]) &&
                                  !sweep->deliveries[i].blocking.planar;
@@ -253,9 +282,13 @@ ht_schedule *ht_schedule_new(const ht_sweep *sweep, const ht_style *style, bool 
         note_reads(self, trees, self->values[i].node);
     }
     spread_wraps(self);
+    find_crossings(self);
     for (int i = 0; i < count; i++)
         describe_value(self, &self->values[i], &trees[i]);
     mark_deliveries(self, sweep, delivered);
+    for (int i = 0; i < count; i++)
+        if (ht_takes_fourier(self->values[i].node, style))
+            prepare_fourier(self, &self->values[i]);
     for (int i = 0; i < count; i++)
         fuse_inputs(self, trees, &self->values[i]);
     for (int i = 0; i < count; i++)

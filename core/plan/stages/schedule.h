@@ -18,6 +18,8 @@ typedef struct ht_value {
     bool interleaved; /* the bands of a pixel lie together */
     bool on_image;    /* in an OpenCL image; else in the arena, a buffer */
     bool delivered;
+    bool resident; /* it comes from a resident spill, or goes to one, and the host never sees it */
+    bool in_arena; /* it must not be on an image */
     ht_border border; /* the rule that extends it, or 0 */
     unsigned wraps;   /* the axes along which it repeats instead: see periodic.h */
 } ht_value;
@@ -35,6 +37,9 @@ typedef struct ht_stage {
     GArray *operands; /* of ht_operand: the stored values that they read, one of the head's first */
     int lanes;
     ht_size block; /* in pixels */
+    /* Its one pass is done by Fourier transforms. Its kernel runs only if those meet a sample that
+     * is infinite or huge, which would spoil the whole tile. Its last table has the weights. */
+    bool by_fourier;
 } ht_stage;
 
 typedef struct ht_schedule {
@@ -44,6 +49,10 @@ typedef struct ht_schedule {
     int value_count;
     ht_stage *stages;
     int stage_count;
+    /* A bit for z and for t, if a pass reads other planes along it than the one that it makes. A
+     * tile has several time points only if that is so of t. */
+    unsigned crosses;
+    bool has_fourier;               /* some stage is `by_fourier` */
     GPtrArray *leaves, *deliveries; /* of ht_value; the deliveries in the sweep's order */
 } ht_schedule;
 

@@ -14,7 +14,7 @@ static void settle(const ht_value *value, ht_footprint *footprint, const ht_stag
     footprint->held.start[HT_BAND] = 0;
     footprint->held.end[HT_BAND] = whole.end[HT_BAND];
     *made = footprint->held;
-    for (int axis = HT_X; axis <= HT_Z && value->border; axis++)
+    for (int axis = HT_X; axis <= HT_T && value->border; axis++)
         if (!(value->wraps >> axis & 1))
             ht_halo_pull_inside(made, axis, whole.end[axis], value->border);
     if (maker && ht_stage_pass(maker)->flags & HT_ALIGNED) {
@@ -28,14 +28,11 @@ static ht_region region_read(const ht_stage *stage, const ht_operand *operand, h
 {
     if (operand->by_head)
         region = ht_halo_read(stage->head->node, operand->value->node, region);
-    if (ht_stage_repeats(stage, operand->value)) {
-        region.start[HT_Z] = 0;
-        region.end[HT_Z] = 1;
-    }
-    if (operand->value->node->image.frames == 1) {
-        region.start[HT_T] = 0;
-        region.end[HT_T] = 1;
-    }
+    for (int axis = HT_Z; axis <= HT_T; axis++)
+        if (ht_stage_repeats(stage, operand->value, axis)) {
+            region.start[axis] = 0;
+            region.end[axis] = 1;
+        }
     return region;
 }
 

@@ -92,6 +92,7 @@ static void place_value(placing *self, const ht_value *value, int stage)
     int64_t row_bytes = (ht_ceil_div(product(size[0], bytes), HT_ALIGNMENT) | 1) * HT_ALIGNMENT;
     place->pitch = row_bytes / bytes;
     place->rows = layout->reaches[index].held[HT_Y];
+    place->frame_rows = size[1] / layout->reaches[index].held[HT_T];
     /* A vector read of one band of interleaved pixels runs a little past the last. */
     place->bytes = product(row_bytes, size[1]) + HT_ALIGNMENT;
     if (value->on_image)
@@ -100,22 +101,39 @@ static void place_value(placing *self, const ht_value *value, int stage)
         place->offset = take_arena(self, place->bytes, stage, self->last_stages[index]);
     place->host_offset = place->offset;
     layout->delivered_bytes += value->delivered ? place->bytes : 0;
-    if (layout->staging_bytes && (value->node->feed || value->delivered)) {
+    if (layout->staging_bytes && !value->resident && (value->node->feed || value->delivered)) {
         place->host_offset = layout->staging_bytes;
         layout->staging_bytes += place->bytes;
     }
 }
 
+/* A CPU makes one block after another, so they all use the same scratch memory. */
 static void place_scratch(placing *self, const ht_stage *stage, int at)
 {
-    int index = stage->result->node->index;
-    const ht_reach *reach = &self->layout->reaches[index];
-    int64_t blocks = product(ht_ceil_div(reach->made[HT_X], stage->block.x),
-                             ht_ceil_div(reach->made[HT_Y], stage->block.y));
-    blocks = product(blocks, reach->made[HT_Z] * ht_stage_layers(stage));
+    const ht_pass *pass = ht_stage_pass(stage);
+    int index = stage->result->node->index, run = ht_pass_run_axis(pass);
+    const int64_t *made = self->layout->reaches[index].made;
+    int64_t blocks = product(ht_ceil_div(made[HT_X], stage->block.x),
+                             ht_ceil_div(made[HT_Y], stage->block.y) * ht_stage_layers(stage));
+    for (int axis = HT_Z; axis <= HT_T; axis++)
+        blocks = product(blocks, axis == run ? 1 : made[axis]);
+    if (self->schedule->style.serial && pass->kind != HT_RAW)
+        blocks = 1;
+    if (run >= 0)
+        blocks = product(blocks, made[run] + 2 * (int64_t)ht_pass_halo(pass, run));
     if (ht_block_scratch(stage))
         self->layout->places[index].scratch =
             take_arena(self, product(blocks, ht_block_scratch(stage)), at, at);
+}
+
+static void place_spectra(placing *self, const ht_stage *stage)
+{
+    int index = stage->result->node->index;
+    const ht_pass *pass = ht_stage_pass(stage);
+    ht_fourier_place *place = &self->layout->places[index].fourier;
+    *place = ht_fourier_shape(pass, stage->result->work, &self->schedule->style,
+                              self->layout->reaches[index].made);
+    place->spectra = take_arena(self, product(place->set_bytes, pass->weight_sets), 0, G_MAXINT);
 }
 
 static int64_t record_bytes(const ht_schedule *schedule)
@@ -124,7 +142,7 @@ static int64_t record_bytes(const ht_schedule *schedule)
     for (int i = 0; i < schedule->stage_count; i++)
         fields += ht_stage_record_length(&schedule->stages[i]);
     for (int i = 0; i < schedule->value_count; i++)
-        fields += schedule->values[i].border ? 6 * HT_BORDER_RECORD_LENGTH : 0;
+        fields += schedule->values[i].border ? 2 * HT_GRID_AXES * HT_BORDER_RECORD_LENGTH : 0;
     return ht_round_up((fields + 1) * (int64_t)sizeof(int32_t), HT_ALIGNMENT);
 }
 
@@ -135,8 +153,10 @@ static int64_t border_bytes(const ht_schedule *schedule, const ht_reach *reaches
         const ht_value *value = &schedule->values[i];
         const int64_t *held = reaches[i].held;
         int64_t bytes = 0, pixel = (int64_t)value->node->image.bands * ht_facts(value->type)->bytes;
-        for (int axis = 0; axis < 3 && value->border && value->on_image; axis++) {
-            int64_t side = product(held[(axis + 1) % 3], held[(axis + 2) % 3]);
+        for (int axis = 0; axis < HT_GRID_AXES && value->border && value->on_image; axis++) {
+            int64_t side = 1;
+            for (int other = 0; other < HT_GRID_AXES; other++)
+                side = product(side, other == axis ? 1 : held[other]);
             bytes += product(side, 2 * reaches[i].outside[axis] * pixel);
         }
         most = MAX(most, bytes);
@@ -173,11 +193,11 @@ static void add_up(ht_layout *layout, const ht_profile *profile)
     layout->fits &= largest <= profile->max_allocation;
 }
 
-ht_layout *ht_layout_new(const ht_schedule *schedule, const int64_t tile[3])
+ht_layout *ht_layout_new(const ht_schedule *schedule, const int64_t tile[HT_GRID_AXES])
 {
     ht_layout *layout = g_new(ht_layout, 1);
     int64_t records = record_bytes(schedule);
-    *layout = (ht_layout){.tile = {tile[0], tile[1], tile[2]},
+    *layout = (ht_layout){.tile = {tile[0], tile[1], tile[2], tile[3]},
                           .reaches = ht_reaches_new(schedule, tile),
                           .places = g_new0(ht_place, schedule->value_count),
                           .images = g_array_new(FALSE, TRUE, sizeof(ht_image_shape)),
@@ -191,6 +211,9 @@ ht_layout *ht_layout_new(const ht_schedule *schedule, const int64_t tile[3])
     take_arena(&self, records, 0, G_MAXINT);
     layout->border_scratch =
         take_arena(&self, border_bytes(schedule, layout->reaches), 0, G_MAXINT);
+    for (int i = 0; i < schedule->stage_count; i++)
+        if (schedule->stages[i].by_fourier)
+            place_spectra(&self, &schedule->stages[i]);
     /* A fold's state lasts from one launch to the next, so nothing may share with it. */
     for (int i = 0; i < schedule->value_count; i++)
         if (schedule->values[i].node->feed || ht_node_is_fold(schedule->values[i].node))
@@ -199,6 +222,9 @@ ht_layout *ht_layout_new(const ht_schedule *schedule, const int64_t tile[3])
         if (!ht_stage_is_fold(&schedule->stages[i]))
             place_value(&self, schedule->stages[i].result, i);
         place_scratch(&self, &schedule->stages[i], i);
+        ht_fourier_place *planes = &layout->places[schedule->stages[i].result->node->index].fourier;
+        if (schedule->stages[i].by_fourier)
+            planes->work = take_arena(&self, planes->work_bytes, i, i);
     }
     add_up(layout, schedule->style.profile);
     return layout;

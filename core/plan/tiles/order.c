@@ -4,11 +4,12 @@
 ht_tile_order ht_tile_order_of(const ht_sweep *sweep, const ht_tiling *tiling,
                                const ht_region *region)
 {
-    ht_tile_order order = {.region = *region,
-                           .size = {tiling->tile[HT_X], tiling->tile[HT_Y], tiling->tile[HT_Z], 1},
-                           .panel = tiling->panel,
-                           .column = {MAX(tiling->column[0], 1), MAX(tiling->column[1], 1)},
-                           .total = tiling->workers > 0};
+    ht_tile_order order = {
+        .region = *region,
+        .size = {tiling->tile[HT_X], tiling->tile[HT_Y], tiling->tile[HT_Z], tiling->tile[HT_T]},
+        .panel = tiling->panel,
+        .column = {MAX(tiling->column[0], 1), MAX(tiling->column[1], 1)},
+        .total = tiling->workers > 0};
     if (sweep->fold)
         order.size[ht_fold_axis(sweep->fold)] = ht_extent(region, ht_fold_axis(sweep->fold));
     for (int axis = HT_X; axis <= HT_T && order.total; axis++)

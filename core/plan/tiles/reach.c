@@ -14,8 +14,9 @@ static void settle(const ht_value *value, ht_reach *reach, const ht_stage *maker
 {
     ht_region whole = ht_region_of(&value->node->image);
     bool beyond = ht_node_goes_beyond(value->node);
-    const int64_t block[3] = {maker ? maker->block.x : 1, maker ? maker->block.y : 1, 1};
-    for (int axis = 0; axis < 3; axis++) {
+    const int64_t block[HT_GRID_AXES] = {maker ? maker->block.x : 1, maker ? maker->block.y : 1, 1,
+                                         1};
+    for (int axis = 0; axis < HT_GRID_AXES; axis++) {
         /* Margins stay equal on both sides, so that they also cover what a border reflects. */
         if (maker && ht_stage_pass(maker)->flags & HT_ALIGNED) {
             reach->margin[axis] += block[axis] - 1;
@@ -37,10 +38,10 @@ static void read_operand(const ht_stage *stage, const ht_operand *operand, ht_re
     ht_reach *reach = &reaches[input->index];
     ht_halo_bound read = operand->by_head ? ht_halo_most(stage->head->node, input, result->made)
                                           : (ht_halo_bound){0};
-    for (int axis = HT_X; axis <= HT_Z; axis++) {
-        if (axis <= HT_Y && read.maps) {
+    for (int axis = HT_X; axis <= HT_T; axis++) {
+        if (read.maps >> axis & 1) {
             widen(&reach->core[axis], read.extent[axis]);
-        } else if (axis == HT_Z && ht_stage_repeats(stage, operand->value)) {
+        } else if (ht_stage_repeats(stage, operand->value, axis)) {
             widen(&reach->core[axis], 1);
         } else {
             int64_t outside = ht_node_goes_beyond(node) ? result->outside[axis] : 0;
@@ -53,12 +54,12 @@ static void read_operand(const ht_stage *stage, const ht_operand *operand, ht_re
     widen(&reach->held[HT_Y], stage->block.y - 1);
 }
 
-ht_reach *ht_reaches_new(const ht_schedule *schedule, const int64_t tile[3])
+ht_reach *ht_reaches_new(const ht_schedule *schedule, const int64_t tile[HT_GRID_AXES])
 {
     ht_reach *reaches = g_new0(ht_reach, schedule->value_count);
     for (guint i = 0; i < schedule->deliveries->len; i++) {
         const ht_value *value = schedule->deliveries->pdata[i];
-        for (int axis = 0; axis < 3; axis++)
+        for (int axis = 0; axis < HT_GRID_AXES; axis++)
             reaches[value->node->index].core[axis] = tile[axis];
     }
     for (int i = schedule->stage_count - 1; i >= 0; i--) {
@@ -78,5 +79,7 @@ void ht_image_extent(const ht_value *value, const ht_reach *reach, int64_t size[
 {
     int bands = value->node->image.bands;
     size[0] = reach->held[HT_X] * (value->interleaved ? bands : 1);
-    size[1] = reach->held[HT_Y] * reach->held[HT_Z] * (value->interleaved ? 1 : bands);
+    size[1] = MIN(ht_product(reach->held[HT_Y] * reach->held[HT_Z],
+                             reach->held[HT_T] * (value->interleaved ? 1 : bands)),
+                  (int64_t)1 << 40);
 }

@@ -6,19 +6,24 @@
 #include "plan/tiles/footprint.h"
 #include "plan/tiles/layout.h"
 
-/* The head of a record. For a stage, it covers COLUMNS by ROWS blocks in PLANES planes, from X, Y,
- * Z and T on, and a CPU takes STRIP columns at a time. For a border, it is that many samples to
- * fill, which lie outside along AXIS. */
+/* The head of a record. For a stage, it covers COLUMNS by ROWS blocks in PLANES planes of FRAMES
+ * time points, from X, Y, Z and START_T on, and a CPU takes STRIP columns at a time. A kernel moves
+ * T through those time points in its own copy. For a border, it is that many samples to fill, which
+ * lie outside along AXIS. Fields that start with IN_ describe the input of a resample pass. */
 // clang-format off
 #define HT_RECORD_FIELDS(F)                                                                        \
-    F(CODE) F(LENGTH) F(X) F(Y) F(Z) F(T) F(COLUMNS) F(ROWS) F(PLANES) F(WIDTH) F(HEIGHT) F(DEPTH) \
-    F(SCRATCH) F(FIRST) F(IN_WIDTH) F(IN_HEIGHT) F(IN_LAST_X) F(IN_LAST_Y) F(AXIS) F(BORDER)       \
-    F(BANDS) F(WRAPS) F(STRIP) F(PLACES)
+    F(CODE) F(LENGTH) F(X) F(Y) F(Z) F(T) F(START_T) F(COLUMNS) F(ROWS) F(PLANES) F(FRAMES)        \
+    F(WIDTH) F(HEIGHT) F(DEPTH) F(DURATION) F(SCRATCH) F(FIRST)                                    \
+    F(IN_WIDTH) F(IN_HEIGHT) F(IN_DEPTH) F(IN_DURATION)                                            \
+    F(IN_LAST_X) F(IN_LAST_Y) F(IN_LAST_Z) F(IN_LAST_T) F(IN_Z_ROWS) F(IN_T_ROWS)                  \
+    F(AXIS) F(BORDER) F(BANDS) F(WRAPS) F(STRIP) F(PLACES)
 // clang-format on
 
-/* At PLACES follow the places of the result and of each operand. BASE is in bytes; X, Y and Z are
- * the position of the sample there; the steps are in samples, or for an image in rows. */
-#define HT_PLACE_FIELDS(F) F(BASE) F(X) F(Y) F(Z) F(PITCH) F(BAND_STEP) F(Z_STEP) F(LENGTH)
+/* At PLACES follow the places of the result and of each operand. BASE is in bytes; X, Y, Z and T
+ * are the position of the sample there; the steps are in samples, or for an image in rows. T_ROWS
+ * is the rows from one time point to the next. */
+#define HT_PLACE_FIELDS(F)                                                                         \
+    F(BASE) F(X) F(Y) F(Z) F(T) F(PITCH) F(BAND_STEP) F(Z_STEP) F(T_ROWS) F(LENGTH)
 
 #define HT_RECORD_ENUMERATOR(name) HT_RECORD_##name,
 #define HT_PLACE_ENUMERATOR(name) HT_PLACE_##name,

@@ -13,10 +13,13 @@
 #define TILE_COST 2e5
 #define LAUNCH_COST 1e5     /* a driver takes one at a time, whatever the number of workers */
 #define ROW_COST 32.0       /* samples' worth, for starting a row */
+#define RUN_COST 40.0       /* of a sample in a run of planes, which is made one lane at a time */
 #define NEW_MEMORY_COST 0.7 /* for each byte */
-#define PINNING_COST 1.7    /* for each byte; a driver does this too for one worker at a time */
-#define DELIVERY_COST 3.0   /* for each byte, mostly the file system's */
-#define PAST_CACHE_COST 0.2 /* of all work, for each doubling past the profile's tile_bytes */
+#define TRANSFORM_BUILD_COST 3e7
+#define DEVICE_MEMORY_COST 0.01 /* for each byte */
+#define PINNING_COST 1.7        /* for each byte; a driver does this too for one worker at a time */
+#define DELIVERY_COST 3.0       /* for each byte, mostly the file system's */
+#define PAST_CACHE_COST 0.2     /* of all work, for each doubling past the profile's tile_bytes */
 /* The reads that one launch may make on a GPU, which keeps it far below a display's watchdog. */
 #define MAX_LAUNCH_READS 2e10
 /* Panels keep the cache to this much for each worker if that costs little, so that memory does not
@@ -27,6 +30,8 @@
 #define SPILL_RELUCTANCE 2.0
 #define RECURRENCES 16
 #define LEAST_GOOD_SIDE 128
+#define FAIR_OVERHEAD 1.5
+#define MOST_SIDES 40
 
 typedef struct search {
     const ht_sweep *sweep;
@@ -58,15 +63,55 @@ void ht_worker_bytes(const ht_style *style, ht_layout *const layouts[HT_VARIANTS
         *host += layouts[HT_CLEAN]->delivered_bytes; /* for a tile that is patched */
 }
 
+static double planes_of(const int64_t size[HT_GRID_AXES])
+{
+    return (double)size[HT_Z] * (double)size[HT_T];
+}
+
 static void add_effort(effort *sum, const ht_value *value, const ht_reach *reach, double weight)
 {
     ht_region whole = ht_region_of(&value->node->image);
     double per_pixel = weight * value->node->image.bands, core = per_pixel;
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; axis < HT_GRID_AXES; axis++)
         core *= (double)MIN(reach->core[axis], whole.end[axis]) + (axis == HT_X ? ROW_COST : 0);
     sum->without_halos += core;
     sum->samples += per_pixel * ((double)reach->made[HT_X] + ROW_COST) * (double)reach->made[HT_Y] *
-                    (double)reach->made[HT_Z];
+                    planes_of(reach->made);
+}
+
+/* The samples that a resample pass reads for each that it makes, if it reduces z or t. */
+static double planes_reduced(const ht_pass *pass)
+{
+    double planes = 1;
+    for (int axis = HT_Z; axis <= HT_T && pass->kind == HT_RESAMPLE; axis++)
+        planes *= fmax(fabs(pass->stack_map[axis][1 + axis]), 1);
+    return planes;
+}
+
+static void add_stage_effort(effort *sum, const ht_stage *stage, const ht_layout *layout,
+                             const ht_style *style)
+{
+    const ht_pass *pass = ht_stage_pass(stage);
+    ht_reach reach = layout->reaches[stage->result->node->index];
+    double taps = ht_pass_taps(pass), weight = planes_reduced(pass) + sqrt(taps) / 4;
+    int run = ht_pass_run_axis(pass);
+    if (pass->weights)
+        weight = fmax(weight, ht_direct_cost(stage->head->node));
+    if (run >= 0) {
+        reach.made[run] += 2 * (int64_t)ht_pass_halo(pass, run);
+        taps = weight = RUN_COST;
+    }
+    if (stage->by_fourier) {
+        const ht_fourier_place *shape = &layout->places[stage->result->node->index].fourier;
+        reach.made[HT_X] = shape->width;
+        reach.made[HT_Y] = shape->height;
+        reach.made[HT_Z] += pass->halo.z; /* the halo's planes are transformed one way only */
+        taps = weight = ht_fourier_cost(pass);
+    }
+    add_effort(sum, stage->result, &reach, weight / (style->profile->gpu ? GPU_SPEEDUP : 1));
+    sum->most_reads =
+        fmax(sum->most_reads, taps * (double)reach.made[HT_X] * (double)reach.made[HT_Y] *
+                                  planes_of(reach.made) * stage->result->node->image.bands);
 }
 
 static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layout)
@@ -77,58 +122,56 @@ static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layo
                   .bytes = (double)(layout->arena_bytes + layout->image_bytes)};
     for (guint i = 0; i < schedule->deliveries->len; i++) {
         const ht_value *value = schedule->deliveries->pdata[i];
-        sum.delivered_bytes += (double)(layout->tile[HT_X] * layout->tile[HT_Y]) *
-                               (double)layout->tile[HT_Z] * value->node->image.bands *
-                               ht_facts(value->type)->bytes;
+        if (!value->resident)
+            sum.delivered_bytes += (double)(layout->tile[HT_X] * layout->tile[HT_Y]) *
+                                   planes_of(layout->tile) * value->node->image.bands *
+                                   ht_facts(value->type)->bytes;
     }
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
-        add_effort(&sum, leaf, &layout->reaches[leaf->node->index], 0.5);
+        add_effort(&sum, leaf, &layout->reaches[leaf->node->index],
+                   leaf->resident ? 1 / GPU_SPEEDUP : 0.5);
     }
-    for (int i = 0; i < schedule->stage_count; i++) {
-        const ht_stage *stage = &schedule->stages[i];
-        const ht_pass *pass = ht_stage_pass(stage);
-        const ht_reach *reach = &layout->reaches[stage->result->node->index];
-        double taps =
-            (2.0 * pass->halo.x + 1) * (2.0 * pass->halo.y + 1) * (2.0 * pass->halo.z + 1);
-        double weight = (1 + sqrt(taps) / 4) / (style->profile->gpu ? GPU_SPEEDUP : 1);
-        add_effort(&sum, stage->result, reach, weight);
-        sum.most_reads =
-            fmax(sum.most_reads, taps * (double)reach->made[HT_X] * (double)reach->made[HT_Y] *
-                                     (double)reach->made[HT_Z] * stage->result->node->image.bands);
-    }
+    for (int i = 0; i < schedule->stage_count; i++)
+        add_stage_effort(&sum, &schedule->stages[i], layout, style);
     return sum;
 }
 
 /* How many tiles one worker must do in a row: a fold takes all its planes in order. */
-static double tiles_in_a_row(const search *self, const int64_t tile[3])
+static double tiles_in_a_row(const search *self, const int64_t tile[HT_GRID_AXES])
 {
     const ht_node *fold = self->sweep->fold;
     if (!fold)
         return 1;
-    return (double)(ht_fold_axis(fold) == HT_Z ? ht_ceil_div(self->domain.end[HT_Z], tile[HT_Z])
-                                               : self->domain.end[HT_T]);
+    ht_axis axis = ht_fold_axis(fold);
+    return (double)ht_ceil_div(self->domain.end[axis], tile[axis]);
 }
 
 /* The time that the tiles take, apart from reading blocks. */
 static double tiles_cost(const search *self, const ht_tiling *tiling, const effort *each)
 {
     const ht_profile *profile = self->usual->style.profile;
-    double whole_tiles = (double)self->domain.end[HT_T], tiles = whole_tiles;
-    for (int axis = 0; axis < 3; axis++) {
+    double whole_tiles = 1, tiles = 1;
+    for (int axis = 0; axis < HT_GRID_AXES; axis++) {
         whole_tiles *= (double)self->domain.end[axis] / (double)tiling->tile[axis];
         tiles *= (double)ht_ceil_div(self->domain.end[axis], tiling->tile[axis]);
     }
     double bytes = each->bytes, workers = tiling->workers;
-    double slowdown = 1 + PAST_CACHE_COST * log2(fmax(bytes / (double)profile->tile_bytes, 1));
+    /* Transforms go plane by plane, and all the tiles of a sweep have theirs in one shape. */
+    bool transforms = self->usual->has_fourier;
+    double slowdown = 1 + PAST_CACHE_COST / (transforms ? 4 : 1) *
+                              log2(fmax(bytes / (double)profile->tile_bytes, 1));
     /* Workers end at different times: half a tile apart, on average. */
     double run = tiles_in_a_row(self, tiling->tile);
-    double rounds = fmax((whole_tiles + run * (workers - 1) / 2) / workers, run);
+    double rounds = transforms ? ceil(tiles / workers)
+                               : fmax((whole_tiles + run * (workers - 1) / 2) / workers, run);
     double working = rounds * (each->samples * slowdown + DELIVERY_COST * each->delivered_bytes) +
                      ceil(tiles / workers) * TILE_COST;
     double allocating = (double)tiling->worker_host_bytes *
                         (profile->gpu ? PINNING_COST * workers : NEW_MEMORY_COST);
     allocating /= self->budget->keep_workspaces ? RECURRENCES : 1;
+    if (transforms && !self->usual->style.serial)
+        allocating += TRANSFORM_BUILD_COST * workers + DEVICE_MEMORY_COST * bytes * workers;
     /* Some workers launch while others work, so the longer of the two counts most. */
     return allocating + hypot(working, tiles * each->launches * LAUNCH_COST);
 }
@@ -194,7 +237,7 @@ static void try_columns(search *self, ht_tiling tiling)
     if (depth == 1 && frames == 1)
         return;
     tiling.column[0] = MIN(ht_ceil_div(depth, tiling.tile[HT_Z]), whole);
-    tiling.column[1] = MIN(frames, self->domain.end[HT_T]);
+    tiling.column[1] = ht_ceil_div(MIN(frames, self->domain.end[HT_T]), tiling.tile[HT_T]);
     try_orders(self, tiling);
     if (depth == 1 || tiling.column[0] == whole)
         return;
@@ -202,7 +245,18 @@ static void try_columns(search *self, ht_tiling tiling)
     try_orders(self, tiling);
 }
 
-static void try_tile(search *self, const int64_t tile[3])
+/* A sweep from resident spills to another leaves the host nothing to do. */
+static int most_workers(const search *self)
+{
+    const GPtrArray *ends[] = {self->usual->leaves, self->usual->deliveries};
+    for (size_t side = 0; side < G_N_ELEMENTS(ends); side++)
+        for (guint i = 0; i < ends[side]->len; i++)
+            if (!((const ht_value *)ends[side]->pdata[i])->resident)
+                return self->budget->workers;
+    return 1;
+}
+
+static void try_tile(search *self, const int64_t tile[HT_GRID_AXES])
 {
     g_autoptr(ht_layout) general = ht_layout_new(self->schedules[HT_GENERAL], tile);
     g_autoptr(ht_layout) clean =
@@ -213,16 +267,16 @@ static void try_tile(search *self, const int64_t tile[3])
     if (!general->fits || (clean && !clean->fits) || (too_long && !self->budget->tile[HT_X]))
         return;
 
-    ht_tiling tiling = {.tile = {tile[0], tile[1], tile[2]},
+    ht_tiling tiling = {.tile = {tile[0], tile[1], tile[2], tile[3]},
                         .table_bytes = self->table_bytes,
                         .overhead = each.samples / each.without_halos};
     ht_worker_bytes(&self->usual->style, (ht_layout *[]){general, clean}, &tiling.worker_host_bytes,
                     &tiling.worker_device_bytes);
     tiling.worker_host_bytes += self->thread_bytes;
-    double tiles = (double)self->domain.end[HT_T];
-    for (int axis = 0; axis < 3; axis++)
+    double tiles = 1;
+    for (int axis = 0; axis < HT_GRID_AXES; axis++)
         tiles *= (double)ht_ceil_div(self->domain.end[axis], tile[axis]);
-    for (tiling.workers = (int)fmin(self->budget->workers, tiles / tiles_in_a_row(self, tile));
+    for (tiling.workers = (int)fmin(most_workers(self), tiles / tiles_in_a_row(self, tile));
          tiling.workers > 0; tiling.workers /= 2) {
         tiling.cost = tiles_cost(self, &tiling, &each);
         if (tiling.cost < self->best.cost)
@@ -245,6 +299,8 @@ static int list_sides(const search *self, ht_axis axis, int64_t least, int64_t *
     }
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
         int64_t side = usual[i] < block ? usual[i] : usual[i] / block * block;
+        if (self->usual->has_fourier && axis == HT_Y && blocking->access == HT_ACCESS_DIRECT)
+            side = ht_ceil_div(size, ht_ceil_div(size, usual[i]));
         if (side >= least && side < size && (!count || side > sides[count - 1]))
             sides[count++] = side;
     }
@@ -252,24 +308,43 @@ static int list_sides(const search *self, ht_axis axis, int64_t least, int64_t *
     return count;
 }
 
-static bool has_z_halo(const ht_schedule *schedule)
+/* The same along z or t. Tiles are deep only where passes read across planes, and then their sides
+ * are equal parts of the whole. */
+static int list_depths(const search *self, ht_axis axis, int64_t *sides)
 {
-    for (int i = 0; i < schedule->stage_count; i++)
-        if (ht_stage_pass(&schedule->stages[i])->halo.z)
-            return true;
-    return false;
+    const unsigned crosses = self->usual->crosses;
+    const int64_t size = self->domain.end[axis];
+    const int64_t most = crosses >> axis & 1 ? size : axis == HT_Z ? MIN(size, 16) : 1;
+    const int factor =
+        crosses >> HT_T & 1 && MIN(self->domain.end[HT_Z], self->domain.end[HT_T]) > 4 ? 4 : 2;
+    int count = 0;
+    for (int64_t side = 1; side < factor * most; side *= factor)
+        sides[count++] =
+            crosses >> axis & 1 ? ht_ceil_div(size, ht_ceil_div(size, side)) : MIN(side, size);
+    return count;
 }
 
 static void try_tiles(search *self, int64_t least_side)
 {
-    int64_t widths[16], heights[16], depth = self->domain.end[HT_Z];
-    int width_count = list_sides(self, HT_X, least_side, widths);
-    int height_count = list_sides(self, HT_Y, least_side, heights);
-    int64_t most_planes = has_z_halo(self->usual) ? depth : MIN(depth, 16);
-    for (int64_t planes = 1; planes < 2 * most_planes; planes *= 2)
-        for (int row = 0; row < height_count; row++)
-            for (int column = 0; column < width_count; column++)
-                try_tile(self, (int64_t[]){widths[column], heights[row], MIN(planes, depth)});
+    int64_t sides[HT_GRID_AXES][MOST_SIDES], tile[HT_GRID_AXES];
+    int counts[HT_GRID_AXES], total = 1;
+    for (int axis = HT_X; axis <= HT_T; axis++)
+        total *= counts[axis] = axis <= HT_Y ? list_sides(self, axis, least_side, sides[axis])
+                                             : list_depths(self, axis, sides[axis]);
+    for (int index = 0; index < total; index++) {
+        for (int axis = HT_X, rest = index; axis <= HT_T; rest /= counts[axis++])
+            tile[axis] = sides[axis][rest % counts[axis]];
+        try_tile(self, tile);
+    }
+}
+
+/* A long window along z or t may do best in tiles that are thin and deep. */
+static bool wants_small_sides(const search *self)
+{
+    const ht_tiling *best = &self->best;
+    return !best->workers || best->awkward || best->workers < most_workers(self) / 2 ||
+           (self->usual->crosses &&
+            (best->overhead > FAIR_OVERHEAD || best->workers < MIN(most_workers(self), 2)));
 }
 
 bool ht_tiling_choose(const ht_sweep *sweep, ht_schedule *const schedules[HT_VARIANTS],
@@ -285,7 +360,7 @@ bool ht_tiling_choose(const ht_sweep *sweep, ht_schedule *const schedules[HT_VAR
     for (int variant = 0; variant < HT_VARIANTS && schedules[variant]; variant++)
         self.table_bytes += ht_tables_bytes(schedules[variant]);
     try_tiles(&self, LEAST_GOOD_SIDE);
-    if (!self.best.workers || self.best.awkward || self.best.workers < budget->workers / 2)
+    if (wants_small_sides(&self))
         try_tiles(&self, 1);
     *tiling = self.best.workers ? self.best : self.least;
     for (int i = 0; i < self.usual->value_count; i++)

@@ -23,7 +23,7 @@ typedef struct ht_budget {
 } ht_budget;
 
 typedef struct ht_tiling {
-    int64_t tile[3];
+    int64_t tile[HT_GRID_AXES];
     int workers;
     int64_t panel; /* tiles across: the sweep goes down one panel of the image after another */
     /* How many tiles along z and along t make a column: see order.h. 0 counts as 1. */

@@ -24,6 +24,11 @@ static void update_fact(GString *text, const char *fact, const ht_tiff_output *i
     if ((is_place && !ht_target_same_grid(target)) ||
         (image->storage.essential && !is_size && !is_power))
         return;
+    if (is_size && ht_target_has_new_pixel(target)) {
+        if (target->image.voxel[HT_X] == target->image.voxel[HT_Y])
+            add_fact(text, size, 1e6 * target->image.voxel[HT_X]);
+        return;
+    }
     if ((!is_size && !is_power) || (across == 1 && down == 1)) {
         g_string_append_printf(text, "|%s", fact);
         return;

@@ -38,6 +38,15 @@ static bool is_described(const ht_target *target)
     return target->labels || target->frame_seconds > 0 || voxel[0] > 0 || voxel[2] > 0;
 }
 
+/* Plain pages have no place for a step along z or t, and their axes may have changed places. */
+static bool outgrows_plain_pages(const ht_target *target)
+{
+    const ht_lineage *lineage = &target->lineage;
+    return ht_tiff_origin_metadata(target)->kind == HT_TIFF_PLAIN && is_stack(&target->image) &&
+           (lineage->resliced || (lineage->new_voxel && target->image.voxel[HT_Z] > 0) ||
+            (lineage->new_interval && target->frame_seconds > 0));
+}
+
 static bool suits_imagej(const ht_write_request *request, const ht_target *target)
 {
     const ht_image *image = &target->image;
@@ -134,7 +143,8 @@ const ht_target *ht_tiff_adapt_assembled(const ht_write_request *request, const 
     ht_target *copies = NULL;
     for (int64_t i = 0; i < request->target_count; i++) {
         bool from_tiff = ht_tiff_metadata_of(request->targets[i].origin) != NULL;
-        if (!adapted[i].joined && (from_tiff || !is_described(&adapted[i])))
+        if (!adapted[i].joined && !outgrows_plain_pages(&adapted[i]) &&
+            (from_tiff || !is_described(&adapted[i])))
             continue;
         if (!copies) {
             copies = g_memdup2(adapted, request->target_count * sizeof *adapted);

@@ -71,6 +71,16 @@ static bool tag_holds(const ht_tiff_tag *tag, const ht_tiff_layout *layout,
                 image->storage.photometric == PHOTOMETRIC_PALETTE);
     case TIFFTAG_XPOSITION:
     case TIFFTAG_YPOSITION: return ht_target_same_grid(image->target);
+    case TIFFTAG_XRESOLUTION:
+    case TIFFTAG_YRESOLUTION:
+    case TIFFTAG_RESOLUTIONUNIT: return !ht_target_has_new_pixel(image->target);
+    case HT_TAG_PIXEL_SCALE:
+    case HT_TAG_TIEPOINTS:
+    case HT_TAG_TRANSFORMATION:
+    case HT_TAG_GEO_KEYS:
+    case HT_TAG_GEO_DOUBLES:
+    case HT_TAG_GEO_TEXT:
+    case HT_TAG_RPC: return !image->target->lineage.resliced;
     case TIFFTAG_PAGENUMBER: return ht_tiff_number(tag, 1, 0) == (double)layout->image_count;
     case TIFFTAG_ORIENTATION: return !image->target->lineage.oriented;
     case TIFFTAG_XMLPACKET:
@@ -154,7 +164,8 @@ static void update_resolution(ht_tiff_ifd *directory, const ht_tiff_layer *layer
     const ht_tiff_tags *tags = &ht_tiff_origin_metadata(target)->tags;
     double across = ht_tiff_number(ht_tiff_find(tags, TIFFTAG_XRESOLUTION), 0, 0);
     double down = ht_tiff_number(ht_tiff_find(tags, TIFFTAG_YRESOLUTION), 0, across);
-    if (!(across > 0 && down > 0) || (ht_target_same_spacing(target) && layer->level == 0))
+    if (!(across > 0 && down > 0) || ht_target_has_new_pixel(target) ||
+        (ht_target_same_spacing(target) && layer->level == 0))
         return;
     double x = ldexp(1 / across, layer->level), y = ldexp(1 / down, layer->level);
     ht_target_respace(target, &x, &y);
@@ -229,7 +240,8 @@ static void carry(ht_tiff_ifd *directory, const ht_tiff_layout *layout, const ht
         carry_xmp(directory, image->target);
         carry_exif(directory, image->target);
     }
-    ht_tiff_carry_geo(directory, image->target);
+    if (!image->target->lineage.resliced)
+        ht_tiff_carry_geo(directory, image->target);
     ht_tiff_carry_gdal(directory, image);
     carry_description(directory, layout, image);
 }

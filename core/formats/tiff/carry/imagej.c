@@ -70,6 +70,12 @@ static bool line_holds(const char *line, const ht_tiff_output *image)
         return ht_tiff_imagej_keeps_unit(target);
     if (IS_ONE_OF(line, "info"))
         return !image->storage.essential;
+    if (IS_ONE_OF(line, "unit", "yunit"))
+        return !ht_target_has_new_pixel(target);
+    if (IS_ONE_OF(line, "spacing", "zunit"))
+        return !target->lineage.new_voxel;
+    if (IS_ONE_OF(line, "finterval", "tunit", "fps"))
+        return !target->lineage.new_interval;
     if (IS_ONE_OF(line, "zorigin"))
         return !target->some_planes;
     if (IS_ONE_OF(line, "xorigin", "yorigin"))
@@ -94,7 +100,7 @@ static void add_count(GString *text, const char *key, int64_t count)
 static void add_moved_origin(GString *text, const char *old, const ht_target *target)
 {
     const char *old_x = value_of(old, "xorigin"), *old_y = value_of(old, "yorigin");
-    if ((!old_x && !old_y) || ht_target_same_grid(target))
+    if ((!old_x && !old_y) || target->lineage.resliced || ht_target_same_grid(target))
         return;
     double x = old_x ? g_ascii_strtod(old_x, NULL) : 0, y = old_y ? g_ascii_strtod(old_y, NULL) : 0;
     ht_affine map = ht_target_from_origin(target);
@@ -145,19 +151,24 @@ static void add_unit(GString *text, const ht_target *target)
     g_string_append_c(text, '\n');
 }
 
-/* Returns the description that ImageJ would have given to another maker's source, less its
- * sizes. */
-static char *describe_other_maker(const ht_tiff_output *image)
+/* The resolution tags have the steps along x and y, in this unit. */
+static void add_voxel(GString *text, const double voxel[3])
 {
-    const ht_tiff_metadata *source = ht_tiff_origin_metadata(image->target);
-    const double *voxel = image->target->image.voxel;
-    GString *text = g_string_new(HEADING "\nhyperstack=true\n");
     if (voxel[0] > 0 && voxel[1] > 0)
         g_string_append(text, "unit=micron\n");
     else if (voxel[2] > 0)
         g_string_append(text, "zunit=micron\n");
     if (voxel[2] > 0)
         add_number(text, "spacing", 1e6 * voxel[2]);
+}
+
+/* Returns the description that ImageJ would have given to another maker's source, less its
+ * sizes. */
+static char *describe_other_maker(const ht_tiff_output *image)
+{
+    const ht_tiff_metadata *source = ht_tiff_origin_metadata(image->target);
+    GString *text = g_string_new(HEADING "\nhyperstack=true\n");
+    add_voxel(text, image->target->image.voxel);
     if (source->spacing[3] > 0 && image->target->image.frames > 1) {
         bool in_milliseconds = g_strcmp0(source->spacing_units[3], "ms") == 0;
         add_number(text, "finterval", source->spacing[3] / (in_milliseconds ? 1000 : 1));
@@ -190,6 +201,8 @@ static void describe(ht_tiff_ifd *directory, const ht_tiff_output *image)
     for (char **line = lines + 1; *line; line++)
         if (line_holds(*line, image))
             g_string_append_printf(text, "%s\n", *line);
+    if (image->target->lineage.new_voxel)
+        add_voxel(text, described->voxel);
     add_moved_origin(text, old, image->target);
     add_straight_line(text, described);
     add_unit(text, image->target);

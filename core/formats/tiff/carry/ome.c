@@ -35,6 +35,19 @@ static void keep_children(xmlNode *parent, const char *name)
     }
 }
 
+static void restate_voxel(xmlNode *pixels, const ht_target *target)
+{
+    static const char *const names[][2] = {{"PhysicalSizeX", "PhysicalSizeXUnit"},
+                                           {"PhysicalSizeY", "PhysicalSizeYUnit"},
+                                           {"PhysicalSizeZ", "PhysicalSizeZUnit"}};
+    for (int axis = ht_target_has_new_pixel(target) ? HT_X : HT_Z; axis <= HT_Z; axis++) {
+        ht_xml_set(pixels, names[axis][0], NULL);
+        ht_xml_set(pixels, names[axis][1], NULL);
+        if (target->image.voxel[axis] > 0) /* OME's default unit is the micrometre. */
+            ht_xml_set_number(pixels, names[axis][0], 1e6 * target->image.voxel[axis]);
+    }
+}
+
 static void update_spacing(xmlNode *pixels, const ht_target *target)
 {
     double x = ht_xml_number(pixels, "PhysicalSizeX", NAN);
@@ -71,6 +84,12 @@ static void update_attributes(xmlNode *pixels, const ht_tiff_output *image)
     if (!target->lineage.same_values || storage->type != target->origin->image.type)
         ht_xml_set(pixels, "SignificantBits", NULL);
     update_spacing(pixels, target);
+    if (target->lineage.new_voxel)
+        restate_voxel(pixels, target);
+    if (target->lineage.new_interval) {
+        ht_xml_set(pixels, "TimeIncrement", NULL);
+        ht_xml_set(pixels, "TimeIncrementUnit", NULL);
+    }
 }
 
 static xmlNode *add_copy(xmlNode *parent, xmlNode *original)
@@ -160,7 +179,8 @@ static void add_interval(xmlNode *pixels, const ht_target *target)
 static void update_pixels(xmlNode *pixels, const ht_tiff_output *image, int64_t first_page)
 {
     const ht_image *described = &image->target->image;
-    bool same_planes = !image->target->joined &&
+    const ht_lineage *lineage = &image->target->lineage;
+    bool same_planes = !image->target->joined && !lineage->moved_axes && !lineage->new_interval &&
                        ht_xml_number(pixels, "SizeZ", 1) == (double)described->depth &&
                        ht_xml_number(pixels, "SizeT", 1) == (double)described->frames;
     g_autoptr(GPtrArray) channels = ht_xml_children(pixels, "Channel");

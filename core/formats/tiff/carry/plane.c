@@ -62,11 +62,12 @@ static void add_resolution(ht_tiff_ifd *directory, const ht_tiff_layer *layer)
     const ht_tiff_output *image = layer->image;
     const ht_tiff_metadata *source = ht_tiff_origin_metadata(image->target);
     const double *voxel = image->target->image.voxel;
-    bool in_microns =
-        image->storage.kind == HT_TIFF_IMAGEJ && !ht_tiff_is_imagej(source->description);
+    bool is_new = ht_target_has_new_pixel(image->target);
+    bool in_microns = image->storage.kind == HT_TIFF_IMAGEJ &&
+                      (is_new || !ht_tiff_is_imagej(source->description));
     bool is_private = source->private_spacing &&
                       (source->spacing[0] > 0 || !ht_tiff_find(&source->tags, TIFFTAG_XRESOLUTION));
-    if (!(in_microns || is_private) || !voxel[0] || !voxel[1])
+    if (!(in_microns || is_private || is_new) || !voxel[0] || !voxel[1])
         return;
     for (int axis = 0; axis < 2; axis++)
         ht_tiff_ifd_set_rational(directory, TIFFTAG_XRESOLUTION + axis,

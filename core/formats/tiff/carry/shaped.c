@@ -116,6 +116,7 @@ static void update_spacing(json_t *facts, const ht_tiff_output *image)
     for (int axis = 0; axis < 3; axis++) {
         bool is_stale =
             axis < 2 && json_object_get(facts, keys[axis][0]) && !ht_target_same_spacing(target);
+        is_stale |= axis < 2 ? ht_target_has_new_pixel(target) : target->lineage.new_voxel;
         if (!is_stale && !source->private_spacing)
             continue;
         json_object_del(facts, keys[axis][0]);
@@ -123,7 +124,18 @@ static void update_spacing(json_t *facts, const ht_tiff_output *image)
         if (target->image.voxel[axis] > 0)
             json_object_set_new(facts, keys[axis][0], json_real(1e6 * target->image.voxel[axis]));
     }
-    if (source->private_spacing && source->spacing[3] > 0) {
+    if (target->lineage.new_voxel) {
+        json_object_del(facts, "spacing");
+        json_object_del(facts, "unit");
+    }
+    if (target->lineage.new_interval) {
+        static const char *const stale[] = {"finterval", "tunit", "TimeIncrement",
+                                            "TimeIncrementUnit"};
+        for (size_t i = 0; i < G_N_ELEMENTS(stale); i++)
+            json_object_del(facts, stale[i]);
+        if (target->frame_seconds > 0)
+            json_object_set_new(facts, "TimeIncrement", json_real(target->frame_seconds));
+    } else if (source->private_spacing && source->spacing[3] > 0) {
         json_object_set_new(facts, "TimeIncrement", json_real(source->spacing[3]));
         json_object_set_new(facts, "TimeIncrementUnit", json_string(source->spacing_units[3]));
     }

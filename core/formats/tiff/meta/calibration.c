@@ -6,34 +6,13 @@
 
 #include "base/type.h"
 #include "formats/tiff/meta/descriptions.h"
+#include "text/units.h"
 
 /* ---- Voxels ---- */
 
 #define INCH 0.0254
 /* Programs fill in 72, 96 or 300 dpi when they know nothing. No default is as fine as this. */
 #define COARSEST_REAL_STEP (INCH / 1000)
-
-/* Returns the length of a microscope's unit, or 0 if it is NULL or no length, such as "pixel". */
-static double unit_metres(const char *unit)
-{
-    static const struct {
-        const char *names;
-        double metres;
-    } lengths[] = {{" µm μm um micron microns micrometer micrometre micrometers \\u00b5m ", 1e-6},
-                   {" nm nanometer nanometre nanometers ", 1e-9},
-                   {" mm millimeter millimetre millimeters ", 1e-3},
-                   {" cm centimeter centimetre ", 1e-2},
-                   {" m meter metre ", 1},
-                   {" Å Å angstrom ", 1e-10},
-                   {" pm ", 1e-12},
-                   {" in inch inches ", INCH}};
-    g_autofree char *lower = g_ascii_strdown(unit ? unit : "", -1);
-    g_autofree char *word = g_strconcat(" ", lower, " ", NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++)
-        if (g_strstr_len(lengths[i].names, -1, word))
-            return lengths[i].metres;
-    return 0;
-}
 
 /* Returns 0 if the resolution tags have no unit. */
 static double resolution_unit_metres(const ht_tiff_tags *tags)
@@ -66,7 +45,7 @@ void ht_tiff_find_pixel_size(const ht_tiff_metadata *metadata, ht_input *input)
                               (double)input->full_height / (double)image->height, 1};
     find_print_size(&metadata->tags, input->print_metres);
     for (int axis = 0; axis < 3; axis++) {
-        double metres = unit_metres(metadata->spacing_units[axis]);
+        double metres = ht_unit_metres(metadata->spacing_units[axis]);
         double step = metadata->spacing[axis] * metres;
         /* ImageJ takes a default resolution for a calibration in inches, and saves it as one. */
         if (metres == INCH && step >= COARSEST_REAL_STEP)

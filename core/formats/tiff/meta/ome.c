@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "formats/tiff/meta/descriptions.h"
+#include "text/units.h"
 
 enum { C, Z, T, AXES };
 
@@ -167,8 +168,7 @@ static double mean_frame_seconds(const xmlNode *pixels)
         if (ht_xml_integer(plane, "TheZ", 0) != 0 || ht_xml_integer(plane, "TheC", 0) != 0)
             continue;
         const char *unit = ht_xml_attribute(plane, "DeltaTUnit");
-        double seconds =
-            ht_xml_number(plane, "DeltaT", NAN) * ht_tiff_unit_seconds(unit ? unit : "s");
+        double seconds = ht_xml_number(plane, "DeltaT", NAN) * ht_unit_seconds(unit ? unit : "s");
         start = frame == 0 ? seconds : start;
         end = frame > last ? seconds : end;
         last = MAX(last, frame);

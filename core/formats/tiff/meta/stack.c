@@ -42,27 +42,6 @@ void ht_tiff_stack_step(ht_tiff_stack *stack, int axis, double step, const char 
                              : g_convert(unit, -1, "UTF-8", "ISO-8859-1", NULL, NULL, NULL);
 }
 
-double ht_tiff_unit_seconds(const char *unit)
-{
-    static const struct {
-        const char *names;
-        double seconds;
-    } times[] = {{" s sec secs second seconds ", 1},
-                 {" ms msec millisec millisecond milliseconds ", 1e-3},
-                 {" µs μs us µsec usec microsecond microseconds ", 1e-6},
-                 {" ns nsec ", 1e-9},
-                 {" ps ", 1e-12},
-                 {" min mins minute minutes ", 60},
-                 {" h hr hrs hour hours ", 3600},
-                 {" d day days ", 86400}};
-    g_autofree char *lower = g_ascii_strdown(unit ? unit : "", -1);
-    g_autofree char *word = g_strconcat(" ", lower, " ", NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
-        if (strstr(times[i].names, word))
-            return times[i].seconds;
-    return 0;
-}
-
 void ht_tiff_stack_follow_order(ht_tiff_stack *stack)
 {
     stack->axes.count = 0;

@@ -43,9 +43,6 @@ void ht_tiff_stack_clear(ht_tiff_stack *stack);
 /* Sets the step along x, y, z or t, if its size is a number above 0. `unit` may be NULL. */
 void ht_tiff_stack_step(ht_tiff_stack *stack, int axis, double step, const char *unit);
 
-/* Returns the seconds in a unit of time, as OME or ImageJ spells it, or else 0. */
-double ht_tiff_unit_seconds(const char *unit);
-
 /* Makes `axes` from the three sizes and `order`. */
 void ht_tiff_stack_follow_order(ht_tiff_stack *stack);
 

@@ -109,5 +109,8 @@ bool ht_tiff_choose_blocking(const ht_tiff_source *state, const ht_tiff_page *pa
         return false;
     if (state->file->remote)
         suit_server(page, pixel_bytes, &source->blocking);
+    source->blocking.by_rows = source->blocking.access == HT_ACCESS_DIRECT &&
+                               page->subsampling[1] == 1 && !state->ycbcr &&
+                               ht_tiff_page_streams(page);
     return true;
 }

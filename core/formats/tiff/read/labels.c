@@ -6,6 +6,7 @@
 #include "formats/tiff/meta/descriptions.h"
 #include "formats/tiff/meta/imagej_entries.h"
 #include "formats/tiff/read/builder.h"
+#include "text/units.h"
 
 typedef struct finder {
     const ht_tiff_builder *builder;
@@ -94,7 +95,7 @@ void ht_tiff_find_labels(const ht_tiff_builder *builder)
     const ht_tiff_stack *stack = builder->opened->series->stack;
     if (!stack)
         return;
-    double stated = stack->spacing[HT_T] * ht_tiff_unit_seconds(stack->units[HT_T]);
+    double stated = stack->spacing[HT_T] * ht_unit_seconds(stack->units[HT_T]);
     builder->opened->image.frame_seconds = stated > 0 ? stated : stack->mean_frame_seconds;
     find_labels(builder, stack);
 }

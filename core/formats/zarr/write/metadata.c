@@ -104,6 +104,10 @@ static void carry_axes(const ht_zarr_layout *layout, ht_zarr_axis axes[HT_AXES])
         if (axis <= HT_Y ? !is_upright : now.end[axis] != then.end[axis] || target->some_planes)
             axes[axis].start = 0;
     }
+    if (target->lineage.new_voxel)
+        axes[HT_Z] = (ht_zarr_axis){.step = 1};
+    if (target->lineage.new_interval)
+        axes[HT_T] = (ht_zarr_axis){.step = 1};
     if (!is_upright) {
         ht_map_respace(map, &axes[HT_X].step, &axes[HT_Y].step);
         return;
@@ -121,7 +125,7 @@ static void find_axes(const ht_zarr_layout *layout, ht_zarr_axis axes[HT_AXES])
     const ht_target *target = layout->target;
     for (int axis = 0; axis < HT_AXES; axis++)
         axes[axis] = (ht_zarr_axis){.step = 1};
-    if (layout->origin)
+    if (layout->origin && !target->lineage.resliced)
         carry_axes(layout, axes);
     for (int axis = HT_X; axis <= HT_T; axis++) {
         ht_zarr_axis *own = &axes[axis];
