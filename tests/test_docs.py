@@ -62,12 +62,17 @@ def pages_with(pattern):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
+def write_volume(path, stack, step, pixel):
+    sizes = {"PhysicalSizeZ": step, "PhysicalSizeY": pixel, "PhysicalSizeX": pixel}
+    return write_image(path, stack, axes="ZYX", metadata={"axes": "ZYX", **sizes})
+
+
 def make_input(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     if "dem" in path.stem:
         return write_image(path, random_image(dtype="float32"))
     if "stack" in path.stem:
-        return write_image(path, random_image((3, 67, 101)), axes="ZYX")
+        return write_volume(path, random_image((3, 67, 101)), 0.5, 0.1)
     if "photo" in path.stem:
         return write_image(path, random_image((600, 600), bands=3), rgb=True)
     return write_image(path, random_image((600, 600), "uint16"))
@@ -139,7 +144,7 @@ def run_blocks(page, source=None, **sources):
 def test_blocks(page):
     if page.name == "recipes.md":
         pytest.skip("its commands need special inputs, with which tools/gallery.py runs them")
-    if page.name in ("gis.md", "mosaics.md", "series.md"):
+    if page.name in ("gis.md", "mosaics.md", "series.md", "volumes.md"):
         pytest.skip("it has a test of its own, which checks the result")
     run_blocks(page)
 
@@ -208,6 +213,29 @@ def test_the_page_on_series_makes_a_store_of_its_slices(tmp_path):
     assert len(os.listdir("corrected")) == 3
 
 
+def test_the_page_on_volumes_sharpens_a_bead_and_measures_nuclei():
+    z, y, x = np.ogrid[-8:9, -24:25, -24:25]
+    angle = np.radians(31.8)
+    across, along = 0.1 * x + 0.4 * np.cos(angle) * z, 0.4 * np.sin(angle) * z
+    bead = 10 + 1000 * np.exp(-(across**2 + (0.1 * y) ** 2) / 0.03 - along**2 / 0.2)
+    write_volume(Path("sheet_stack.tif"), bead.astype("uint16"), 0.4, 0.1)
+    z, y, x = np.ogrid[:20:0.5, :24:0.25, :36:0.25]
+    balls = [(10, 8, 8, 5), (10, 8, 16.5, 4.5), (9, 17, 29, 4), (3, 20, 4, 1.4)]
+    inside = sum(np.hypot(np.hypot(z - k, y - j), x - i) <= r for k, j, i, r in balls) > 0
+    noise = random_image(inside.shape, "uint8")
+    write_volume(Path("nuclei_stack.tif"), (1000 * inside + noise).astype("uint16"), 0.5, 0.25)
+    run_blocks(ROOT / "docs" / "volumes.md", "sheet_stack.tif")
+
+    projection = np.nan_to_num(read_image("projection.tif"))
+    rows, columns = np.nonzero(projection > projection.max() / 2)
+    assert projection.max() > 2000
+    assert max(np.ptp(rows), np.ptp(columns)) <= 2, "the bead is one point, and no streak"
+    table = np.genfromtxt("volumes.csv", delimiter=",", names=True, dtype=None, encoding="utf-8")
+    assert set(table["unit"]) == {"um"}
+    expected = [4 / 3 * np.pi * radius**3 for radius in (4, 4.5, 5)]
+    assert sorted(table["volume"]) == pytest.approx(expected, rel=0.06)
+
+
 def test_the_page_on_previews_makes_its_picture():
     """To renew the picture, copy sweep.png from this test's folder."""
     subprocess.run([sys.executable, ROOT / "tools" / "sample.py", "in.tif"], check=True)
@@ -227,7 +255,11 @@ def test_steps_in_tables(page, tmp_path):
         for row in table.splitlines():
             steps = re.findall(r"`(.*?)`", row.split("|")[2])
             kind = (
-                "stack" if "project" in row else "photo" if re.search("RGB|band", row) else "gray"
+                "stack"
+                if re.search("project|reslice", row)
+                else "photo"
+                if re.search("RGB|band", row)
+                else "gray"
             )
             chains[kind] += [steps] if steps else []
     for kind, rows in chains.items():

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import tifffile
 
-from support import fails, halotile, halotile_json, random_image, read_image
-from support.fiji import in_bioformats, in_fiji
+from support import fails, halotile, random_image, read_image
+from support.fiji import in_bioformats, in_imagej
 
 STACK = random_image((4, 6, 2, 10, 12), "uint16")
 COLOURS = [(255, 0, 255), (0, 255, 255)]
+UNITS = {"nm": 1e-3, "µm": 1, "micron": 1, "ms": 1e-3, "s": 1, "sec": 1, "min": 60}
 # The steps along x, y and z in micrometres, and along t in seconds. The inputs have these first.
 STEPS = {
     "flip direction=z": (0.1, 0.2, 0.5, 3),
@@ -61,15 +62,21 @@ def outputs_of(tmp_path, write, ending):
     return outputs
 
 
+def pixels_in(xml):
+    return tifffile.xml2dict(xml)["OME"]["Image"]["Pixels"]
+
+
+def steps_in(pixels):
+    keys = {f"PhysicalSize{axis}": "µm" for axis in "XYZ"} | {"TimeIncrement": "s"}
+    return [pixels[key] * UNITS[pixels.get(key + "Unit", unit)] for key, unit in keys.items()]
+
+
 def steps_by_tifffile(path):
     with tifffile.TiffFile(path) as tiff:
         if tiff.is_ome:
-            pixels = tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]["Pixels"]
-            units = {"nm": 1e-3, "µm": 1, "ms": 1e-3, "s": 1}
-            keys = ("PhysicalSizeX", "PhysicalSizeY", "PhysicalSizeZ", "TimeIncrement")
-            return [pixels[key] * units[pixels.get(key + "Unit", "s")] for key in keys]
+            return steps_in(pixels_in(tiff.ome_metadata))
         facts, tags = tiff.imagej_metadata, tiff.pages[0].tags
-        unit = {"nm": 1e-3, "micron": 1}[facts["unit"]]
+        unit = UNITS[facts["unit"]]
         across, down = (
             tags[name].value[1] / tags[name].value[0] for name in ("XResolution", "YResolution")
         )
@@ -77,7 +84,7 @@ def steps_by_tifffile(path):
             across * unit,
             down * unit,
             facts["spacing"] * unit,
-            facts["finterval"] * (60 if facts.get("tunit") == "min" else 1),
+            facts["finterval"] * UNITS[facts.get("tunit", "s")],
         ]
 
 
@@ -87,6 +94,28 @@ def steps_by_tifffile(path):
 def test_outputs_state_their_steps(tmp_path, write, ending):
     for step, output in outputs_of(tmp_path, write, ending).items():
         assert steps_by_tifffile(output) == pytest.approx(STEPS[step]), step
+
+
+@pytest.mark.exhaustive
+def test_in_imagej(tmp_path):
+    outputs = outputs_of(tmp_path, write_imagej, ".tif")
+    for step, seen in zip(outputs, in_imagej(*outputs.values()), strict=True):
+        voxel = [float(size) * UNITS[seen.facts["unit"]] for size in seen.facts["voxel"].split()]
+        interval, unit = seen.facts["interval"].split()
+        assert [*voxel, float(interval) * UNITS[unit]] == pytest.approx(STEPS[step], 1e-4), step
+        assert seen.facts["lut_tops"] == "ff00ff 00ffff", step
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("write", [write_imagej, write_ome])
+def test_in_bioformats(tmp_path, write):
+    outputs = outputs_of(tmp_path, write, ".ome.tif")
+    for step, seen in zip(outputs, in_bioformats(*outputs.values()), strict=True):
+        pixels = pixels_in(seen.facts["xml"])
+        assert seen.facts["valid"] == "true", step
+        assert steps_in(pixels) == pytest.approx(STEPS[step]), step
+        colours = [channel["Color"].to_bytes(4, signed=True)[:3] for channel in pixels["Channel"]]
+        assert colours == [bytes(colour) for colour in COLOURS], step
 
 
 @pytest.mark.exhaustive

@@ -49,26 +49,25 @@ return COUNTED(count, sqrt(in_any(0, 0, 0, 0, 3 * BANDS + band) / count));
  * of valid samples. */
 //! [pass percentile]
 #define ACROSS (BLOCK_X / LANES)
-#define EACH_SAMPLE(action)                                                                        \
-    for (int plane = 0; plane < (int)planes; plane++)                                              \
-        HT_EACH(k, ACROSS) {                                                                       \
-            const real sample =                                                                    \
-                ht_voxel_row(x + k * LANES, y, IN_TIME ? z : plane, IN_TIME ? plane : t);          \
-            action;                                                                                \
-        }
+#define SAMPLE(k, plane)                                                                           \
+    ht_voxel_row(x + (k)*LANES, y, IN_TIME ? z : (plane), IN_TIME ? (plane) : t)
 #define ONE_IF(condition) ((condition) ? splat(1) : splat(0))
 #define FINITE(v) lesser(greater(v, splat(-FLT_MAX)), splat(FLT_MAX))
 real low[ACROSS], high[ACROSS], valid[ACROSS], rank[ACROSS];
 real middle[ACROSS], below[ACROSS], above[ACROSS], count[ACROSS];
 HT_EACH(k, ACROSS)
     low[k] = REAL_HIGHEST, high[k] = REAL_LOWEST, valid[k] = 0;
-EACH_SAMPLE(low[k] = sample < low[k] ? sample : low[k];
-            high[k] = sample > high[k] ? sample : high[k]; valid[k] += ONE_IF(is_valid(sample)))
+for (int plane = 0; plane < (int)planes; plane++)
+    HT_EACH(k, ACROSS) {
+        const real sample = SAMPLE(k, plane);
+        low[k] = sample < low[k] ? sample : low[k];
+        high[k] = sample > high[k] ? sample : high[k];
+        valid[k] += ONE_IF(is_valid(sample));
+    }
 HT_EACH(k, ACROSS)
     rank[k] = lookup(ranks, to_whole(valid[k]));
 
-/* The last round finds the range closed, and only counts the samples up to it and finds the next.
- */
+/* The last round finds the range closed. It counts the samples up to it, and finds the next. */
 for (int is_open = 1; is_open;) {
     is_open = 0;
     HT_EACH(k, ACROSS) {
@@ -77,11 +76,15 @@ for (int is_open = 1; is_open;) {
         middle[k] = middle[k] > low[k] && middle[k] < high[k] ? middle[k] : low[k];
         below[k] = low[k], above[k] = REAL_HIGHEST, count[k] = 0;
     }
-    EACH_SAMPLE(count[k] += ONE_IF(sample <= middle[k]);
-                const real left = sample <= middle[k] ? sample : below[k],
-                right = sample > middle[k] ? sample : above[k];
-                below[k] = left > below[k] ? left : below[k];
-                above[k] = right < above[k] ? right : above[k])
+    for (int plane = 0; plane < (int)planes; plane++)
+        HT_EACH(k, ACROSS) {
+            const real sample = SAMPLE(k, plane);
+            const real left = sample <= middle[k] ? sample : below[k];
+            const real right = sample > middle[k] ? sample : above[k];
+            count[k] += ONE_IF(sample <= middle[k]);
+            below[k] = left > below[k] ? left : below[k];
+            above[k] = right < above[k] ? right : above[k];
+        }
     HT_EACH(k, ACROSS) {
         high[k] = count[k] > rank[k] ? below[k] : high[k];
         low[k] = count[k] > rank[k] ? low[k] : above[k];

@@ -5,7 +5,7 @@
 #include <halotile/plugin.h>
 
 #define HT_MAX_RANK_RADIUS 255
-#define HT_MAX_RADIUS_T 65535
+#define HT_MAX_STACK_RADIUS 65535
 
 enum { HT_ALONG_X, HT_ALONG_Y, HT_ALONG_Z, HT_ALONG_T, HT_AXIS_COUNT };
 
@@ -21,15 +21,15 @@ typedef struct ht_window {
         .name = "radius", .kind = HT_INTEGER, .max = (limit), .quantity = HT_LENGTH,               \
         .help = "how far the window reaches from its centre, in pixels"                            \
     }
-#define HT_STACK_RADIUS_PARAMS(limit)                                                              \
+#define HT_STACK_RADIUS_PARAMS                                                                     \
     {.name = "radius_z",                                                                           \
      .kind = HT_INTEGER,                                                                           \
      .preset = "0",                                                                                \
-     .max = (limit),                                                                               \
+     .max = HT_MAX_STACK_RADIUS,                                                                   \
      .quantity = HT_LENGTH_Z,                                                                      \
      .help = "how far the window reaches along z, in planes"},                                     \
     {                                                                                              \
-        .name = "radius_t", .kind = HT_INTEGER, .preset = "0", .max = HT_MAX_RADIUS_T,             \
+        .name = "radius_t", .kind = HT_INTEGER, .preset = "0", .max = HT_MAX_STACK_RADIUS,         \
         .quantity = HT_DURATION, .help = "how far the window reaches along t, in frames"           \
     }
 #define HT_SHAPE_PARAM                                                                             \
@@ -39,8 +39,7 @@ typedef struct ht_window {
     }
 
 /* The parameters that ht_window_of reads. */
-#define HT_WINDOW_PARAMS(limit)                                                                    \
-    HT_RADIUS_PARAM(limit), HT_SHAPE_PARAM, HT_STACK_RADIUS_PARAMS(limit)
+#define HT_WINDOW_PARAMS(limit) HT_RADIUS_PARAM(limit), HT_SHAPE_PARAM, HT_STACK_RADIUS_PARAMS
 
 /* Refuses `param`, which reaches along z or t, if the first input has one plane along that axis.
  * Returns false after that. */

@@ -98,9 +98,7 @@ static const ht_filter majority = {
     .summary = "The most frequent value in a square window, to clean up labels",
     .help = "A tie goes to the lowest value, as in scikit-image's `rank.majority`, but the border "
             "rule applies at the image's edge." LEFT_OUT,
-    .params = (const ht_param[]){HT_RADIUS_PARAM(HT_MAX_RANK_RADIUS),
-                                 HT_STACK_RADIUS_PARAMS(HT_MAX_RANK_RADIUS),
-                                 {0}},
+    .params = (const ht_param[]){HT_RADIUS_PARAM(HT_MAX_RANK_RADIUS), HT_STACK_RADIUS_PARAMS, {0}},
     .build = build_majority,
 };
 

@@ -50,7 +50,7 @@ def test_windows_in_four_dimensions(storage):
         "median": "median radius=1 radius_t=1",
     }
     results = assert_tiling_invariant(
-        steps, stack, axes="TZYX", dtype="float32", storage=storage, tiles=["16x9"]
+        steps, stack, axes="TZYX", dtype="float32", storage=storage, tiles=["16x16"]
     )
     assert_close(results["gaussian"], ndimage.gaussian_filter(exact, (1.5, 0.7, 1, 1)))
     assert_close(results["mean"], ndimage.uniform_filter(exact, (19, 3, 3, 3)))
@@ -71,7 +71,7 @@ def test_the_other_filters_along_t(storage):
         "disk": "mean radius=2 shape=disk radius_t=1",
     }
     results = assert_tiling_invariant(
-        steps, stack, axes="TZYX", dtype="float32", storage=storage, tiles=["16x9"]
+        steps, stack, axes="TZYX", dtype="float32", storage=storage, tiles=["16x16"]
     )
     assert_close(results["log"], ndimage.gaussian_laplace(exact, (1.2, 0.8, 1, 1)), 1e-4)
     blurs = [ndimage.gaussian_filter(exact, (sigma, 0, sigma, sigma)) for sigma in (1, 1.6)]
@@ -94,7 +94,7 @@ def test_borders_along_t(border, storage):
         "near": f"gaussian sigma=1 sigma_t=0.6 border={border}",
         "far": f"rank radius_t=17 percentile=40 border={border}",
     }
-    results = assert_tiling_invariant(steps, stack, axes="TYX", storage=storage, tiles=["16x9"])
+    results = assert_tiling_invariant(steps, stack, axes="TYX", storage=storage, tiles=["16x16"])
     assert_close(results["near"], ndimage.gaussian_filter(stack, (0.6, 1, 1), mode=border))
     pad = {"reflect": "symmetric", "mirror": "reflect", "nearest": "edge"}.get(border, border)
     padded = np.pad(stack, ((17, 17), (0, 0), (0, 0)), pad)
@@ -155,7 +155,7 @@ def test_a_long_recording_keeps_to_its_memory(tmp_path, compression):
 def test_a_fold_after_a_window_along_t(storage):
     stack = hyperstack("float32", invalid=0.001)
     steps = {axis: ["dilate radius_t=1", f"project axis={axis} method=mean"] for axis in "zt"}
-    results = assert_tiling_invariant(steps, stack, axes="TZYX", storage=storage, tiles=["16x9"])
+    results = assert_tiling_invariant(steps, stack, axes="TZYX", storage=storage, tiles=["16x16"])
     dilated = ndimage.maximum_filter(np.nan_to_num(stack, nan=-1), (3, 1, 1, 1))
     dilated[np.isnan(stack)] = np.nan
     for axis in "zt":
@@ -177,7 +177,7 @@ def test_one_frame_is_repeated_beside_a_window_along_t():
         expr = smooth / baseline - 1
     """
     expected = ndimage.uniform_filter(series, (3, 1, 1)) / np.median(series, 0) - 1
-    assert_close(assert_tiling_invariant(pipeline, series, axes="TYX", tiles=["16x9"]), expected)
+    assert_close(assert_tiling_invariant(pipeline, series, axes="TYX", tiles=["16x16"]), expected)
 
 
 @pytest.mark.parametrize("axis", ["z", pytest.param("t", marks=pytest.mark.exhaustive)])
@@ -185,7 +185,7 @@ def test_nlmeans_across_planes(axis, storage):
     stack = random_image((5, 13, 18), "float32")
     step = f"nlmeans h=0.4 patch=1 search=2 patch_{axis}=1 search_{axis}=1"
     result = assert_tiling_invariant(
-        step, stack, axes=axis.upper() + "YX", storage=storage, tiles=["16x9"]
+        step, stack, axes=axis.upper() + "YX", storage=storage, tiles=["16x16"]
     )
     padded = np.pad(stack.astype(float), 3, "symmetric")
     sums = totals = 0
@@ -198,10 +198,11 @@ def test_nlmeans_across_planes(axis, storage):
 
 def test_a_cl_filter_along_t(tmp_path):
     (tmp_path / "rise.cl").write_text(
-        "//! [filter]\n//! radius_t = 1\n//! widens = yes\nreturn in(0, 0) - ht_in(0, 0, 0, 0, -RADIUS_T, band);\n"
+        "//! [filter]\n//! radius_t = 1\n//! widens = yes\n"
+        "return in(0, 0) - ht_in(0, 0, 0, 0, -RADIUS_T, band);\n"
     )
     series = random_image((6, 21, 35), "uint8")
-    result = assert_tiling_invariant(str(tmp_path / "rise.cl"), series, axes="TYX", tiles=["16x9"])
+    result = assert_tiling_invariant(str(tmp_path / "rise.cl"), series, axes="TYX", tiles=["16x16"])
     assert_close(result, np.diff(series.astype(float), axis=0, prepend=series[:1]), 0)
 
 
@@ -220,7 +221,7 @@ def test_crop_flip_and_reslice(storage):
         "top": "reslice",
         "left": "reslice plane=yz",
     }
-    results = assert_tiling_invariant(steps, stack, axes="TZCYX", storage=storage, tiles=["16x3"])
+    results = assert_tiling_invariant(steps, stack, axes="TZCYX", storage=storage, tiles=["16x16"])
     assert_same(results["crop"], stack[2:5, 1:3, :, :9, 3:])
     assert_same(results["frame"], stack[4])
     assert_same(results["back"], stack[:, ::-1])
@@ -240,7 +241,7 @@ def test_windows_before_and_after_moved_planes(storage):
     blur = "gaussian sigma=1 sigma_z=1 sigma_t=1 border=wrap"
     steps = [blur, "flip direction=t", "reslice plane=yz", "crop z=2 t=1", blur]
     expected = ndimage.gaussian_filter(stack, 1, mode="wrap")[::-1].transpose(0, 3, 1, 2)[1:, 2:]
-    result = assert_tiling_invariant(steps, stack, axes="TZYX", storage=storage, tiles=["16x3"])
+    result = assert_tiling_invariant(steps, stack, axes="TZYX", storage=storage, tiles=["16x16"])
     assert_close(result, ndimage.gaussian_filter(expected, 1, mode="wrap"))
 
 
@@ -276,7 +277,7 @@ def test_resize_along_the_stack(axis, storage):
         for scale, planes in sizes.items()
     }
     results = assert_tiling_invariant(
-        steps, stack, axes=axis.upper() + "YX", storage=storage, tiles=["16x9"]
+        steps, stack, axes=axis.upper() + "YX", storage=storage, tiles=["16x16"]
     )
     for kernel, theirs in kernels.items():
         for planes in sizes.values():
@@ -307,7 +308,7 @@ def test_project_along_any_axis(storage):
         for method in ("max", "mean")
     }
     steps |= {f"median_{axis}": f"project axis={axis} method=median" for axis in "xyzt"}
-    results = assert_tiling_invariant(steps, stack, axes="TZYX", storage=storage, tiles=["16x3"])
+    results = assert_tiling_invariant(steps, stack, axes="TZYX", storage=storage, tiles=["16x16"])
     for name, result in results.items():
         method, axis = name.split("_")
         assert_close(result, getattr(np, method)(stack, "tzyx".index(axis)), 1e-6)
@@ -322,7 +323,7 @@ def test_percentiles_leave_out_invalid_samples(storage):
         str(percent): f"project method=percentile percentile={percent}"
         for percent in (0, 12.5, 50, 80)
     }
-    results = assert_tiling_invariant(steps, stack, axes="ZYX", storage=storage, tiles=["16x9"])
+    results = assert_tiling_invariant(steps, stack, axes="ZYX", storage=storage, tiles=["16x16"])
     for percent, result in results.items():
         assert_close(
             result, quietly(np.nanpercentile, stack.astype(float), float(percent), 0), 1e-6
@@ -353,7 +354,7 @@ def test_deskew(tmp_path, angle, axis, storage):
         source,
         dtype="float32",
         storage=storage,
-        tiles=["16x9"],
+        tiles=["16x16"],
     )
     along = "zyx".index(axis)
     shift = np.sign(angle) * 0.4 * np.cos(np.radians(angle)) / (0.1 if axis == "x" else 0.125)

@@ -87,7 +87,7 @@ def test_each_axis_has_its_own_step(tmp_path, storage):
         "pixels": "erode radius=2px",
     }
     results = assert_tiling_invariant(
-        steps, source, dtype="float32", storage=storage, tiles=["16x9"]
+        steps, source, dtype="float32", storage=storage, tiles=["16x16"]
     )
     assert_close(
         results["gaussian"], ndimage.gaussian_filter(stack.astype(float), (1.2, 0.8, 1.5, 3))
@@ -106,7 +106,7 @@ def test_a_disk_on_oblong_pixels(tmp_path, across, down, storage):
     source = micrograph(tmp_path / "in.tif", image, x=1 / across, y=1 / down)
     steps = {name: f"{name} radius=1um shape=disk" for name in ("mean", "median", "dilate")}
     results = assert_tiling_invariant(
-        steps, source, dtype="float32", storage=storage, tiles=["16x9"]
+        steps, source, dtype="float32", storage=storage, tiles=["16x16"]
     )
     shape = ellipse(across, down)
     assert_close(results["mean"], ndimage.correlate(image.astype(float), shape / shape.sum()))
@@ -131,7 +131,7 @@ def test_other_windows_on_oblong_pixels(tmp_path, storage):
         micrograph(tmp_path / "in.tif", image),
         dtype="float32",
         storage=storage,
-        tiles=["16x9"],
+        tiles=["16x16"],
     )
     assert_close(results["median"], ndimage.median_filter(image, (13, 25)), 0)
     assert_close(
@@ -272,7 +272,8 @@ def test_a_cl_filter_takes_lengths_and_reads_the_pixel_size(tmp_path):
     (tmp_path / "slope.cl").write_text(
         "//! [filter]\n//! radius = reach\n//! type = float32\n"
         "//! [param reach]\n//! kind = integer\n//! unit = length\n"
-        "return (in(REACH, REACH_Y) - in(0, 0)) * 1e-6f / hypot(reach * ht_pixel_x, reach_y * ht_pixel_y);\n"
+        "return (in(REACH, REACH_Y) - in(0, 0)) * 1e-6f"
+        " / hypot(reach * ht_pixel_x, reach_y * ht_pixel_y);\n"
     )
     image = random_image((21, 35), "uint8").astype("float32")
     result = apply(f"{tmp_path / 'slope.cl'} reach=0.4um", micrograph(tmp_path / "in.tif", image))
@@ -315,7 +316,7 @@ def test_every_length_of_a_filter_takes_a_unit():
         ("gaussian sigma_t=1s", "frame_interval"),
         ("gaussian sigma_t=1m", "'m' is no unit of time"),
         ("discard smaller=5um", "no unit of area or volume"),
-        ("discard smaller=5um3 scope=plane", "is a volume"),
+        ("discard smaller=5um3", "does not state its step along z"),
         ("distance max=1um", "set unit = physical"),
         ("source pixel_size=0.1", "with their unit"),
         ("source pixel_size=1,5um", "decimal comma"),

@@ -55,6 +55,7 @@ public class Readers {
         facts.put("voxel", calibration.pixelWidth + " " + calibration.pixelHeight + " "
                 + calibration.pixelDepth);
         facts.put("unit", calibration.getUnit());
+        facts.put("interval", calibration.frameInterval + " " + calibration.getTimeUnit());
         facts.put("value_unit", calibration.getValueUnit());
         facts.put("inverted", image.isInvertedLut());
         StringBuilder tops = new StringBuilder();

@@ -38,10 +38,11 @@
  *   in_table(xs, y)      a last input that is an ht_statistics.table, at absolute positions
  *   put(dx, dy, v)       stores one `real` of a block, in place of `return`; dx steps by LANES
  *   put_band(b, v)       stores one band of a pixel, under HT_ALL_BANDS
- *   ht_planes, ht_put_plane(k, v)     HT_RUNS_Z and HT_RUNS_T: how many planes to make, and one's
- * store state[k], first      HT_FOLD: the accumulators, and whether this plane is the first scratch
- * `global uchar *`: this block's own memory, aligned to 64 bytes LANES, BLOCK_X, BLOCK_Y    the
- * lanes, and the size of a block in pixels GROUP_X, GROUP_Y     HT_RAW: the size of the work-group
+ *   ht_planes, ht_put_plane(k, v)    HT_RUNS_Z, HT_RUNS_T: the run's length, and a plane's store
+ *   state[k], first      HT_FOLD: the accumulators, and whether this plane is the first
+ *   scratch              `global uchar *`: this block's own memory, aligned to 64 bytes
+ *   LANES, BLOCK_X, BLOCK_Y    the lanes, and the size of a block in pixels
+ *   GROUP_X, GROUP_Y     HT_RAW: the size of the work-group
  *   MAY_BE_INVALID       1 if an input may hold invalid samples, which are NaN
  *   REAL_IS_INTEGER, REAL_BITS, REAL_LOWEST, REAL_HIGHEST    what `real` is
  *   HT_CPU, HT_GPU, HT_NVIDIA, HT_AMD, HT_INTEL, HT_APPLE, HT_POCL, HT_MESA    1 or 0

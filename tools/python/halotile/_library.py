@@ -114,6 +114,7 @@ class FileOutcome(Structure):
         ("warnings", POINTER(c_char_p)),
         ("seconds", c_double),
         ("joined", c_int64),
+        ("chosen", c_char_p),
     ]
 
 

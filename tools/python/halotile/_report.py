@@ -23,6 +23,8 @@ class Outcome:
         A file is skipped if its outputs were up to date, and pending if the run stopped before it.
     joined : int
         0, or how many files were joined into one image.
+    chosen : list of dict
+        The values that steps chose, such as a threshold, each with its "step", "name" and "value".
     """
 
     __module__ = "halotile"
@@ -33,6 +35,7 @@ class Outcome:
     error: str | None
     warnings: tuple[str, ...]
     joined: int
+    chosen: list[dict[str, Any]] = dataclasses.field(hash=False)
 
 
 def outcome_of(told: _library.FileOutcome) -> Outcome:
@@ -44,6 +47,7 @@ def outcome_of(told: _library.FileOutcome) -> Outcome:
         _library.decode(told.error[0].message) if told.error else None,
         tuple(map(_library.decode, _library.until_null(told.warnings))),
         told.joined,
+        json.loads(told.chosen),
     )
 
 

@@ -49,6 +49,7 @@ class Argument:
     required: bool = False
     default: Any = None
     kind: str = ""  # of a parameter, as the registry names it
+    has_substitute: bool = False  # it is required unless another is given, as radius_t for radius
 
 
 def _annotation(parameter: dict[str, Any]) -> str:
@@ -127,9 +128,10 @@ def arguments_of(entry: dict[str, Any]) -> list[Argument]:
             "parameter",
             _annotation(each),
             _help(each),
-            each["required"],
+            each["required"] and not each["required_unless"],
             _default(each),
             each["kind"],
+            bool(each["required_unless"]),
         )
         for each in sorted(entry["parameters"], key=lambda each: not each["required"])
     ]
@@ -143,13 +145,15 @@ def signature_of(arguments: list[Argument]) -> inspect.Signature:
     """A required parameter may be given by position, unless it could be taken for an input."""
     is_fixed = all(each.required for each in arguments if each.role in ("input", "more inputs"))
     parameters = []
+    follows_default = False  # then Python wants one here too, and the library says what is missing
     for each in arguments:
         kind: Any = inspect.Parameter.KEYWORD_ONLY
         if each.role == "more inputs":
             kind = inspect.Parameter.VAR_POSITIONAL
-        elif each.role == "input" or (each.required and is_fixed):
+        elif each.role == "input" or ((each.required or each.has_substitute) and is_fixed):
             kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        has_default = not each.required and each.role != "more inputs"
+        has_default = (follows_default or not each.required) and each.role != "more inputs"
+        follows_default |= each.has_substitute
         annotation = each.annotation + (" | None" if has_default and each.default is None else "")
         default = each.default if has_default else inspect.Parameter.empty
         parameters.append(
