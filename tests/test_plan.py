@@ -60,9 +60,9 @@ def test_intermediates_share_memory(engine, large):
 def test_declared_memory_shrinks_the_tile(engine, large):
     tiles = []
     for scratch in (8, 800):
-        (sweep,) = sweeps(
-            *engine, "-e", f"engine do=staged scratch={scratch}", "--device-memory=32M", large
-        )
+        # On buffers, a CPU makes its blocks one after another in the same scratch memory.
+        step = f"engine do=staged scratch={scratch}"
+        (sweep,) = sweeps(*engine, "-e", step, "--device-memory=32M", "--storage=images", large)
         tiles.append(sweep["tile"][0] * sweep["tile"][1])
         assert scratch * tiles[-1] < sweep["memory"]["worker_device_bytes"]
         assert sweep["memory"]["device_bytes"] <= 32 << 20

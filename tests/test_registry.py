@@ -58,6 +58,8 @@ def test_report_of_a_filter(tmp_path):
         "max": 10,
         "choices": [],
         "help": "Any number, in metres",
+        "unit": None,
+        "required_unless": [],
     }
     assert probe["defines"] == [{"name": "WAY", "value": "2", "vendor": "amd", "kind": "gpu"}]
     assert (probe["scratch_bytes"], probe["path"]) == (12, str(folder / "probe.so"))

@@ -92,7 +92,7 @@ def table(parameters: list[Parameter]) -> list[str]:
     lines = ["| parameter | values | default | meaning |", "|---|---|---|---|"]
     for parameter in parameters:
         default = "required" if parameter["required"] else parameter["default"]
-        if parameter["required_unless"]:
+        if parameter["required"] and parameter["required_unless"]:
             default += " without " + " or ".join(
                 f"`{name}`" for name in parameter["required_unless"]
             )

@@ -227,12 +227,13 @@ static void trim_idle_workspaces(GPtrArray *workspaces, int64_t most)
 }
 
 static ht_workspace *take_idle_workspace(ht_engine *engine, const ht_device *device,
-                                         ht_layout *const layouts[HT_VARIANTS])
+                                         ht_layout *const layouts[HT_VARIANTS], int64_t spare,
+                                         int workers)
 {
     const ht_lease *lease = engine->lease ? engine->lease : &(ht_lease){0};
     GPtrArray *workspaces = engine->whole->idle_workspaces;
     HT_HOLD(&engine->whole->lock);
-    int64_t least = lease->excess_bytes + 1;
+    int64_t least = (lease->idle_bytes ? lease->excess_bytes : spare) + 1;
     guint best = workspaces->len;
     for (guint i = workspaces->len; least > 0 && i-- > 0;) {
         int64_t excess = ht_workspace_excess(workspaces->pdata[i], device, layouts);
@@ -241,10 +242,12 @@ static ht_workspace *take_idle_workspace(ht_engine *engine, const ht_device *dev
             best = i;
         }
     }
-    if (best < workspaces->len)
-        return g_ptr_array_steal_index(workspaces, best);
-    trim_idle_workspaces(workspaces, lease->idle_bytes);
-    return NULL;
+    ht_workspace *found = best < workspaces->len ? g_ptr_array_steal_index(workspaces, best) : NULL;
+    if (!found)
+        trim_idle_workspaces(workspaces, lease->idle_bytes);
+    else if (!lease->idle_bytes && least > 0)
+        trim_idle_workspaces(workspaces, (workers - 1) * ht_workspace_bytes(found));
+    return found;
 }
 
 static void drop_idle_workspaces(ht_engine *whole)
@@ -254,9 +257,10 @@ static void drop_idle_workspaces(ht_engine *whole)
 }
 
 ht_workspace *ht_engine_take_workspace(ht_engine *engine, ht_device *device,
-                                       ht_layout *const layouts[HT_VARIANTS], GError **error)
+                                       ht_layout *const layouts[HT_VARIANTS], int64_t spare,
+                                       int workers, GError **error)
 {
-    ht_workspace *workspace = take_idle_workspace(engine, device, layouts);
+    ht_workspace *workspace = take_idle_workspace(engine, device, layouts, spare, workers);
     if (!workspace)
         workspace = ht_workspace_new(device, layouts, error);
     if (!workspace)

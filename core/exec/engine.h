@@ -40,9 +40,12 @@ void ht_engine_blame(ht_engine *engine, const ht_device *device, const GError *c
 /* For tuning, between jobs: the first device is to go by `profile`, which must outlive its use. */
 bool ht_engine_set_profile(ht_engine *engine, const ht_profile *profile, GError **error);
 
-/* A workspace is kept after a sweep for as long as the next sweep can use it. */
+/* A workspace is kept after a sweep for as long as the next sweep can use it. One that is up to
+ * `spare` bytes too large will do for each of that sweep's `workers`, unless a lease says
+ * otherwise. */
 ht_workspace *ht_engine_take_workspace(ht_engine *engine, ht_device *device,
-                                       ht_layout *const layouts[HT_VARIANTS], GError **error);
+                                       ht_layout *const layouts[HT_VARIANTS], int64_t spare,
+                                       int workers, GError **error);
 void ht_engine_return_workspace(ht_engine *engine, ht_workspace *workspace);
 
 /* ---- Leases: the engine as one of several jobs that run side by side sees it ---- */

@@ -39,8 +39,9 @@ static ht_spill *open_spill(ht_executor *self, const ht_feed *feed, ht_comm *com
 {
     if (!self->spills)
         self->spills = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)ht_spill_free);
-    ht_spill *spill = device ? ht_spill_open_resident(feed, device, error)
-                             : ht_spill_open(feed, comm, self->tmp_dir, error);
+    ht_spill *spill =
+        device ? ht_spill_open_resident(feed, device, g_steal_pointer(&self->used), error)
+               : ht_spill_open(feed, comm, self->tmp_dir, error);
     if (spill)
         g_hash_table_insert(self->spills, (void *)feed, spill);
     return spill;
@@ -237,8 +238,11 @@ static void close_spills_after(ht_executor *self, const ht_plan *plan,
 {
     for (guint i = 0; i < plan->sweeps->len; i++) {
         const ht_planned_sweep *planned = plan->sweeps->pdata[i];
-        if (planned->last_reader == reader)
-            g_hash_table_insert(self->spills, planned->spill, NULL);
+        if (planned->last_reader != reader)
+            continue;
+        if (planned->spill->resident && !self->used)
+            g_hash_table_steal_extended(self->spills, planned->spill, NULL, (void **)&self->used);
+        g_hash_table_insert(self->spills, planned->spill, NULL);
     }
 }
 
@@ -249,16 +253,18 @@ bool ht_execute(ht_executor *executor, const ht_compiled_plan *plan, const ht_po
     int due = 0, first_sink = 0;
     for (const ht_compiled_sweep *sweep = plan->sweeps; sweep < end; sweep++)
         due += is_due(executor, sweep->planned);
-    for (const ht_compiled_sweep *sweep = plan->sweeps; sweep < end; sweep++) {
+    bool done = true;
+    for (const ht_compiled_sweep *sweep = plan->sweeps; done && sweep < end; sweep++) {
         const ht_planned_sweep *planned = sweep->planned;
         if (!is_due(executor, planned))
             continue;
-        if (planned->spill
-                ? !make_spill(executor, sweep, share / due, error)
-                : !run_sweep(executor, sweep, portions, count, first_sink, share / due, error))
-            return false;
-        close_spills_after(executor, plan->plan, planned);
+        done = planned->spill
+                   ? make_spill(executor, sweep, share / due, error)
+                   : run_sweep(executor, sweep, portions, count, first_sink, share / due, error);
+        if (done)
+            close_spills_after(executor, plan->plan, planned);
         first_sink += planned->spill ? 0 : planned->sweep.delivery_count;
     }
-    return true;
+    g_clear_pointer(&executor->used, ht_spill_free);
+    return done;
 }

@@ -17,8 +17,9 @@ typedef struct ht_executor {
     ht_progress *progress;
     const ht_log *log;
 
-    GHashTable *spills; /* from ht_feed to ht_spill; it starts as NULL */
-    GHashTable *lent;   /* the same, to the ht_source of a spill that another executor made */
+    GHashTable *spills;    /* from ht_feed to ht_spill; it starts as NULL */
+    GHashTable *lent;      /* the same, to the ht_source of a spill that another executor made */
+    struct ht_spill *used; /* a resident spill that no sweep will read, kept for its buffer */
 } ht_executor;
 
 void ht_executor_clear(ht_executor *executor);

@@ -121,17 +121,26 @@ ht_spill *ht_spill_open(const ht_feed *feed, ht_comm *comm, const char *folder, 
     return spill;
 }
 
-ht_spill *ht_spill_open_resident(const ht_feed *feed, ht_device *device, GError **error)
+ht_spill *ht_spill_open_resident(const ht_feed *feed, ht_device *device, ht_spill *used,
+                                 GError **error)
 {
     ht_spill *spill = spill_new(feed);
+    if (used &&
+        ht_spill_bytes(used->feed, &used->feed->whole) == ht_spill_bytes(feed, &feed->whole)) {
+        spill->queue = g_steal_pointer(&used->queue);
+        spill->buffer = used->buffer;
+    }
+    ht_spill_free(used);
+    if (spill->buffer)
+        return spill;
     spill->queue = ht_queue_new(device, error);
     spill->buffer = spill->queue
                         ? ht_buffer_new(spill->queue, ht_spill_bytes(feed, &feed->whole), error)
                         : NULL;
     if (spill->buffer)
         return spill;
-    ht_fail_within(error, "an image could not be kept on the device (a lower `device_memory` "
-                          "option would use the disk)");
+    ht_fail_within(error, "an image could not be kept on the device (lower the `device_memory` "
+                          "option to use the disk)");
     ht_spill_free(spill);
     return NULL;
 }

@@ -27,7 +27,10 @@ typedef struct ht_spill {
 
 /* With `comm`, it is one file for all ranks. `feed` must outlive it. */
 ht_spill *ht_spill_open(const ht_feed *feed, ht_comm *comm, const char *folder, GError **error);
-ht_spill *ht_spill_open_resident(const ht_feed *feed, ht_device *device, GError **error);
+
+/* Frees `used`, which is NULL or resident on that device, and takes its buffer if that suits. */
+ht_spill *ht_spill_open_resident(const ht_feed *feed, ht_device *device, ht_spill *used,
+                                 GError **error);
 /* Call this between writing and reading. */
 bool ht_spill_settle(ht_spill *spill, GError **error);
 void ht_spill_free(ht_spill *spill);

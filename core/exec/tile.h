@@ -18,6 +18,7 @@ struct ht_worker {
     const ht_build *builds[HT_VARIANTS]; /* NULL until it first needs each */
     ht_workspace *workspace;
     const ht_layout *spectra_of; /* NULL, or the layout whose spectra the workspace holds */
+    int64_t spare_bytes;         /* by how much its workspace may be larger than the layouts need */
 
     /* These describe the tile that it loaded last. */
     ht_variant variant;

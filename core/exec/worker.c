@@ -48,9 +48,11 @@ static bool lay_out(ht_worker *self)
     int64_t host, device;
     ht_worker_bytes(style, self->layouts, &host, &device);
     const ht_tiling *tiling = &self->planned->tiling;
-    int64_t spare = (self->planned->budget.host - tiling->host_bytes) / tiling->workers;
-    return fits && host <= tiling->worker_host_bytes + spare &&
-           device <= self->planned->budget.device / tiling->workers;
+    const ht_budget *budget = &self->planned->budget;
+    int64_t most_host =
+        tiling->worker_host_bytes + (budget->host - tiling->host_bytes) / tiling->workers;
+    self->spare_bytes = MIN(most_host - host, budget->device / tiling->workers - device);
+    return fits && self->spare_bytes >= 0;
 }
 
 static void use_device(ht_worker *self, int index)
@@ -105,8 +107,9 @@ static bool run_tile(ht_worker *self, const ht_region *tile, const ht_sink *cons
 {
     const ht_dispatch *dispatch = self->dispatch;
     if (!self->workspace) {
-        self->workspace =
-            ht_engine_take_workspace(dispatch->engine, self->on->device, self->layouts, error);
+        self->workspace = ht_engine_take_workspace(dispatch->engine, self->on->device,
+                                                   self->layouts, MAX(self->spare_bytes, 0),
+                                                   self->planned->tiling.workers, error);
         ht_meter_lap(&self->meter, HT_STARTING);
     }
     self->device_failed = !self->workspace;

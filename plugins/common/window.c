@@ -8,11 +8,12 @@
 static const char *remedy(const ht_image *image, int axis)
 {
     if (axis == HT_ALONG_Z && image->frames > 1)
-        return "it is a time series, so use the key for t, or read its frames as slices with axes "
-               "= z in [source]";
+        return "it is a time series, so use a key for t, such as sigma_t or radius_t, or read its "
+               "frames as slices with axes = z in [source]";
     if (image->depth > 1)
-        return "it is a stack along z, so use the key for z, or read its slices as frames with "
-               "axes = t in [source]";
+        return "it is a stack along z, so use a key for z, such as sigma_z or radius_z, or read "
+               "its "
+               "slices as frames with axes = t in [source]";
     if (axis == HT_ALONG_T)
         return "if its pages are frames, set axes = t in [source]";
     if (image->loose_page)

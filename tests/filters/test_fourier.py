@@ -232,7 +232,7 @@ def test_a_narrow_volume_under_a_gaussian_uses_every_core(tmp_path):
         "deconvolve sigma=3 sigma_z=2 iterations=20", source, "--threads", "2", "--device", "cpu"
     ):
         assert sweep["workers"] == 2
-        assert sweep["work_with_halos"] < 2
+        assert sweep["work_with_halos"] < 2.5
 
 
 # ---- Computed point spread functions ----

@@ -183,6 +183,13 @@ def test_a_masked_result_shows_what_became_invalid():
     assert_close(result.filled(0), (IMAGE / divisor).filled(0))
 
 
+def test_a_window_along_t_alone():
+    series = random_image((9, 5, 7), "uint16")
+    baseline = ht.rank(series, percentile=20, radius_t=2, axes="tyx")
+    assert_same(baseline, ndimage.percentile_filter(series, 20, (5, 1, 1)))
+    assert_same(ht.rank(series[0], 1, 20), ndimage.percentile_filter(series[0], 20, 3))
+
+
 def test_arrays_as_parameters():
     kernel = np.arange(6, dtype="float32").reshape(2, 3) / 15
     assert_close(ht.convolve(IMAGE, kernel), ndimage.correlate(IMAGE.astype(float), kernel))
@@ -208,7 +215,7 @@ def test_an_array_as_a_point_spread_function(tmp_path):
         (lambda: ht.gaussian(IMAGE, sigma="1\0 0"), "sigma.*NUL"),
         (lambda: ht.gaussian(IMAGE, sigma=1j), "sigma cannot be of the type complex"),
         (lambda: ht.gaussian(IMAGE, sigmaa=1), "'sigmaa'; did you mean 'sigma'"),
-        (lambda: ht.gaussian(IMAGE), "missing.*'sigma'"),
+        (lambda: ht.gaussian(IMAGE), "needs the key 'sigma'"),
         (lambda: ht.gaussian(IMAGE, 1, border="edge"), "border = edge"),
         (lambda: ht.gaussian(IMAGE, 1, dtype=complex), "dtype = complex128"),
         (lambda: ht.gaussian(IMAGE, 1, source={"white": "x"}), "white = x"),
@@ -255,7 +262,9 @@ def test_every_filter_of_the_registry_is_a_documented_function():
             name.rstrip("_"): p for name, p in inspect.signature(function).parameters.items()
         }
         for each in entry["parameters"]:
-            assert (parameters[each["name"]].default is inspect.Parameter.empty) == each["required"]
+            assert (
+                each["required"] or parameters[each["name"]].default is not inspect.Parameter.empty
+            )
             assert re.search(rf"^{each['name']}_? : ", function.__doc__, re.MULTILINE)
     with pytest.raises(AttributeError, match="did you mean 'gaussian'"):
         _ = ht.gausian

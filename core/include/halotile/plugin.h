@@ -225,7 +225,7 @@ typedef struct ht_param {
     const char *choices; /* as "square, disk" */
     const char *help;    /* one line, with the unit */
     /* An HT_LENGTH called NAME that may be 0 is that by default if NAME_z or NAME_t is given. */
-    ht_quantity quantity;
+    int64_t quantity; /* an ht_quantity */
 } ht_param;
 
 /* A parameter's value in one step. */
@@ -238,11 +238,11 @@ typedef struct ht_arg {
     const ht_image *image; /* HT_STEP */
 
     /* The rest is new in version 2. */
-    double voxel[3]; /* HT_FILE: as in ht_image */
-    int64_t bands;   /* HT_FILE: the numbers of one band follow those of the one before */
-    double number_y; /* HT_LENGTH */
-    double unit;     /* 0, or the length of the unit as typed, in metres */
-    int dimensions;  /* 0 if it has no unit, 2 for an area, 3 for a volume, and else 1 */
+    double voxel[3];    /* HT_FILE: as in ht_image */
+    int64_t bands;      /* HT_FILE: the numbers of one band follow those of the one before */
+    double number_y;    /* HT_LENGTH */
+    double unit;        /* 0, or the length of the unit as typed, in metres */
+    int64_t dimensions; /* 0 if it has no unit, 2 for an area, 3 for a volume, and else 1 */
 } ht_arg;
 
 /* ---- Passes ---- */

@@ -49,7 +49,7 @@ class Argument:
     required: bool = False
     default: Any = None
     kind: str = ""  # of a parameter, as the registry names it
-    has_substitute: bool = False  # it is required unless another is given, as radius_t for radius
+    is_main: bool = False  # of a parameter that has no default, and is required or the first
 
 
 def _annotation(parameter: dict[str, Any]) -> str:
@@ -119,7 +119,7 @@ def _inputs(entry: dict[str, Any], taken: set[str]) -> list[Argument]:
 
 
 def arguments_of(entry: dict[str, Any]) -> list[Argument]:
-    """The inputs, then the required parameters, the other parameters, and the options."""
+    """The inputs, then the main parameters, the other parameters, and the options."""
     taken: set[str] = set()
     parameters = [
         Argument(
@@ -131,10 +131,11 @@ def arguments_of(entry: dict[str, Any]) -> list[Argument]:
             each["required"] and not each["required_unless"],
             _default(each),
             each["kind"],
-            bool(each["required_unless"]),
+            each["required"] or (each is entry["parameters"][0] and each["default"] is None),
         )
-        for each in sorted(entry["parameters"], key=lambda each: not each["required"])
+        for each in entry["parameters"]
     ]
+    parameters.sort(key=lambda each: not each.is_main)
     options = [
         Argument(_free_name(key, taken), key, "option", *about) for key, about in _OPTIONS.items()
     ]
@@ -142,7 +143,7 @@ def arguments_of(entry: dict[str, Any]) -> list[Argument]:
 
 
 def signature_of(arguments: list[Argument]) -> inspect.Signature:
-    """A required parameter may be given by position, unless it could be taken for an input."""
+    """A main parameter may be given by position, unless it could be taken for an input."""
     is_fixed = all(each.required for each in arguments if each.role in ("input", "more inputs"))
     parameters = []
     follows_default = False  # then Python wants one here too, and the library says what is missing
@@ -150,10 +151,10 @@ def signature_of(arguments: list[Argument]) -> inspect.Signature:
         kind: Any = inspect.Parameter.KEYWORD_ONLY
         if each.role == "more inputs":
             kind = inspect.Parameter.VAR_POSITIONAL
-        elif each.role == "input" or ((each.required or each.has_substitute) and is_fixed):
+        elif each.role == "input" or (each.is_main and is_fixed):
             kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         has_default = (follows_default or not each.required) and each.role != "more inputs"
-        follows_default |= each.has_substitute
+        follows_default |= each.is_main and not each.required
         annotation = each.annotation + (" | None" if has_default and each.default is None else "")
         default = each.default if has_default else inspect.Parameter.empty
         parameters.append(
