@@ -152,7 +152,7 @@ def measure(
 
 
 def main() -> None:
-    parser = make_parser(__doc__, repeat=3)
+    parser = make_parser(__doc__, repeat=2)
     parser.add_argument("--peer", nargs=5, help=argparse.SUPPRESS)
     options = parse(parser)
     if options.peer:
