@@ -17,6 +17,7 @@ dist_pipeline_DATA = \
 	config/pipelines/scan.ini \
 	config/pipelines/spots.ini \
 	config/pipelines/stains.ini \
+	config/pipelines/timelapse.ini \
 	config/pipelines/vessels.ini \
 	config/pipelines/web.ini \
 	config/pipelines/wetness.ini \

@@ -32,6 +32,7 @@ from support import (
     write_image,
 )
 from support.command import MPIRUN, environment, has_module, plan_refusal
+from support.movies import assert_dff_of_recording, recording
 from support.pipelines import branches
 from support.server import Server
 from support.sheets import cut_into_sheets, cut_into_slices, write_sheet
@@ -144,7 +145,7 @@ def run_blocks(page, source=None, **sources):
 def test_blocks(page):
     if page.name == "recipes.md":
         pytest.skip("its commands need special inputs, with which tools/gallery.py runs them")
-    if page.name in ("gis.md", "mosaics.md", "series.md", "volumes.md"):
+    if page.name in ("gis.md", "mosaics.md", "series.md", "time-series.md", "volumes.md"):
         pytest.skip("it has a test of its own, which checks the result")
     run_blocks(page)
 
@@ -234,6 +235,17 @@ def test_the_page_on_volumes_sharpens_a_bead_and_measures_nuclei():
     assert set(table["unit"]) == {"um"}
     expected = [4 / 3 * np.pi * radius**3 for radius in (4, 4.5, 5)]
     assert sorted(table["volume"]) == pytest.approx(expected, rel=0.06)
+
+
+def test_the_page_on_time_series_finds_the_cell_that_fires():
+    movie, drift = recording()
+    write_image(Path("movie.tif"), movie, axes="TYX")
+    run_blocks(ROOT / "docs" / "time-series.md", "movie.tif")
+    for name in ("dff.tif", "change.tif"):
+        assert_dff_of_recording(read_image(name))
+    assert np.isnan(read_image("dff.tif")[-1]).any(), "the margin is no measurement"
+    shifts = np.loadtxt("steady.csv", delimiter=",", skiprows=1)
+    assert abs(shifts[:, 1:3] - drift).max() < 0.1
 
 
 def test_the_page_on_previews_makes_its_picture():

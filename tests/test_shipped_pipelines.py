@@ -12,6 +12,7 @@ from PIL import Image
 from scipy import ndimage
 
 from support import ROOT, assert_close, halotile, prefix, read_image, write_image
+from support.movies import assert_dff_of_recording, recording
 
 NAMES = {path.stem for path in (ROOT / "config" / "pipelines").glob("*.ini")}
 GALLERY = ROOT / "docs" / "gallery"
@@ -288,6 +289,15 @@ def test_stains(tmp_path):
 
 
 @pytest.mark.exhaustive
+@pytest.mark.exhaustive
+def test_timelapse(tmp_path):
+    movie, drift = recording()
+    out = run("timelapse", tmp_path, movie, "signal.offset=-100", axes="TYX")
+    assert_dff_of_recording(read_image(out()))
+    shifts = read_table(out("shifts"))
+    assert abs(np.column_stack([shifts["dx"], shifts["dy"]]) - drift).max() < 0.1
+
+
 def test_scan(tmp_path):
     y, x = np.mgrid[:240, :400]
     ink = (abs(y - 120.5 + (x - 200) * np.tan(np.radians(3))) < 4) & (abs(x - 200) < 150)

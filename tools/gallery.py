@@ -268,6 +268,16 @@ def stains(job: Job) -> Panels:
     return {"slide.tif": slide} | {name: job.picture(name) for name in outputs}
 
 
+def timelapse(job: Job) -> Panels:
+    job.write("movie.tif", movie := scenes.calcium_movie(), imagej=True, metadata={"axes": "TYX"})
+    job.run()
+    return {
+        "mean of movie.tif": shown(movie.mean(0)),
+        "mean of dff.steady.tif": shown(job.read("dff.steady.tif").mean(0)),
+        "maximum of dff.tif": shown(job.read("dff.tif").max(0), 0.2, 1.2),
+    }
+
+
 def scan(job: Job) -> Panels:
     job.write("page.tif", page := scenes.page(), resolution=(600, 600))
     job.run()
@@ -294,7 +304,7 @@ RECIPES: dict[str, Callable[[Job], Panels]] = {
     for recipe in [
         *(relief, landform, microrelief, catchments, wetness),
         *(ndvi, composite, pansharpen, radar, zonal, clean),
-        *(cells, nuclei, count, spots, foci, vessels, stains),
+        *(cells, nuclei, count, spots, foci, vessels, stains, timelapse),
         *(scan, web, contrast),
     ]
 }

@@ -228,6 +228,19 @@ def cell_stack() -> tuple[Array, Array]:
     return expose(random, (light + 90) * flat), (3000 * flat).astype("uint16")
 
 
+def calcium_movie() -> Array:
+    """Frames (t, y, x) of cells that drift and fade, and of which some fire once."""
+    random = np.random.default_rng(13)
+    frames = np.arange(40)
+    cells = [ellipse(x, y, 9, 7, random.uniform(0, 180)) for x, y in scatter(random, 120, 26)]
+    since = frames[:, None] - random.uniform(-80, 40, len(cells)).round()
+    glow = random.uniform(80, 200, len(cells)) * (1 + 1.5 * (since >= 0) * np.exp(-abs(since) / 3))
+    light = np.tensordot(glow, cells, 1) + 150 + 15 * blotches(random, 3, 10)
+    drift = np.cumsum(random.normal((0.3, 0.5), 0.5, (len(frames), 2)), 0)
+    moved = [ndimage.shift(light[t], drift[t], order=1, mode="mirror") for t in frames]
+    return expose(random, moved * np.exp(-frames / 60)[:, None, None], 0) + np.uint16(100)
+
+
 def nuclei_and_spots() -> Array:
     """Two channels: nuclei, of which some touch, and a few spots in and around each."""
     random = np.random.default_rng(9)

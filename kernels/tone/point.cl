@@ -162,3 +162,7 @@ return AS_VALID(sample, LEVEL(1));
 #else
 return AS_VALID(sample, blend(LEVEL(0), LEVEL(1), place - to_real(bin)));
 #endif
+
+//! [pass bleach]
+const scalar level = backgrounds[band], factor = factors[band * *frames + t];
+return factor == 1 ? in(0, 0) : fma(in(0, 0) - level, splat(factor), splat(level));

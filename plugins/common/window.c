@@ -40,6 +40,16 @@ bool ht_require_planes(ht_step *step, const char *param, int axis)
     return false;
 }
 
+bool ht_require_frames(ht_step *step)
+{
+    const ht_image *image = step->inputs[0];
+    return image->frames > 1 ||
+           step->refuse(step, NULL,
+                        "it needs a time series, but %s has only one plane along t; if its %s are "
+                        "frames, set axes = t in [source]",
+                        step->input_names[0], image->depth > 1 ? "slices" : "pages");
+}
+
 void ht_lengths_of(ht_step *step, const char *name, bool stacked, double lengths[HT_AXIS_COUNT])
 {
     lengths[HT_ALONG_X] = step->arg(step, name)->number;

@@ -45,6 +45,9 @@ typedef struct ht_window {
  * Returns false after that. */
 bool ht_require_planes(ht_step *step, const char *param, int axis);
 
+/* Refuses the step unless its first input is a time series. Returns false after that. */
+bool ht_require_frames(ht_step *step);
+
 /* The lengths of the step's parameter `name` along x and y and, if `stacked`, those of NAME_z and
  * NAME_t. A length along an axis that the input lacks is refused, and is then 0. */
 void ht_lengths_of(ht_step *step, const char *name, bool stacked, double lengths[HT_AXIS_COUNT]);

@@ -69,20 +69,17 @@ const double *ht_read_fill(ht_step *step)
     return values;
 }
 
-ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_resampling *grid,
-                          const double *values)
+ht_image *ht_fill_pass(ht_step *step, ht_pass pass, const double *values)
 {
-    const ht_image *input = step->inputs[0];
-    const int32_t limits[] = {(int32_t)input->width, (int32_t)input->height};
-    ht_pass pass = {.name = "fill",
-                    .source = ht_affine_source,
-                    .policy = HT_OWN,
-                    .flags = HT_LANES,
-                    .inputs = {image},
-                    .tables = {[2] = {"limits", HT_INT32, 2, limits},
-                               [3] = {"values", HT_FLOAT64, input->bands, values}}};
+    const ht_image *image = pass.inputs[0];
+    pass.policy = HT_OWN;
+    pass.flags = HT_LANES;
+    ht_table *table = pass.tables;
+    while (table->name)
+        table++;
+    *table = (ht_table){"values", HT_FLOAT64, image->bands, values};
     ht_span span = ht_type_span(image->holds);
-    for (int band = 0; band < input->bands; band++) {
+    for (int band = 0; band < image->bands; band++) {
         if (isnan(values[band])) {
             pass.flags |= HT_MAKES_INVALID;
             continue;
@@ -92,8 +89,20 @@ ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_resampl
             pass.flags |= HT_WIDENS;
     }
     pass.holds = ht_span_holder(span);
-    ht_image *result = ht_add_positions(step, grid, &pass) ? step->pass(step, &pass) : NULL;
+    ht_image *result = step->pass(step, &pass);
     if (result)
         result->bits = 0;
     return ht_keep_classes(result, image);
+}
+
+ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_resampling *grid,
+                          const double *values)
+{
+    const ht_image *input = step->inputs[0];
+    const int32_t limits[] = {(int32_t)input->width, (int32_t)input->height};
+    ht_pass pass = {.name = "fill",
+                    .source = ht_affine_source,
+                    .inputs = {image},
+                    .tables = {[2] = {"limits", HT_INT32, 2, limits}}};
+    return ht_add_positions(step, grid, &pass) ? ht_fill_pass(step, pass, values) : NULL;
 }

@@ -4,7 +4,7 @@
 #include <halotile/plugin.h>
 
 extern const ht_filter ht_crop_filter, ht_pad_filter, ht_flip_filter, ht_rotate_filter,
-    ht_resize_filter, ht_reslice_filter, ht_deskew_filter;
+    ht_resize_filter, ht_reslice_filter, ht_deskew_filter, ht_register_filter;
 
 /* A result's size, and where it lies in the step's input, as in ht_pass. */
 typedef struct ht_resampling {
@@ -26,6 +26,10 @@ bool ht_add_positions(ht_step *step, const ht_resampling *grid, ht_pass *pass);
  * given, it is 0 for a picture with no nodata value, and else nodata. NULL after a refusal. */
 const double *ht_read_fill(ht_step *step);
 
+/* Adds a point pass that gives its one input, or in places one of the table `values`. This adds
+ * that table, and describes the result. */
+ht_image *ht_fill_pass(ht_step *step, ht_pass pass, const double *values);
+
 /* `image`, which lies on `grid`, with `values` wherever that is outside the step's input. */
 ht_image *ht_fill_outside(ht_step *step, const ht_image *image, const ht_resampling *grid,
                           const double *values);
@@ -43,6 +47,12 @@ static inline unsigned ht_kernel_flags(ht_kernel kernel)
 
 /* The step's `kernel`, whose choices are in the order above. False after a refusal. */
 bool ht_choose_kernel(ht_step *step, ht_kernel *kernel);
+
+/* `distance` is from an output's centre to a sample's, and `ratio` an output's size, in samples. */
+double ht_kernel_weight(ht_kernel kernel, double distance, double ratio);
+
+/* The distance at which weights end. */
+double ht_kernel_support(ht_kernel kernel, double ratio);
 
 /* From `from` samples to `to` outputs, of which number i starts at origin + i ratio. */
 typedef struct ht_sampling {

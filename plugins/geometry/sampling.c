@@ -24,8 +24,7 @@ static double sinc(double at)
     return at == 0 ? 1 : at == rint(at) ? 0 : sin(M_PI * at) / (M_PI * at);
 }
 
-/* `distance` is from an output's centre to a sample's, and `ratio` an output's size, in samples. */
-static double weight_at(ht_kernel kernel, double distance, double ratio)
+double ht_kernel_weight(ht_kernel kernel, double distance, double ratio)
 {
     if (kernel == HT_AREA)
         return fmin(distance + 0.5, ratio / 2) - fmax(distance - 0.5, -ratio / 2);
@@ -37,8 +36,7 @@ static double weight_at(ht_kernel kernel, double distance, double ratio)
     return sinc(at) * sinc(at / 3);
 }
 
-/* The distance at which weights end. */
-static double support_of(ht_kernel kernel, double ratio)
+double ht_kernel_support(ht_kernel kernel, double ratio)
 {
     static const int lobes[] = {[HT_LINEAR] = 1, [HT_CUBIC] = 2, [HT_LANCZOS] = 3, [HT_AREA] = 0};
     return kernel == HT_AREA ? (ratio + 1) / 2 : lobes[kernel] * fmax(ratio, 1);
@@ -69,7 +67,7 @@ static void find_windows(ht_axis_weights *axis, ht_sampling along, double suppor
 bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_sampling along, ht_axis_weights *axis)
 {
     int64_t to = along.to;
-    double ratio = along.ratio, support = support_of(kernel, ratio);
+    double ratio = along.ratio, support = ht_kernel_support(kernel, ratio);
     double halo = ceil(support - ratio / 2) + !ht_is_whole_sampling(along);
     *axis = (ht_axis_weights){.size = to,
                               .halo = (int)fmin(halo, along.wraps ? INT32_MAX : (double)along.from),
@@ -82,7 +80,7 @@ bool ht_weigh_axis(ht_step *step, ht_kernel kernel, ht_sampling along, ht_axis_w
     for (int64_t i = 0; i < to && axis->weights; i++) {
         double first = axis->starts[i] + 0.5 - centre_of(along, i), sum = 0;
         for (int k = 0; k < axis->counts[i]; k++)
-            sum += axis->weights[k * to + i] = weight_at(kernel, first + k, ratio);
+            sum += axis->weights[k * to + i] = ht_kernel_weight(kernel, first + k, ratio);
         for (int k = 0; k < axis->counts[i]; k++)
             axis->weights[k * to + i] /= sum;
     }

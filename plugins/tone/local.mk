@@ -2,8 +2,11 @@ plugin_LTLIBRARIES += plugins/tone.la
 plugins_tone_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 plugins_tone_la_LIBADD = plugins/libcommon.la
 plugins_tone_la_SOURCES = \
+	plugins/tone/bleach.c \
 	plugins/tone/cast.c \
 	plugins/tone/clahe.c \
+	plugins/tone/decay.c \
+	plugins/tone/decay.h \
 	plugins/tone/equalize.c \
 	plugins/tone/expr.c \
 	plugins/tone/expr.h \

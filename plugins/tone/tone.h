@@ -3,8 +3,8 @@
 
 #include <halotile/plugin.h>
 
-extern const ht_filter ht_cast_filter, ht_clahe_filter, ht_curve_filter, ht_equalize_filter,
-    ht_expr_filter, ht_flatfield_filter, ht_gamma_filter, ht_invert_filter, ht_linear_filter,
-    ht_reclassify_filter, ht_stretch_filter, ht_threshold_filter;
+extern const ht_filter ht_bleach_filter, ht_cast_filter, ht_clahe_filter, ht_curve_filter,
+    ht_equalize_filter, ht_expr_filter, ht_flatfield_filter, ht_gamma_filter, ht_invert_filter,
+    ht_linear_filter, ht_reclassify_filter, ht_stretch_filter, ht_threshold_filter;
 
 #endif
