@@ -27,8 +27,8 @@ static inline void ht_cache_key_add_blocking(GArray *key, const ht_blocking *of)
 {
     G_STATIC_ASSERT(sizeof(void *) != 8 || sizeof *of == 56); /* add new fields here */
     HT_CACHE_KEY_ADD(key, (double)of->width, (double)of->height, of->planar, of->unaligned,
-                     of->by_rows, of->access, (double)of->thread_bytes, (double)of->depth,
-                     (double)of->frames, (double)of->bands);
+                     of->by_rows, of->is_array, of->access, (double)of->thread_bytes,
+                     (double)of->depth, (double)of->frames, (double)of->bands);
 }
 
 /* Compares bits, so that NaN equals NaN. */

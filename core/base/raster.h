@@ -19,6 +19,7 @@ typedef struct ht_blocking {
     bool planar;    /* a block has one band; if not, it has all, interleaved */
     bool unaligned; /* the blocks are those of several files, and lie on no one grid */
     bool by_rows;   /* a source's `read` may also be given only some rows of a block */
+    bool is_array;  /* the samples lie in memory, in rows as wide as the image */
     ht_access access;
     int64_t thread_bytes; /* working memory for each thread that reads or writes */
     /* A source's block may be deep, as a chunk of a Zarr array is. It then spans this many planes

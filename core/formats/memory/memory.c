@@ -204,7 +204,8 @@ static ht_image describe_input(const ht_buffer *buffer, const ht_source_options 
 static ht_source source_of(ht_view *view)
 {
     const int64_t *size = view->region.end, bytes = ht_facts(view->type)->bytes;
-    ht_blocking blocking = {.width = MIN(BLOCK_WIDTH, size[HT_X]), .planar = is_planar(view)};
+    ht_blocking blocking = {
+        .width = MIN(BLOCK_WIDTH, size[HT_X]), .planar = is_planar(view), .is_array = true};
     int64_t rows = BLOCK_BYTES / (blocking.width * bytes * (blocking.planar ? 1 : size[HT_BAND]));
     blocking.height = CLAMP(rows, 1, MIN(BLOCK_HEIGHT, size[HT_Y]));
     return (ht_source){view->region, view->type, blocking, .state = view, .assemble = read_samples};
@@ -328,9 +329,10 @@ static bool check_fit(const array *output, const ht_image *image, GError **error
 
 static ht_sink sink_of(ht_view *view)
 {
-    return (ht_sink){.blocking = {.width = 1, .height = 1, .planar = is_planar(view)},
-                     .put = put_view,
-                     .state = view};
+    return (ht_sink){
+        .blocking = {.width = 1, .height = 1, .planar = is_planar(view), .is_array = true},
+        .put = put_view,
+        .state = view};
 }
 
 /* Moves a view of the first page on to the page `index`. */

@@ -11,10 +11,11 @@
 /* The unit of cost is a simple pass over one sample on one core: about a third of a nanosecond. */
 #define GPU_SPEEDUP 30.0
 #define TILE_COST 2e5
-#define LAUNCH_COST 1e5     /* a driver takes one at a time, whatever the number of workers */
-#define ROW_COST 32.0       /* samples' worth, for starting a row */
-#define RUN_COST 40.0       /* of a sample in a run of planes, which is made one lane at a time */
-#define NEW_MEMORY_COST 0.7 /* for each byte */
+#define LAUNCH_COST 1e5      /* a driver takes one at a time, whatever the number of workers */
+#define ROW_COST 32.0        /* samples' worth, for starting a row */
+#define ARRAY_ROW_COST 600.0 /* for copying a row of an array, before prefetching has caught up */
+#define RUN_COST 40.0        /* of a sample in a run of planes, which is made one lane at a time */
+#define NEW_MEMORY_COST 0.7  /* for each byte */
 #define TRANSFORM_BUILD_COST 3e7
 #define DEVICE_MEMORY_COST 0.01 /* for each byte */
 #define PINNING_COST 1.7        /* for each byte; a driver does this too for one worker at a time */
@@ -45,7 +46,7 @@ typedef struct search {
 
 typedef struct effort {
     double samples; /* weighted, for a whole tile */
-    double without_halos, launches, most_reads, bytes, delivered_bytes;
+    double without_halos, launches, most_reads, bytes, delivered_bytes, array_rows;
 } effort;
 
 void ht_worker_bytes(const ht_style *style, ht_layout *const layouts[HT_VARIANTS], int64_t *host,
@@ -114,7 +115,13 @@ static void add_stage_effort(effort *sum, const ht_stage *stage, const ht_layout
                                   planes_of(reach.made) * stage->result->node->image.bands);
 }
 
-static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layout)
+static double array_rows(const ht_blocking *blocking, const int64_t size[HT_GRID_AXES])
+{
+    return blocking->is_array ? (double)size[HT_Y] * planes_of(size) : 0;
+}
+
+static effort estimate_effort(const ht_sweep *sweep, const ht_schedule *schedule,
+                              const ht_layout *layout)
 {
     const ht_style *style = &schedule->style;
     guint transfers = 1 + schedule->leaves->len + schedule->deliveries->len;
@@ -122,6 +129,7 @@ static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layo
                   .bytes = (double)(layout->arena_bytes + layout->image_bytes)};
     for (guint i = 0; i < schedule->deliveries->len; i++) {
         const ht_value *value = schedule->deliveries->pdata[i];
+        sum.array_rows += array_rows(&sweep->deliveries[i].blocking, layout->tile);
         if (!value->resident)
             sum.delivered_bytes += (double)(layout->tile[HT_X] * layout->tile[HT_Y]) *
                                    planes_of(layout->tile) * value->node->image.bands *
@@ -129,8 +137,9 @@ static effort estimate_effort(const ht_schedule *schedule, const ht_layout *layo
     }
     for (guint i = 0; i < schedule->leaves->len; i++) {
         const ht_value *leaf = schedule->leaves->pdata[i];
-        add_effort(&sum, leaf, &layout->reaches[leaf->node->index],
-                   leaf->resident ? 1 / GPU_SPEEDUP : 0.5);
+        const ht_reach *reach = &layout->reaches[leaf->node->index];
+        sum.array_rows += array_rows(&leaf->node->feed->blocking, reach->made);
+        add_effort(&sum, leaf, reach, leaf->resident ? 1 / GPU_SPEEDUP : 0.5);
     }
     for (int i = 0; i < schedule->stage_count; i++)
         add_stage_effort(&sum, &schedule->stages[i], layout, style);
@@ -165,7 +174,8 @@ static double tiles_cost(const search *self, const ht_tiling *tiling, const effo
     double run = tiles_in_a_row(self, tiling->tile);
     double rounds = transforms ? ceil(tiles / workers)
                                : fmax((whole_tiles + run * (workers - 1) / 2) / workers, run);
-    double working = rounds * (each->samples * slowdown + DELIVERY_COST * each->delivered_bytes) +
+    double working = rounds * (each->samples * slowdown + DELIVERY_COST * each->delivered_bytes +
+                               ARRAY_ROW_COST * each->array_rows) +
                      ceil(tiles / workers) * TILE_COST;
     double allocating = (double)tiling->worker_host_bytes *
                         (profile->gpu ? PINNING_COST * workers : NEW_MEMORY_COST);
@@ -261,7 +271,7 @@ static void try_tile(search *self, const int64_t tile[HT_GRID_AXES])
     g_autoptr(ht_layout) general = ht_layout_new(self->schedules[HT_GENERAL], tile);
     g_autoptr(ht_layout) clean =
         self->schedules[HT_CLEAN] ? ht_layout_new(self->schedules[HT_CLEAN], tile) : NULL;
-    effort each = estimate_effort(self->usual, clean ? clean : general);
+    effort each = estimate_effort(self->sweep, self->usual, clean ? clean : general);
     bool too_long = self->usual->style.profile->gpu && each.most_reads > MAX_LAUNCH_READS &&
                     tile[HT_X] * tile[HT_Y] > (int64_t)LEAST_GOOD_SIDE * LEAST_GOOD_SIDE;
     if (!general->fits || (clean && !clean->fits) || (too_long && !self->budget->tile[HT_X]))
