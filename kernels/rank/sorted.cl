@@ -187,6 +187,21 @@ static inline ulong members(global const ushort *columns, global const ushort *r
 }
 
 //! [pass rank]
+#if BY_HISTOGRAM
+if (get_local_id(0))
+    return;
+global histograms *all = (global histograms *)scratch;
+const int across = min((int)(width - x), BLOCK_X), down = min((int)(height - y), BLOCK_Y);
+for (int row = 0; row < down + 2 * RADIUS_Y; row++)
+    for (int column = 0; column < SPAN; column++)
+        all->keys[row][column] = key_of(in(column - RADIUS_X, row - RADIUS_Y));
+start_histograms(all, across + 2 * RADIUS_X);
+for (int row = 0; row < down; row++) {
+    rank_row(all, row, across, ranks[WINDOW_SAMPLES]);
+    for (int column = 0; column < across; column++)
+        put(column, row, sample_of(all->results[column]));
+}
+#else
 /* Each column keeps a level, and how many of its window's samples lie below that. A step down
  * changes the count by the window's edges alone, and the rank is then a few levels away.
  * `reaches` has the window's reach along each column and then each row, and `ranks` the index for
@@ -262,6 +277,7 @@ for (int left = worker * STRIP; left < BLOCK_X && left < width - x; left += WORK
         guess = top ? guess : level.column[STRIP - 1];
     }
 }
+#endif
 
 //! [pass majority]
 /* One value after another, from the lowest: each of its samples adds one to the windows that hold

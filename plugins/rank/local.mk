@@ -8,4 +8,4 @@ plugins_rank_la_SOURCES = \
 	plugins/rank/select.c \
 	plugins/rank/select.h
 EMBEDDED += kernels/rank/network.cl kernels/rank/outliers.cl kernels/rank/sorted.cl
-EMBEDDED += kernels/rank/keys.cl kernels/rank/running.cl
+EMBEDDED += kernels/rank/histogram.cl kernels/rank/keys.cl kernels/rank/running.cl

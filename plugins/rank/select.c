@@ -13,12 +13,17 @@
 #define MAX_LINE_NETWORK_SAMPLES 31
 /* The place of a sorted sample has 11 bits for its plane. */
 #define MAX_SORTED_PLANES 2047
+/* Histograms start anew in each row of a block. They need less scratch memory than sorting does. */
+#define HISTOGRAM_BLOCK_WIDTH 256
 
 static const char sorted_source[] = {
 #include "kernels/rank/sorted.cl.inc"
 };
 static const char keys_source[] = {
 #include "kernels/rank/keys.cl.inc"
+};
+static const char histogram_source[] = {
+#include "kernels/rank/histogram.cl.inc"
 };
 static const char running_source[] = {
 #include "kernels/rank/running.cl.inc"
@@ -36,6 +41,8 @@ static bool is_narrow(const ht_image *input)
 {
     return input->holds <= HT_INT16 && !input->may_be_invalid;
 }
+
+enum { WINDOW_DEFINES = 7 };
 
 static ht_pass window_pass(ht_window window)
 {
@@ -85,13 +92,22 @@ static bool add_rank_tables(ht_step *step, ht_pass *pass, ht_window window, doub
     return true;
 }
 
-static const char *with_keys(ht_step *step, const char *source)
+static const char *join(ht_step *step, const char *first, const char *second)
 {
-    size_t length = strlen(keys_source) + strlen(source) + 1;
+    if (!first || !second)
+        return NULL;
+    size_t length = strlen(first) + strlen(second) + 1;
     char *both = step->allocate(step, (int64_t)length, 1);
     if (both)
-        snprintf(both, length, "%s%s", keys_source, source);
+        snprintf(both, length, "%s%s", first, second);
     return both;
+}
+
+/* Whether a CPU may count the samples in place of sorting them. The counts have 15 bits. */
+static bool fits_histogram(const ht_image *input, ht_window window)
+{
+    return input->holds <= HT_INT8 && !input->may_be_invalid && !window.disk &&
+           ht_window_planes(window) == 1 && ht_window_samples(window) <= INT16_MAX;
 }
 
 /* A larger block sorts each sample fewer times, but has more samples outside each window. */
@@ -104,10 +120,14 @@ static const ht_image *by_sorting(ht_step *step, ht_pass *pass, ht_window window
     /* Two copies of each item, and its level. Samples that are not narrow may be doubles. */
     int64_t item_bytes = 2 * (is_narrow(step->inputs[0]) ? 8 : 16) + 4;
     pass->name = name;
-    pass->source = with_keys(step, sorted_source);
+    pass->source = join(step, keys_source, join(step, histogram_source, sorted_source));
     pass->kind = HT_RAW;
     pass->cpu_block = pass->gpu_block = (ht_size){side, side};
     pass->group = (ht_size){side, 1};
+    const bool counts = !strcmp(name, "rank") && fits_histogram(step->inputs[0], window);
+    pass->defines[WINDOW_DEFINES] = (ht_named){"FITS_HISTOGRAM", counts};
+    if (counts)
+        pass->cpu_block.x = HISTOGRAM_BLOCK_WIDTH;
     pass->scratch = (items * item_bytes + pixels - 1) / pixels;
     return step->pass(step, pass);
 }
@@ -127,7 +147,7 @@ static const ht_image *by_running(ht_step *step, ht_pass *pass, ht_window window
     pass->defines[0] = (ht_named){"IN_TIME", axis == HT_ALONG_T};
     pass->constants[0] = (ht_named){"radius", window.radii[axis]};
     pass->name = "running";
-    pass->source = with_keys(step, running_source);
+    pass->source = join(step, keys_source, running_source);
     pass->flags |= HT_LANES | (axis == HT_ALONG_T ? HT_RUNS_T : HT_RUNS_Z);
     /* A sample, its key, two indices and a bit. */
     pass->scratch = (is_narrow(step->inputs[0]) ? 2 + 4 : 8 + 8) + 2 * 4 + 1;

@@ -73,6 +73,34 @@ def test_the_largest_network():
     assert_same(apply("median radius=7", image), ndimage.median_filter(image, 15))
 
 
+@pytest.mark.sanitize
+@pytest.mark.parametrize("dtype", ["uint8", pytest.param("int8", marks=pytest.mark.exhaustive)])
+def test_large_windows_of_bytes(dtype, storage):
+    """Noise keeps each rank near one value, and the ramp takes it through all."""
+    image = random_image((71, 301), dtype)
+    image[30:] = np.add.outer(np.arange(41), 3 * np.arange(301)).astype(dtype) ^ image[30:] & 7
+    percentiles = (0, 37, 100)
+    steps = {f"p{each}": f"rank radius=9 percentile={each}" for each in percentiles}
+    results = assert_tiling_invariant(steps, image, storage=storage)
+    for each in percentiles:
+        assert_same(results[f"p{each}"], ndimage.percentile_filter(image, each, 19))
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("radius", [90, 91])
+def test_the_largest_histogram_and_the_next(radius):
+    image = np.where(random_image((9, 270)) < 250, 200, 3).astype("uint8")
+    padded = np.pad(image, radius, "symmetric")
+    low = ndimage.uniform_filter(1.0 * (padded == 3), 2 * radius + 1)[
+        radius:-radius, radius:-radius
+    ]
+    count = (2 * radius + 1) ** 2
+    percentile = 100 * np.median(low)
+    expected = np.where(np.rint(low * count) > int(count * percentile / 100), 3, 200)
+    result = apply(f"rank radius={radius} percentile={percentile:.17g}", image)
+    assert_same(result, expected.astype("uint8"))
+
+
 @pytest.mark.parametrize("size", [(67, 71), (1, 1), (1, 37), (37, 1)])
 @pytest.mark.exhaustive
 def test_percentiles_and_borders(size):
