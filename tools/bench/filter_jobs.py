@@ -294,6 +294,10 @@ GEOMETRY = [
         on_arrays("numpy", lambda _, a: a.max(axis=0)),
         variant="stack",
     ),
+    Job("reslice", "cells", on_arrays("numpy", lambda _, a: a.swapaxes(0, 1)), variant="stack"),
+    Job("deskew angle=60", "cells", opencv(peer.deskew), Check(1), variant="stack"),
+    Job("register kernel=nearest fill=0", "cells", opencv(peer.register), variant="series"),
+    Job("bleach", "cells", on_arrays("numpy", peer.bleach), Check(0.02), variant="series"),
 ]
 
 TERRAIN = [

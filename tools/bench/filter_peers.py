@@ -157,6 +157,28 @@ def rotation(cv: Any, image: Any) -> Any:
     return cv.warpAffine(image, cv.getRotationMatrix2D((centre, centre), 30, 1), (side, side))
 
 
+def move(cv: Any, image: Any, shift: tuple[float, float], size: tuple[int, int]) -> Any:
+    return cv.warpAffine(image, np.array([[1, 0, shift[0]], [0, 1, shift[1]]], float), size)
+
+
+def deskew(cv: Any, stack: Any) -> Any:
+    """At 60 degrees, planes that are 5 pixels apart move by 2.5."""
+    size = (stack.shape[2] + 38, stack.shape[1])
+    return np.stack([move(cv, plane, (2.5 * z, 0), size) for z, plane in enumerate(stack)])
+
+
+def register(cv: Any, series: Any) -> Any:
+    """By whole pixels."""
+    first, size = series[0].astype("f4"), series.shape[:0:-1]
+    shifts = (np.rint(cv.phaseCorrelate(frame.astype("f4"), first)[0]) for frame in series)
+    return np.stack([move(cv, *each, size) for each in zip(series, shifts, strict=True)])
+
+
+def bleach(_: Any, series: Any) -> Any:
+    means = series.mean(axis=(1, 2), keepdims=True)
+    return series * (means[0] / means).astype("f4")
+
+
 def stretch(image: Any) -> Any:
     low, high = image.percent(2), image.percent(98)
     return image.linear(255 / (high - low), -255 * low / (high - low), uchar=True)

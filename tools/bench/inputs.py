@@ -162,7 +162,12 @@ def write(path: Path, name: str, variant: str, image: Array) -> None:
         image = image[:256, :256]
     elif variant == "stack":
         image = image.reshape(16, len(image) // 4, -1)
-        storage = {"imagej": True, "metadata": {"axes": "ZYX"}}
+        voxel = {"axes": "ZYX", "unit": "um", "spacing": 5}
+        storage = {"imagej": True, "resolution": (1, 1), "metadata": voxel}
+    elif variant == "series":
+        side = len(image) // 4
+        image = np.stack([image[t % 3 :, t:][:side, :side] for t in range(16)])
+        storage = {"imagej": True, "metadata": {"axes": "TYX"}}
     tifffile.imwrite(path, image, maxworkers=CORES, **storage)
 
 
@@ -170,7 +175,8 @@ def fetch(name: str, variant: str, side: int, folder: Path) -> Path:
     """The path of an input, which is written if the folder lacks it.
 
     The variant `tiled` is uncompressed, and the others are made from it: deflate, lzw, jpeg,
-    nodata, its `corner` of 256 x 256, and a `stack` of the same samples in 16 planes.
+    nodata, its `corner` of 256 x 256, a `stack` of the same samples in 16 planes, and a `series`
+    of as many samples in 16 frames that drift.
     """
 
     def samples(other: str) -> Any:

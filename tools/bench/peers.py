@@ -72,7 +72,9 @@ def save(output: Output, image: Any) -> None:
     packing = {"compression": "zlib", "compressionargs": {"level": output.level}, "predictor": True}
     options = packing if output.level else {}
     write = import_module("tifffile").imwrite
-    write(output.path, image, tile=(256, 256), maxworkers=CORES, **options)
+    # Tiles would be mostly padding in planes that are thin, as those of a reslice are.
+    is_thin = image.ndim == 3 and image.shape[1] < 256 <= image.shape[2]
+    write(output.path, image, tile=None if is_thin else (256, 256), maxworkers=CORES, **options)
 
 
 def gdal_options(gdal: Any, output: Output) -> list[str]:
