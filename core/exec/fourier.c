@@ -16,15 +16,18 @@ static const char kernels[] = {
 ht_fourier *ht_fourier_on_host(GError **error)
 {
     static _Atomic(ht_fourier *) loaded;
-    if (loaded)
-        return loaded;
+    ht_fourier *known = loaded;
+    if (known)
+        return known;
     const char *name = "pocketfft";
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         name = "pocketfft_avx2";
 #endif
     const ht_pocketfft_table *table = ht_module_table_of(name, error);
-    return table ? loaded = table->transform : NULL;
+    known = table ? table->transform : NULL;
+    loaded = known;
+    return known;
 }
 
 typedef struct correlation {
