@@ -246,6 +246,8 @@ static ht_node *add_own(building *self, const ht_pass *pass, const ht_body *body
 {
     ht_node *node = ht_graph_add_pass(self->graph, self->step->name, pass, body);
     node->vendor_defines = self->entry->filter.defines;
+    /* Values that need float64 must not be rounded by the next step. */
+    node->precise |= pass->holds == HT_FLOAT64 && self->graph->precision != HT_PRECISION_SINGLE;
     node->wraps = ht_pass_wraps(pass, self->step->border);
     node->within_input |= is_plain_average(self, pass) && ht_node_reads_within_input(node);
     return node;
