@@ -70,8 +70,15 @@ static const ht_image *build(ht_step *step)
     ht_expr expr;
     if (!ht_expr_parse(&expr, step, step->arg(step, "expr")->text))
         return NULL;
-    step->declare(step, uses_position(&expr) ? 0 : HT_ANY_ORIENTATION);
+    const unsigned traits = uses_position(&expr) ? 0 : HT_ANY_ORIENTATION;
+    step->declare(step, traits | HT_ANY_SCALE);
+    if (!ht_expr_check_packing(&expr, step))
+        return NULL;
+    step->declare(step, traits);
     ht_expr_infer(&expr, step);
+    bool wide = false;
+    if (!ht_expr_check_bits(&expr, step, &wide))
+        return NULL;
     int bands = count_bands(step, &expr);
     double *numbers = step->allocate(step, expr.count, sizeof *numbers);
     const char *source = ht_expr_source(&expr, step, prelude);
@@ -86,13 +93,14 @@ static const ht_image *build(ht_step *step)
                              (has_alpha && expr.results == 1 ? HT_KEEP_ALPHA : 0),
                     .bands = inputs_fit(step, bands) ? 0 : bands};
     describe(&pass, &expr, numbers);
+    pass.holds = wide ? HT_FLOAT64 : pass.holds;
     ht_expr_meaning meaning = ht_expr_find_meaning(&expr, step);
     pass.flags |= meaning.same_unit ? HT_SAME_UNIT : 0;
     ht_image *result = step->pass(step, &pass);
     if (!result)
         return NULL;
     /* Alpha stays in its units, so white must too. */
-    result->type = HT_FLOAT32;
+    result->type = wide ? HT_FLOAT64 : HT_FLOAT32;
     for (int i = 0; i < step->input_count; i++)
         if (ht_float_type(step->inputs[i]->type) == HT_FLOAT64)
             result->type = HT_FLOAT64;
@@ -115,12 +123,18 @@ const ht_filter ht_expr_filter = {
         "Inputs go by their step's name, or by `a`, `b`, `c` in order. `a[3]` is band 3, and a "
         "bare `a` is each band in turn, except alpha. The result is float32, or float64 if an "
         "input is wider than 24 bits.\n\n"
-        "The operators, from the tightest, are `^` or `**`; unary `-` and `!`; `* / %`; `+ -`; `< "
-        "<= > >=`; `== !=`; `&&`; `||`; and `?:`. True is 1, and `%` has the sign of the divisor. "
+        "The operators, from the tightest, are `^` or `**`; unary `-`, `!` and `~`; `* / %`; `+ "
+        "-`; "
+        "`<< >>`; `&`; `|`; `< <= > >=`; `== !=`; `&&`; `||`; and `?:`. True is 1, and `%` has the "
+        "sign of the divisor. "
         "The values are `x`, `y`, `z` and `t` (from 0), `width`, `height`, `pi` and `nodata`.\n\n"
         "The functions are valid, where, abs, sign, min, max, clamp or clip, floor, ceil, trunc, "
         "round (half to even), sqrt, cbrt, pow, hypot, exp, log or ln, log2, log10, sin, cos, tan, "
-        "asin, acos, atan, atan2, sinh, cosh, tanh, degrees and radians.\n\n"
+        "asin, acos, atan, atan2, sinh, cosh, tanh, degrees, radians and xor.\n\n"
+        "`& | ~ << >>` and xor work on the bits of whole numbers, as in Python, so `qa & 8 == 0` "
+        "tests one bit. A number may be written as `0x1F` or `0b101`. They are exact up to 53 "
+        "bits, and the result is float64 if they need over 24. A fraction, or a number that is too "
+        "large to be exact, makes the sample invalid.\n\n"
         "A division by zero is invalid, and so is whatever is computed from an invalid sample. But "
         "`?:`, `&&` and `||` ignore an operand that they do not need, from left to right, and `a "
         "== nodata` means `!valid(a)`.",

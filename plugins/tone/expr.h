@@ -36,7 +36,13 @@ typedef enum ht_expr_kind {
     HT_EXPR_ARC,     /* bounded, of operands from -1 to 1 */
     HT_EXPR_BOUNDED, /* by 4 */
     HT_EXPR_WAVE,    /* by 1, of finite operands */
-    HT_EXPR_UNBOUNDED
+    HT_EXPR_UNBOUNDED,
+    /* The operations on bits come last. */
+    HT_EXPR_BIT_AND,
+    HT_EXPR_BIT_OR, /* inclusive or not */
+    HT_EXPR_BIT_NOT,
+    HT_EXPR_SHIFT_LEFT,
+    HT_EXPR_SHIFT_RIGHT
 } ht_expr_kind;
 
 typedef struct ht_expr_operation {
@@ -56,6 +62,8 @@ typedef struct ht_expr_node {
     /* From ht_expr_infer. */
     ht_span span;
     bool may_overflow, makes_invalid;
+
+    bool feeds_bits; /* from ht_expr_check_packing: it is an operation on bits, or leads to one */
 
     /* From ht_expr_find_meaning. */
     bool is_label; /* it takes a few set values, as a comparison does, which must not be averaged */
@@ -79,6 +87,18 @@ bool ht_expr_parse(ht_expr *expr, ht_step *step, const char *text);
 
 /* Works out, for each node, what its values can be. */
 void ht_expr_infer(ht_expr *expr, const ht_step *step);
+
+static inline bool ht_expr_is_on_bits(const ht_expr_node *node)
+{
+    return node->operation->kind >= HT_EXPR_BIT_AND;
+}
+
+/* Refuses operations on the bits of packed samples. The step must have declared HT_ANY_SCALE. */
+bool ht_expr_check_packing(ht_expr *expr, ht_step *step);
+
+/* Refuses operations on bits that could not be exact. Sets *wide if they need the pass to work in
+ * float64. It follows ht_expr_check_packing and ht_expr_infer. */
+bool ht_expr_check_bits(const ht_expr *expr, ht_step *step, bool *wide);
 
 typedef struct ht_expr_meaning {
     bool labels, classes; /* as ht_image's `categorical` and `classes` */

@@ -66,6 +66,34 @@ static ht_span extreme(double (*pick)(double, double), ht_span a, ht_span b)
     return (ht_span){pick(a.low, b.low), pick(a.high, b.high), a.integers && b.integers};
 }
 
+/* The whole numbers that have no more bits than those of a or of b. */
+static ht_span same_bits(ht_span a, ht_span b)
+{
+    const ht_span both = ht_span_union(a, b);
+    const double limit = exp2(ceil(log2(fmax(both.high + 1, -both.low))));
+    return (ht_span){both.low < 0 ? -limit : 0, limit - 1, true};
+}
+
+static ht_span common_bits(ht_span a, ht_span b)
+{
+    const double most = fmin(a.low < 0 ? INFINITY : a.high, b.low < 0 ? INFINITY : b.high);
+    return a.low < 0 && b.low < 0 ? same_bits(a, b) : (ht_span){0, floor(most), true};
+}
+
+/* `way` is 1 to the left, and -1 to the right. */
+static ht_span shifted(ht_span a, ht_span places, double way)
+{
+    const ht_span fewest = ht_span_of(exp2(way * fmax(places.low, 0)));
+    const ht_span all = product(a, ht_span_union(fewest, ht_span_of(exp2(way * places.high))));
+    return (ht_span){floor(all.low), floor(all.high), true};
+}
+
+/* Whether each value is a whole number that float32 holds, and so does any precision. */
+static bool is_surely_exact(ht_span a)
+{
+    return a.integers && magnitude(a).high < 0x1p24;
+}
+
 static ht_span span_of(const ht_expr_node *node, const ht_step *step, ht_span a, ht_span b,
                        ht_span c)
 {
@@ -98,6 +126,11 @@ static ht_span span_of(const ht_expr_node *node, const ht_step *step, ht_span a,
     case HT_EXPR_WAVE: return (ht_span){-1, 1, false};
     case HT_EXPR_ARC:
     case HT_EXPR_BOUNDED: return (ht_span){-4, 4, false};
+    case HT_EXPR_BIT_AND: return common_bits(a, b);
+    case HT_EXPR_BIT_OR: return same_bits(a, b);
+    case HT_EXPR_BIT_NOT: return (ht_span){-1 - a.high, -1 - a.low, true};
+    case HT_EXPR_SHIFT_LEFT: return shifted(a, b, 1);
+    case HT_EXPR_SHIFT_RIGHT: return shifted(a, b, -1);
     default: return ANYTHING;
     }
 }
@@ -118,6 +151,13 @@ static bool leaves_domain(ht_expr_kind kind, const ht_expr_node *a, const ht_exp
     case HT_EXPR_ARC: return a->span.low < -1 || a->span.high > 1;
     case HT_EXPR_WAVE:
     case HT_EXPR_UNBOUNDED: return a->may_overflow;
+    case HT_EXPR_BIT_AND:
+    case HT_EXPR_BIT_OR: return !is_surely_exact(a->span) || !is_surely_exact(b->span);
+    case HT_EXPR_BIT_NOT: return !is_surely_exact(a->span);
+    case HT_EXPR_SHIFT_LEFT:
+    case HT_EXPR_SHIFT_RIGHT:
+        return !is_surely_exact(a->span) || !is_surely_exact(b->span) || b->span.low < 0 ||
+               (kind == HT_EXPR_SHIFT_LEFT && !is_surely_exact(shifted(a->span, b->span, 1)));
     default: return false;
     }
 }

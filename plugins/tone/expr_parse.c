@@ -19,6 +19,7 @@ typedef struct parser {
     const char *text, *at;
     const char *after_digits; /* the end of the latest number that has no point */
     int depth, room;
+    bool compared; /* what is being parsed follows a comparison, with no bracket between */
 } parser;
 
 /* ---- Characters, whatever the locale ---- */
@@ -112,8 +113,8 @@ __attribute__((format(printf, 3, 4))) static int fail(parser *self, const char *
 /* For what stands where an operator or `wanted` should. */
 static int fail_expecting(parser *self, const char *wanted)
 {
-    static const char *const habits[][2] = {{"=", "=="}, {"&", "&&"},  {"and", "&&"},
-                                            {"|", "||"}, {"or", "||"}, {"if", "TEST ? YES : NO"}};
+    static const char *const habits[][2] = {
+        {"=", "=="}, {"and", "&&"}, {"or", "||"}, {"xor", "xor(A, B)"}, {"if", "TEST ? YES : NO"}};
     const char *at = next(self);
     for (size_t i = 0; i < sizeof habits / sizeof *habits; i++)
         if (match(at, habits[i][0]))
@@ -249,6 +250,12 @@ static int parse_number(parser *self)
 {
     const char *start = self->at;
     double number = 0;
+    if (start[0] == '0' && lower(start[1]) == 'b' && (start[2] == '0' || start[2] == '1')) {
+        for (self->at += 2; *self->at == '0' || *self->at == '1'; self->at++)
+            number = 2 * number + (*self->at - '0');
+        return isfinite(number) ? add_number(self, number)
+                                : fail(self, start, "the number is too large");
+    }
     if (!ht_take_number(&self->at, &number) || !isfinite(number))
         return fail(self, start, "the number is too large");
     if (self->at == start + strspn(start, "0123456789"))
@@ -399,6 +406,8 @@ static int parse_unary(parser *self)
         return add_unary(self, "-", nested(self, parse_unary));
     if (take(self, "!"))
         return add_unary(self, "!", nested(self, parse_unary));
+    if (take(self, "~"))
+        return add_unary(self, "~", nested(self, parse_unary));
     if (take(self, "+"))
         return nested(self, parse_unary);
     int base = parse_primary(self);
@@ -407,23 +416,33 @@ static int parse_unary(parser *self)
     return add_binary(self, find("pow", 2), base, nested(self, parse_unary));
 }
 
-enum { LEVELS = 6, ORDERING = 3 };
+/* From the loosest. Bits bind more tightly than comparisons, as in Python and unlike in C. */
+enum { EITHER, BOTH, EQUALITY, ORDERING, BIT_OR, BIT_AND, SHIFTS, SUMS, PRODUCTS, LEVELS };
 
 static const ht_expr_operation *take_binary(parser *self, int level)
 {
-    static const char *const levels[LEVELS][5] = {{"||"},       {"&&"},
-                                                  {"==", "!="}, [ORDERING] = {"<=", ">=", "<", ">"},
-                                                  {"+", "-"},   {"*", "/", "%"}};
+    static const char *const levels[LEVELS][5] = {
+        {"||"}, {"&&"},       {"==", "!="}, {"<=", ">=", "<", ">"}, {"|"},
+        {"&"},  {"<<", ">>"}, {"+", "-"},   {"*", "/", "%"}};
+    if (level > BOTH && (match(next(self), "&&") || match(self->at, "||")))
+        return NULL;
     for (const char *const *name = levels[level]; *name; name++)
         if (take_operator(self, *name))
             return find(*name, 2);
     return NULL;
 }
 
+static bool at_comparison(parser self)
+{
+    return take_binary(&self, EQUALITY) || take_binary(&self, ORDERING);
+}
+
 static int parse_binary(parser *self, int level)
 {
     if (level == LEVELS)
         return parse_unary(self);
+    const bool compared = self->compared;
+    self->compared &= level > EQUALITY;
     int left = parse_binary(self, level + 1);
     for (int count = 0; left != FAILED; count++) {
         const char *at = next(self);
@@ -432,8 +451,15 @@ static int parse_binary(parser *self, int level)
             break;
         if (level == ORDERING && count)
             return fail(self, at, "comparisons do not chain; write 1 < a && a < 5");
+        self->compared |= level == EQUALITY || level == ORDERING;
         left = add_binary(self, operation, left, parse_binary(self, level + 1));
+        /* Nobody who writes `a == 1 & b == 2` means `a == (1 & b) == 2`. */
+        if (left != FAILED && (level == BIT_OR || level == BIT_AND) && compared &&
+            at_comparison(*self))
+            return fail(self, at, "'%s' works on bits; to join two comparisons, write %s%s",
+                        operation->name, operation->name, operation->name);
     }
+    self->compared = level == EQUALITY ? compared : self->compared;
     return left;
 }
 

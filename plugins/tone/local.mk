@@ -10,6 +10,7 @@ plugins_tone_la_SOURCES = \
 	plugins/tone/equalize.c \
 	plugins/tone/expr.c \
 	plugins/tone/expr.h \
+	plugins/tone/expr_bits.c \
 	plugins/tone/expr_infer.c \
 	plugins/tone/expr_meaning.c \
 	plugins/tone/expr_operations.c \

@@ -175,7 +175,11 @@ def test_only_what_can_be_invalid_declares_nodata(tmp_path):
         ("2a", "operator"),
         ("a ? 1", "':'"),
         ("a[1] * 0,5", "decimal comma"),
-        ("(a > 1) & (a < 5)", "write &&"),
+        ("a > 1 & a < 5", "to join two comparisons, write &&"),
+        ("a == 1 | a == 5", "write ||"),
+        ("a & 0.5", "& takes whole numbers"),
+        ("a | 2e16", "up to 53 bits"),
+        ("a >> -1", "less than 0 places"),
         ("1 < a < 5", "do not chain"),
         ("atan2(a)", "takes 2 arguments"),
         ("1e999", "too large"),
@@ -193,3 +197,65 @@ def test_refusals(tmp_path, text, message):
     said = fails(2, "run", pipeline, source, "-o", tmp_path / "out.tif")
     assert "bad.ini:2" in said
     assert re.search(message, said), said
+
+
+BIT_CASES = [
+    "a & 8 == 0",
+    "a >> 3 & 0b11",
+    "a & 0xF0 | 1 << 2 + 1",
+    "~a & 0x7FFF",
+    "a | b >> 1",
+    "(a & 3 == 1) & (b & 4 != 0) | (a > b)",
+    "a >> (b & 31)",
+    "(a & 255) << (b & 7)",
+    "-a >> 2",
+    "a >> 70",
+]
+
+
+@pytest.mark.filters
+@pytest.mark.parametrize(
+    "dtype",
+    ["uint16", "int32", *(pytest.param(t, marks=pytest.mark.exhaustive) for t in ("i1", "u4"))],
+)
+def test_bits_are_pythons(dtype, storage):
+    images = {"source": random_image((13, 29), dtype), "b": random_image((13, 29), dtype, seed=1)}
+    text = ",\n".join([*BIT_CASES, "xor(a, b)"])
+    result = apply(step(text, "input=source,b"), images, storage=storage, tile="16x16")
+    a, b = (image.astype(object) for image in images.values())
+    for band, case in enumerate([*BIT_CASES, "a ^ b"]):
+        expected = eval(case, {"a": a, "b": b}).astype("int64")
+        np.testing.assert_array_equal(result[..., band], expected, case)
+
+
+@pytest.mark.filters
+def test_bits_beyond_a_float_stay_exact_in_later_steps():
+    image = random_image((13, 29), "uint16")
+    steps = [step("a << 16 | a >> 1"), "flip", step("xor(a, 0xFFFFFFFF)")]
+    wide = image[:, ::-1].astype("int64")
+    assert_same(apply(steps, image), ((wide << 16 | wide >> 1) ^ 0xFFFFFFFF).astype("float64"))
+
+
+@pytest.mark.filters
+def test_what_has_no_exact_bits_is_invalid():
+    image = np.array([[5, -3, 2.5, np.nan, np.inf, 2**24 - 1, 2**24, 1e30]], "float32")
+    lost = [np.nan] * 3
+    cases = {
+        "a & 1": [1, 1, *lost, 1, *lost[:2]],
+        "a << 1": [10, -6, *lost, *lost],
+        "64 >> a": [2, np.nan, *lost, 0, *lost[:2]],
+    }
+    check(cases, image)
+
+
+def test_bits_that_would_be_lost_are_refused(tmp_path):
+    def refusal(image, *settings):
+        source = write_image(tmp_path / "in.tif", image)
+        flags = [f"--set={setting}" for setting in settings]
+        return fails(2, "run", "-e", "expr expr=a&1", source, "-o", tmp_path / "out.tif", *flags)
+
+    assert "precision = single" in refusal(random_image(dtype="u4"), "pipeline.precision=single")
+    assert "unscale = no" in refusal(random_image(dtype="uint16"), "source.scale=2")
+    large = random_image((13, 29), "int64")
+    assert "over 53 bits" in refusal(large)
+    assert_same(apply(step("a & 1"), large >> 11), (large >> 11 & 1).astype("float64"))
