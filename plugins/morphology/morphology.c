@@ -2,6 +2,7 @@
 
 #include "../common/classes.h"
 #include "../common/span.h"
+#include "ball.h"
 #include "distance.h"
 #include "extreme.h"
 
@@ -158,4 +159,4 @@ static const ht_filter maxima = {
 };
 
 HT_PLUGIN(&erode, &dilate, &opening, &closing, &tophat, &blackhat, &maxima, &ht_distance_filter,
-          &ht_expand_filter);
+          &ht_expand_filter, &ht_rollingball_filter);
