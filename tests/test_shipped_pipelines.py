@@ -298,13 +298,14 @@ def test_timelapse(tmp_path):
     assert abs(np.column_stack([shifts["dx"], shifts["dy"]]) - drift).max() < 0.1
 
 
-def test_scan(tmp_path):
+@pytest.mark.parametrize("settings", [[], ["rotate.degrees=-3"]])
+def test_scan(tmp_path, settings):
     y, x = np.mgrid[:240, :400]
     ink = (abs(y - 120.5 + (x - 200) * np.tan(np.radians(3))) < 4) & (abs(x - 200) < 150)
     page = np.where(ink, 0.2, 1) * (0.6 + x / 1600) + noise(0.01, x.shape)
     colour = (page[..., None] * [60000, 58000, 50000]).astype("uint16")
     dpi = {"resolution": (600, 600), "resolutionunit": "inch"}
-    out = run("scan", tmp_path, colour, "rotate.degrees=-3", rgb=True, **dpi)
+    out = run("scan", tmp_path, colour, *settings, rgb=True, **dpi)
     clean = read_image(out())
     assert (clean.dtype, clean.shape) == (np.uint8, (120, 200, 3))
     assert clean[:50].min() > 245, "the paper is white from edge to edge"

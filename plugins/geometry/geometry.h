@@ -4,7 +4,7 @@
 #include <halotile/plugin.h>
 
 extern const ht_filter ht_crop_filter, ht_pad_filter, ht_flip_filter, ht_rotate_filter,
-    ht_resize_filter, ht_reslice_filter, ht_deskew_filter, ht_register_filter;
+    ht_resize_filter, ht_reslice_filter, ht_deskew_filter, ht_register_filter, ht_straighten_filter;
 
 /* A result's size, and where it lies in the step's input, as in ht_pass. */
 typedef struct ht_resampling {
@@ -53,6 +53,11 @@ double ht_kernel_weight(ht_kernel kernel, double distance, double ratio);
 
 /* The distance at which weights end. */
 double ht_kernel_support(ht_kernel kernel, double ratio);
+
+/* The step's input turned anticlockwise, by its `expand` and `kernel`. `fill` is as from
+ * ht_read_fill. Right angles only move pixels, unless `always_samples` is set, under which the
+ * result's description does not depend on the angle. NULL after a refusal. */
+const ht_image *ht_turn(ht_step *step, double degrees, const double *fill, bool always_samples);
 
 /* From `from` samples to `to` outputs, of which number i starts at origin + i ratio. */
 typedef struct ht_sampling {

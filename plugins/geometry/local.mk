@@ -21,6 +21,9 @@ plugins_geometry_la_SOURCES = \
 	plugins/geometry/rotate.c \
 	plugins/geometry/sampling.c \
 	plugins/geometry/shift.c \
-	plugins/geometry/shift.h
+	plugins/geometry/shift.h \
+	plugins/geometry/skew.c \
+	plugins/geometry/skew.h \
+	plugins/geometry/straighten.c
 EMBEDDED += kernels/geometry/affine.cl kernels/geometry/move.cl kernels/geometry/resize.cl
 EMBEDDED += kernels/geometry/planes.cl kernels/geometry/shift.cl

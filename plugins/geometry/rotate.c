@@ -79,15 +79,12 @@ static ht_image *sample(ht_step *step, const ht_resampling *grid, ht_kernel kern
     return ht_add_positions(step, grid, &pass) ? step->pass(step, &pass) : NULL;
 }
 
-static const ht_image *build(ht_step *step)
+const ht_image *ht_turn(ht_step *step, double degrees, const double *fill, bool always_samples)
 {
-    step->declare(step, HT_ANY_SCALE);
     const ht_image *input = step->inputs[0];
-    double degrees = fmod(step->arg(step, "degrees")->number, 360);
-    bool expand = step->arg(step, "expand")->number != 0, square = fmod(degrees, 90) == 0;
-    const double *fill = ht_read_fill(step);
-    if (!fill)
-        return NULL;
+    degrees = fmod(degrees, 360);
+    bool expand = step->arg(step, "expand")->number != 0;
+    bool square = !always_samples && fmod(degrees, 90) == 0;
     ht_resampling grid = turned_grid(input, degrees, expand);
     if (square && (expand || input->width == input->height || fmod(degrees, 180) == 0))
         return ht_move(step, &grid, HT_BORDER_NEAREST);
@@ -102,6 +99,13 @@ static const ht_image *build(ht_step *step)
     }
     const ht_image *turned = sample(step, &grid, kernel);
     return turned ? ht_fill_outside(step, turned, &grid, fill) : NULL;
+}
+
+static const ht_image *build(ht_step *step)
+{
+    step->declare(step, HT_ANY_SCALE);
+    const double *fill = ht_read_fill(step);
+    return fill ? ht_turn(step, step->arg(step, "degrees")->number, fill, false) : NULL;
 }
 
 static const ht_param params[] = {

@@ -15,11 +15,11 @@ def read_examples():
 
 ALL_EXAMPLES = read_examples()
 # The tests that walk all filters feed them noise, which is no valid map of directions or labels,
-# and has no voxel size and no frames that match.
+# and has no voxel size, no frames that match and no lines of text.
 EXAMPLES = {
     group: steps
     for group, steps in ALL_EXAMPLES.items()
-    if group[1] not in ("directions", "labels", "voxels", "frames")
+    if group[1] not in ("directions", "labels", "voxels", "frames", "page")
 }
 
 
