@@ -7,24 +7,22 @@
 /* Angles are rounded to this many parts of a degree, so that the report says just what was done. */
 #define PARTS 100.0
 
-static bool check_input(ht_step *step)
+/* A file is laid out before the angle is found, so its georeferencing could not follow the turn.
+ * Such an image is passed on with a warning, as a page without lines is passed on. */
+static bool can_be_searched(ht_step *step)
 {
     const ht_image *input = step->inputs[0];
-    if (step->arg(step, "expand")->number != 0)
-        return step->refuse(step, "expand",
-                            "the result's size must be known before the angle is found; put `pad` "
-                            "first, or give `degrees`");
-    if (input->georeferenced || input->control_points)
-        return step->refuse(step, NULL,
-                            "%s is georeferenced, and its file must be laid out before the angle "
-                            "is found; give `degrees`",
-                            step->input_names[0]);
-    if (input->depth * input->frames > 1)
-        return step->refuse(step, NULL,
-                            "%s is a stack; to straighten each of its pages, set axes = none in "
-                            "[source]",
-                            step->input_names[0]);
-    return true;
+    const bool is_placed = input->georeferenced || input->control_points;
+    const bool is_stack = input->depth * input->frames > 1;
+    if (is_placed)
+        step->warn(step, "%s is georeferenced, so it is not turned unless you give `degrees`",
+                   step->input_names[0]);
+    else if (is_stack)
+        step->warn(step,
+                   "%s is a stack, so it is not turned; to straighten each of its pages, set axes "
+                   "= none in [source]",
+                   step->input_names[0]);
+    return !is_placed && !is_stack;
 }
 
 /* The paper is each band's median. NULL after a refusal. */
@@ -53,8 +51,14 @@ static const ht_image *build(ht_step *step)
     const bool finds = !step->arg(step, "degrees")->given;
     ht_skew skew = {.degrees = step->arg(step, "degrees")->number};
     ht_kernel kernel;
-    if ((finds && !check_input(step)) || !ht_choose_kernel(step, &kernel))
+    if (!ht_choose_kernel(step, &kernel))
         return NULL;
+    if (finds && step->arg(step, "expand")->number != 0)
+        return step->refuse(step, "expand",
+                            "the result's size must be known before the angle is found; put `pad` "
+                            "first, or give `degrees`");
+    if (finds && !can_be_searched(step))
+        return input;
     const double *fill = step->arg(step, "fill")->given ? ht_read_fill(step) : find_paper(step);
     if (!fill || (finds && !ht_find_skew(step, input, step->arg(step, "max")->number, &skew)))
         return NULL;

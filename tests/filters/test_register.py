@@ -119,6 +119,7 @@ def test_the_previous_frame_follows_a_scene_that_changes(register):
     register(movie, says="no clear match for 2 of 6 frames, first at t = 4")
 
 
+@pytest.mark.sanitize
 def test_a_blank_frame_is_moved_as_its_neighbour_is(register):
     drift = wander(5)
     movie = film(cells(SHAPE), drift).astype("float32")

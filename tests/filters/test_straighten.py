@@ -61,6 +61,7 @@ def test_it_turns_as_rotate_does_and_fills_with_paper(straighten, storage):
     assert_same(result, straighten(image, "", "--storage", storage, "--tile", "48x17")[0])
 
 
+@pytest.mark.sanitize
 def test_a_negative_and_a_page_on_its_side(straighten):
     image = scanned(page(3))
     for other in (255 - image, np.rot90(image)):
@@ -96,16 +97,17 @@ def test_a_large_page_in_coloured_ink(straighten, storage):
     assert result[0, 0].tolist() == [250, 255, 255]
 
 
-@pytest.mark.parametrize(
-    ("shape", "axes", "keys", "cause"),
-    [
-        ((3, 40, 40), "ZYX", "", "set axes = none"),
-        ((40, 40), None, "expand=yes", "put `pad` first"),
-        ((40, 40), None, "max=60", "45"),
-    ],
-)
-def test_refusals(tmp_path, shape, axes, keys, cause):
-    source = write_image(tmp_path / "in.tif", random_image(shape), axes=axes)
+def test_a_stack_and_a_map_are_passed_on_with_a_warning():
+    image = scanned(page(4))
+    stack = np.array([image, image])
+    assert_same(apply("straighten", stack, axes="ZYX", says="set axes = none"), stack)
+    tags = [(33550, "d", 3, (30, 30, 0), False), (33922, "d", 6, (0, 0, 0, 5e5, 5e6, 0), False)]
+    assert_same(apply("straighten", image, extratags=tags, says="is georeferenced"), image)
+
+
+@pytest.mark.parametrize(("keys", "cause"), [("expand=yes", "put `pad` first"), ("max=60", "45")])
+def test_refusals(tmp_path, keys, cause):
+    source = write_image(tmp_path / "in.tif", random_image())
     assert cause in fails(2, "run", "-e", f"straighten {keys}", source, "-o", tmp_path / "out.tif")
 
 
