@@ -386,7 +386,7 @@ def test_deskew_can_mark_what_no_plane_covers(tmp_path):
         (
             "gaussian sigma_t=1",
             "ZYX",
-            "use the key for z, or read its slices as frames with axes = t",
+            "read its slices as frames with axes = t",
         ),
         ("median radius=1 radius_t=1500", "TYX", "span 3001 planes, and the limit is 2047"),
         ("resize scale_z=0", "ZYX", "must be above 0"),
