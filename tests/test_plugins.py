@@ -152,6 +152,15 @@ def test_what_cannot_be_tested(tmp_path):
     assert done.returncode == 1 and "make failed" in done.stderr
 
 
+@pytest.mark.exhaustive
+def test_a_filter_that_needs_frames_and_their_interval_can_be_tested(tmp_path):
+    (tmp_path / "rate.cl").write_text(
+        "//! [filter]\n//! radius_t = 1\n//! type = float32\n"
+        "return (in(0, 0) - ht_in(0, 0, 0, 0, -1, band)) / ht_frame_seconds;\n"
+    )
+    assert "Passed on" in halotile("test", tmp_path / "rate.cl").stdout
+
+
 def test_examples_of_the_guide(tmp_path):
     guide = (ROOT / "docs/plugins.md").read_text()
     for name in ["solarize.cl", "box.cl", "cone.c", "zscore.c", "spread.c"]:

@@ -89,8 +89,8 @@ static ht_image *shear(ht_step *step, int axis, double first, double shift, int6
 
 static const ht_image *build_deskew(ht_step *step)
 {
-    /* The new voxels are 0 as they are stored. */
-    step->declare(step, HT_ANY_SCALE);
+    /* A fill of 0 is a physical value, which a packed file stores as another. */
+    step->declare(step, step->arg(step, "fill")->number != 0 ? HT_ANY_SCALE : 0);
     const ht_image *input = step->inputs[0];
     const int axis = (int)step->arg(step, "axis")->number;
     const double degrees = step->arg(step, "angle")->number, angle = degrees * (M_PI / 180);

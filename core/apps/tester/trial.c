@@ -13,6 +13,7 @@
 
 /* The small sides are prime, so that no lane width, block or tile divides them. */
 enum { SMALL_WIDTH = 131, SMALL_HEIGHT = 97, LARGE_SIDE = 768, PLANES = 3, HOLES_WITHIN = 30 };
+#define SPACING "pixel_size=1, 1, 1 um frame_interval=1s"
 enum { NODATA_OF_CLASSES = 3 };
 
 /* ---- The step ---- */
@@ -57,15 +58,19 @@ static char *complete_step(const ht_entry *entry, const char *keys, bool *made_u
 }
 
 /* Further inputs are `file` steps, for which buffers stand in. */
-static bool write_recipe(ht_trial *self, ht_registry *registry, const ht_log *log, GError **error)
+static bool write_recipe(ht_trial *self, ht_registry *registry, bool has_spacing, const ht_log *log,
+                         GError **error)
 {
     g_autoptr(ht_script) script = ht_script_parse("", NULL);
     if (!ht_script_add(script, self->step, error))
         return false;
+    if (has_spacing && !ht_script_add(script, "source " SPACING, error))
+        return false;
     g_autoptr(GString) inputs = g_string_new(self->watch.entry.filter.name);
     g_string_append(inputs, ".input=source");
     for (int i = 2; i <= self->input_count; i++) {
-        g_autofree char *file = g_strdup_printf("source%d file=generated", i);
+        g_autofree char *file =
+            g_strdup_printf("source%d file=generated %s", i, has_spacing ? SPACING : "");
         g_string_append_printf(inputs, ",source%d", i);
         if (!ht_script_add(script, file, error))
             return false;
@@ -116,14 +121,15 @@ static bool describe(const ht_trial *trial, ht_engine *engine, const ht_buffer *
 /* ---- The kind of image ---- */
 
 /* Every input has a nodata value, so that images with and without holes use the same programs. */
-static bool accepts(ht_trial *self, ht_engine *engine, ht_type type, int planes, const int bands[2],
-                    GError **error)
+static bool accepts(ht_trial *self, ht_engine *engine, ht_type type, const int planes[2],
+                    const int bands[2], GError **error)
 {
     for (int i = 0; i < self->input_count; i++)
         self->inputs[i] = (ht_buffer){.type = type,
                                       .width = SMALL_WIDTH,
                                       .height = SMALL_HEIGHT,
-                                      .planes = planes,
+                                      .planes = planes[0],
+                                      .frames = planes[1],
                                       .bands = bands[i > 0],
                                       .rgb = bands[i > 0] == 3,
                                       .has_nodata = true};
@@ -135,13 +141,16 @@ static bool accepts(ht_trial *self, ht_engine *engine, ht_type type, int planes,
 static bool find_image(ht_trial *self, ht_engine *engine, GError **first)
 {
     static const ht_type types[] = {HT_UINT16, HT_UINT8, HT_FLOAT32};
+    /* All the planes, and among how many frames. */
+    static const int planes[][2] = {{PLANES, 1}, {1, 1}, {PLANES, PLANES}, {2 * PLANES, 2}};
     /* Of the first input, and of the others. */
     static const int bands[][2] = {{3, 3}, {1, 1}, {4, 4}, {2, 2},
                                    {3, 1}, {1, 3}, {8, 8}, {16, 16}};
     for (size_t type = 0; type < G_N_ELEMENTS(types); type++)
-        for (int planes = PLANES; planes > 0; planes -= PLANES - 1)
+        for (size_t stack = 0; stack < G_N_ELEMENTS(planes); stack++)
             for (size_t i = 0; i < G_N_ELEMENTS(bands); i++)
-                if (accepts(self, engine, types[type], planes, bands[i], *first ? NULL : first))
+                if (accepts(self, engine, types[type], planes[stack], bands[i],
+                            *first ? NULL : first))
                     return true;
     return false;
 }
@@ -157,11 +166,11 @@ bool ht_trial_init(ht_trial *trial, ht_registry *registry, const ht_entry *entry
     /* One input more than the least is tried first, since it runs more of a filter's code. */
     static const int extra_inputs[] = {1, 0, 2, 3};
     g_autoptr(GError) first = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(extra_inputs); i++) {
-        trial->input_count = entry->filter.min_inputs + extra_inputs[i];
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(extra_inputs); i++) {
+        trial->input_count = entry->filter.min_inputs + extra_inputs[i / 2];
         if (trial->input_count > entry->filter.max_inputs)
             continue;
-        if (!write_recipe(trial, registry, ht_engine_log(engine), error))
+        if (!write_recipe(trial, registry, i % 2, ht_engine_log(engine), error))
             return false;
         if (find_image(trial, engine, &first))
             return true;
@@ -273,6 +282,7 @@ bool ht_trial_run(ht_trial *trial, ht_engine *engine, ht_samples samples, ht_res
                                  .width = planned.width,
                                  .height = planned.height,
                                  .planes = planned.planes,
+                                 .frames = planned.frames,
                                  .bands = planned.bands};
     if (!result->buffer.data)
         return ht_fail(error, HT_FAILED,
