@@ -106,7 +106,8 @@ def test_every_filter_gives_in_a_region_what_it_gives_in_the_whole(
     """A fold comes before each filter, so that it reads a spill of only the part that it needs."""
     wants = wants_of(needs)
     bands = int(wants.get("bands", 1))
-    image = random_image((3, 150, 270), "uint16", bands=bands, invalid=0.01, nodata=0)
+    depth = 14 if "stack" in wants else 3  # a reslice has as many rows
+    image = random_image((depth, 150, 270), "uint16", bands=bands, invalid=0.01, nodata=0)
     options = {"nodata": 0, "axes": "ZYXS" if bands > 1 else "ZYX", "rgb": bands == 3}
     if bands not in (1, 3):
         image, options["axes"] = np.moveaxis(image, -1, 1), "ZCYX"

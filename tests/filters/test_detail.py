@@ -149,7 +149,8 @@ def test_matrices_of_any_shape():
     ]
     matrices += [
         np.zeros((3, 3)),
-        generator.normal(size=(31, 20)) * (generator.random((31, 20)) < 0.6),
+        # With more weights than this it would go through Fourier transforms.
+        generator.normal(size=(31, 20)) * (generator.random((31, 20)) < 0.3),
         np.outer(generator.normal(size=10), generator.normal(size=13)),
         BINOMIAL + np.eye(7, 6) / 10,
     ]
