@@ -190,6 +190,14 @@ def test_the_options_of_a_batch():
     assert os.listdir("found") == ["b.tif"]
 
 
+def test_an_outcome_has_the_values_that_steps_chose():
+    source = write_image("in.tif", IMAGE)
+    (outcome,) = ht.run("threshold method=otsu", source, "out.tif")
+    (chosen,) = outcome.chosen
+    assert (chosen["step"], chosen["name"]) == ("threshold", "value")
+    assert_same(read_image("out.tif") > 0, chosen["value"] < IMAGE)
+
+
 def test_a_report_replaces_no_other_file():
     Path("notes.json").write_text('{"mine": 1}')
     with pytest.raises(ValueError, match="report = 'notes.json': it exists"):
