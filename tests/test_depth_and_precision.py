@@ -32,6 +32,7 @@ def twelve_bits(tmp_path):
         ("unsharp sigma=1", True, 16),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_depth_is_measured_only_where_it_is_in_doubt(twelve_bits, step, measured, bits):
     output = twelve_bits.with_name("out.tif")
     expected = ["bit depth of output", "output"] if measured else ["output"]
@@ -86,6 +87,7 @@ def test_only_the_steps_that_read_wide_values_work_in_double(tmp_path):
     assert_same(tifffile.imread(tmp_path / "out.tif"), labels[:, ::-1])
 
 
+@pytest.mark.exhaustive
 def test_a_wide_input_does_not_change_a_branch_that_it_is_not_part_of():
     image, wide = random_image((37, 53), "uint16"), random_image((37, 53), "float64")
     blur = "[gaussian]\ninput = source\nsigma = 2\n[output]\ninput = gaussian\ntype = float32\n"

@@ -230,6 +230,7 @@ def test_a_series_is_taken_in_natural_order(tmp_path, axis):
     ]
 
 
+@pytest.mark.exhaustive
 def test_a_filter_reaches_through_the_slices(tmp_path, storage):
     stack = random_image((13, 37, 45), "uint16")
     cut_into_slices(tmp_path / "in", stack, compression="zlib")

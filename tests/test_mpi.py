@@ -193,6 +193,7 @@ def test_a_wrong_command_is_told_once():
     assert "gaussian" in said
 
 
+@pytest.mark.exhaustive
 def test_one_rank_fails_and_the_old_output_stays():
     write_image("in.tif", random_image((300, 64)), compression="zlib", tile=(16, 16))
     with tifffile.TiffFile("in.tif") as tiff, open("in.tif", "r+b") as file:

@@ -246,6 +246,7 @@ def test_stacked_bands_keep_their_own_packing(tmp_path):
     assert_close(shown(convert(stacked, steps=["expr expr=a"])), expected)
 
 
+@pytest.mark.exhaustive
 def test_a_nodata_value_for_each_band(tmp_path):
     image = random_image(bands=3) // 2 + 100
     image[20:40, 30:80] = 1, 2, 3
@@ -269,6 +270,7 @@ def test_a_nodata_value_for_each_band(tmp_path):
         (None, LOWEST),
     ],
 )
+@pytest.mark.exhaustive
 def test_nodata_at_the_end_of_the_range_of_floats(tmp_path, written, hole):
     image = random_image(dtype="float32")
     image[20:25, 30:33] = hole

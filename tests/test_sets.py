@@ -235,6 +235,7 @@ def test_shards_of_a_split_take_files_that_follow_one_another():
 
 
 @pytest.mark.skipif(not (prefix() / "bin/halotile-mpi").exists(), reason="built without MPI")
+@pytest.mark.exhaustive
 def test_ranks_join_and_split():
     put_slices()
     Path("list").write_text("in\n")

@@ -301,6 +301,7 @@ def test_timelapse(tmp_path):
 @pytest.mark.parametrize(
     "settings", [[], pytest.param(["rotate.degrees=-3"], marks=pytest.mark.exhaustive)]
 )
+@pytest.mark.exhaustive
 def test_scan(tmp_path, settings):
     y, x = np.mgrid[:240, :400]
     ink = (abs(y - 120.5 + (x - 200) * np.tan(np.radians(3))) < 4) & (abs(x - 200) < 150)

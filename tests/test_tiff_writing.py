@@ -231,6 +231,7 @@ def test_invalid_floats_as_integers(path, keys):
 
 
 @pytest.mark.parametrize("kind", ["imagej", "ome"])
+@pytest.mark.exhaustive
 def test_a_stack_that_gains_invalid_samples_needs_nodata(path, kind):
     stack = random_image((3, 37, 53), "float32", invalid=0.2) * 100
     options = {"photometric": "minisblack", "metadata": {"axes": "ZYX"}, kind: True}

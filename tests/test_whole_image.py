@@ -108,6 +108,7 @@ BUILT_IN = [
     "name",
     [pytest.param(name, marks=[pytest.mark.exhaustive] * (name != "label")) for name in BUILT_IN],
 )
+@pytest.mark.exhaustive
 def test_the_tester_passes_the_built_in_filters(name):
     keys = ["-e", "smaller=5"] if name == "discard" else []
     (report,) = halotile_json("test", name, *keys)["filters"]

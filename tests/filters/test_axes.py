@@ -120,12 +120,9 @@ def test_a_short_running_percentile():
 
 @pytest.mark.parametrize(
     ("dtype", "axes"),
-    [("uint16", "TYX"), ("float32", "ZYX")]
-    + [
-        pytest.param(dtype, "TYX", marks=pytest.mark.exhaustive)
-        for dtype in ("uint8", "int32", "float64")
-    ],
+    [("float32", "ZYX"), *((dtype, "TYX") for dtype in ("uint8", "uint16", "int32", "float64"))],
 )
+@pytest.mark.exhaustive
 def test_a_running_percentile_over_many_planes(dtype, axes, storage):
     series = random_image((2300, 3, 19), dtype, invalid=0.2 * dtype.startswith("float"))
     if dtype.startswith("float"):
@@ -141,6 +138,7 @@ def test_a_running_percentile_over_many_planes(dtype, axes, storage):
 
 @pytest.mark.sanitize
 @pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.exhaustive
 def test_a_long_recording_keeps_to_its_memory(tmp_path, compression):
     series = random_image((1500, 64, 96), "uint16")
     source = write_image(tmp_path / "in.tif", series, axes="TYX", compression=compression)
@@ -152,6 +150,7 @@ def test_a_long_recording_keeps_to_its_memory(tmp_path, compression):
     assert_same(read_image(tmp_path / "out.tif")[some], running_rank(series[some], 400, 10))
 
 
+@pytest.mark.exhaustive
 def test_a_fold_after_a_window_along_t(storage):
     stack = hyperstack("float32", invalid=0.001)
     steps = {axis: ["dilate radius_t=1", f"project axis={axis} method=mean"] for axis in "zt"}

@@ -110,6 +110,7 @@ def check(cases, image, *, run=apply_each, dtype="float32", tolerance=1e-5, **op
         np.testing.assert_allclose(results[name], exact, rtol=0, atol=margin, err_msg=step[:200])
 
 
+@pytest.mark.exhaustive
 def test_each_filter_at_any_size_and_tile(storage):
     check(each_filter(), random_image(bands=3), run=assert_tiling_invariant, storage=storage)
     for shape in [(1, 1), (1, 37), (41, 1)] if storage == "buffers" else []:
@@ -242,6 +243,7 @@ def test_deconvolve_is_scikit_images(tmp_path):
     assert_close(apply(step, image, dtype="float32"), exact)
 
 
+@pytest.mark.exhaustive
 def test_a_thousand_iterations():
     image, blur = random_image((19, 23), "uint16"), partial(ndimage.gaussian_filter, sigma=0.5)
     result = apply("deconvolve sigma=0.5 iterations=1000", image, dtype="float32")

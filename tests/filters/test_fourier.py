@@ -167,6 +167,7 @@ def test_deconvolve_with_holes_and_statistics_after(tmp_path, border, storage):
     assert_close(result, 255 * (estimate - low) / (high - low), 1e-4)
 
 
+@pytest.mark.exhaustive
 def test_beads_in_the_dark(tmp_path):
     """The transforms' noise is far larger than the light at the edge of each bead."""
     beads = np.zeros((160, 200))
@@ -222,6 +223,7 @@ def test_iterations_take_no_more_work_each_and_no_more_disk(tmp_path):
     )
 
 
+@pytest.mark.exhaustive
 def test_a_narrow_volume_under_a_gaussian_uses_every_core(tmp_path):
     need_a_cpu()
     source = tmp_path / "in.tif"

@@ -191,6 +191,7 @@ def check_resizes(cases, image, run=apply_each, tolerance=1e-5, **options):
         assert_close(results[name], resized(image, *case), tolerance)
 
 
+@pytest.mark.exhaustive
 def test_resize_in_both_storages(storage):
     image = random_image((67, 101), "uint8", bands=3)
     check_resizes(RESIZES, image, assert_tiling_invariant, storage=storage, rgb=True)

@@ -306,6 +306,7 @@ def web(path, width=64):
         pytest.param("int16", 1023, marks=pytest.mark.exhaustive),
     ],
 )
+@pytest.mark.exhaustive
 def test_web_finds_white(tmp_path, dtype, white):
     path = store(tmp_path / "in.tif", (PHOTO * (white / 255)).astype(dtype))
     assert_levels(web(path), PHOTO, 1)

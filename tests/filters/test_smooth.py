@@ -300,6 +300,7 @@ def test_refusals(tmp_path, step, words):
 
 
 @pytest.mark.parametrize("radius", [1, 8, pytest.param(19, marks=pytest.mark.exhaustive)])
+@pytest.mark.exhaustive
 def test_bilateral_across_its_blocks(storage, radius):
     """On a CPU a block is up to 256 pixels wide, and pairs of pixels reach in from outside."""
     image = random_image((41, 301), "float32", invalid=0.002)

@@ -253,6 +253,7 @@ def test_a_chain_of_statistics_on_an_image_larger_than_the_memory():
     assert_close(apply(steps, image, "--memory", "8M"), above("otsu", levels), 0)
 
 
+@pytest.mark.exhaustive
 def test_statistics_after_a_window():
     image = cells((67, 101), "uint8")
     result = assert_tiling_invariant(["gaussian sigma=2", "stretch low=0 high=100"], image)

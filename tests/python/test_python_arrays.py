@@ -108,6 +108,7 @@ def test_every_type_comes_back_as_it_went(dtype):
 
 
 @pytest.mark.parametrize("axes", ["zyx", "xzy", "yxc", "cyx", "tyx", "TCZYX", "cztxy", "yx"])
+@pytest.mark.exhaustive
 def test_axes_in_any_order(axes):
     letters = axes.lower()
     sizes = {"t": 2, "c": 3, "z": 4, "y": 9, "x": 11}
