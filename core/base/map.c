@@ -15,11 +15,10 @@ void ht_map_compose(double outer[6], const double inner[6])
     }
 }
 
-void ht_map_span(const double map[6], const ht_region *region, ht_axis axis, double span[2])
+void ht_map_row_span(const double *row, int axes, const ht_region *region, double span[2])
 {
-    const double *row = &map[3 * axis];
     span[0] = span[1] = row[0];
-    for (int along = HT_X; along <= HT_Y; along++) {
+    for (int along = HT_X; along < axes; along++) {
         double a = row[1 + along] * (double)region->start[along];
         double b = row[1 + along] * (double)region->end[along];
         span[0] += MIN(a, b);

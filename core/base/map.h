@@ -8,8 +8,16 @@
 /* Makes `outer` the map that applies `inner` first, and then the old `outer`. */
 void ht_map_compose(double outer[6], const double inner[6]);
 
-/* Finds the least and the greatest x or y to which the map takes a point of `region`. */
-void ht_map_span(const double map[6], const ht_region *region, ht_axis axis, double span[2]);
+/* Finds the least and the greatest value that one row of a map takes in `region`. The row is a
+ * constant, and a factor for each of the first `axes`. */
+void ht_map_row_span(const double *row, int axes, const ht_region *region, double span[2]);
+
+/* The same for the x or the y of a map of the plane. */
+static inline void ht_map_span(const double map[6], const ht_region *region, ht_axis axis,
+                               double span[2])
+{
+    ht_map_row_span(&map[3 * axis], 2, region, span);
+}
 
 /* Whether the pixels of `image` are pixels of `grid`, carried on past its edges: no corner of it is
  * off by more than a twentieth of a pixel. If so, `offset` gets the column and the row of `grid` at

@@ -110,15 +110,3 @@ void ht_describe_resampled(ht_node *node)
     }
     ht_map_compose(node->lineage.map, pass->map);
 }
-
-void ht_resampled_span(const ht_pass *pass, const ht_region *region, ht_axis axis, double span[2])
-{
-    const double *row = pass->stack_map[axis];
-    span[0] = span[1] = row[0];
-    for (int along = HT_X; along <= HT_T; along++) {
-        double a = row[1 + along] * (double)region->start[along];
-        double b = row[1 + along] * (double)region->end[along];
-        span[0] += MIN(a, b);
-        span[1] += MAX(a, b);
-    }
-}

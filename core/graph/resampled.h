@@ -9,7 +9,4 @@
  * has both a `map` and a `stack_map`, whichever it was given, and `maps` is set. */
 void ht_describe_resampled(ht_node *node);
 
-/* Finds the least and the greatest position along `axis` to which the pass takes `region`. */
-void ht_resampled_span(const ht_pass *pass, const ht_region *region, ht_axis axis, double span[2]);
-
 #endif

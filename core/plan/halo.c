@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#include "graph/resampled.h"
+#include "base/map.h"
 
 /* ---- Borders ---- */
 
@@ -72,7 +72,7 @@ static ht_region map_read(const ht_node *reader, const ht_node *input, const ht_
             continue;
         double span[2];
         int halo = ht_pass_halo(pass, axis);
-        ht_resampled_span(pass, made, axis, span);
+        ht_map_row_span(pass->stack_map[axis], HT_GRID_AXES, made, span);
         read.start[axis] = (int64_t)floor(span[0]) - halo;
         read.end[axis] = MAX((int64_t)ceil(span[1]) + halo, read.start[axis] + 1);
         if (!(reader->wraps >> axis & 1))

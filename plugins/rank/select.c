@@ -110,8 +110,10 @@ static bool fits_histogram(const ht_image *input, ht_window window)
            ht_window_planes(window) == 1 && ht_window_samples(window) <= INT16_MAX;
 }
 
-/* A larger block sorts each sample fewer times, but has more samples outside each window. */
-static const ht_image *by_sorting(ht_step *step, ht_pass *pass, ht_window window, const char *name)
+/* A larger block sorts each sample fewer times, but has more samples outside each window. With
+ * `counts`, a CPU keeps histograms instead. */
+static const ht_image *by_sorting(ht_step *step, ht_pass *pass, ht_window window, const char *name,
+                                  bool counts)
 {
     const int *radii = window.radii, radius = (int)fmax(radii[0], radii[1]);
     int side = radius <= 40 ? 64 : radius <= 120 ? 128 : 256;
@@ -124,7 +126,6 @@ static const ht_image *by_sorting(ht_step *step, ht_pass *pass, ht_window window
     pass->kind = HT_RAW;
     pass->cpu_block = pass->gpu_block = (ht_size){side, side};
     pass->group = (ht_size){side, 1};
-    const bool counts = !strcmp(name, "rank") && fits_histogram(step->inputs[0], window);
     pass->defines[WINDOW_DEFINES] = (ht_named){"FITS_HISTOGRAM", counts};
     if (counts)
         pass->cpu_block.x = HISTOGRAM_BLOCK_WIDTH;
@@ -179,8 +180,9 @@ const ht_image *ht_select_rank(ht_step *step, ht_window window, double percentil
     if (line >= 0)
         return by_running(step, &pass, window, line);
     int largest = is_narrow(step->inputs[0]) ? HT_MAX_NETWORK_SAMPLES : MAX_WIDE_NETWORK_SAMPLES;
-    return samples <= largest ? by_network(step, &pass, window, percentile)
-                              : by_sorting(step, &pass, window, "rank");
+    return samples <= largest
+               ? by_network(step, &pass, window, percentile)
+               : by_sorting(step, &pass, window, "rank", fits_histogram(step->inputs[0], window));
 }
 
 const ht_image *ht_select_majority(ht_step *step, ht_window window)
@@ -188,5 +190,5 @@ const ht_image *ht_select_majority(ht_step *step, ht_window window)
     ht_pass pass = window_pass(window);
     if (ht_window_samples(window) == 1)
         return step->inputs[0];
-    return check_size(step, window) ? by_sorting(step, &pass, window, "majority") : NULL;
+    return check_size(step, window) ? by_sorting(step, &pass, window, "majority", false) : NULL;
 }

@@ -1,7 +1,7 @@
 /* Works out which nodes must repeat beyond the image's edge, and which can be computed there. */
 #include "plan/stages/periodic.h"
 
-#include "graph/resampled.h"
+#include "base/map.h"
 
 unsigned ht_axes_reached(const ht_node *node)
 {
@@ -13,7 +13,7 @@ unsigned ht_axes_reached(const ht_node *node)
             continue;
         const ht_region made = ht_region_of(&node->image), input = ht_region_of(pass->inputs[0]);
         double span[2];
-        ht_resampled_span(pass, &made, axis, span);
+        ht_map_row_span(pass->stack_map[axis], HT_GRID_AXES, &made, span);
         axes |= (span[0] < 0 || span[1] > (double)input.end[axis]) << axis;
     }
     return axes;

@@ -10,6 +10,20 @@
 #include "formats/tiff/container/provenance.h"
 #include "formats/tiff/meta/descriptions.h"
 
+static bool is_georeferencing(int tag)
+{
+    switch (tag) {
+    case HT_TAG_PIXEL_SCALE:
+    case HT_TAG_TIEPOINTS:
+    case HT_TAG_TRANSFORMATION:
+    case HT_TAG_GEO_KEYS:
+    case HT_TAG_GEO_DOUBLES:
+    case HT_TAG_GEO_TEXT:
+    case HT_TAG_RPC: return true;
+    default: return false;
+    }
+}
+
 /* Whether the tag is needed to show the image, or to place it on paper or on the ground. */
 static bool is_essential(int tag)
 {
@@ -23,15 +37,8 @@ static bool is_essential(int tag)
     case TIFFTAG_PAGENUMBER:
     case TIFFTAG_WHITEPOINT:
     case TIFFTAG_PRIMARYCHROMATICITIES:
-    case TIFFTAG_ICCPROFILE:
-    case HT_TAG_PIXEL_SCALE:
-    case HT_TAG_TIEPOINTS:
-    case HT_TAG_TRANSFORMATION:
-    case HT_TAG_GEO_KEYS:
-    case HT_TAG_GEO_DOUBLES:
-    case HT_TAG_GEO_TEXT:
-    case HT_TAG_RPC: return true;
-    default: return false;
+    case TIFFTAG_ICCPROFILE: return true;
+    default: return is_georeferencing(tag);
     }
 }
 
@@ -56,6 +63,8 @@ static bool tag_holds(const ht_tiff_tag *tag, const ht_tiff_layout *layout,
 {
     if (image->storage.essential && !is_essential(tag->tag))
         return false;
+    if (is_georeferencing(tag->tag))
+        return !image->target->lineage.resliced;
     switch (tag->tag) {
     case TIFFTAG_DOCUMENTNAME:
     case TIFFTAG_PAGENAME:
@@ -74,13 +83,6 @@ static bool tag_holds(const ht_tiff_tag *tag, const ht_tiff_layout *layout,
     case TIFFTAG_XRESOLUTION:
     case TIFFTAG_YRESOLUTION:
     case TIFFTAG_RESOLUTIONUNIT: return !ht_target_has_new_pixel(image->target);
-    case HT_TAG_PIXEL_SCALE:
-    case HT_TAG_TIEPOINTS:
-    case HT_TAG_TRANSFORMATION:
-    case HT_TAG_GEO_KEYS:
-    case HT_TAG_GEO_DOUBLES:
-    case HT_TAG_GEO_TEXT:
-    case HT_TAG_RPC: return !image->target->lineage.resliced;
     case TIFFTAG_PAGENUMBER: return ht_tiff_number(tag, 1, 0) == (double)layout->image_count;
     case TIFFTAG_ORIENTATION: return !image->target->lineage.oriented;
     case TIFFTAG_XMLPACKET:
