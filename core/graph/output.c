@@ -70,7 +70,7 @@ static const ht_node *add_encoding(ht_graph *graph, const ht_node *result, const
                   .holds = image->type,
                   .defines = {{"RESCALE", gain != 1},
                               {"BIT", bit},
-                              {"INTEGER", !facts->is_float},
+                              {"INTEGER_BYTES", facts->is_float ? 0 : facts->bytes},
                               {"AVOID", avoid},
                               ht_spared_band(image)},
                   .constants = {{"gain", gain},

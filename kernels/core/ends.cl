@@ -60,7 +60,11 @@ real stored = sample != 0 ? splat(1) : splat(0);
 #else
 real stored = sample > lowest ? sample : splat(lowest);
 stored = stored < highest ? stored : splat(highest);
-#if INTEGER
+#if INTEGER_BYTES && INTEGER_BYTES <= 2 && REAL_BITS == 32
+/* The addition rounds, and leaves the integer in the lowest bits, which is where the store takes it
+ * from. So neither of these conversions is left in the machine code. */
+stored = to_real(HT_VECTOR(as_int)(stored + 0x1.8p23f) - as_int(0x1.8p23f));
+#elif INTEGER_BYTES
 stored = nearest(stored);
 #else
 stored = fabs(sample) < INFINITY ? stored : sample;

@@ -29,17 +29,20 @@
             totals[k] += sums[k];                                                                  \
     }
 
+/* Multiplying is quicker, but gives the same bits only for a power of two. */
+#define DIVIDE(sum) (BINARY ? (sum) * (1 / divisor) : (sum) / divisor)
+
 //! [pass correlate]
 #if DENSE && RUNS * RUN <= 25
 real sums[BLOCK_Y] = {0};
 HT_EACH(n, RUNS)
     ADD_RUN(n, RUN, (n * RUN));
 HT_EACH(k, BLOCK_Y)
-    put(0, k, sums[k] / divisor);
+    put(0, k, DIVIDE(sums[k]));
 #else
 real totals[BLOCK_Y] = {0};
 ADD_ALL(RUNS, 0, RUN, 0);
 ADD_ALL(SINGLES, RUNS, 1, (RUNS * RUN));
 HT_EACH(k, BLOCK_Y)
-    put(0, k, totals[k] / divisor);
+    put(0, k, DIVIDE(totals[k]));
 #endif

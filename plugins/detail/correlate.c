@@ -1,5 +1,6 @@
 #include "correlate.h"
 
+#include <float.h>
 #include <math.h>
 
 #define LONGEST_RUN 7
@@ -225,12 +226,21 @@ bool ht_correlation_prepare(ht_step *step, const ht_matrix *matrix, double divis
            list_taps(step, &across, &correlation->passes[1]);
 }
 
+/* It and its inverse are then both ordinary floats. */
+static bool is_power_of_two(double value)
+{
+    int exponent = 0;
+    return fabs(frexp(value, &exponent)) == 0.5 && exponent > FLT_MIN_EXP &&
+           exponent < -FLT_MIN_EXP;
+}
+
 const ht_image *ht_correlate(ht_step *step, const ht_image *input,
                              const ht_correlation *correlation, ht_policy policy)
 {
     for (int i = 0; i < correlation->count; i++) {
         const ht_tap_list *list = &correlation->passes[i];
         bool last = i == correlation->count - 1;
+        const double divisor = last ? correlation->divisor : 1;
         /* A table cannot be empty, so each has one entry to spare. */
         int64_t places = list->runs + list->singles + 1;
         int64_t weights = list->stride * list->sets + 1;
@@ -249,10 +259,11 @@ const ht_image *ht_correlate(ht_step *step, const ht_image *input,
                                                   {"DENSE", list->dense},
                                                   {"LEFT", list->centre[0]},
                                                   {"TOP", list->centre[1]},
-                                                  {"SETS", list->sets}},
+                                                  {"SETS", list->sets},
+                                                  {"BINARY", is_power_of_two(divisor)}},
                                       .weights = correlation->window,
                                       .weight_sets = list->sets,
-                                      .constants = {{"divisor", last ? correlation->divisor : 1}},
+                                      .constants = {{"divisor", divisor}},
                                       .tables = {{"places", HT_INT32, 3 * places, list->places},
                                                  {"weights", HT_FLOAT64, weights, list->weights}}});
     }
