@@ -39,16 +39,22 @@ static inline __attribute__((always_inline)) void exponentiate(real *powers, int
         real value;
         whole bits;
     } sample_bits;
+    const float terms[] = {9.6715129e-3f, 5.5507337e-2f, 0.24022242f, 0.69314698f, 1};
+    sample_bits integers[MOST_POWERS], results[MOST_POWERS];
+    EACH_POWER
+        powers[k] = powers[k] > -127 ? powers[k] : splat(-127);
+    EACH_POWER
+        integers[k].value = powers[k] + shifter;
     EACH_POWER {
-        const real power = powers[k] > -127 ? powers[k] : splat(-127);
-        const real f = power - nearest(power), square = f * f;
-        const real high = fma(f, splat(1.3264727e-3f), splat(9.6715129e-3f));
-        const real middle = fma(f, splat(5.5507337e-2f), splat(0.24022242f));
-        const real low = fma(f, splat(0.69314698f), splat(1));
-        const sample_bits integer = {power + shifter};
-        sample_bits result = {fma(fma(high, square, middle), square, low)};
-        result.bits += integer.bits << 23;
-        powers[k] = result.value;
+        powers[k] -= nearest(powers[k]);
+        results[k].value = 1.3264727e-3f;
+    }
+    HT_EACH(i, 5)
+        EACH_POWER
+            results[k].value = fma(results[k].value, powers[k], splat(terms[i]));
+    EACH_POWER {
+        results[k].bits += integers[k].bits << 23;
+        powers[k] = results[k].value;
     }
 #else
     EACH_POWER
@@ -103,6 +109,29 @@ static inline void add_at(scalar *at, real more)
  * for the lower. Each of those has a sum of differences and a sum of weights for each row. */
 #define OPACITY(dx, dy) (ALPHA >= 0 ? greater(in_any(0, dx, dy, 0, ALPHA), splat(0)) : splat(1))
 #define EACH_SUM(row, i) _Pragma("nounroll") for (int row = 0; row < BLOCK_Y; row++) HT_EACH(i, 2)
+/* An exponential is a long chain of steps, so several rows take theirs side by side. */
+#define TOGETHER 4
+#define WEIGH_PAIRS(count)                                                                         \
+    {                                                                                              \
+        real differences[count], weights[count];                                                   \
+        HT_EACH(k, count) {                                                                        \
+            differences[k] = in(left + dx, dy + top + k) - in(left, top + k);                      \
+            const real scaled = differences[k] * scale;                                            \
+            weights[k] = fma(-scaled, scaled, near);                                               \
+        }                                                                                          \
+        exponentiate(weights, count);                                                              \
+        HT_EACH(k, count) {                                                                        \
+            const long row = top + k;                                                              \
+            real difference = differences[k], weight = weights[k];                                 \
+            SKIP_IF_INVALID                                                                        \
+            const real forth = weight * OPACITY(left + dx, row + dy),                              \
+                       back = weight * OPACITY(left, row);                                         \
+            ahead[row][0] = fma(forth, difference, ahead[row][0]);                                 \
+            ahead[row][1] += forth;                                                                \
+            behind[row + dy][0] = fma(-back, difference, behind[row + dy][0]);                     \
+            behind[row + dy][1] += back;                                                           \
+        }                                                                                          \
+    }
 #define OUTSIDE ((RADIUS + LANES - 1) / LANES)
 #define ACROSS (BLOCK_X / LANES)
 real means[BLOCK_Y][2][ACROSS + 2 * OUTSIDE + 1] = {0};
@@ -120,20 +149,9 @@ for (int way = -1; way <= 1; way += 2)
             left = way < 0 ? BLOCK_X - LANES - from_side : from_side;
             for (int dy = reach; dy >= (dx <= 0); dy--) {
                 const real near = splat(nearness[middles[RADIUS + dx] + dy]);
-#pragma unroll 2
-                for (long row = -dy; row < BLOCK_Y; row++) {
-                    real difference = in(left + dx, row + dy) - in(left, row);
-                    const real scaled = difference * scale;
-                    real weight = fma(-scaled, scaled, near);
-                    exponentiate(&weight, 1);
-                    SKIP_IF_INVALID
-                    const real forth = weight * OPACITY(left + dx, row + dy),
-                               back = weight * OPACITY(left, row);
-                    ahead[row][0] = fma(forth, difference, ahead[row][0]);
-                    ahead[row][1] += forth;
-                    behind[row + dy][0] = fma(-back, difference, behind[row + dy][0]);
-                    behind[row + dy][1] += back;
-                }
+                _Pragma("nounroll") for (long top = -dy; top < 0; top++) WEIGH_PAIRS(1)
+                    _Pragma("nounroll") for (long top = 0; top < BLOCK_Y; top += TOGETHER)
+                        WEIGH_PAIRS(TOGETHER)
             }
             /* A column that starts outside may end inside, where a later one has its pixels. */
             const real lanes = to_real(xs - x + left);
