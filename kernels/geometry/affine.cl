@@ -56,6 +56,26 @@ HT_EACH(axis, 2) {
 #endif
 }
 real sum = 0;
+#if LANES > 1
+/* In a slight turn, the lanes' windows mostly lie side by side and start in one of two rows. Whole
+ * rows are then read, which is much faster than fetching each sample, and gives the same bits. */
+const HT_LANES_OF(int) rows = {starts[1]};
+const int left = starts[0].s0, top = min(rows.lane[0], rows.lane[LANES - 1]);
+const whole lower = starts[1] - top;
+if (left >= 0 && left + LANES + TAPS <= HT_FIELD(IN_WIDTH) &&
+    !any_lane(((starts[0] - left - (xs - x)) | (lower & ~1)) != 0)) {
+    real above = 0;
+    HT_EACH(row, TAPS + 1) {
+        real line = 0;
+        HT_EACH(k, TAPS)
+            line = fma(in_row(left + k, top + row), weights[0][k], line);
+        if (row)
+            sum = fma(to_real(lower) > 0 ? line : above, weights[1][row - 1], sum);
+        above = line;
+    }
+    return sum;
+}
+#endif
 #if TAPS > 2
 #pragma nounroll
 #endif

@@ -271,6 +271,11 @@ def test_rotate_in_both_storages(storage):
     check_rotations(cases, image, assert_tiling_invariant, storage=storage)
 
 
+def test_slight_turns_that_read_whole_rows():
+    cases = [(2, "cubic", "no"), (-6.5, "linear", "yes"), (0.3, "lanczos", "no")]
+    check_rotations(cases, random_image((41, 149), "uint8", bands=3), assert_tiling_invariant)
+
+
 @pytest.mark.parametrize("shape", [(37, 53), *THIN])
 def test_rotate_with_lanczos(shape):
     check_rotations([(17, "lanczos", "yes")], random_image(shape, "uint16"), dtype="float32")
