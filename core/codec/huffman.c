@@ -6,13 +6,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { END_OF_BLOCK = 256, LONGEST_CODE = 15, WORD_BITS = 64, STRETCH = 240 };
+enum { END_OF_BLOCK = 256, LONGEST_CODE = 15, WORD_BITS = 64, STRETCH = 384 };
 enum { USUAL_HEADER_BYTES = 48 };
 enum { SHORTEST_MATCH = 3, PAIR_SYMBOL = END_OF_BLOCK + 1 + HT_PAIR_BYTES - SHORTEST_MATCH };
 /* An entry of ISA-L's table of lengths has the size of its code in these low bits. */
 enum { SIZE_BITS = 5 };
 /* The code is made from one pair in this many. */
-enum { COUNT_EVERY = 7 };
+enum { COUNT_EVERY = 13 };
 
 int64_t ht_huffman_estimate(ht_byte_counts *counts, ht_bytes sample)
 {
@@ -102,6 +102,15 @@ static inline bits append_two(uint8_t **to, bits waiting, bits first, bits secon
                : append(to, append(to, waiting, first), second);
 }
 
+static inline bits append_long(uint8_t **to, bits waiting, bits more)
+{
+    enum { HALF = WORD_BITS / 2 };
+    if (G_LIKELY(more.count <= WORD_BITS - 8))
+        return append(to, waiting, more);
+    return append(to, append(to, waiting, (bits){(uint32_t)more.value, HALF}),
+                  (bits){more.value >> HALF, more.count - HALF});
+}
+
 static inline bits append_six(uint8_t **to, bits waiting, const struct isal_hufftables *code,
                               const uint8_t *from)
 {
@@ -111,14 +120,33 @@ static inline bits append_six(uint8_t **to, bits waiting, const struct isal_huff
         join(join(code_of(code, from[3]), code_of(code, from[4])), code_of(code, from[5])));
 }
 
-static inline bits append_pair(uint8_t **to, bits waiting, const struct isal_hufftables *code,
-                               const match_code *matches, const uint8_t *from, unsigned distance)
+/* Writes a whole stretch. Whether a pair is a match is too hard to guess, so each first gets a
+ * match's code, and then those that are literals get theirs. */
+static inline bits append_pairs(uint8_t **to, bits waiting, const struct isal_hufftables *code,
+                                const match_code *matches, const uint8_t *from,
+                                const uint16_t *distances)
 {
-    if (!distance)
-        return append_two(to, waiting, join(code_of(code, from[0]), code_of(code, from[1])),
-                          join(code_of(code, from[2]), code_of(code, from[3])));
-    const match_code *match = &matches[range_of(distance)];
-    return append(to, waiting, (bits){match->base + match->unit * distance, match->count});
+    enum { PAIRS = STRETCH / HT_PAIR_BYTES };
+    unsigned ranges[PAIRS], literals[PAIRS], literal_count = 0;
+    bits codes[PAIRS];
+    for (int i = 0; i < PAIRS; i++)
+        ranges[i] = range_of(distances[i] | 2 * !distances[i]);
+    for (int i = 0; i < PAIRS; i++) {
+        const match_code *match = &matches[ranges[i]];
+        codes[i] = (bits){match->base + match->unit * distances[i], match->count};
+        literals[literal_count] = i;
+        literal_count += !distances[i];
+    }
+    for (unsigned k = 0; k < literal_count; k++) {
+        const uint8_t *pair = from + (size_t)literals[k] * HT_PAIR_BYTES;
+        codes[literals[k]] = join(join(code_of(code, pair[0]), code_of(code, pair[1])),
+                                  join(code_of(code, pair[2]), code_of(code, pair[3])));
+    }
+    for (int i = 0; i < PAIRS; i += 2)
+        waiting = G_LIKELY(codes[i].count + codes[i + 1].count <= WORD_BITS - 8)
+                      ? append(to, waiting, join(codes[i], codes[i + 1]))
+                      : append_long(to, append_long(to, waiting, codes[i]), codes[i + 1]);
+    return waiting;
 }
 
 /* `distances` is NULL if there are no matches. */
@@ -141,8 +169,11 @@ static int64_t pack(struct isal_huff_histogram *histogram, const uint16_t *dista
         if (at - to > room - margin)
             return 0;
         const uint8_t *stop = from + MIN(STRETCH, end - from);
-        for (; distances && stop - from >= HT_PAIR_BYTES; from += HT_PAIR_BYTES)
-            waiting = append_pair(&at, waiting, &code, matches, from, *distances++);
+        if (distances && stop - from == STRETCH) {
+            waiting = append_pairs(&at, waiting, &code, matches, from, distances);
+            distances += STRETCH / HT_PAIR_BYTES;
+            from = stop;
+        }
         for (; stop - from >= 6; from += 6)
             waiting = append_six(&at, waiting, &code, from);
         for (; from < stop; from++)
