@@ -10,7 +10,8 @@ core_libcore_la_SOURCES =
 lib_LTLIBRARIES = libhalotile.la
 libhalotile_la_SOURCES =
 libhalotile_la_LIBADD = core/libcore.la
-libhalotile_la_LDFLAGS = -version-info 0:0:0
+# It is never unloaded, since core/device/pocl/division.c leaves a signal handler.
+libhalotile_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,nodelete
 
 pkginclude_HEADERS = core/include/halotile/halotile.h core/include/halotile/plugin.h
 

@@ -9,11 +9,9 @@ pytest.register_assert_rewrite("support")
 
 from support.command import CACHE, ROOT  # noqa: E402
 
-# PoCL's cache lies outside the checkout, so that a fresh clone starts warm. halotile's own is off,
-# but for the tests that choose a folder: to fill it PoCL compiles each kernel a second time, which
-# a test's few runs never earn back.
+# The caches lie outside the checkout, so that a fresh clone starts warm.
 os.environ.setdefault("POCL_CACHE_DIR", str(CACHE / "pocl"))
-os.environ.setdefault("HALOTILE_CACHE_DIR", os.devnull)
+os.environ.setdefault("HALOTILE_CACHE_DIR", str(CACHE / "programs"))
 # The user's own plugins and tuning stay out.
 os.environ["XDG_DATA_HOME"] = os.environ["XDG_CONFIG_HOME"] = str(ROOT / "build-cache" / "data")
 os.environ.pop("HALOTILE_PLUGIN_PATH", None)

@@ -143,33 +143,27 @@ def test_damaged_entry_is_rebuilt(blur, tmp_path, damage):
 
 
 def test_entry_that_the_driver_rejects_is_rebuilt(blur, faults, tmp_path):
-    env = {"HALOTILE_CACHE_DIR": tmp_path / "cache"}
+    env = {"HALOTILE_CACHE_DIR": tmp_path / "cache", "HALOTILE_THROUGH_DRIVER": 1}
     blur.talk(**env)
     fault = {**faults, "FAULT_CALL": "clCreateProgramWithBinary", "FAULT_NUMBER": 1}
     assert "built in" in blur.talk(**env, **fault)
 
 
-def test_storing_a_program_does_not_compile_it_again(blur, tmp_path):
+def test_a_program_is_compiled_once(blur, tmp_path):
     env = {"HALOTILE_CACHE_DIR": tmp_path / "cache", "POCL_CACHE_DIR": tmp_path / "pocl"}
     blur.talk(**env, HALOTILE_DEVICE="cpu")
-    compiled = list((tmp_path / "pocl").rglob("run.so"))
-    assert len(compiled) > len({path.stat().st_ino for path in compiled}) == 1
+    assert len(list((tmp_path / "pocl").rglob("run.so"))) == 1
 
 
-def test_long_gaussians_share_one_program(tmp_path):
-    source = write_image(tmp_path / "in.tif", random_image())
+@pytest.mark.parametrize(
+    ("step", "numbers"),
+    [("gaussian sigma", (5, 12)), ("mean radius", (2, 6)), ("tophat radius", (8, 24))],
+)
+def test_windows_of_other_sizes_share_one_program(tmp_path, step, numbers):
+    job = write_image(tmp_path / "in.tif", random_image()), "-o", tmp_path / "o.tif", "--overwrite"
     said = [
-        halotile(
-            "run",
-            "-v",
-            "-e",
-            f"gaussian sigma={sigma}",
-            source,
-            "-o",
-            tmp_path / f"{sigma}.tif",
-            says="program",
-        ).stderr
-        for sigma in (5, 12)
+        halotile("run", "-v", "-e", f"{step}={number}", *job, says="program").stderr
+        for number in numbers
     ]
     first, second = ({*re.findall(r"program (\w+):", text)} for text in said)
     assert first == second != set()

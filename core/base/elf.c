@@ -1,4 +1,4 @@
-/* Checks that every segment that an ELF object's headers list, and its table of sections, lie
+/* An ELF object is whole if every segment that its headers list, and its table of sections, lie
  * within the file. */
 #include "base/elf.h"
 
@@ -37,4 +37,28 @@ bool ht_elf_is_whole(GBytes *file)
     return !header.e_shnum ||
            (read_entry(file, header.e_shoff, header.e_shstrndx, &names, sizeof names) &&
             names.sh_type == SHT_STRTAB);
+}
+
+/* The loader ignores DT_DEBUG in a shared object. */
+void ht_elf_drop_libraries(char *data, size_t size, const char *prefix)
+{
+    g_autoptr(GBytes) file = g_bytes_new_static(data, size);
+    ElfW(Ehdr) header = {0};
+    ElfW(Shdr) entries = {0}, names;
+    ElfW(Dyn) entry;
+    read_entry(file, 0, 0, &header, sizeof header);
+    for (size_t i = 0; i < header.e_shnum && entries.sh_type != SHT_DYNAMIC; i++)
+        read_entry(file, header.e_shoff, i, &entries, sizeof entries);
+    if (entries.sh_type != SHT_DYNAMIC ||
+        !read_entry(file, header.e_shoff, entries.sh_link, &names, sizeof names))
+        return;
+    for (size_t i = 0;
+         read_entry(file, entries.sh_offset, i, &entry, sizeof entry) && entry.d_tag != DT_NULL;
+         i++) {
+        const uint64_t name = names.sh_offset + entry.d_un.d_val;
+        if (entry.d_tag == DT_NEEDED && holds(file, name, strlen(prefix)) &&
+            strncmp(data + name, prefix, strlen(prefix)) == 0)
+            memcpy(data + entries.sh_offset + i * sizeof entry, &(ElfW(Dyn)){.d_tag = DT_DEBUG},
+                   sizeof entry);
+    }
 }

@@ -129,6 +129,8 @@ static void define_shape(ht_scope *scope, const ht_stage *stage, bool serial, in
     ht_define_number(scope, "BLOCK_X", stage->block.x);
     ht_define_number(scope, "BLOCK_Y", stage->block.y);
     ht_define_number(scope, "HT_LAYERS", ht_stage_layers(stage));
+    ht_define_number(scope, "HT_UNWEAVES",
+                     stage->operands->len && ht_stage_operand(stage, 0)->value->interleaved);
     ht_define_number(scope, "HT_RECORD_SIZE", ht_stage_record_length(stage));
     int run = ht_pass_run_axis(pass);
     ht_define_number(scope, "HT_RUN_AXIS", run);
@@ -173,6 +175,9 @@ char *ht_write_stage(const ht_schedule *schedule, const ht_stage *stage, int gro
     g_string_append(text, finish_functions);
     if (stage->head)
         ht_write_pass(&outer, schedule, stage, points, field);
+    /* PoCL 3.1 silently drops all the work of a kernel that prints from a function of its own. */
+    ht_define_text(&outer, "HT_INLINING", "%s",
+                   strstr(text->str, "printf") ? "always_inline" : "noinline");
     if (ht_stage_pass(stage)->kind != HT_RAW)
         g_string_append(text, stage_functions);
     ht_scope_close(&outer);

@@ -1,5 +1,5 @@
-/* Each entry is a file, KEY.program, that holds the driver's binary and then a CRC-32 of the key
- * and the binary. Loading an entry updates its modification time, which thus shows its last use. */
+/* Each entry is a file, KEY.program, that holds its bytes and then a CRC-32 of the key and those
+ * bytes. Loading an entry updates its modification time, which thus shows its last use. */
 #include "device/cache.h"
 
 #include <glib/gstdio.h>
@@ -56,6 +56,18 @@ GBytes *ht_binary_load(const char *key)
         return NULL;
     g_utime(path, NULL);
     return g_bytes_new_take(g_steal_pointer(&contents), bytes);
+}
+
+char *ht_binary_find(const char *key)
+{
+    g_autoptr(GBytes) binary = ht_binary_load(key);
+    return binary ? entry_path(key) : NULL;
+}
+
+void ht_binary_drop(const char *key)
+{
+    g_autofree char *path = entry_path(key);
+    g_unlink(path);
 }
 
 /* The folder may hold other programs' files, which must stay. A temporary file that a killed writer

@@ -1,5 +1,5 @@
-/* The cache on disk of built programs and of the verdicts of known-answer tests. All processes of a
- * user share it. It only saves time, so any trouble with it is a miss and never an error. */
+/* The cache on disk of built programs, and of what is known of devices. All processes of a user
+ * share it. It only saves time, so any trouble with it is a miss and never an error. */
 #ifndef HT_DEVICE_CACHE_H
 #define HT_DEVICE_CACHE_H
 
@@ -11,6 +11,11 @@ char *ht_binary_key(const char *const *parts);
 
 /* The binary, or NULL if there is none or it is damaged. */
 GBytes *ht_binary_load(const char *key);
+
+/* The path of a file that starts with the binary, or NULL as above. The caller frees it. */
+char *ht_binary_find(const char *key);
+
+void ht_binary_drop(const char *key);
 
 /* Makes the cache's folder if need be, and says whether entries can be stored there. */
 bool ht_binary_can_store(void);

@@ -1,7 +1,7 @@
 /* Fills in a device's profile from the driver's answers and the defaults of config/devices.ini. */
 #include <string.h>
 
-#include "device/internal.h"
+#include "device/pocl/direct.h"
 #include "device/settings.h"
 
 /* A series of queries to the driver. After one has failed, the rest do nothing. */
@@ -10,10 +10,30 @@ typedef struct inquiry {
     cl_int status;
 } inquiry;
 
+/* Notes an answer that the driver has just given, or recalls it if there is no driver. */
+static void exchange(inquiry *inquiry, const char *subject, cl_uint what, size_t size, void *answer)
+{
+    const ht_device *device = inquiry->device;
+    g_autofree char *question = g_strdup_printf("%s %x", subject, what);
+    if (device->id) {
+        g_autofree char *text = g_base64_encode(answer, size);
+        json_object_set_new(device->answers, question, json_string(text));
+        return;
+    }
+    const char *text = json_string_value(json_object_get(device->answers, question));
+    size_t length = 0;
+    g_autofree guchar *bytes = text ? g_base64_decode(text, &length) : NULL;
+    if (bytes && length == size)
+        memcpy(answer, bytes, size);
+    else
+        inquiry->status = CL_INVALID_VALUE;
+}
+
 static void ask(inquiry *inquiry, cl_device_info what, size_t size, void *answer)
 {
-    if (inquiry->status == CL_SUCCESS)
+    if (inquiry->status == CL_SUCCESS && inquiry->device->id)
         inquiry->status = clGetDeviceInfo(inquiry->device->id, what, size, answer, NULL);
+    exchange(inquiry, "device", what, size, answer);
 }
 
 static int64_t ask_uint(inquiry *inquiry, cl_device_info what)
@@ -47,9 +67,10 @@ static char *ask_text(inquiry *inquiry, cl_device_info what)
 static char *ask_platform(inquiry *inquiry, cl_platform_info what)
 {
     char answer[1024] = "";
-    if (inquiry->status == CL_SUCCESS)
+    if (inquiry->status == CL_SUCCESS && inquiry->device->id)
         inquiry->status =
             clGetPlatformInfo(inquiry->device->platform, what, sizeof answer - 1, answer, NULL);
+    exchange(inquiry, "platform", what, sizeof answer - 1, answer);
     return g_utf8_make_valid(g_strstrip(answer), -1);
 }
 
@@ -135,6 +156,7 @@ bool ht_device_describe(ht_device *device, GError **error)
     /* The native width holds unless the defaults name another. */
     profile->untuned_vector_bytes = (int)CLAMP(lanes * sizeof(cl_float), 16, 64);
     *profile = ht_device_untuned(device);
+    device->is_direct = ht_direct_suits(device);
     return ht_device_check(device, inquiry.status, "describe itself", error);
 }
 
@@ -149,22 +171,27 @@ cl_image_format ht_image_format(ht_type type)
     return (cl_image_format){CL_R, channels[type]};
 }
 
-bool ht_device_find_image_types(ht_device *device, GError **error)
+static cl_int list_image_types(const ht_device *device, unsigned *types)
 {
-    if (device->profile.max_read_images == 0)
-        return true;
     cl_image_format formats[512];
     cl_uint count = 0;
     cl_int status =
         clGetSupportedImageFormats(device->context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D,
                                    G_N_ELEMENTS(formats), formats, &count);
-    if (!ht_device_check(device, status, "list its image formats", error))
-        return false;
-    for (ht_type type = HT_UINT8; type <= HT_FLOAT64; type++) {
+    for (ht_type type = HT_UINT8; type <= HT_FLOAT64 && status == CL_SUCCESS; type++) {
         cl_image_format wanted = ht_image_format(type);
         for (size_t i = 0; i < MIN(count, G_N_ELEMENTS(formats)); i++)
             if (memcmp(&formats[i], &wanted, sizeof wanted) == 0)
-                device->profile.image_types |= 1U << type;
+                *types |= 1U << type;
     }
-    return true;
+    return status;
+}
+
+bool ht_device_find_image_types(ht_device *device, GError **error)
+{
+    unsigned *types = &device->profile.image_types;
+    const bool asks = device->id && device->profile.max_read_images > 0;
+    inquiry inquiry = {device, asks ? list_image_types(device, types) : CL_SUCCESS};
+    exchange(&inquiry, "formats", CL_MEM_OBJECT_IMAGE2D, sizeof *types, types);
+    return ht_device_check(device, inquiry.status, "list its image formats", error);
 }

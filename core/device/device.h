@@ -53,10 +53,14 @@ bool ht_device_responds(ht_device *device);
  * to the device. A build error is HT_REFUSED, and quotes the compiler's first errors. */
 ht_program *ht_device_program(ht_device *device, const char *source, GError **error);
 
+/* The same for a program that is only ever launched in groups of one work-item, on buffers. On a
+ * CPU such launches may run on the calling thread. `kernels` names them all, and ends with NULL. */
+ht_program *ht_device_serial_program(ht_device *device, const char *source,
+                                     const char *const *kernels, GError **error);
+
 /* Stores the program in the cache on disk, if it did not come from there and is not yet stored.
- * Call it after the kernels have run: only then does PoCL's binary hold their machine code.
- * `lone_kernel` names the kernel, if the program has it, that only ever runs one work-item. */
-void ht_program_store(ht_program *program, const char *lone_kernel);
+ * Call it after the kernels have run: only then does PoCL's binary hold their machine code. */
+void ht_program_store(ht_program *program);
 
 /* ---- Queues: commands run in order, and none is sure to be done before ht_queue_finish ---- */
 
@@ -101,7 +105,10 @@ typedef struct ht_kernel_limits {
     int64_t local_bytes, private_bytes;
 } ht_kernel_limits;
 
-const ht_kernel_limits *ht_kernel_get_limits(const ht_kernel *kernel);
+/* Returns NULL on failure. It needs the driver, even for a kernel whose launches do not. */
+const ht_kernel_limits *ht_kernel_get_limits(ht_kernel *kernel, GError **error);
+/* The most work-items in a group of a launch. */
+int ht_kernel_max_group(const ht_kernel *kernel);
 
 typedef struct ht_launch {
     ht_kernel *kernel;

@@ -53,30 +53,42 @@ static void suggest(ht_driver_setup *self, const char *variable, const char *val
         set(self, variable, value);
 }
 
-/* The loader's own folder seldom has any drivers, and then it gets the system's. */
-static void choose_vendors(ht_driver_setup *self)
+/* The folder of drivers that the user has named, or else the loader's. The loader's own seldom has
+ * any, and then it is the system's, which the loader has to be told: that sets *is_blind. */
+static char *usual_vendors(bool *is_blind)
 {
     const char *chosen = g_getenv("OCL_ICD_VENDORS");
     chosen = chosen ? chosen : g_getenv("OPENCL_VENDOR_PATH");
-    g_autofree char *own = loaders_own_folder();
-    const bool is_blind = own && !lists_drivers(own);
-    const char *usual = chosen ? chosen : own && !is_blind ? own : SYSTEM_VENDORS;
+    g_autofree char *own = chosen ? NULL : loaders_own_folder();
+    *is_blind = own && !lists_drivers(own);
+    return g_strdup(chosen ? chosen : own && !*is_blind ? own : SYSTEM_VENDORS);
+}
+
+static void choose_vendors(ht_driver_setup *self)
+{
+    bool is_blind = false;
+    g_autofree char *usual = usual_vendors(&is_blind);
     /* The variable may also name a single driver, which is then the only one wanted. */
     if (!g_str_has_suffix(usual, ".icd") &&
         !g_regex_match_simple("\\.so[.0-9]*$", usual, G_REGEX_RAW, 0))
         self->spare_folder = ht_spare_drivers_list(usual);
     if (self->spare_folder)
         set(self, "OCL_ICD_VENDORS", self->spare_folder);
-    else if (!chosen && is_blind && lists_drivers(SYSTEM_VENDORS))
+    else if (is_blind && lists_drivers(SYSTEM_VENDORS))
         set(self, "OCL_ICD_VENDORS", SYSTEM_VENDORS);
+}
+
+char *ht_drivers_lone_library(void)
+{
+    bool is_blind = false;
+    g_autofree char *usual = usual_vendors(&is_blind);
+    g_autoptr(GPtrArray) libraries = ht_spare_drivers_libraries(usual);
+    return libraries->len == 1 && !g_getenv("OCL_ICD_FILENAMES") ? g_strdup(libraries->pdata[0])
+                                                                 : NULL;
 }
 
 ht_driver_setup *ht_drivers_prepare(void)
 {
-    static bool has_started;
-    if (has_started)
-        return NULL;
-    has_started = true;
     ht_driver_setup *self = g_new(ht_driver_setup, 1);
     *self =
         (ht_driver_setup){.before = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};

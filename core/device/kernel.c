@@ -1,11 +1,12 @@
 /* Creates and launches kernels. Each kernel remembers its arguments, and only those that change are
  * set again. */
 #include "base/region.h"
-#include "device/internal.h"
+#include "device/pocl/direct.h"
 
 struct ht_kernel {
-    cl_kernel handle;
-    const ht_program *program;
+    cl_kernel handle; /* with `direct`, NULL until the driver is needed */
+    const ht_direct_kernel *direct;
+    ht_program *program;
     char *name;
     ht_kernel_limits limits;
     GArray *arguments; /* a uint64_t mark of the value of each; 0 until it is set */
@@ -36,6 +37,20 @@ static cl_int find_limits(ht_kernel *kernel, cl_device_id device)
     return status;
 }
 
+static bool start(ht_kernel *kernel, GError **error)
+{
+    const ht_device *device = kernel->program->device;
+    if (kernel->handle)
+        return true;
+    if (!ht_program_start(kernel->program, error))
+        return false;
+    cl_int status = CL_SUCCESS;
+    kernel->handle = clCreateKernel(kernel->program->handle, kernel->name, &status);
+    if (status == CL_SUCCESS)
+        status = find_limits(kernel, device->id);
+    return ht_device_check(device, status, "make a kernel", error);
+}
+
 ht_kernel *ht_queue_kernel(ht_queue *queue, ht_program *program, const char *name, GError **error)
 {
     for (guint i = 0; i < queue->kernels->len; i++) {
@@ -47,11 +62,8 @@ ht_kernel *ht_queue_kernel(ht_queue *queue, ht_program *program, const char *nam
     kernel->program = program;
     kernel->name = g_strdup(name);
     kernel->arguments = g_array_new(false, true, sizeof(uint64_t));
-    cl_int status = CL_SUCCESS;
-    kernel->handle = clCreateKernel(program->handle, name, &status);
-    if (status == CL_SUCCESS)
-        status = find_limits(kernel, queue->device->id);
-    if (!ht_device_check(queue->device, status, "make a kernel", error)) {
+    kernel->direct = program->direct ? g_hash_table_lookup(program->direct, name) : NULL;
+    if (!kernel->direct && !start(kernel, error)) {
         ht_kernel_free(kernel);
         return NULL;
     }
@@ -59,9 +71,14 @@ ht_kernel *ht_queue_kernel(ht_queue *queue, ht_program *program, const char *nam
     return kernel;
 }
 
-const ht_kernel_limits *ht_kernel_get_limits(const ht_kernel *kernel)
+const ht_kernel_limits *ht_kernel_get_limits(ht_kernel *kernel, GError **error)
 {
-    return &kernel->limits;
+    return start(kernel, error) ? &kernel->limits : NULL;
+}
+
+int ht_kernel_max_group(const ht_kernel *kernel)
+{
+    return MAX(kernel->limits.max_group, 1);
 }
 
 /* From one tile to the next, few arguments change. */
@@ -93,6 +110,25 @@ static cl_int set_arguments(const ht_launch *launch)
     return status;
 }
 
+/* Earlier commands may still be with the driver. */
+static bool call(ht_queue *queue, const ht_launch *launch, GError **error)
+{
+    if (!ht_queue_finish(queue, error))
+        return false;
+    const double began = ht_now();
+    ht_direct_call(launch->kernel->direct, launch);
+    ht_trace_span(queue->device->trace, true, "kernel", launch->label, began, ht_now());
+    return true;
+}
+
+static bool start_all(ht_queue *queue, const ht_launch *launch, GError **error)
+{
+    for (int i = 0; i < launch->memory_count; i++)
+        if (launch->memories[i] && !ht_memory_start(queue->device, launch->memories[i], error))
+            return false;
+    return start(launch->kernel, error) && ht_queue_start(queue, error);
+}
+
 bool ht_queue_launch(ht_queue *queue, const ht_launch *launch, GError **error)
 {
     const size_t group[3] = {launch->group.x, launch->group.y, 1};
@@ -100,6 +136,10 @@ bool ht_queue_launch(ht_queue *queue, const ht_launch *launch, GError **error)
                              ht_round_up(launch->items[1], launch->group.y), launch->items[2]};
     if (items[0] == 0 || items[1] == 0 || items[2] == 0)
         return true;
+    if (launch->kernel->direct && ht_direct_has_stack())
+        return call(queue, launch, error);
+    if (!start_all(queue, launch, error))
+        return false;
     cl_int status = set_arguments(launch);
     if (status == CL_SUCCESS)
         status =

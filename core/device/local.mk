@@ -10,8 +10,13 @@ core_libcore_la_SOURCES += \
 	core/device/internal.h \
 	core/device/kernel.c \
 	core/device/memory.c \
-	core/device/pocl_cache.c \
-	core/device/pocl_cache.h \
+	core/device/pocl/cache.c \
+	core/device/pocl/cache.h \
+	core/device/pocl/direct.c \
+	core/device/pocl/direct.h \
+	core/device/pocl/division.c \
+	core/device/pocl/division.h \
+	core/device/pocl/remembered.c \
 	core/device/probe.c \
 	core/device/program.c \
 	core/device/queue.c \

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/lock.h"
 #include "device/internal.h"
 
 enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
@@ -39,6 +40,22 @@ static cl_int create_buffer(const ht_device *device, ht_memory *memory, cl_mem_f
     return status;
 }
 
+static cl_int wrap_pages(const ht_device *device, ht_memory *memory)
+{
+    return create_buffer(device, memory, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, memory->data);
+}
+
+bool ht_memory_start(ht_device *device, ht_memory *memory, GError **error)
+{
+    if (!device->is_direct)
+        return true;
+    if (!ht_device_start(device, error))
+        return false;
+    HT_HOLD(&device->starting);
+    return memory->handle ||
+           ht_device_check(device, wrap_pages(device, memory), "allocate a buffer", error);
+}
+
 /* Fresh pages are zero, and stay out of the resident set until they are used. */
 static cl_int create_over_pages(const ht_device *device, ht_memory *memory)
 {
@@ -53,7 +70,7 @@ static cl_int create_over_pages(const ht_device *device, ht_memory *memory)
         memory->data = pages + -(uintptr_t)pages % HUGE_PAGE;
         madvise(memory->data, memory->bytes, MADV_HUGEPAGE);
     }
-    return create_buffer(device, memory, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, memory->data);
+    return device->is_direct ? CL_SUCCESS : wrap_pages(device, memory);
 }
 
 static cl_int create_on_device(const ht_queue *queue, ht_memory *memory)
@@ -83,6 +100,8 @@ ht_memory *ht_image_new(ht_queue *queue, ht_type type, int64_t width, int64_t he
         .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = width, .image_height = height};
     const size_t origin[3] = {0}, region[3] = {width, height, 1};
     const cl_uint zero[4] = {0};
+    if (!ht_queue_start(queue, error))
+        return NULL;
     ht_memory *image = queue_memory_new(queue, 0);
     cl_int status = CL_SUCCESS;
     image->handle =
@@ -97,6 +116,8 @@ ht_memory *ht_image_new(ht_queue *queue, ht_type type, int64_t width, int64_t he
 
 static cl_int map(const ht_queue *queue, ht_memory *buffer, cl_bool wait)
 {
+    if (!buffer->handle)
+        return CL_SUCCESS;
     cl_int status = CL_SUCCESS;
     void *data = clEnqueueMapBuffer(queue->handle, buffer->handle, wait, CL_MAP_READ | CL_MAP_WRITE,
                                     0, buffer->bytes, 0, NULL, NULL, &status);
@@ -159,8 +180,13 @@ bool ht_queue_reclaim(ht_queue *queue, ht_memory *buffer, GError **error)
 ht_memory *ht_constants_new(ht_device *device, const void *data, int64_t bytes, GError **error)
 {
     ht_memory *constants = memory_new(device, bytes);
-    cl_int status = create_buffer(device, constants, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
-                                  (void *)(bytes > 0 ? data : ""));
+    data = bytes > 0 ? data : "";
+    cl_int status = device->is_direct
+                        ? create_over_pages(device, constants)
+                        : create_buffer(device, constants, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                        (void *)data);
+    if (constants->pages)
+        memcpy(constants->data, data, constants->bytes);
     if (ht_device_check(device, status, "allocate its tables", error))
         return constants;
     ht_memory_free(constants);

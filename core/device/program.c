@@ -3,9 +3,10 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "base/lock.h"
 #include "device/cache.h"
-#include "device/internal.h"
-#include "device/pocl_cache.h"
+#include "device/pocl/cache.h"
+#include "device/pocl/direct.h"
 
 enum { MAX_COMPLAINTS = 3 };
 
@@ -117,8 +118,9 @@ static char *complaints_in(const char *log)
     return count ? g_strjoinv("; ", (char **)kept) : g_strdup("the compiler gives no reason");
 }
 
-static bool compile(ht_program *program, const char *source, GError **error)
+static bool compile(ht_program *program, GError **error)
 {
+    const char *source = program->source;
     const ht_device *device = program->device;
     int64_t start = g_get_monotonic_time();
     cl_int status = CL_SUCCESS;
@@ -160,56 +162,119 @@ static ht_program *find_program(ht_device *device, const char *source)
         g_autofree char *options = build_options(device);
         program->key = ht_device_key(device, source, options);
         g_mutex_init(&program->lock);
-        g_hash_table_insert(device->programs, g_strdup(source), program);
+        program->source = g_strdup(source);
+        g_hash_table_insert(device->programs, (char *)program->source, program);
     }
     g_mutex_unlock(&device->lock);
     return program;
 }
 
+/* Called with the program's lock. */
+static bool start(ht_program *program, GError **error)
+{
+    if (program->handle)
+        return true;
+    if (!ht_device_start(program->device, error))
+        return false;
+    if (!program->unsealed && ht_device_is_pocl(program->device))
+        program->unsealed = ht_pocl_mend(program->key);
+    return load(program) || compile(program, error);
+}
+
+bool ht_program_start(ht_program *program, GError **error)
+{
+    HT_HOLD(&program->lock);
+    return start(program, error);
+}
+
 ht_program *ht_device_program(ht_device *device, const char *source, GError **error)
 {
     ht_program *program = find_program(device, source);
-    g_mutex_lock(&program->lock);
-    if (!program->handle && !program->unsealed && ht_device_is_pocl(device))
-        program->unsealed = ht_pocl_mend(program->key);
-    bool ready = program->handle || load(program) || compile(program, source, error);
-    g_mutex_unlock(&program->lock);
-    return ready ? program : NULL;
+    return ht_program_start(program, error) ? program : NULL;
 }
 
-static bool store(const ht_program *program)
+/* To hand this out, PoCL compiles every kernel for work-groups of any size. */
+static GBytes *fetch_binary(const ht_program *program)
 {
     size_t bytes = 0;
     if (clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes, NULL) ||
         bytes == 0)
-        return false;
+        return NULL;
     g_autofree unsigned char *binary = g_malloc(bytes);
-    return clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) ==
-               CL_SUCCESS &&
-           ht_binary_store(program->key, binary, bytes);
+    const cl_int status =
+        clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+    malloc_trim(0);
+    return status == CL_SUCCESS ? g_bytes_new_take(g_steal_pointer(&binary), bytes) : NULL;
 }
 
-void ht_program_store(ht_program *program, const char *lone_kernel)
+static bool load_direct(ht_program *program, const char *const *kernels)
 {
-    g_mutex_lock(&program->lock);
+    g_autoptr(GHashTable) loaded =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)ht_direct_free);
+    for (; *kernels; kernels++) {
+        ht_direct_kernel *kernel = ht_direct_load(program->key, *kernels);
+        if (!kernel)
+            return false;
+        g_hash_table_insert(loaded, g_strdup(*kernels), kernel);
+    }
+    program->direct = g_steal_pointer(&loaded);
+    program->stored = true;
+    return true;
+}
+
+/* If this fails, the driver runs the kernels. */
+static void make_direct(ht_program *program, const char *const *kernels)
+{
+    const int64_t began = g_get_monotonic_time();
+    g_autoptr(GBytes) binary = ht_binary_can_store() ? fetch_binary(program) : NULL;
+    if (!binary)
+        return;
+    ht_pocl_seal_binary(program->key, binary);
+    for (const char *const *name = kernels; *name; name++)
+        if (!ht_direct_store(program->key, *name, binary))
+            return;
+    if (load_direct(program, kernels))
+        say_done(program, "stored", began);
+}
+
+/* Only the driver can carry out a kernel's printf. */
+ht_program *ht_device_serial_program(ht_device *device, const char *source,
+                                     const char *const *kernels, GError **error)
+{
+    if (!device->is_direct || strstr(source, "printf"))
+        return ht_device_program(device, source, error);
+    ht_program *program = find_program(device, source);
+    HT_HOLD(&program->lock);
+    if (program->direct || program->handle)
+        return program;
+    const int64_t began = g_get_monotonic_time();
+    if (load_direct(program, kernels))
+        say_done(program, "loaded from the cache", began);
+    else if (start(program, error))
+        make_direct(program, kernels);
+    else
+        return NULL;
+    return program;
+}
+
+void ht_program_store(ht_program *program)
+{
+    HT_HOLD(&program->lock);
     if (!program->stored) {
         program->stored = true;
-        int64_t start = g_get_monotonic_time();
-        if (ht_device_is_pocl(program->device) && ht_binary_can_store())
-            ht_pocl_share_code(lone_kernel);
-        /* PoCL compiles every other kernel again to hand out a binary, so ask only for a use. */
-        if (ht_binary_can_store() && store(program))
-            say_done(program, "stored", start);
+        const int64_t began = g_get_monotonic_time();
+        g_autoptr(GBytes) binary = ht_binary_can_store() ? fetch_binary(program) : NULL;
+        if (binary &&
+            ht_binary_store(program->key, g_bytes_get_data(binary, NULL), g_bytes_get_size(binary)))
+            say_done(program, "stored", began);
         else
             ht_say(&program->device->log, HT_DETAIL,
                    "program %.8s: not stored; set HALOTILE_CACHE_DIR to a writable folder",
                    program->key);
-        malloc_trim(0);
     }
     if (program->unsealed)
         ht_pocl_seal(program->key, program->unsealed);
     g_clear_pointer(&program->unsealed, g_hash_table_unref);
-    g_mutex_unlock(&program->lock);
 }
 
 void ht_program_free(ht_program *program)
@@ -218,6 +283,7 @@ void ht_program_free(ht_program *program)
         clReleaseProgram(program->handle);
     g_mutex_clear(&program->lock);
     g_clear_pointer(&program->unsealed, g_hash_table_unref);
+    g_clear_pointer(&program->direct, g_hash_table_unref);
     g_free(program->key);
     g_free(program);
 }

@@ -1,5 +1,6 @@
 /* Command queues, and transfers between the host and a device. With a trace, each command gets an
- * OpenCL event, whose times are read when the queue is finished. */
+ * OpenCL event, whose times are read when the queue is finished. On a device whose kernels are
+ * called directly, the driver gets a queue only once a command needs it. */
 #include "device/internal.h"
 
 typedef struct timed {
@@ -37,21 +38,30 @@ static void trace_command(ht_trace *trace, const timed *command)
                   command->queued + (double)(int64_t)(times[2] - times[0]) / 1000);
 }
 
+bool ht_queue_start(ht_queue *queue, GError **error)
+{
+    ht_device *device = queue->device;
+    if (queue->handle)
+        return true;
+    if (!ht_device_start(device, error))
+        return false;
+    cl_int status = CL_SUCCESS;
+    queue->handle = clCreateCommandQueue(device->context, device->id,
+                                         device->trace ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    return ht_device_check(device, status, "make a queue", error);
+}
+
 ht_queue *ht_queue_new(ht_device *device, GError **error)
 {
-    cl_int status = CL_SUCCESS;
-    cl_command_queue handle = clCreateCommandQueue(
-        device->context, device->id, device->trace ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
-    if (!ht_device_check(device, status, "make a queue", error))
-        return NULL;
     ht_queue *queue = g_new(ht_queue, 1);
     *queue = (ht_queue){
         .device = device,
-        .handle = handle,
         .memories = g_ptr_array_new_with_free_func((GDestroyNotify)ht_memory_free),
         .kernels = g_ptr_array_new_with_free_func((GDestroyNotify)ht_kernel_free),
         .timed = g_array_new(false, false, sizeof(timed)),
     };
+    if (!device->is_direct && !ht_queue_start(queue, error))
+        g_clear_pointer(&queue, ht_queue_free);
     return queue;
 }
 
@@ -65,13 +75,14 @@ void ht_queue_free(ht_queue *queue)
     g_ptr_array_unref(queue->kernels);
     g_ptr_array_unref(queue->memories);
     g_array_unref(queue->timed);
-    clReleaseCommandQueue(queue->handle);
+    if (queue->handle)
+        clReleaseCommandQueue(queue->handle);
     g_free(queue);
 }
 
 bool ht_queue_finish(ht_queue *queue, GError **error)
 {
-    cl_int status = clFinish(queue->handle);
+    cl_int status = queue->handle ? clFinish(queue->handle) : CL_SUCCESS;
     for (guint i = 0; i < queue->timed->len; i++) {
         const timed *command = &g_array_index(queue->timed, timed, i);
         if (command->event) {
@@ -86,6 +97,8 @@ bool ht_queue_finish(ht_queue *queue, GError **error)
 bool ht_queue_write(ht_queue *queue, ht_memory *buffer, int64_t offset, int64_t bytes,
                     const void *from, GError **error)
 {
+    if (!ht_queue_start(queue, error) || !ht_memory_start(queue->device, buffer, error))
+        return false;
     cl_int status =
         clEnqueueWriteBuffer(queue->handle, buffer->handle, CL_FALSE, offset, bytes, from, 0, NULL,
                              ht_queue_event(queue, "transfer", "upload"));
@@ -95,6 +108,8 @@ bool ht_queue_write(ht_queue *queue, ht_memory *buffer, int64_t offset, int64_t 
 bool ht_queue_read(ht_queue *queue, ht_memory *buffer, int64_t offset, int64_t bytes, void *to,
                    GError **error)
 {
+    if (!ht_queue_start(queue, error) || !ht_memory_start(queue->device, buffer, error))
+        return false;
     cl_int status = clEnqueueReadBuffer(queue->handle, buffer->handle, CL_FALSE, offset, bytes, to,
                                         0, NULL, ht_queue_event(queue, "transfer", "download"));
     return ht_device_check(queue->device, status, "hand back a buffer", error);

@@ -90,14 +90,27 @@ bool ht_spare_drivers_are_sought(void)
 }
 
 /* Two copies of PoCL and its compiler may not share a process, so the usual one wins. */
+static bool add_spare_pocl(GPtrArray *libraries)
+{
+    char *spare = find_pocl(libraries) ? NULL : find_spare_pocl();
+    if (spare)
+        g_ptr_array_add(libraries, spare);
+    return spare != NULL;
+}
+
+GPtrArray *ht_spare_drivers_libraries(const char *usual)
+{
+    GPtrArray *libraries = libraries_in(usual);
+    add_spare_pocl(libraries);
+    return libraries;
+}
+
 char *ht_spare_drivers_list(const char *usual)
 {
-    g_autofree char *spare = find_spare_pocl();
-    g_autoptr(GPtrArray) libraries = spare ? libraries_in(usual) : NULL;
-    char *folder = spare && !find_pocl(libraries) ? g_dir_make_tmp("halotile-XXXXXX", NULL) : NULL;
+    g_autoptr(GPtrArray) libraries = libraries_in(usual);
+    char *folder = add_spare_pocl(libraries) ? g_dir_make_tmp("halotile-XXXXXX", NULL) : NULL;
     if (!folder)
         return NULL;
-    g_ptr_array_add(libraries, g_steal_pointer(&spare));
     for (guint i = 0; i < libraries->len; i++) {
         g_autofree char *path = g_strdup_printf("%s/%u.icd", folder, i);
         g_autofree char *line = g_strconcat(libraries->pdata[i], "\n", NULL);

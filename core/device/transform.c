@@ -43,6 +43,8 @@ ht_transform *ht_transform_take(ht_queue *queue, const ht_transform_shape *shape
 {
     static GMutex building; /* VkFFT is not known to be safe on several threads. */
     ht_device *device = queue->device;
+    if (!ht_queue_start(queue, error))
+        return NULL;
     ht_transform *idle = take_idle(device, shape);
     if (idle)
         return idle;
@@ -70,8 +72,9 @@ void ht_transform_return(ht_transform *transform)
 bool ht_queue_transform(ht_queue *queue, ht_transform *transform, ht_memory *buffer, int64_t offset,
                         bool inverse, GError **error)
 {
-    return check(
-        queue->device,
-        transform->module->run(transform->handle, queue->handle, buffer->handle, offset, inverse),
-        error);
+    return ht_memory_start(queue->device, buffer, error) &&
+           check(queue->device,
+                 transform->module->run(transform->handle, queue->handle, buffer->handle, offset,
+                                        inverse),
+                 error);
 }

@@ -6,7 +6,7 @@
 
 #include "device/cache.h"
 #include "device/internal.h"
-#include "device/pocl_cache.h"
+#include "device/pocl/cache.h"
 
 #define RIGHT "right"
 #define WRONG "wrong"
@@ -78,7 +78,8 @@ static bool fetch_answers(ht_queue *queue, ht_program *program, uint32_t answers
 static const char *run_test(ht_device *device, GError **error)
 {
     uint32_t answers[ITEMS][ANSWERS] = {0};
-    ht_program *program = ht_device_program(device, source, error);
+    ht_program *program =
+        ht_device_serial_program(device, source, (const char *[]){"trial", NULL}, error);
     ht_queue *queue = program ? ht_queue_new(device, error) : NULL;
     bool ran = queue && fetch_answers(queue, program, answers, error);
     ht_queue_free(queue);
@@ -114,7 +115,8 @@ bool ht_device_try(ht_device *device, GError **error)
     /* Only Oclgrind has `one_thread`. It is a simulator, and would take seconds. */
     if (device->is_trusted || device->flaw || device->profile.one_thread)
         return true;
-    g_autofree char *key = ht_device_key(device, "verdict", source);
+    g_autofree char *key =
+        ht_device_key(device, device->is_direct ? "direct verdict" : "verdict", source);
     g_autofree char *kept = load_verdict(device, key);
     if (!kept && !ht_device_start(device, error))
         return false;

@@ -64,9 +64,9 @@ void ht_compiled_store(const ht_compiled_sweep *compiled)
         for (int variant = 0; variant < HT_VARIANTS; variant++) {
             const ht_build *build = &compiled->on[device].builds[variant];
             if (build->constants)
-                ht_program_store(build->program, HT_RUN_KERNEL);
+                ht_program_store(build->program);
             if (build->fourier)
-                ht_program_store(build->fourier, HT_RUN_KERNEL);
+                ht_program_store(build->fourier);
         }
 }
 
@@ -91,9 +91,9 @@ static bool check_raw_stages(ht_build *build, const ht_schedule *schedule, ht_qu
         if (ht_stage_pass(stage)->kind != HT_RAW)
             continue;
         ht_kernel *kernel = ht_compiled_kernel(build, schedule, stage, queue, error);
-        if (!kernel)
+        const ht_kernel_limits *limits = kernel ? ht_kernel_get_limits(kernel, error) : NULL;
+        if (!limits)
             return false;
-        const ht_kernel_limits *limits = ht_kernel_get_limits(kernel);
         if (limits->local_bytes > profile->local_memory)
             return ht_fail(error, HT_REFUSED,
                            "step %s needs %" PRId64 " bytes of local memory, and %s has %" PRId64
@@ -107,6 +107,17 @@ static bool check_raw_stages(ht_build *build, const ht_schedule *schedule, ht_qu
     return true;
 }
 
+static ht_program *find_program(const ht_schedule *schedule, const char *source, ht_device *device,
+                                GError **error)
+{
+    bool is_serial = schedule->style.serial;
+    for (int i = 0; i < schedule->stage_count; i++)
+        is_serial &= ht_stage_pass(&schedule->stages[i])->kind != HT_RAW;
+    return is_serial ? ht_device_serial_program(device, source,
+                                                (const char *[]){HT_RUN_KERNEL, NULL}, error)
+                     : ht_device_program(device, source, error);
+}
+
 static bool build_program(ht_build *build, const ht_schedule *schedule, ht_device *device,
                           ht_queue *queue, GError **error)
 {
@@ -115,7 +126,7 @@ static bool build_program(ht_build *build, const ht_schedule *schedule, ht_devic
         written_for = build->group_limit;
         ht_code_clear(&build->code);
         ht_code_write(&build->code, schedule, written_for);
-        build->program = ht_device_program(device, build->code.source, error);
+        build->program = find_program(schedule, build->code.source, device, error);
         if (!build->program || !check_raw_stages(build, schedule, queue, error))
             return false;
     }
@@ -148,9 +159,9 @@ static bool measure_kernels(ht_device_sweep *on, ht_queue *queue, ht_kernel_limi
     const ht_build *build = ht_compiled_build(on, variant, queue, error);
     for (int i = 0; build && i < schedule->stage_count; i++) {
         ht_kernel *kernel = ht_compiled_kernel(build, schedule, &schedule->stages[i], queue, error);
-        if (!kernel)
+        const ht_kernel_limits *own = kernel ? ht_kernel_get_limits(kernel, error) : NULL;
+        if (!own)
             return false;
-        const ht_kernel_limits *own = ht_kernel_get_limits(kernel);
         most->local_bytes = MAX(most->local_bytes, own->local_bytes);
         most->private_bytes = MAX(most->private_bytes, own->private_bytes);
     }

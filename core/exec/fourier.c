@@ -55,7 +55,10 @@ static ht_program *find_program(const correlation *self, GError **error)
                            "#define HT_SEVERAL %d\n#define HT_SUFFIX %.0d\n%s",
                            ht_facts(self->input->type)->cl_name, work->cl_name, lanes, lanes > 1,
                            lanes > 1 ? lanes : 0, kernels);
-    return ht_device_program(self->launching->workspace->device, source->str, error);
+    ht_device *device = self->launching->workspace->device;
+    static const char *const names[] = {"gather", "gather_weights", "multiply", "scatter", NULL};
+    return style->serial ? ht_device_serial_program(device, source->str, names, error)
+                         : ht_device_program(device, source->str, error);
 }
 
 /* `items` are those of a GPU, where a first of 0 stands for one work-group. */
@@ -75,7 +78,7 @@ static bool launch(const correlation *self, const char *name, const int32_t *num
                         {1, 1, items[2]},
                         {1, 1}};
     if (self->on_device) {
-        launch.group.x = MIN(GROUP, ht_kernel_get_limits(kernel)->max_group);
+        launch.group.x = MIN(GROUP, ht_kernel_max_group(kernel));
         launch.items[0] = MAX(items[0], 1);
         launch.items[1] = items[1];
     }

@@ -111,7 +111,7 @@ static void choose_items(const ht_launching *self, const ht_task *task, ht_launc
     bool wide = style->images && task->stage && !is_raw(task) && task->stage->block.x > 1;
     for (; wide && group->x > NARROW_GROUP && group->x % 2 == 0; group->x /= 2)
         group->y *= 2;
-    while (group->x * group->y > MAX(ht_kernel_get_limits(launch->kernel)->max_group, 1))
+    while (group->x * group->y > ht_kernel_max_group(launch->kernel))
         *(group->y > 1 ? &group->y : &group->x) /= 2;
 }
 

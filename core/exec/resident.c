@@ -39,7 +39,7 @@ static bool enqueue_moves(const ht_launching *self, const ht_value *value, const
             (int32_t)(((t * size[HT_Z] + at[HT_Z]) * bands + band) * rows + at[HT_Y]),
             (int32_t)size[HT_X],
             (int32_t)(bands * rows)};
-        const int group = MIN(GROUP, ht_kernel_get_limits(kernel)->max_group);
+        const int group = MIN(GROUP, ht_kernel_max_group(kernel));
         const ht_launch launch = {
             kernel,
             "resident",

@@ -5,6 +5,12 @@
 #else
 #define BEST(a, b) lesser(a, b)
 #endif
+/* A short window has its radius built in. Longer ones share a program, in which that is 0. */
+#if SHORT_RADIUS
+#define RADIUS SHORT_RADIUS
+#else
+#define RADIUS ((int)radius)
+#endif
 #define SIDE (2 * RADIUS + 1)
 #define ACROSS (BLOCK_X / LANES)
 
@@ -26,6 +32,24 @@
             }                                                                                      \
     }
 
+/* The same for a length that is not known here, and is no less than `count`. All the windows then
+ * share the units in the middle. */
+#define SLIDE_LONG(count, length, UNIT, EMIT)                                                      \
+    {                                                                                              \
+        real ends[count], next;                                                                    \
+        ends[(count)-1] = UNIT((count)-1);                                                         \
+        _Pragma("unroll 2") for (int i = (count); i < (length); i++) ends[(count)-1] =             \
+            BEST(UNIT(i), ends[(count)-1]);                                                        \
+        HT_EACH(i, (count)-1)                                                                      \
+            ends[(count)-2 - i] = BEST(UNIT((count)-2 - i), ends[(count)-1 - i]);                  \
+        EMIT(0, ends[0]);                                                                          \
+        HT_EACH(i, (count)-1) {                                                                    \
+            const real unit = UNIT((length) + i);                                                  \
+            next = i == 0 ? unit : BEST(unit, next);                                               \
+            EMIT(i + 1, BEST(ends[i + 1], next));                                                  \
+        }                                                                                          \
+    }
+
 /* The lanes of `a` and then `b`, from the given one on. */
 static inline real shifted(real a, real b, int from)
 {
@@ -42,11 +66,15 @@ static inline real shifted(real a, real b, int from)
 //! [pass down]
 #define ROW(k) in(0, (k)-RADIUS)
 #define PUT_ROW(k, v) put(0, k, v)
+#if SHORT_RADIUS
 SLIDE(BLOCK_Y, SIDE, ROW, PUT_ROW)
+#else
+SLIDE_LONG(BLOCK_Y, SIDE, ROW, PUT_ROW)
+#endif
 
 //! [pass across]
 real best[ACROSS + 1];
-#if SIDE < LANES
+#if SHORT_RADIUS && 2 * SHORT_RADIUS + 1 < LANES
 HT_EACH(k, ACROSS) {
     best[k] = in(k * LANES - RADIUS, 0);
     HT_EACH(i, SIDE - 1)
@@ -58,11 +86,20 @@ HT_EACH(k, ACROSS) {
 #define RUN(k) in((k)*LANES - RADIUS, 0)
 #define LAST_RUN(k) in((k)*LANES + RADIUS + 1 - LANES, 0)
 #define KEEP(k, v) best[k] = LANES > 1 ? BEST(v, LAST_RUN(k)) : (v)
+#if SHORT_RADIUS
 SLIDE(ACROSS, SIDE / LANES, RUN, KEEP)
+#elif LANES == 1
+SLIDE_LONG(ACROSS, SIDE, RUN, KEEP)
+#else
+HT_EACH(k, ACROSS)
+    best[k] = LAST_RUN(k);
+_Pragma("nounroll") for (int i = 0; i < SIDE / LANES; i++)
+    HT_EACH(k, ACROSS) best[k] = BEST(best[k], RUN(k + i));
+#endif
 #if LANES > 1
 /* The `real` past the block is read a sample early, since its last lane lies outside the halo. */
 real past = in(BLOCK_X + RADIUS - LANES, 0);
-HT_EACH(k, SIDE / LANES)
+for (int k = 0; k < SIDE / LANES; k++)
     past = BEST(past, in(BLOCK_X + k * LANES - RADIUS - 1, 0));
 best[ACROSS] = shifted(past, past, 1);
 HT_EACH(bit, 4)

@@ -71,7 +71,7 @@ HT_INLINE void HT_STAGE(nth_block)(HT_PARAMETERS, int column, int row, int layer
 }
 
 #if HT_SERIAL
-static __attribute__((noinline)) void HT_STAGE(run)(HT_MEMORY, global const int *record)
+static __attribute__((HT_INLINING)) void HT_STAGE(run)(HT_MEMORY, global const int *record)
 {
     HT_READ_RECORD(record)
 #ifdef HT_STATES
@@ -79,16 +79,19 @@ static __attribute__((noinline)) void HT_STAGE(run)(HT_MEMORY, global const int 
 #else
     int layers = HT_LAYERS * HT_BLOCK_PLANES * HT_BLOCK_FRAMES;
 #endif
-    /* A tall window stays in the first-level cache only if it moves down a narrow strip. */
-    int strip = HT_FIELD(STRIP);
-    for (int counted = 0; counted < layers; counted++) {
+    /* A tall window stays in the first-level cache only if it moves down a narrow strip. Bands that
+     * are read from interleaved pixels take turns at each row, while that is in the cache. */
+    const int strip = HT_FIELD(STRIP), together = HT_UNWEAVES ? HT_LAYERS : 1;
+    for (int counted = 0; counted < layers; counted += together) {
         const int layer = HT_ENTER_FRAME(counted);
         for (int start = 0; start < HT_FIELD(COLUMNS); start += strip) {
             int end = min(start + strip, HT_FIELD(COLUMNS));
             for (int row = 0; row < HT_FIELD(ROWS); row++)
 #pragma nounroll
-                for (int column = start; column < end; column++)
-                    HT_STAGE(nth_block)(HT_ARGUMENTS, column, row, layer);
+                for (int band = 0; band < together; band++)
+#pragma nounroll
+                    for (int column = start; column < end; column++)
+                        HT_STAGE(nth_block)(HT_ARGUMENTS, column, row, layer + band);
         }
     }
 }

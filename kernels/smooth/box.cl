@@ -2,10 +2,18 @@
  * 1 holds windows of SPAN1 samples and input 2 of SPAN2, if there are that many LEVELS. Nothing is
  * ever subtracted, so a sum depends on no sample outside its window. */
 
-/* A disk's columns have lengths that the compiler does not know. */
+/* The shortest windows have their radius built in. Others share a program, in which that is -1. */
+#if SHORT_RADIUS >= 0
+#define RADIUS SHORT_RADIUS
+#else
+#define RADIUS ((int)radius)
+#endif
+#define SPAN1 ((int)span1)
+#define SPAN2 ((int)span2)
+
 #ifdef DISK
 #define EACH_PIECE(span) for (; at + (span) <= end; at += (span))
-#elif RADIUS <= 16
+#elif SHORT_RADIUS >= 0 && LEVELS == 1
 #define EACH_PIECE(span) _Pragma("unroll") for (; at + (span) <= end; at += (span))
 #else
 #define EACH_PIECE(span) _Pragma("unroll 4") for (; at + (span) <= end; at += (span))

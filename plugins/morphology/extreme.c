@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 #define MAX_SLIDING_RADIUS 24
+/* Longer windows cover a block's rows and the widest vector, which lets them share a program. */
+#define MAX_SHORT_RADIUS 7
 #define MAX_LINE_TAPS 9
 /* A disk up to this size is quickest read sample by sample. */
 #define MAX_PLAIN_DISK 3
@@ -15,8 +17,6 @@
 static const char source[] = {
 #include "kernels/morphology/extreme.cl.inc"
 };
-
-typedef enum axis { X, Y, Z, T } axis;
 
 typedef struct search {
     ht_step *step;
@@ -48,26 +48,29 @@ static const ht_image *add_pass(const search *self, ht_pass pass)
     return self->step->pass(self->step, &pass);
 }
 
-static const ht_image *slide(const search *self, const ht_image *input, axis along, int radius,
+static const ht_image *slide(const search *self, const ht_image *input, int along, int radius,
                              unsigned flags)
 {
-    ht_size block = along == X ? (ht_size){8, 1} : (ht_size){1, 16};
-    return add_pass(self, (ht_pass){.name = along == X ? "across" : "down",
-                                    .flags = flags,
-                                    .inputs = {input},
-                                    .halo = {along == X ? radius : 0, along == Y ? radius : 0},
-                                    .cpu_block = block,
-                                    .gpu_block = along == X ? (ht_size){4, 1} : (ht_size){1, 8},
-                                    .defines = {{"RADIUS", radius}}});
+    ht_size block = along == HT_ALONG_X ? (ht_size){8, 1} : (ht_size){1, 16};
+    return add_pass(
+        self,
+        (ht_pass){.name = along == HT_ALONG_X ? "across" : "down",
+                  .flags = flags,
+                  .inputs = {input},
+                  .halo = {along == HT_ALONG_X ? radius : 0, along == HT_ALONG_Y ? radius : 0},
+                  .cpu_block = block,
+                  .gpu_block = along == HT_ALONG_X ? (ht_size){4, 1} : (ht_size){1, 8},
+                  .defines = {{"SHORT_RADIUS", radius <= MAX_SHORT_RADIUS ? radius : 0}},
+                  .constants = {{"radius", radius}}});
 }
 
 /* Adds the fewest taps on lines of radius `from` that cover a line of radius `to`, at column x. */
-static void cover(taps *list, axis along, int from, int to, int x)
+static void cover(taps *list, int along, int from, int to, int x)
 {
     int side = 2 * from + 1, spare = to - from, gaps = (2 * spare + side - 1) / side;
     for (int i = 0; i <= gaps; i++) {
         int32_t *offset = list->offsets[list->count++];
-        offset[X] = x;
+        offset[HT_ALONG_X] = x;
         offset[along] += least((int64_t)i * side - spare, spare);
     }
 }
@@ -77,25 +80,25 @@ static const ht_image *read_taps(const search *self, const ht_image *input, taps
 {
     int halo[HT_AXIS_COUNT] = {0};
     for (int i = 0; i < list.count; i++)
-        for (int along = X; along <= T; along++)
+        for (int along = HT_ALONG_X; along <= HT_ALONG_T; along++)
             if (abs(list.offsets[i][along]) > halo[along])
                 halo[along] = abs(list.offsets[i][along]);
     return add_pass(self,
                     (ht_pass){.name = "taps",
                               .flags = flags,
                               .inputs = {input},
-                              .halo = {halo[X], halo[Y], halo[Z]},
-                              .halo_t = halo[T],
+                              .halo = {halo[HT_ALONG_X], halo[HT_ALONG_Y], halo[HT_ALONG_Z]},
+                              .halo_t = halo[HT_ALONG_T],
                               .cpu_block = {8, 1},
                               .defines = {{"TAPS", list.count}},
                               .tables = {{"offsets", HT_INT32, 4L * list.count, list.offsets}}});
 }
 
 /* `flags` are for the last pass. */
-static line lengthen(const search *self, line from, axis along, int radius, unsigned flags)
+static line lengthen(const search *self, line from, int along, int radius, unsigned flags)
 {
     while (from.radius < radius) {
-        bool slides = !from.radius && along < Z;
+        bool slides = !from.radius && along < HT_ALONG_Z;
         int next =
             least(radius, slides ? MAX_SLIDING_RADIUS : (2 * from.radius + 1) * MAX_LINE_TAPS / 2);
         unsigned own_flags = next == radius ? flags : HT_PARTIAL;
@@ -113,7 +116,7 @@ static line lengthen(const search *self, line from, axis along, int radius, unsi
 }
 
 /* A line longer than the image meets nothing new, under any border rule. */
-static const ht_image *along_axis(const search *self, const ht_image *input, axis along, int radius,
+static const ht_image *along_axis(const search *self, const ht_image *input, int along, int radius,
                                   int64_t size)
 {
     return lengthen(self, (line){input, 0}, along, least(radius, size), 0).image;
@@ -125,19 +128,20 @@ static const ht_image *over_disk(const search *self, const ht_image *input, ht_w
 {
     const ht_image *result = NULL;
     line column = {input, 0};
-    for (int x = disk.radii[X]; x >= 0;) {
-        int shortest = ht_window_reach(disk, Y, x);
-        int longest = disk.radii[Y] <= MAX_PLAIN_DISK ? disk.radii[Y] : 2 * shortest;
+    for (int x = disk.radii[HT_ALONG_X]; x >= 0;) {
+        int shortest = ht_window_reach(disk, HT_ALONG_Y, x);
+        int longest =
+            disk.radii[HT_ALONG_Y] <= MAX_PLAIN_DISK ? disk.radii[HT_ALONG_Y] : 2 * shortest;
         int64_t most_taps = (2L * x + 1) * (2 * MAX_PLAIN_DISK + 1);
         taps list = {self->step->allocate(self->step, most_taps, sizeof *list.offsets), 0};
         if (!list.offsets)
             return NULL;
-        for (; x >= 0 && ht_window_reach(disk, Y, x) <= longest; x--) {
-            cover(&list, Y, shortest, ht_window_reach(disk, Y, x), x);
+        for (; x >= 0 && ht_window_reach(disk, HT_ALONG_Y, x) <= longest; x--) {
+            cover(&list, HT_ALONG_Y, shortest, ht_window_reach(disk, HT_ALONG_Y, x), x);
             if (x)
-                cover(&list, Y, shortest, ht_window_reach(disk, Y, x), -x);
+                cover(&list, HT_ALONG_Y, shortest, ht_window_reach(disk, HT_ALONG_Y, x), -x);
         }
-        column = lengthen(self, column, Y, shortest, HT_PARTIAL);
+        column = lengthen(self, column, HT_ALONG_Y, shortest, HT_PARTIAL);
         const ht_image *part = read_taps(self, column.image, list, 0);
         result =
             result ? add_pass(self, (ht_pass){.name = "either", .inputs = {part, result}}) : part;
@@ -149,15 +153,15 @@ const ht_image *ht_extreme(ht_step *step, const ht_image *input, ht_window windo
 {
     if (!input || ht_window_samples(window) == 1)
         return input;
-    if (window.disk &&
-        (window.radii[X] > HT_MAX_RANK_RADIUS || window.radii[Y] > HT_MAX_RANK_RADIUS))
+    if (window.disk && (window.radii[HT_ALONG_X] > HT_MAX_RANK_RADIUS ||
+                        window.radii[HT_ALONG_Y] > HT_MAX_RANK_RADIUS))
         return step->refuse(
             step, "radius",
             "the limit for a disk is a radius of %d; lower it, or use shape = square",
             HT_MAX_RANK_RADIUS);
     const search self = {step, greatest};
     const ht_image *result = input;
-    for (int along = T; along >= (window.disk ? Z : X); along--)
+    for (int along = HT_ALONG_T; along >= (window.disk ? HT_ALONG_Z : HT_ALONG_X); along--)
         result = along_axis(&self, result, along, window.radii[along], ht_size_along(input, along));
     if (window.disk)
         result = over_disk(&self, result, window);

@@ -9,6 +9,9 @@
 #define MAX_MOMENT_BANDS 1024
 /* What one more pass costs for each sample, counted in reads. */
 #define PASS_COST 10
+/* Up to these, a radius is built into the kernel. A longer sum would gain little from that. */
+#define MAX_SHORT_SUM 1
+#define MAX_SHORT_MOMENTS 16
 #define DISK_ROWS 8
 
 enum { ACROSS = HT_ALONG_X, DOWN = HT_ALONG_Y };
@@ -42,20 +45,24 @@ static ladder cheapest_ladder(const ht_image *input, int axis, int length, int s
     return best;
 }
 
+static void append(ht_named *list, ht_named entry)
+{
+    while (list->name)
+        list++;
+    *list = entry;
+}
+
 /* Adds `pass`, with the lowest `levels` of a ladder as its inputs. */
 static const ht_image *add_window(ht_step *step, ht_pass pass, const ladder *from, int levels,
                                   int radius)
 {
-    const ht_named defines[] = {{"AXIS", from->axis},
-                                {"RADIUS", radius},
-                                {"LEVELS", levels},
-                                {"SPAN1", from->spans[1]},
-                                {"SPAN2", from->spans[2]}};
-    ht_named *define = pass.defines;
-    while (define->name)
-        define++;
-    for (size_t i = 0; i < sizeof defines / sizeof *defines; i++)
-        define[i] = defines[i];
+    append(pass.defines, (ht_named){"AXIS", from->axis});
+    append(pass.defines, (ht_named){"LEVELS", levels});
+    const int most = pass.flags & HT_ALL_BANDS ? MAX_SHORT_MOMENTS : MAX_SHORT_SUM;
+    append(pass.defines, (ht_named){"SHORT_RADIUS", radius <= most ? radius : -1});
+    append(pass.constants, (ht_named){"radius", radius});
+    append(pass.constants, (ht_named){"span1", from->spans[1]});
+    append(pass.constants, (ht_named){"span2", from->spans[2]});
     for (int level = 0; level < levels; level++)
         pass.inputs[level] = from->images[level];
     ht_set_halo(&pass, from->axis, radius);
@@ -69,7 +76,7 @@ static const ht_image *add_window(ht_step *step, ht_pass pass, const ladder *fro
 /* The rows of a block, all of whose windows must overlap. */
 static int rows_for(int radius)
 {
-    return radius >= 16 ? 16 : radius >= 4 ? 8 : radius >= 2 ? 4 : radius >= 1 ? 2 : 1;
+    return radius >= 16 ? 16 : radius >= 8 ? 8 : radius >= 2 ? 4 : radius >= 1 ? 2 : 1;
 }
 
 /* Without a divisor the sum is partial. */

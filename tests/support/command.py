@@ -50,17 +50,28 @@ def environment(changes):
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 
+def environment_for(args, changes):
+    """PoCL compiles a program twice to store it, unless its kernels are called directly. A test's
+    few runs never earn that back, so those that go through the driver have halotile's cache off."""
+    through_driver = "images" in args or "opencl.so" in str((changes or {}).get("LD_PRELOAD"))
+    return environment(
+        {"HALOTILE_CACHE_DIR": os.devnull} | (changes or {}) if through_driver else changes
+    )
+
+
 def start(*args, env=None, **options):
     """Starts the command and returns its Popen."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
-    return subprocess.Popen(command_line(args), env=environment(env), **options)
+    return subprocess.Popen(command_line(args), env=environment_for(args, env), **options)
 
 
 def run(*args, env=None, **options):
     """Runs the command and checks nothing. `env` holds changes, where None removes a variable;
     other options go to subprocess.run."""
     options = {"capture_output": True, "text": True, "timeout": 300, **options}
-    return subprocess.run(command_line(args), env=environment(env), check=False, **options)
+    return subprocess.run(
+        command_line(args), env=environment_for(args, env), check=False, **options
+    )
 
 
 def halotile(*args, says=None, **options):

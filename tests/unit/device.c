@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "device/device.h"
+#include "device/pocl/division.h"
 
 static const char source[] = "kernel void add(int amount, global int *to, global const int *from)\n"
                              "{ int i = get_global_id(0); to[i] += from[i] + amount; }\n"
@@ -135,7 +136,7 @@ static void test_built_once(fixture *test, G_GNUC_UNUSED const void *data)
     ht_program *program = ask_for_program(test->device);
     g_assert_nonnull(program);
     g_assert_true(g_thread_join(other) == program);
-    ht_program_store(program, "none");
+    ht_program_store(program);
 
     tear_down(test, NULL);
     set_up(test, NULL);
@@ -162,6 +163,28 @@ static void test_shortage(fixture *test, G_GNUC_UNUSED const void *data)
     g_assert_error(error, ht_error_domain(), HT_NO_MEMORY);
 }
 
+#ifdef __x86_64__
+/* A wrong length would lead into the middle of the division, or past the step that follows it. */
+static void test_every_form_of_division(void)
+{
+    static int64_t zeros[64] __asm__("ht_zeros") __attribute__((used));
+    int steps = 0;
+    ht_divisions_forgive(true);
+    __asm__ volatile(
+        "xor %%ecx, %%ecx; xor %%r9d, %%r9d\n"
+        ".irp form, \"divb %%cl\", \"idivw %%cx\", \"idivq %%r9\", \"divl (%1)\", "
+        "\"divl 8(%1)\", \"idivq 256(%1)\", \"divl (%1,%%r9,4)\", \"divl 8(%1,%%rcx)\", "
+        "\"divl 256(%1,%%rcx)\", \"divl 0(,%1,1)\", \"divl ht_zeros(%%rip)\"\n"
+        "\\form; inc %0\n"
+        ".endr"
+        : "+b"(steps)
+        : "S"(zeros)
+        : "rax", "rcx", "rdx", "r9", "memory");
+    ht_divisions_forgive(false);
+    g_assert_cmpint(steps, ==, 11);
+}
+#endif
+
 int main(int argc, char **argv)
 {
     g_unsetenv("HALOTILE_CACHE_DIR");
@@ -173,5 +196,8 @@ int main(int argc, char **argv)
     g_test_add("/device/built-once", fixture, NULL, set_up, test_built_once, tear_down);
     g_test_add("/device/build-error", fixture, NULL, set_up, test_build_error, tear_down);
     g_test_add("/device/shortage", fixture, NULL, set_up, test_shortage, tear_down);
+#ifdef __x86_64__
+    g_test_add_func("/device/every-form-of-division", test_every_form_of_division);
+#endif
     return g_test_run();
 }

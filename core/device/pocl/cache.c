@@ -6,7 +6,7 @@
  * loaded. A note, which is a symbolic link, then leads from the program's key to that entry. The
  * entry's files are sealed: each gets its checksum in an extended attribute. For a program with no
  * note, all entries that lack a seal are checked. */
-#include "device/pocl_cache.h"
+#include "device/pocl/cache.h"
 
 #include <libdeflate.h>
 #include <link.h>
@@ -186,25 +186,26 @@ GHashTable *ht_pocl_mend(const char *key)
     return loaded_entries();
 }
 
-/* PoCL names a variant by its work-group, and the one for any work-group 0-0-0. */
-static int share_if_named(struct dl_phdr_info *object, size_t size G_GNUC_UNUSED, void *kernel)
+static void seal_entries(const char *key, const char *entries)
 {
-    g_autofree char *variant = g_path_get_dirname(object->dlpi_name);
-    g_autofree char *folder = g_path_get_dirname(variant);
-    g_autofree char *file = g_strconcat(kernel, ".so", NULL);
-    g_autofree char *ending = g_build_filename("/", kernel, "1-1-1-goffs0-smallgrid", file, NULL);
-    if (!g_str_has_suffix(object->dlpi_name, ending))
-        return 0;
-    g_autofree char *general = g_build_filename(folder, "0-0-0", NULL);
-    g_autofree char *path = g_build_filename(general, file, NULL);
-    G_GNUC_UNUSED bool shared =
-        g_mkdir_with_parents(general, 0700) == 0 && link(object->dlpi_name, path) == 0;
-    return 0;
+    g_autofree char *known = ht_pocl_note_load(key);
+    if (*entries && g_strcmp0(known, entries) != 0)
+        ht_pocl_note_store(key, entries);
+    visit_entries(entries, seal_file);
 }
 
-void ht_pocl_share_code(const char *kernel)
+/* A binary names its entry in its header. */
+void ht_pocl_seal_binary(const char *key, GBytes *binary)
 {
-    dl_iterate_phdr(share_if_named, (void *)kernel);
+    enum { HEADER_BYTES = 128 };
+    g_autoptr(GRegex) name = g_regex_new("[A-P]{2}/[A-P]{30,}", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match_full(name, g_bytes_get_data(binary, NULL),
+                            (gssize)MIN(g_bytes_get_size(binary), HEADER_BYTES), 0, 0, &match,
+                            NULL))
+        return;
+    g_autofree char *entry = g_match_info_fetch(match, 0);
+    seal_entries(key, entry);
 }
 
 /* Other threads may have loaded programs meanwhile. To check their entries too does no harm. */
@@ -217,8 +218,5 @@ void ht_pocl_seal(const char *key, GHashTable *loaded_before)
     for (void *entry; g_hash_table_iter_next(&each, &entry, NULL);)
         if (!g_hash_table_contains(loaded_before, entry))
             g_string_append_printf(entries, "%s%s", entries->len ? " " : "", (char *)entry);
-    g_autofree char *known = ht_pocl_note_load(key);
-    if (entries->len && g_strcmp0(known, entries->str) != 0)
-        ht_pocl_note_store(key, entries->str);
-    visit_entries(entries->str, seal_file);
+    seal_entries(key, entries->str);
 }

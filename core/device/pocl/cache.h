@@ -13,10 +13,8 @@ GHashTable *ht_pocl_mend(const char *key);
  * ht_pocl_mend. */
 void ht_pocl_seal(const char *key, GHashTable *loaded_before);
 
-/* Before PoCL hands out a program's binary, it compiles each kernel again for work-groups of any
- * size. For a kernel that only ever has one work-item, this files the code that has already run
- * under that name, which saves a quarter of a first run. */
-void ht_pocl_share_code(const char *kernel);
+/* The same for a program whose kernels PoCL will not run, by the binary that it has handed out. */
+void ht_pocl_seal_binary(const char *key, GBytes *binary);
 
 /* A note is a short text that is stored in PoCL's cache, and is deleted with it. Loading returns
  * NULL if there is none. */
