@@ -1,5 +1,6 @@
 """What a run may replace, what the new file keeps of the old, and when it reaches the disk."""
 
+import errno
 import os
 import shutil
 import subprocess
@@ -10,7 +11,16 @@ import pytest
 import tifffile
 
 from abi.names import FIRST
-from support import assert_same, fails, halotile, halotile_json, read_image, run, write_image
+from support import (
+    assert_same,
+    fails,
+    halotile,
+    halotile_json,
+    random_image,
+    read_image,
+    run,
+    write_image,
+)
 from support.batches import add_images, names_in, statuses
 from support.faults import fault
 from support.outputs import gdal_open
@@ -222,6 +232,21 @@ def test_only_a_fresh_output_of_a_plain_run_is_not_flushed(attributes, shims):
     assert calls(shims, "--resume")[:2] == ["fsync", "linkat"]
     shutil.rmtree("out")
     assert calls(shims, no_xattr=1) == ["fsync", "linkat"]
+
+
+def test_a_flush_that_fails_on_the_way_fails_the_output(shims):
+    """The system tells of a lost write only once, so the last flush would say that all is well."""
+    if "tmpfs" in subprocess.check_output(["stat", "-fc%T", "."], text=True):
+        pytest.skip("a file in memory is not flushed on the way")
+    Path("out").mkdir()
+    image = random_image((3000, 4000), "float32")
+    job = *COPY, write_image("large.tif", image), "-o", Path("out/x.tif").absolute(), "--sync"
+    job += "--set", "output.compression=none"
+    env = fault(shims / "files.so", "fdatasync", 1, path=Path("out").absolute(), status=errno.EIO)
+    assert "Input/output error" in fails(1, *job, env=env)
+    assert not Path("out/x.tif").exists()
+    halotile(*job)
+    assert_same(read_image("out/x.tif"), image)
 
 
 def test_resume_does_not_trust_what_a_restart_may_have_lost(attributes):

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import tempfile
 
 import numpy as np
 import pytest
@@ -563,3 +564,16 @@ def test_lerc_holds_nothing_of_the_heap(tmp_path, bands):
         halotile(*words, env={"MALLOC_PERTURB_": output.stem})
     assert outputs[0].read_bytes() == outputs[1].read_bytes()
     assert_same(gdal_read(outputs[0]), image)
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="there is no tmpfs")
+@pytest.mark.parametrize("tile", ["256", "strips"])
+def test_a_large_file_in_memory(tmp_path, tile):
+    """It is given huge pages while several threads write to it."""
+    image = random_image((2301, 2503), "float32")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        keys = f"output compression=none tile={tile}"
+        source, output = write_image(tmp_path / "in.tif", image), f"{folder}/out.tif"
+        halotile("run", "-q", "-e", keys, source, "-o", output, "--threads", 4)
+        assert_same(read_image(output), image)
+        assert os.path.getsize(output) < 1.05 * image.nbytes

@@ -79,10 +79,15 @@ static bool put_on_disk(ht_atomic_file *file)
     return file->is_on_disk;
 }
 
+bool ht_atomic_file_needs_flush(const ht_atomic_file *file, bool sync)
+{
+    return sync || (file->overwrite && access(file->path, F_OK) == 0);
+}
+
 bool ht_atomic_file_settle(ht_atomic_file *file, bool sync, GError **error)
 {
-    bool replaces = file->overwrite && access(file->path, F_OK) == 0;
-    bool may_wait = !sync && !replaces && !file->is_shared && ht_unflushed_mark(file->fd);
+    bool may_wait =
+        !ht_atomic_file_needs_flush(file, sync) && !file->is_shared && ht_unflushed_mark(file->fd);
     if (!may_wait && !put_on_disk(file))
         return ht_fail_with_errno(error);
     return ht_file_flush(file->fd, error);

@@ -18,6 +18,8 @@ ht_atomic_file *ht_atomic_file_share(ht_comm *comm, const char *path, bool overw
 
 /* The descriptor is open for reading and writing, and belongs to `file`. */
 int ht_atomic_file_fd(const ht_atomic_file *file);
+/* Whether it is sure to be put on the disk before it gets its name. */
+bool ht_atomic_file_needs_flush(const ht_atomic_file *file, bool sync);
 
 /* Call this after the last write. It reports the errors that a file system has held back, and with
  * `sync` it waits for the disk. A file that is not on disk yet is marked as unflushed.h says. */

@@ -7,6 +7,8 @@ core_libcore_la_SOURCES += \
 	core/io/cache.h \
 	core/io/comm.c \
 	core/io/comm.h \
+	core/io/huge_pages.c \
+	core/io/huge_pages.h \
 	core/io/identity.c \
 	core/io/identity.h \
 	core/io/installed.c \
@@ -38,4 +40,6 @@ core_libcore_la_SOURCES += \
 	core/io/url.c \
 	core/io/url.h \
 	core/io/write_behind.c \
-	core/io/write_behind.h
+	core/io/write_behind.h \
+	core/io/write_queue.c \
+	core/io/write_queue.h

@@ -14,8 +14,10 @@
 
 #include "base/machine.h"
 #include "io/bytes.h"
+#include "io/huge_pages.h"
 #include "io/meter.h"
 #include "io/write_behind.h"
+#include "io/write_queue.h"
 
 /* A smaller file is not worth a thread, nor a smaller write the calls that mapping takes. */
 enum { ALLOCATION_STEP = 8 << 20, LEAST_MAPPED_WRITE = 32 << 10 };
@@ -31,6 +33,8 @@ struct ht_preallocation {
     atomic_bool stopping;
     bool started, stops_at_first_write;
     ht_write_behind *behind; /* NULL on tmpfs */
+    ht_huge_pages *pages;    /* NULL on a disk */
+    ht_write_queue *queue;
     pthread_t thread;
 };
 
@@ -41,6 +45,7 @@ static void *allocate(void *user)
     self->writers++;
     while (self->allocated < self->bytes && !self->stopping) {
         int64_t step = MIN(ALLOCATION_STEP, self->bytes - self->allocated);
+        ht_huge_pages_claim(self->pages, step, self->allocated);
         if (fallocate(self->fd, 0, self->allocated, step) != 0)
             break;
         self->allocated += step;
@@ -61,22 +66,43 @@ static bool has_addresses_to_spare(void)
     return getrlimit(RLIMIT_AS, &addresses) == 0 && addresses.rlim_cur == RLIM_INFINITY;
 }
 
-ht_preallocation *ht_preallocation_start(int fd, int64_t bytes)
+static bool write_now(void *user, const void *data, int64_t bytes, int64_t offset, GError **error)
+{
+    ht_preallocation *self = user;
+    self->writers++;
+    bool written = ht_write_at(self->fd, data, bytes, offset, error);
+    self->writers--;
+    if (self->behind)
+        ht_write_behind_note(self->behind, bytes, offset);
+    return written;
+}
+
+ht_preallocation *ht_preallocation_start(int fd, int64_t bytes, bool flushes)
 {
     ht_preallocation *self = g_new0(ht_preallocation, 1);
     self->fd = fd;
     self->bytes = bytes;
+    self->queue = ht_write_queue_new(write_now, self);
     const bool in_memory = is_in_memory(fd);
-    self->behind = in_memory ? NULL : ht_write_behind_new(fd);
+    self->behind = in_memory ? NULL : ht_write_behind_new(fd, flushes);
     if (bytes < ALLOCATION_STEP)
         return self;
     self->stops_at_first_write = in_memory && ht_machine_processors() < CROWD;
+    if (in_memory && has_addresses_to_spare())
+        self->pages = ht_huge_pages_new(fd, bytes);
     if (in_memory && !self->stops_at_first_write && has_addresses_to_spare()) {
         void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
         self->mapping = mapping == MAP_FAILED ? NULL : mapping;
     }
     self->started = pthread_create(&self->thread, NULL, allocate, self) == 0;
     return self;
+}
+
+bool ht_preallocation_finish(ht_preallocation *self, GError **error)
+{
+    const bool is_sound = !self->behind || ht_write_behind_stop(self->behind, error);
+    ht_preallocation_free(self);
+    return is_sound;
 }
 
 void ht_preallocation_free(ht_preallocation *self)
@@ -87,6 +113,8 @@ void ht_preallocation_free(ht_preallocation *self)
     if (self->mapping)
         munmap(self->mapping, self->bytes);
     g_clear_pointer(&self->behind, ht_write_behind_free);
+    g_clear_pointer(&self->pages, ht_huge_pages_free);
+    ht_write_queue_free(self->queue);
     g_free(self);
 }
 
@@ -113,10 +141,6 @@ bool ht_preallocation_write(ht_preallocation *self, const void *data, int64_t by
         return true;
     if (self->stops_at_first_write)
         self->stopping = true;
-    self->writers++;
-    bool written = ht_write_at(self->fd, data, bytes, offset, error);
-    self->writers--;
-    if (self->behind)
-        ht_write_behind_note(self->behind, bytes, offset);
-    return written;
+    ht_huge_pages_claim(self->pages, bytes, offset);
+    return ht_write_queue_put(self->queue, data, bytes, offset, error);
 }

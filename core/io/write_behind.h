@@ -5,13 +5,17 @@
 #ifndef HT_IO_WRITE_BEHIND_H
 #define HT_IO_WRITE_BEHIND_H
 
-#include <stdint.h>
+#include "base/error.h"
 
 typedef struct ht_write_behind ht_write_behind;
 
-/* Free it before the file is closed. That does not wait for the rest of the file. */
-ht_write_behind *ht_write_behind_new(int fd);
+/* Free it before the file is closed. That waits only for the round that is under way. If the file
+ * is to be flushed in the end, `flushes` has that begin now: a disk has a cache of its own. */
+ht_write_behind *ht_write_behind_new(int fd, bool flushes);
 void ht_write_behind_free(ht_write_behind *self);
+
+/* Sends no more. Fails if a flush has failed, which a later one might not report again. */
+bool ht_write_behind_stop(ht_write_behind *self, GError **error);
 
 /* Says that these bytes have been written. It never waits for the disk, and is safe on several
  * threads at once. */

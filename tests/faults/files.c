@@ -154,6 +154,11 @@ int fsync(int fd)
     ON_DESCRIPTOR(fsync, fd);
 }
 
+int fdatasync(int fd)
+{
+    ON_DESCRIPTOR(fdatasync, fd);
+}
+
 /* As in Linux, the descriptor is gone even if the call fails. */
 int close(int fd)
 {

@@ -24,3 +24,7 @@ tests_unit_writer_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/unit/url
 tests_unit_url_CPPFLAGS = $(CORE_CPPFLAGS)
 tests_unit_url_LDADD = $(UNIT_LIBS)
+
+check_PROGRAMS += tests/unit/write_queue
+tests_unit_write_queue_CPPFLAGS = $(CORE_CPPFLAGS)
+tests_unit_write_queue_LDADD = $(UNIT_LIBS)

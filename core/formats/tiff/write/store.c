@@ -9,16 +9,18 @@
 
 enum { COPY_BYTES = 1 << 20, FRAME_BYTES = 4 };
 
-bool ht_tiff_store_open(ht_tiff_store *store, const ht_tiff_layout *layout, int fd, int spool,
-                        GError **error)
+bool ht_tiff_store_open(ht_tiff_store *store, const ht_tiff_layout *layout,
+                        const ht_atomic_file *file, int spool, GError **error)
 {
     store->layout = layout;
-    store->fd = fd;
+    store->fd = ht_atomic_file_fd(file);
     store->spool = spool;
     int64_t fixed_end = layout->data_start + layout->fixed_bytes;
     store->end = spool < 0 ? fixed_end : 0;
     bool allocates = layout->fixed_bytes && ht_shared_is_root(layout->request->comm);
-    store->preallocation = ht_preallocation_start(fd, allocates ? fixed_end : 0);
+    store->preallocation =
+        ht_preallocation_start(store->fd, allocates ? fixed_end : 0,
+                               ht_atomic_file_needs_flush(file, layout->request->sync));
     store->places = g_try_new0(ht_tiff_place, layout->block_count);
     return store->places ||
            ht_fail(error, HT_FAILED, "no memory to index %" PRId64 " blocks; use a larger tile",

@@ -4,6 +4,7 @@
 
 #include "formats/tiff/write/encoder.h"
 #include "formats/tiff/write/layout.h"
+#include "io/atomic_file.h"
 #include "io/preallocation.h"
 
 typedef struct ht_tiff_place {
@@ -22,8 +23,8 @@ typedef struct ht_tiff_store {
     int64_t held_bytes;
 } ht_tiff_store;
 
-bool ht_tiff_store_open(ht_tiff_store *store, const ht_tiff_layout *layout, int fd, int spool,
-                        GError **error);
+bool ht_tiff_store_open(ht_tiff_store *store, const ht_tiff_layout *layout,
+                        const ht_atomic_file *file, int spool, GError **error);
 void ht_tiff_store_clear(ht_tiff_store *store);
 
 /* It is safe on several threads at once, and takes no lock. */

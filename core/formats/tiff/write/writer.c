@@ -181,7 +181,7 @@ static bool open_files(ht_tiff_writer *writer, GError **error)
     /* The ranks wait here, so that none takes up room on the disk before all have measured it. */
     return ht_shared_agree(request->comm, "layout", layout->data_start + layout->most_bytes,
                            error) &&
-           ht_tiff_store_open(&writer->store, layout, fd, writer->spool, error);
+           ht_tiff_store_open(&writer->store, layout, writer->file, writer->spool, error);
 }
 
 static void warn_of_lost_rpcs(const ht_write_request *request)
@@ -212,9 +212,10 @@ static bool complete_file(ht_tiff_writer *writer, GError **error)
     ht_comm *comm = writer->request.comm;
     bool sync = writer->request.sync;
     if (!ht_tiff_sinks_finish(writer->sinks, error) ||
-        !ht_tiff_store_flush(&writer->store, error) || !merge_validity(&writer->layout, error))
+        !ht_tiff_store_flush(&writer->store, error) ||
+        !ht_preallocation_finish(g_steal_pointer(&writer->store.preallocation), error) ||
+        !merge_validity(&writer->layout, error))
         return false;
-    g_clear_pointer(&writer->store.preallocation, ht_preallocation_free);
     writer->layout.swept = true;
     int fd = ht_atomic_file_fd(writer->file);
     if ((writer->spool >= 0 && !ht_tiff_store_unspool(&writer->store, error)) ||
