@@ -142,15 +142,15 @@ def test_each_read_fails_in_turn(tools):
 
 
 def test_each_call_on_a_spill_fails_in_turn(tools):
-    """A fold's result is spilled, here in two blocks."""
+    """A fold that another step reads is spilled, here in two blocks."""
     stack = random_image((3, 21, 300), "uint16")
     Path("in").mkdir()
     tifffile.imwrite("in/a.tif", stack, imagej=True, metadata={"axes": "ZYX"})
-    Path("fold.ini").write_text("[project]\n[output]\ncompression = none\n")
+    Path("fold.ini").write_text("[project]\n[flip]\n[output]\ncompression = none\n")
     env = fault(tools / "files.so", "*", status=errno.EIO, path=Path("runs").absolute())
     env["HALOTILE_CACHE_DIR"] = tools / "cache"
     functions, errors = fail_each_call(tools, "fold.ini", env)
-    assert_same(read_image("runs/0/a.tif"), stack.max(0))
+    assert_same(read_image("runs/0/a.tif"), stack.max(0)[:, ::-1])
     assert {"ftruncate", "pwrite", "pread"} <= functions
     assert sum("a temporary file in" in error for error in errors) >= 5
     for error in errors - {"1 of 1 files failed"}:
@@ -316,7 +316,9 @@ def test_two_devices_give_the_pixels_of_one():
     add_images("in", "a.tif", "b.tif", "c.tif", shape=(301, 403))
     args = ["run", "-e", "gaussian sigma=1", "-e", "stretch", "-e", "output compression=deflate"]
     halotile(*args, "-q", "in", "-o", "one")
-    said = halotile(*args, "in", "-o", "two", "--tile", "64x64", "-v", says="3 done", env=TWO_CPUS)
+    # From the cache, one device might be done with a sweep before the other has begun.
+    env = {**TWO_CPUS, "HALOTILE_CACHE_DIR": os.devnull}
+    said = halotile(*args, "in", "-o", "two", "--tile", "64x64", "-v", says="3 done", env=env)
     built = Counter(re.findall(r"program (\w+): (?:built|loaded)", said.stderr))
     assert set(built.values()) == {2}
     for name in names_in("in"):
@@ -333,7 +335,7 @@ def test_memory_on_the_device_serves_file_after_file(tools):
 
 
 def test_runs_at_the_same_time_share_a_new_program_cache():
-    """It gets the program, and the verdict on the device."""
+    """They leave what one run alone does."""
     names = numbered_images(3)
     env = {"HALOTILE_CACHE_DIR": Path("cache").absolute()}
     runs = [start(*BATCH[:5], "--shard", f"{shard}/3", env=env) for shard in range(3)]
@@ -343,7 +345,9 @@ def test_runs_at_the_same_time_share_a_new_program_cache():
     shutil.rmtree("out")
     said = halotile(*BATCH, "-v", says="loaded from the cache", env=env).stderr
     assert "built in" not in said
-    assert [Path(name).suffix for name in names_in("cache")] == [".program"] * 2
+    shutil.rmtree("out")
+    halotile(*BATCH, "-q", env={"HALOTILE_CACHE_DIR": Path("alone").absolute()})
+    assert names_in("cache") == names_in("alone") != []
 
 
 @pytest.mark.parametrize("lost", [[], ["a.more.tif"]])

@@ -7,7 +7,16 @@ import numpy as np
 import pytest
 import tifffile
 
-from support import ROOT, assert_same, compile_c, halotile, random_image, read_image, write_image
+from support import (
+    ROOT,
+    assert_close,
+    assert_same,
+    compile_c,
+    halotile,
+    random_image,
+    read_image,
+    write_image,
+)
 from support.examples import EXAMPLES, steps_of, wants_of
 from support.outputs import gdal_open, gdal_read
 from support.pipelines import as_ini, branches, place_inputs
@@ -76,7 +85,8 @@ def test_a_region_has_the_statistics_of_the_whole(tmp_path, run_region):
     assert_same(read_image(tmp_path / "part/out.tif"), whole[1, 2:32, 590:597])
 
 
-def test_a_region_reads_only_what_it_depends_on(tmp_path, run_region):
+@pytest.mark.parametrize("method", ["max", "sum"])
+def test_a_region_reads_only_what_it_depends_on(tmp_path, run_region, method):
     """The tiles that the region does not need are damaged, so reading one would fail."""
     stack = random_image((3, 256, 512), "uint16")
     options = {"axes": "ZYX", "tile": (64, 64), "compression": "zlib"}
@@ -92,9 +102,9 @@ def test_a_region_reads_only_what_it_depends_on(tmp_path, run_region):
         for offset in far:
             file.seek(offset)
             file.write(bytes(16))
-    said = run_region(as_ini("project method=max"), source, (10, 20), (100, 50), whole=False)
-    assert "spill of" in said
-    assert_same(read_image(tmp_path / "part/out.tif"), stack.max(0)[20:70, 10:110])
+    said = run_region(as_ini(f"project method={method}"), source, (10, 20), (100, 50), whole=False)
+    assert ("spill of" in said) == (method == "sum")
+    assert_close(read_image(tmp_path / "part/out.tif"), getattr(stack, method)(0)[20:70, 10:110], 0)
 
 
 @pytest.mark.exhaustive

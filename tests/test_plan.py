@@ -161,3 +161,13 @@ def test_a_fold_has_a_tile_for_each_worker(tmp_path, axes):
     fold = sweeps("-e", "project", path, "--threads", 4)[0]
     width, height, _ = fold["tile"]
     assert 1 < fold["workers"] <= -(-700 // width) * -(-700 // height)
+
+
+def test_a_projection_goes_straight_to_its_output_and_counts_what_waits_there(tmp_path):
+    stack = np.zeros((2, 512, 20000), "uint8")
+    source = write_image(tmp_path / "in.tif", stack, axes="ZYX")
+    job = *steps("project", "output tile=512"), source, "--tile", "256x256"
+    (sweep,) = sweeps(*job)
+    panel = min(256 * sweep["tiles_across_a_panel"], 20000)
+    assert sweep["memory"]["waiting_output_bytes"] >= panel * 512
+    assert len(sweeps(*job, "--memory", "64M")) == 2

@@ -249,6 +249,7 @@ static const ht_compiled_plan *plan_last(ht_image_run *self, const ht_goals *goa
         return NULL;
     if (g_hash_table_size(request.stored) || self->executor.comm)
         return ht_image_run_plan_as_it_is(self, request.graph, goals, error);
+    request.is_final = !self->job->outputs.split;
     self->last_plan = ht_built_graph_find_plan(self->built, &request);
     if (self->last_plan)
         return self->last_plan;

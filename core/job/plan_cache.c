@@ -66,7 +66,7 @@ static GArray *key_of_request(const ht_plan_request *request)
                      (double)limits->memory, (double)limits->device_memory,
                      (double)limits->machine_memory, (double)limits->reserved,
                      (double)limits->tile[HT_X], (double)limits->tile[HT_Y],
-                     limits->keep_workspaces, limits->shares_spills);
+                     limits->keep_workspaces, limits->shares_spills, request->is_final);
     for (int i = 0; i < limits->device_count; i++)
         ht_cache_key_add_bytes(key, &limits->styles[i].profile, sizeof(void *));
     for (const ht_goal *goal = request->goals; goal < request->goals + request->goal_count;

@@ -120,6 +120,13 @@ static bool try_sweep(planner *self, ht_planned_sweep *planned, const ht_node **
 
 static bool add_spill(planner *self, const ht_node *node, GError **error);
 
+static void append_sweep(planner *self, ht_planned_sweep *planned)
+{
+    planned->flattens_voids =
+        planned->schedules[0][HT_CLEAN] && ht_sweep_flattens_voids(&planned->sweep);
+    g_ptr_array_add(self->plan->sweeps, planned);
+}
+
 /* Takes over `planned`, and adds it to the plan after the spills that it needs. */
 static bool add_sweep(planner *self, ht_planned_sweep *planned, GError **error)
 {
@@ -130,9 +137,7 @@ static bool add_sweep(planner *self, ht_planned_sweep *planned, GError **error)
             return false;
         }
     } while (cut);
-    planned->flattens_voids =
-        planned->schedules[0][HT_CLEAN] && ht_sweep_flattens_voids(&planned->sweep);
-    g_ptr_array_add(self->plan->sweeps, planned);
+    append_sweep(self, planned);
     return true;
 }
 
@@ -200,7 +205,7 @@ static ht_region region_of(const ht_goal *goal, const ht_node *node)
     return region;
 }
 
-static bool add_goal(planner *self, const ht_goal *goal, GError **error)
+static ht_planned_sweep *sweep_for(const planner *self, const ht_goal *goal)
 {
     size_t bytes = goal->delivery_count * sizeof *goal->deliveries;
     ht_planned_sweep *planned = g_new(ht_planned_sweep, 1);
@@ -210,7 +215,43 @@ static bool add_goal(planner *self, const ht_goal *goal, GError **error)
                                             .region = region_of(goal, goal->deliveries[0].node)},
                                   .purpose = g_strdup(goal->purpose),
                                   .times = goal->times};
-    return add_sweep(self, planned, error);
+    return planned;
+}
+
+/* Whether the goal is a fold's result just as a spill would hold it, and nothing else needs that.
+ * Under a ceiling the spill is kept, since two sweeps can each do with less memory than one. */
+static bool can_spare_spill(const planner *self, const ht_goal *goal)
+{
+    const ht_plan_request *request = self->request;
+    const ht_delivery *only = goal->deliveries;
+    return request->is_final && !request->limits.memory && request->goal_count == 1 &&
+           goal->delivery_count == 1 && ht_node_is_fold(only->node) &&
+           !g_hash_table_contains(self->stored, only->node) &&
+           only->type == ht_lossless_type(only->node) &&
+           (only->blocking.planar || only->node->image.bands == 1);
+}
+
+/* Returns false, and changes nothing, unless one sweep can do it all. */
+static bool add_fold_as_goal(planner *self, const ht_goal *goal)
+{
+    ht_planned_sweep *planned = sweep_for(self, goal);
+    planned->sweep.fold = goal->deliveries->node;
+    span_planes(&planned->sweep.region, planned->sweep.fold);
+    const ht_node *cut = NULL;
+    g_autoptr(GError) refusal = NULL;
+    const bool fits = try_sweep(self, planned, &cut, &refusal) && !cut;
+    if (fits)
+        append_sweep(self, planned);
+    else
+        free_sweep(planned);
+    self->least_memory = 0;
+    return fits;
+}
+
+static bool add_goal(planner *self, const ht_goal *goal, GError **error)
+{
+    return (can_spare_spill(self, goal) && add_fold_as_goal(self, goal)) ||
+           add_sweep(self, sweep_for(self, goal), error);
 }
 
 /* NULL if every goal is a whole image. */

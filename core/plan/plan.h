@@ -53,6 +53,9 @@ typedef struct ht_plan_request {
     GHashTable *stored;
     /* NULL, or by node index: nonzero for the nodes to spill whether or not that pays. */
     const int *forced;
+    /* No plan follows, and the goals are made whole, so a spill that is only copied can be spared.
+     */
+    bool is_final;
     ht_limits limits;
 } ht_plan_request;
 

@@ -25,7 +25,7 @@ typedef struct ht_sweep {
     GHashTable *stored;      /* from each node that an earlier sweep has spilled to its ht_feed */
     ht_delivery *deliveries; /* they are all of one size */
     int delivery_count;
-    /* NULL, or the fold that it computes. That is then its only delivery, and goes to a spill. */
+    /* NULL, or the fold that it computes. That is then its only delivery. */
     const ht_node *fold;
     ht_region region; /* what its tiles cover: a part of the deliveries, or of a fold's input */
 } ht_sweep;

@@ -196,10 +196,13 @@ ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedul
     int64_t rows = tile[HT_Y] * (has_columns ? 1 : ht_ceil_div(tiling->workers, tiling->panel));
     int64_t window[HT_GRID_AXES] = {panel[HT_X], MIN(rows + tile[HT_Y] / 2, panel[HT_Y]), depth,
                                     frames};
-    /* A fold goes through all its planes before it moves on to the next tile. */
-    if (sweep->fold)
+    /* A fold goes through all its planes before it moves on to the next tile, and makes one. */
+    int64_t delivered[HT_GRID_AXES] = {window[HT_X], window[HT_Y], depth, frames};
+    if (sweep->fold) {
+        delivered[ht_fold_axis(sweep->fold)] = 1;
         for (int axis = HT_X; axis <= HT_Y; axis++)
             panel[axis] = window[axis] = tile[axis];
+    }
     /* Without deep blocks, a column is one tile. */
     g_auto(box) of_column = box_of(schedule, &domain, (int64_t[]){tile[0], tile[1], depth, frames});
     g_auto(box) of_window = box_of(schedule, &domain, window);
@@ -248,7 +251,7 @@ ht_traffic ht_traffic_estimate(const ht_sweep *sweep, const ht_schedule *schedul
          delivery < sweep->deliveries + sweep->delivery_count; delivery++) {
         if (((const ht_value *)schedule->deliveries->pdata[delivery - sweep->deliveries])->resident)
             continue;
-        traffic.sink_bytes += waiting_bytes(delivery, &domain, tiling, window);
+        traffic.sink_bytes += waiting_bytes(delivery, &domain, tiling, delivered);
         traffic.cost += splitting_cost(delivery, &domain, tile);
         traffic.uncached_cost += splitting_cost(delivery, &domain, tile);
     }
