@@ -3,8 +3,9 @@
     python3 tools/bench/disk.py [--disk DIR] [--size N]
 
 Reading alone takes the input from the disk. Computing alone is the job on tmpfs. Writing alone puts
-as many bytes as the output has on the disk, and waits for them, as the job does with --sync. The
-cache that is emptied is this system's: the host of a virtual machine may have another.
+as many bytes as the output has on the disk, and waits for them, as the job does with --sync. Doing
+both shows how far the disk itself lets them overlap. The cache that is emptied is this system's:
+the host of a virtual machine may have another.
 
 It needs GNU time, SciPy and tifffile.
 """
@@ -37,12 +38,16 @@ def measure(trial: Trial, memory: Path, disk: Path, repeat: int) -> tables.Row:
         evict(stored)
         return halotile(disk / "output.tif", *trial.pipeline, stored, "--sync")
 
+    def copy() -> Timing:
+        evict(stored)
+        return transfer(stored, disk / "written", size, sync=True)
+
     parts = {
         "reading": read,
         "computing": lambda: halotile(memory / "output.tif", *trial.pipeline, source),
         "writing": lambda: transfer(None, disk / "written", size, sync=True),
     }
-    best = race({**parts, "all together": job}, repeat)
+    best = race({**parts, "reading and writing": copy, "all together": job}, repeat)
     trial.check(disk / "output.tif")
     ratio = best["all together"].seconds / max(best[part].seconds for part in parts)
     return {

@@ -187,6 +187,7 @@ DETAIL = [
     morphology("open", 3),
     morphology("close", 3),
     morphology("tophat", 15),
+    Job("rollingball radius=50", "cells", opencv(peer.rolling_ball), Check(1, 100), 2),
     morphology("blackhat", 15),
     Job("maxima radius=5", "cells", opencv(peer.maxima)),
     Job(
@@ -283,6 +284,8 @@ GEOMETRY = [
         opencv(peer.rotation),
         Check(1, share=0.005),
     ),
+    # The two find angles that differ a little, which shows at the edges of letters.
+    Job("straighten", "page", opencv(peer.straighten), Check(32, share=0.01), 2),
     # OpenCV has no Lanczos kernel of three lobes.
     resize(0.9, "lanczos"),
     resize(0.9, "linear", "INTER_LINEAR"),

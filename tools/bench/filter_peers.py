@@ -157,6 +157,32 @@ def rotation(cv: Any, image: Any) -> Any:
     return cv.warpAffine(image, cv.getRotationMatrix2D((centre, centre), 30, 1), (side, side))
 
 
+def rolling_ball(cv: Any, image: Any) -> Any:
+    """ImageJ's method for a radius of 50. scikit-image's is another, and a hundred times slower."""
+    y, x = np.ogrid[-9:10, -9:10]
+    ball = np.sqrt(np.maximum(12.5**2 - x**2 - y**2, 0))
+    lowest = cv.erode(cv.boxFilter(image, cv.CV_32F, (3, 3)), np.ones((4, 4), "u1"), anchor=(0, 0))
+    small = ndimage.grey_opening(lowest[::4, ::4], structure=ball)
+    return cv.subtract(image, cv.resize(small, image.shape[::-1]), dtype=cv.CV_16U)
+
+
+def straighten(cv: Any, page: Any) -> Any:
+    """The turn at which the rows of a small copy differ most, in ever finer steps."""
+
+    def turn(image: Any, degrees: float, **options: Any) -> Any:
+        matrix = cv.getRotationMatrix2D(((len(image) - 1) / 2,) * 2, degrees, 1)
+        return cv.warpAffine(image, matrix, image.shape, **options)
+
+    def contrast(degrees: float) -> float:
+        rows = cv.reduce(turn(small, degrees), 1, cv.REDUCE_SUM, dtype=cv.CV_32F)
+        return float(np.square(np.diff(rows.ravel())).sum())
+
+    small, best = 255 - cv.resize(page, (1000, 1000), interpolation=cv.INTER_AREA), 0.0
+    for step, reach in [(0.5, 30), (0.1, 4), (0.02, 4)]:
+        best = max(best + step * np.arange(-reach, reach + 1), key=contrast)
+    return turn(page, best, flags=cv.INTER_CUBIC, borderValue=255)
+
+
 def move(cv: Any, image: Any, shift: tuple[float, float], size: tuple[int, int]) -> Any:
     return cv.warpAffine(image, np.array([[1, 0, shift[0]], [0, 1, shift[1]]], float), size)
 

@@ -87,6 +87,18 @@ def nuclei(side: int) -> Array:
     return np.pad(image, (0, side - own), "symmetric")
 
 
+def page(side: int) -> Array:
+    """Lines of dark letters on white paper, which lean by 2 degrees."""
+    y, x = (axis.astype("f4") * 80 / side for axis in np.ogrid[:side, :side])
+    cos, sin = np.float32(np.cos(np.radians(2))), np.float32(np.sin(np.radians(2)))
+    along, down = x * cos - y * sin, y * cos + x * sin
+    letters = np.random.default_rng(12).random((100, 400)) < 0.6
+    ink = letters[down.astype("i2"), (4 * along).astype("i2")] & (down % 1 < 0.45)
+    ink &= (abs(along - 40) < 32) & (abs(down - 40) < 32)
+    paper: Array = ndimage.gaussian_filter(255 - ink * np.uint8(220), 1.5)
+    return paper
+
+
 def pits(side: int) -> Array:
     heights = landscape(min(side, LARGEST), 9, octaves=10) * 3000
     return np.pad(heights, (0, side - len(heights)), "symmetric")
@@ -120,6 +132,7 @@ MAKERS: dict[str, Callable[[int, Callable[[str], Array]], Any]] = {
     "dem": lambda side, _: landscape(side, 9) * 3000,
     "pits": lambda side, _: pits(side),
     "gray": lambda side, _: noisy(side, [1], 255, 4, "u1"),
+    "page": lambda side, _: page(side),
     "classes": lambda _, other: other("gray") // 16,
     "land": lambda _, other: other("gray") // 128,
     "flat": lambda side, _: (20000 + 10000 * landscape(side, 11, octaves=1)).astype("u2"),
