@@ -56,7 +56,7 @@ HT_EACH(axis, 2) {
 #endif
 }
 real sum = 0;
-#if LANES > 1
+#if LANES > 1 && SLIGHT
 /* In a slight turn, the lanes' windows mostly lie side by side and start in one of two rows. Whole
  * rows are then read, which is much faster than fetching each sample, and gives the same bits. */
 const HT_LANES_OF(int) rows = {starts[1]};

@@ -59,6 +59,9 @@ static ht_resampling turned_grid(const ht_image *input, double degrees, bool exp
                             (from_y - to_x * y_by_x - to_y * cosine) / 2, y_by_x, cosine}};
 }
 
+/* Up to this, a vector of pixels mostly comes from two rows. */
+#define SLIGHT_SLOPE 0.2
+
 static ht_image *sample(ht_step *step, const ht_resampling *grid, ht_kernel kernel)
 {
     static const int reaches[] = {
@@ -71,7 +74,8 @@ static ht_image *sample(ht_step *step, const ht_resampling *grid, ht_kernel kern
                     .flags = HT_LANES | (selects ? HT_SELECTS : ht_kernel_flags(kernel)),
                     .halo = {reaches[kernel], reaches[kernel]},
                     .border = HT_BORDER_NEAREST,
-                    .defines = {[1] = {"TAPS", 2 * reaches[kernel]}},
+                    .defines = {[1] = {"TAPS", 2 * reaches[kernel]},
+                                {"SLIGHT", grid->map[1] > 0 && fabs(grid->map[4]) < SLIGHT_SLOPE}},
                     .constants = {{"pi_squared", M_PI * M_PI}},
                     .width = grid->width,
                     .height = grid->height};
