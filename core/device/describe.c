@@ -120,10 +120,9 @@ ht_profile ht_device_untuned(const ht_device *device)
 }
 
 /* Some drivers, such as Mesa's Clover, offer only OpenCL 1.1, and the kernels need 1.2. */
-static char *flaw_of_version(inquiry *inquiry)
+static char *flaw_of_version(const ht_device *device)
 {
-    const ht_device *device = inquiry->device;
-    g_autofree char *version = ask_text(inquiry, CL_DEVICE_VERSION);
+    const char *version = device->version;
     if (!g_str_has_prefix(version, "OpenCL 1.0") && !g_str_has_prefix(version, "OpenCL 1.1"))
         return NULL;
     return g_strdup_printf("the device '%s' has %.10s, and halotile needs 1.2; use another driver "
@@ -142,7 +141,8 @@ bool ht_device_describe(ht_device *device, GError **error)
     device->megahertz = ask_uint(&inquiry, CL_DEVICE_MAX_CLOCK_FREQUENCY);
     device->usable =
         ask_uint(&inquiry, CL_DEVICE_AVAILABLE) && ask_uint(&inquiry, CL_DEVICE_COMPILER_AVAILABLE);
-    device->flaw = flaw_of_version(&inquiry);
+    device->version = ask_text(&inquiry, CL_DEVICE_VERSION);
+    device->flaw = flaw_of_version(device);
     device->integrated = ask_uint(&inquiry, CL_DEVICE_HOST_UNIFIED_MEMORY);
     device->exact_division =
         ask_ulong(&inquiry, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;

@@ -19,6 +19,7 @@ struct ht_device {
     ht_profile profile;
     json_t *answers; /* all that the driver has said of it, so that it can be remembered */
     char *name, *platform_name, *platform_version, *driver;
+    char *version; /* PoCL's also names the kind of processor that it compiles for */
     int64_t compute_units, megahertz;
     bool usable;     /* it is available and has a compiler */
     bool integrated; /* it uses the host's memory */
@@ -115,8 +116,8 @@ bool ht_spare_drivers_are_sought(void);
 char *ht_machine_key(void);
 /* Stores the `answers` of the only device that was found, if a later run can do without its driver.
  * The second function returns them, or NULL if there are none or the driver has changed. */
-void ht_devices_remember(const char *key, const GPtrArray *devices);
-json_t *ht_devices_recall(const char *key);
+void ht_remembered_store(const char *key, const GPtrArray *devices);
+json_t *ht_remembered_load(const char *key);
 
 /* Gives the device its context, unless it has one. It is safe on several threads at once. */
 bool ht_device_start(ht_device *device, GError **error);
@@ -126,6 +127,8 @@ bool ht_device_try(ht_device *device, GError **error);
 
 /* All usable devices, none of them open. */
 GPtrArray *ht_devices_find(GError **error);
+/* Updates what later runs recall of the devices, once the chosen ones have been started. */
+void ht_devices_remember(const GPtrArray *devices);
 
 /* Returns a flag for each of `devices` that says whether `choice` names it, for the caller to free.
  * Chosen devices are tested, and one that fails gives way to the next best. */
@@ -137,6 +140,9 @@ bool ht_queue_start(ht_queue *queue, GError **error);
 bool ht_memory_start(ht_device *device, ht_memory *memory, GError **error);
 /* Has the driver build the program, or load it from the cache, unless that is done. */
 bool ht_program_start(ht_program *program, GError **error);
+
+/* What the compiler said of a build that failed, on one line. The caller frees it. */
+char *ht_build_complaints(const ht_device *device, cl_program handle, const char *source);
 
 /* The event argument for the next command, which is NULL unless there is a trace. */
 cl_event *ht_queue_event(ht_queue *queue, const char *kind, const char *name);

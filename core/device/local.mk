@@ -1,4 +1,5 @@
 core_libcore_la_SOURCES += \
+	core/device/build_log.c \
 	core/device/cache.c \
 	core/device/cache.h \
 	core/device/choose.c \
@@ -20,6 +21,7 @@ core_libcore_la_SOURCES += \
 	core/device/probe.c \
 	core/device/program.c \
 	core/device/queue.c \
+	core/device/report.c \
 	core/device/settings.c \
 	core/device/settings.h \
 	core/device/spare_drivers.c \

@@ -8,8 +8,7 @@
 #include <stdint.h>
 #include <ucontext.h>
 
-/* A signal handler may not allocate, as the first use of other kinds of thread storage does. */
-static _Thread_local volatile bool forgiving __attribute__((tls_model("initial-exec")));
+static _Thread_local volatile bool forgiving;
 static struct sigaction earlier;
 static bool is_caught;
 static pthread_rwlock_t running = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;

@@ -23,7 +23,8 @@ static char *stamp_of(const char *path)
 
 static bool concerns_drivers(const char *variable)
 {
-    static const char *const prefixes[] = {"POCL_", "OCL_", "OPENCL_", "HWLOC_", "LD_", "ZE_"};
+    static const char *const prefixes[] = {
+        "POCL_", "OCL_", "OPENCL_", "HWLOC_", "LD_", "ZE_", "HALOTILE_THROUGH_DRIVER="};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
         if (g_str_has_prefix(variable, prefixes[i]))
             return true;
@@ -55,7 +56,7 @@ static const char *library_of(const ht_device *device)
     return dladdr(*(void **)device->platform, &library) ? library.dli_fname : NULL;
 }
 
-void ht_devices_remember(const char *key, const GPtrArray *devices)
+void ht_remembered_store(const char *key, const GPtrArray *devices)
 {
     const ht_device *device = devices->pdata[0];
     const char *library = devices->len == 1 && device->is_direct ? library_of(device) : NULL;
@@ -69,7 +70,7 @@ void ht_devices_remember(const char *key, const GPtrArray *devices)
         ht_binary_drop(key);
 }
 
-json_t *ht_devices_recall(const char *key)
+json_t *ht_remembered_load(const char *key)
 {
     g_autoptr(GBytes) kept = ht_binary_load(key);
     json_auto_t *entry =
