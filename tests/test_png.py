@@ -8,7 +8,8 @@ import tifffile
 from osgeo import gdal
 from PIL import Image, ImageCms, ImageOps
 
-from support import assert_same, fails, halotile, random_image, read_image, start, write_image
+from support import assert_same, fails, halotile, random_image, read_image, write_image
+from support.command import peak_bytes
 from support.outputs import arguments, convert, gdal_read, gdal_write
 
 SHAPE = (67, 101)
@@ -140,15 +141,13 @@ def test_named_outputs_are_pngs_too(path):
 
 @pytest.mark.exhaustive
 def test_memory_does_not_grow_with_the_height(path):
-    def peak_bytes(height):
+    def peak_at(height):
         gdal.GetDriverByName("GTiff").Create(str(path), 4000, height, options=["SPARSE_OK=YES"])
         output = path.with_name(f"{height}.png")
-        with start(*arguments(path, output, "--memory", "16M", level=1)) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return usage.ru_maxrss * 1024
+        return peak_bytes(*arguments(path, output, "--memory", "16M", level=1))
 
-    assert peak_bytes(50_000) - peak_bytes(2000) < 20e6
+    peak_at(1000)  # This one may build kernels, which takes more memory than any image.
+    assert peak_at(50_000) - peak_at(2000) < 20e6
 
 
 def test_resume_knows_a_whole_png_from_a_cut_one(path):

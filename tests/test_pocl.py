@@ -14,7 +14,7 @@ def test_machine_code_is_that_of_plain_pocl(tmp_path):
 
     def compiled(vendors):
         cache = tmp_path / vendors.name
-        env = {"OCL_ICD_VENDORS": vendors, "POCL_CACHE_DIR": cache}
+        env = {"OCL_ICD_VENDORS": vendors, "POCL_CACHE_DIR": cache, "HALOTILE_CACHE_DIR": cache}
         apply(steps, image, "--device", "pocl", dtype="float16", env=env)
         return {path.relative_to(cache): path.read_bytes() for path in cache.rglob("*.so")}
 

@@ -17,6 +17,7 @@ import tifffile
 
 from support import ROOT, fails, halotile, halotile_json, prefix, read_image, run, write_image
 from support.batches import names_in, statuses
+from support.command import peak_bytes
 from support.server import Server
 from test_library import run_program
 from test_mpi import launch, ranks
@@ -485,11 +486,7 @@ def run_with_few_descriptors(*args):
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
 
-    command = [prefix() / "bin/halotile", "run", "-q", *args]
-    with subprocess.Popen(command, preexec_fn=limit) as process:  # noqa: PLW1509
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss / 1024
+    return peak_bytes("run", "-q", *args, preexec_fn=limit) / 2**20
 
 
 @pytest.mark.exhaustive

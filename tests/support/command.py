@@ -86,6 +86,15 @@ def halotile(*args, says=None, **options):
     return done
 
 
+def peak_bytes(*args, **options):
+    """Runs the command, and returns the most memory that it had resident. GNU time starts it,
+    because a child of this process would be charged with the memory of its parent."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        command = ["time", "-f", "%M", "-o", report.name, *command_line(args)]
+        subprocess.run(command, check=True, **options)
+        return int(report.read()) * 1024
+
+
 def halotile_json(*args, **options):
     """Runs a command with --json and returns its report."""
     return json.loads(halotile(*args, "--json", **options).stdout)
