@@ -8,6 +8,10 @@
 #if HT_HAS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
+/* A loop that cannot be unrolled is no fault, and some drivers warn of it in spite of -w. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 
 #define HT_INLINE static inline __attribute__((always_inline))
 #define HT_JOIN_NOW(a, b) a##b
