@@ -49,6 +49,7 @@ typedef struct ht_fetcher {
     void *cache;
     /* Says that the region will be fetched soon. Only a source's own `expect` may call this. */
     void (*expect)(void *cache, const ht_source *source, const ht_region *region);
+    struct ht_read_ahead *disks; /* where `expect` asks for the bytes of local files */
 } ht_fetcher;
 
 struct ht_source {
@@ -70,6 +71,8 @@ struct ht_source {
      * blocks along x. A source that assembles is given any region, and passes it on to `parts`. A
      * source that is copied with another `state` must have this replaced too. */
     void (*expect)(const ht_source *source, const ht_region *region, const ht_fetcher *parts);
+    /* With `read` and `expect`: how many bytes of blocks it may be told of before they are read. */
+    int64_t reach;
     /* `read` may also be given the part of a block that is inside `whole`, with rows and planes any
      * whole number of samples apart. */
     bool reads_in_place;

@@ -5,8 +5,9 @@
 
 #include "plan/tiles/footprint.h"
 
-/* These count decoded bytes, which are seldom fewer than the stored ones. */
-enum { WINDOW_BYTES = 32 << 20, GROUP_BYTES = 8 << 20 };
+/* The share of the window that is announced at a time. The window counts decoded bytes, which are
+ * seldom fewer than the stored ones. */
+static const double group_share = 0.25;
 
 struct ht_ahead {
     const ht_dispatch *dispatch;
@@ -66,10 +67,11 @@ static void expect_tile(ht_ahead *self, int64_t index)
 static void announce_group(ht_ahead *self)
 {
     ht_cache *cache = self->dispatch->cache;
-    int64_t next = self->announced, enough = ht_cache_expected_bytes(cache) + GROUP_BYTES;
+    const double enough = ht_cache_expected_share(cache) + group_share;
+    int64_t next = self->announced;
     do
         expect_tile(self, next++);
-    while (next < self->tile_count && ht_cache_expected_bytes(cache) < enough);
+    while (next < self->tile_count && ht_cache_expected_share(cache) < enough);
     ht_cache_announce(cache);
     self->announced = next;
 }
@@ -83,9 +85,9 @@ void ht_ahead_advance(ht_ahead *ahead, int64_t index)
         g_mutex_lock(&ahead->lock);
     else if (!g_mutex_trylock(&ahead->lock))
         return;
-    const int64_t room = WINDOW_BYTES - GROUP_BYTES;
+    const double room = 1 - group_share;
     while (ahead->announced < ahead->tile_count &&
-           (ahead->announced <= index || ht_cache_expected_bytes(ahead->dispatch->cache) <= room))
+           (ahead->announced <= index || ht_cache_expected_share(ahead->dispatch->cache) <= room))
         announce_group(ahead);
     g_mutex_unlock(&ahead->lock);
 }

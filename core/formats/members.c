@@ -240,7 +240,8 @@ static void expect_blocks(const ht_source *source, const ht_region *region, cons
     if (!reader)
         return;
     const ht_source *own = source_in(reader, self->image, self->mask);
-    own->expect(own, region, parts);
+    if (own->expect) /* A file that was opened anew may have come into memory meanwhile. */
+        own->expect(own, region, parts);
     ht_member_release(self->member);
 }
 

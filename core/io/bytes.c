@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "io/meter.h"
@@ -59,6 +61,12 @@ bool ht_file_resize(int fd, int64_t bytes, GError **error)
 
 /* Closing any copy of a descriptor reports delayed errors. Closing the last copy would delete a
  * file that has no name yet. */
+bool ht_file_is_in_memory(int fd)
+{
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
 bool ht_file_flush(int fd, GError **error)
 {
     int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);

@@ -7,6 +7,7 @@
 
 #include "base/lock.h"
 #include "base/type.h"
+#include "io/read_ahead.h"
 #include "io/remote.h"
 
 typedef struct block_key {
@@ -44,8 +45,9 @@ struct ht_cache {
     int64_t bytes, capacity;
 
     GHashTable *expected; /* of block_key */
-    int64_t expected_bytes;
+    double expected_share;
     GArray *unannounced; /* of block_run */
+    ht_read_ahead *disks;
 };
 
 static guint hash_key(const void *pointer)
@@ -78,6 +80,7 @@ ht_cache *ht_cache_new(int64_t bytes)
     cache->capacity = bytes;
     cache->expected = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
     cache->unannounced = g_array_new(FALSE, FALSE, sizeof(block_run));
+    cache->disks = ht_read_ahead_new();
     return cache;
 }
 
@@ -87,6 +90,7 @@ void ht_cache_free(ht_cache *cache)
     g_hash_table_unref(cache->streams);
     g_hash_table_unref(cache->expected);
     g_array_unref(cache->unannounced);
+    ht_read_ahead_free(cache->disks);
     g_cond_clear(&cache->changed);
     g_mutex_clear(&cache->lock);
     g_free(cache);
@@ -134,7 +138,8 @@ static block *read_block(ht_cache *cache, const block_key *key, GError **error)
     *fresh = (block){.key = *key, .bytes = bytes, .users = 1, .link.data = fresh};
     g_hash_table_add(cache->blocks, fresh);
     cache->bytes += bytes;
-    cache->expected_bytes -= g_hash_table_remove(cache->expected, key) ? bytes : 0;
+    if (g_hash_table_remove(cache->expected, key))
+        cache->expected_share -= (double)bytes / (double)key->source->reach;
 
     g_mutex_unlock(&cache->lock);
     fresh->view = ht_view_dense(data ? data : g_try_malloc(bytes), key->source->type, &region,
@@ -263,7 +268,7 @@ static void expect_part(void *cache, const ht_source *source, const ht_region *r
 
 static ht_fetcher fetcher_of(ht_cache *cache)
 {
-    return (ht_fetcher){fetch_part, cache, expect_part};
+    return (ht_fetcher){fetch_part, cache, expect_part, cache->disks};
 }
 
 /* A tile that is thin and many planes deep would need a block of each plane in the cache. */
@@ -335,6 +340,8 @@ void ht_cache_expect(ht_cache *cache, const ht_source *source, const ht_region *
         source->expect(source, &inside, &parts);
         return;
     }
+    if (ht_reads_rows_alone(&source->blocking, ht_extent(&inside, HT_Y)))
+        return;
     HT_HOLD(&cache->lock);
     const block_key first = first_key(source, &inside);
     block_key key = first;
@@ -344,7 +351,8 @@ void ht_cache_expect(ht_cache *cache, const ht_source *source, const ht_region *
             continue;
         const ht_region own = region_at(&key);
         g_hash_table_add(cache->expected, g_memdup2(&key, sizeof key));
-        cache->expected_bytes += ht_region_samples(&own) * ht_facts(source->type)->bytes;
+        const int64_t bytes = ht_region_samples(&own) * ht_facts(source->type)->bytes;
+        cache->expected_share += (double)bytes / (double)source->reach;
         add_to_runs(cache->unannounced, source, &own);
     } while (advance(&key, &first, &inside));
 }
@@ -360,8 +368,8 @@ void ht_cache_announce(ht_cache *cache)
     ht_remote_send();
 }
 
-int64_t ht_cache_expected_bytes(ht_cache *cache)
+double ht_cache_expected_share(ht_cache *cache)
 {
     HT_HOLD(&cache->lock);
-    return cache->expected_bytes;
+    return cache->expected_share;
 }

@@ -20,7 +20,8 @@ bool ht_cache_fetch(ht_cache *cache, const ht_source *source, const ht_view *vie
 void ht_cache_expect(ht_cache *cache, const ht_source *source, const ht_region *region);
 void ht_cache_announce(ht_cache *cache);
 
-/* The size of the blocks that are expected and have not yet been read. */
-int64_t ht_cache_expected_bytes(ht_cache *cache);
+/* The size of the blocks that are expected and have not yet been read, as a share of their sources'
+ * reach. */
+double ht_cache_expected_share(ht_cache *cache);
 
 #endif

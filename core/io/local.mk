@@ -19,6 +19,8 @@ core_libcore_la_SOURCES += \
 	core/io/path.h \
 	core/io/preallocation.c \
 	core/io/preallocation.h \
+	core/io/read_ahead.c \
+	core/io/read_ahead.h \
 	core/io/remote.h \
 	core/io/remote/guesses.c \
 	core/io/remote/handles.c \

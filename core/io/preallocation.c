@@ -3,13 +3,11 @@
 #include "io/preallocation.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/machine.h"
@@ -54,12 +52,6 @@ static void *allocate(void *user)
     return NULL;
 }
 
-static bool is_in_memory(int fd)
-{
-    struct statfs system;
-    return fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC;
-}
-
 static bool has_addresses_to_spare(void)
 {
     struct rlimit addresses;
@@ -83,7 +75,7 @@ ht_preallocation *ht_preallocation_start(int fd, int64_t bytes, bool flushes)
     self->fd = fd;
     self->bytes = bytes;
     self->queue = ht_write_queue_new(write_now, self);
-    const bool in_memory = is_in_memory(fd);
+    const bool in_memory = ht_file_is_in_memory(fd);
     self->behind = in_memory ? NULL : ht_write_behind_new(fd, flushes);
     if (bytes < ALLOCATION_STEP)
         return self;

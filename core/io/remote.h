@@ -4,7 +4,7 @@
 #ifndef HT_IO_REMOTE_H
 #define HT_IO_REMOTE_H
 
-#include "base/error.h"
+#include "io/bytes.h"
 
 /* ---- One range ---- */
 
@@ -48,9 +48,8 @@ char *ht_remote_identity(const ht_remote *remote);
 /* Reads all of the bytes or fails. After one failure, every read of the handle fails. */
 bool ht_remote_read(ht_remote *remote, void *to, int64_t bytes, int64_t offset, GError **error);
 
-typedef struct ht_byte_range {
-    int64_t offset, bytes;
-} ht_byte_range;
+/* How many bytes ahead of its readers a file on a server is worth fetching. They wait in memory. */
+enum { HT_REMOTE_REACH = 32 << 20 };
 
 /* Says that these ranges will soon be read, in about this order. They are fetched as memory allows,
  * from the next ht_remote_send or wait on. Neighbours that are announced in rising order before

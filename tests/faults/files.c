@@ -19,6 +19,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -115,6 +116,11 @@ int rename(const char *from, const char *to)
 ssize_t pread(int fd, void *data, size_t bytes, off_t offset)
 {
     ON_DESCRIPTOR(pread, fd, data, bytes, offset);
+}
+
+ssize_t sendfile(int to, int fd, off_t *offset, size_t bytes)
+{
+    ON_DESCRIPTOR(sendfile, to, fd, offset, bytes);
 }
 
 ssize_t pwrite(int fd, const void *data, size_t bytes, off_t offset)

@@ -11,6 +11,7 @@
 #include "formats/tiff/read/blocking.h"
 #include "formats/tiff/read/lines.h"
 #include "formats/tiff/set/set.h"
+#include "io/read_ahead.h"
 
 /* The reading of one page's chunks, or of one sample's in a planar page, into a block. */
 typedef struct transfer {
@@ -372,23 +373,30 @@ static bool read_block(const ht_source *source, const ht_view *block, GError **e
            ht_fail_within(error, "%s", page->member ? ht_tiff_page_path(page) : state->path);
 }
 
-/* For a file on a server. Any error is left for the read to find. */
-static void expect_blocks(const ht_source *source, const ht_region *region,
-                          const ht_fetcher *parts G_GNUC_UNUSED)
+/* Any error is left for the read to find. */
+static void expect_blocks(const ht_source *source, const ht_region *region, const ht_fetcher *parts)
 {
     uint8_t nothing = 0;
     const ht_view blocks = {&nothing, source->type, .region = *region};
     g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(ht_byte_range));
     transfer transfer = transfer_to(source, &blocks);
     transfer.ranges = ranges;
-    if (transfer.page && read_bands(transfer, first_band(source, &blocks), NULL))
-        ht_remote_expect(transfer.state->file->remote, (const ht_byte_range *)ranges->data,
-                         (int)ranges->len);
+    if (!transfer.page || transfer.page->member ||
+        !read_bands(transfer, first_band(source, &blocks), NULL))
+        return;
+    const ht_byte_range *listed = (const ht_byte_range *)ranges->data;
+    if (transfer.file->remote)
+        ht_remote_expect(transfer.file->remote, listed, (int)ranges->len);
+    else
+        ht_read_ahead_want(parts->disks, transfer.state->path, listed, (int)ranges->len);
 }
 
 bool ht_tiff_source_serve(ht_tiff_source *state, const ht_tiff_page *model, const ht_region *whole,
                           ht_source *source, GError **error)
 {
+    const ht_tiff_file *file = state->file;
+    const int64_t reach =
+        file->remote ? HT_REMOTE_REACH : ht_read_ahead_reach(file->descriptor, file->size);
     *source =
         (ht_source){.whole = *whole,
                     .type = state->table ? HT_UINT8 : ht_tiff_page_type(model),
@@ -396,7 +404,8 @@ bool ht_tiff_source_serve(ht_tiff_source *state, const ht_tiff_page *model, cons
                                        (state->channels > 1 || (model->planar && !state->ycbcr)),
                     .read = read_block,
                     .state = state,
-                    .expect = state->file->remote ? expect_blocks : NULL};
+                    .expect = reach ? expect_blocks : NULL,
+                    .reach = reach};
     int64_t bands = bands_given(state, ht_tiff_chunk_samples(model));
     int64_t pixel_bytes =
         MAX(bands * ht_facts(source->type)->bytes, ht_tiff_unpacked_bytes(model, 1));

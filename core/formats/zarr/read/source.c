@@ -5,6 +5,7 @@
 
 #include "base/type.h"
 #include "codec/codec.h"
+#include "io/remote.h"
 #include "io/url.h"
 
 /* A view of the decoded chunk that has the sample at `start`. */
@@ -104,7 +105,11 @@ ht_source ht_zarr_source_serve(ht_zarr_source *state)
         .access = is_decoded || is_remote ? HT_ACCESS_DECODED : HT_ACCESS_DIRECT,
         .thread_bytes = ht_zarr_chunks_thread_bytes(array) +
                         (lies_as_chunk(state, &dense) ? 0 : array->chunk_bytes)};
-    return (ht_source){whole,          array->type,
-                       blocking,       .read = read_block,
-                       .state = state, .expect = is_remote ? expect_blocks : NULL};
+    return (ht_source){whole,
+                       array->type,
+                       blocking,
+                       .read = read_block,
+                       .state = state,
+                       .expect = is_remote ? expect_blocks : NULL,
+                       .reach = HT_REMOTE_REACH};
 }
