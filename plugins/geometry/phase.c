@@ -25,6 +25,8 @@ enum { RINGS = 48, MOST_TAPERINGS = 12, MOST_NEWTON_STEPS = 10 };
 #define LEAKAGE_MARGIN 10
 /* No ring counts as more coherent than this, so that clean planes get plain phase correlation. */
 #define MOST_COHERENCE 0.95
+/* A scene is clear if this many of its frequencies are more signal than noise. */
+#define CLEAR_FREQUENCIES 12
 /* A scene of fine grain looks like noise. Its lower frequencies count as this coherent anyway. */
 #define LEAST_COHERENCE 0.02
 #define GRAIN_CUTOFF 0.12
@@ -314,16 +316,24 @@ static void sum_rings(pair *self, const double shift[2], ring_sums sums[RINGS])
     }
 }
 
-/* A camera's fixed pattern is coherent too, so the guess limits what is measured. */
+/* A camera's fixed pattern is coherent too, so the guess limits what is measured.
+ *
+ * Now and then a ring of noise looks coherent, and its high frequency lets it outweigh a smooth
+ * scene. So once the rings of a clear scene have ended, a further one needs stronger proof. */
 static void weigh_rings(pair *self, const ring_sums sums[RINGS])
 {
+    double strong = 0;
+    bool has_ended = false;
     for (int ring = 0; ring < RINGS; ring++) {
         if (!(self->weights[ring] > 0))
             continue;
         const double count = self->shared->counts[ring];
         const double measured = sums[ring].value / (count * self->power[ring]);
-        const double sure = measured - 2 * (1 - measured * measured) / sqrt(count);
+        const double sure =
+            measured - (has_ended ? 4 : 2) * (1 - measured * measured) / sqrt(count);
         const double coherence = fmin(fmin(sure, self->guess[ring]), MOST_COHERENCE);
+        strong += coherence > 0.5 ? count : 0;
+        has_ended = strong >= CLEAR_FREQUENCIES && !(coherence > 0);
         self->weights[ring] =
             coherence > 0 ? coherence / (1 - coherence * coherence) / self->power[ring] : 0;
     }

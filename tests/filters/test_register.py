@@ -107,8 +107,15 @@ def test_references(register, keys, anchor):
     drift = wander(7)
     movie = expose(200 * film(cells(SHAPE), drift) + 10).astype("float32")
     result, rows = register(movie, keys)
-    assert error_of(rows, drift - drift[anchor]) < 0.12
+    assert error_of(rows, drift - drift[anchor]) < 0.08
     assert_same(result[anchor], movie[anchor])
+
+
+@pytest.mark.exhaustive
+def test_no_frame_of_a_long_series_is_led_astray_by_its_noise(register):
+    drift = wander(1000, 0.1)
+    movie = expose(200 * film(cells(SHAPE), drift) + 10).astype("float32")
+    assert error_of(register(movie, "reference=mean")[1], drift) < 0.06
 
 
 def test_the_previous_frame_follows_a_scene_that_changes(register):
