@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -124,11 +125,17 @@ void ht_trace_free(ht_trace *trace)
     g_free(trace);
 }
 
+static double to_nanosecond(double microseconds)
+{
+    return round(microseconds * 1e3) / 1e3;
+}
+
 void ht_trace_span(ht_trace *trace, bool on_device, const char *kind, const char *name,
                    double start, double end)
 {
     if (trace)
         add_event(trace, json_pack("{ss ss ss si si sf sf}", "ph", "X", "cat", kind, "name", name,
                                    "pid", on_device ? DEVICE : HOST, "tid", (int)gettid(), "ts",
-                                   start - trace->origin, "dur", end - start));
+                                   to_nanosecond(start - trace->origin), "dur",
+                                   to_nanosecond(end - start)));
 }

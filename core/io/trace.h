@@ -2,6 +2,8 @@
 #ifndef HT_IO_TRACE_H
 #define HT_IO_TRACE_H
 
+#include <time.h>
+
 #include "base/error.h"
 
 typedef struct ht_trace ht_trace;
@@ -13,10 +15,12 @@ ht_trace *ht_trace_open(const char *path, GError **error);
 bool ht_trace_flush(ht_trace *trace, GError **error);
 void ht_trace_free(ht_trace *trace);
 
-/* The monotonic time in microseconds. */
+/* The monotonic time in microseconds, with their fraction: a small kernel takes less than one. */
 static inline double ht_now(void)
 {
-    return (double)g_get_monotonic_time();
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
 }
 
 /* Records something that the calling thread did, or with `on_device` had a device do, between two
