@@ -19,7 +19,7 @@ from support import (
     write_image,
 )
 
-ALLOCATION_FAILURE, INVALID_OPERATION = -4, -59
+ALLOCATION_FAILURE, BUILD_FAILURE, INVALID_OPERATION = -4, -11, -59
 TWO_CPUS = {"POCL_DEVICES": "pthread pthread", "HALOTILE_DEVICE": None}
 
 
@@ -72,6 +72,14 @@ def test_no_driver(blur, tmp_path):
     env = {"OCL_ICD_VENDORS": tmp_path / "vendors", "OCL_ICD_FILENAMES": None}
     assert "pocl-opencl-icd" in fails(1, *blur.args, env=env)
     assert "pocl-opencl-icd" in fails(1, "devices", env=env)
+    assert blur.left_nothing()
+
+
+def test_a_driver_that_is_older_than_the_processor_is_named(blur, faults, tmp_path):
+    env = faults | {"FAULT_CALL": "clBuildProgram", "FAULT_NUMBER": 1}
+    env |= {"FAULT_STATUS": BUILD_FAILURE, "FAULT_COMPLAINT": "error: unknown target CPU 'generic'"}
+    said = fails(1, *blur.args, env=env | {"HALOTILE_CACHE_DIR": tmp_path / "cache"})
+    assert "too old to know this processor" in said and "conda install" in said
     assert blur.left_nothing()
 
 

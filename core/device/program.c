@@ -74,6 +74,13 @@ static bool compile(ht_program *program, GError **error)
     clReleaseProgram(handle);
     if (status != CL_BUILD_PROGRAM_FAILURE)
         return ht_device_check(device, status, "build a program", error);
+    /* LLVM calls a processor that is newer than itself "generic", which Clang then rejects. */
+    if (strstr(complaints, "unknown target CPU"))
+        return ht_fail(error, HT_FAILED,
+                       "the driver of '%s', %s %s, is too old to know this processor; install a "
+                       "newer PoCL (on Debian and Ubuntu: sudo apt install pocl-opencl-icd; with "
+                       "conda: conda install -c conda-forge pocl)",
+                       device->name, device->platform_name, device->driver);
     return ht_fail(error, HT_REFUSED, "a kernel does not build on '%s': %s", device->name,
                    complaints);
 }

@@ -2,6 +2,7 @@
  *
  *   FAULT_ABOVE       every buffer or image of more bytes than this fails
  *   FAULT_STATUS      what a failing call returns
+ *   FAULT_COMPLAINT   the log of every build
  *   FAULT_LOSS        if 1, a device that has failed to launch a kernel never launches another
  *   FAULT_NO_DOUBLE   if 1, devices say that they have no float64
  *   FAULT_OLD         if 1, the first device says that it has OpenCL 1.1, and is a GPU
@@ -216,6 +217,18 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem
 cl_int clGetProgramInfo(cl_program program, cl_program_info what, QUESTION)
 {
     FAIL_OR_DO(clGetProgramInfo, program, what, SAME_QUESTION);
+}
+
+cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info what,
+                             QUESTION)
+{
+    const char *complaint = getenv("FAULT_COMPLAINT");
+    if (!complaint || what != CL_PROGRAM_BUILD_LOG)
+        return REAL(clGetProgramBuildInfo)(program, device, what, SAME_QUESTION);
+    const size_t length = snprintf(answer, size, "%s", complaint);
+    if (answer_size)
+        *answer_size = length + 1;
+    return CL_SUCCESS;
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,

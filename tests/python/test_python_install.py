@@ -119,7 +119,11 @@ def check_other_drivers(wheel, programs, folder):
     said = execute(programs / "python", "-c", SMOKE, cwd=folder, env=hidden, status=1)
     assert "halotile.Error: no OpenCL driver" in said and "pip install pocl-binary" in said
     execute(programs / "pip", "install", "-q", f"{wheel}[pocl]", cwd=folder)
-    assert execute(programs / "python", "-c", SMOKE, cwd=folder, env=hidden).startswith("3.0")
+    listed = execute(programs / "halotile", "devices", cwd=folder, env=hidden)
+    assert "driver: 3.0" in listed
+    is_too_old = "too old to know this processor" in listed
+    said = execute(programs / "python", "-c", SMOKE, cwd=folder, env=hidden, status=is_too_old)
+    assert "conda install" in said if is_too_old else said.startswith("3.0")
     if shutil.which("micromamba"):
         conda, packages = folder / "conda", ["python=3.13", "pip", "scipy", "pocl"]
         execute(
