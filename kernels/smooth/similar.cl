@@ -13,24 +13,6 @@ static inline __attribute__((always_inline)) void exponentiate(real *powers, int
 #if REAL_BITS == 32 && defined(HARDWARE_EXP2)
     EACH_POWER
         powers[k] = native_exp2(powers[k]);
-#elif REAL_BITS == 32 && LANES == 16 && HT_POCL && defined(__AVX512DQ__)
-    /* One instruction takes the fraction, a polynomial does that to 2e-7, and another instruction
-     * scales the result. It is exactly 0 from -126 down. */
-    const float terms[] = {9.0170288e-3f, 5.5799913e-2f, 0.24016444f, 0.69315130f, 1};
-    enum { DOWN = 9, AS_SET = 4, ABOVE = 30 };
-    real fractions[MOST_POWERS], results[MOST_POWERS];
-    EACH_POWER {
-        fractions[k] = __builtin_ia32_reduceps512_mask(powers[k], DOWN, splat(0), -1, AS_SET);
-        results[k] = 1.8671305e-3f;
-    }
-    HT_EACH(i, 5)
-        EACH_POWER
-            results[k] = fma(results[k], fractions[k], splat(terms[i]));
-    EACH_POWER {
-        ushort counts = __builtin_ia32_cmpps512_mask(powers[k], splat(-126), ABOVE, -1, AS_SET);
-        powers[k] =
-            __builtin_ia32_scalefps512_mask(results[k], powers[k], splat(0), counts, AS_SET);
-    }
 #elif REAL_BITS == 32 && HT_CPU
     /* Adding `shifter` rounds to an integer and leaves it in the lowest bits, whence it moves into
      * the exponent. A polynomial does the fraction, to 2e-7. At -127 the result is exactly 0. */
