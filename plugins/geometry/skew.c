@@ -15,6 +15,8 @@
 
 /* Columns are first summed in strips, each of which then moves as one. */
 enum { MOST_SIDE = 1800, STRIP = 8, EDGE_REACH = 4, LEAST_SIDE = 32 };
+/* Interpolation reads this far past the ends of a strip. */
+enum { GAP = 3 };
 enum { SCRATCH_PER_PIXEL = 2, BYTES_PER_PIXEL = 12, COARSE_STEPS = 225, FINE_STEPS = 8 };
 
 /* The edges are those of a Gaussian of this many pixels, so that profiles interpolate well. */
@@ -37,10 +39,15 @@ typedef struct search {
 typedef struct strips {
     int64_t count, length;
     double aspect;
-    float *edges;   /* `length` for each strip */
+    float *edges;   /* `length` for each strip, with GAP zeros before and after each */
     float *profile; /* the edges summed along one angle */
     int64_t room;   /* the floats that the profile may take */
 } strips;
+
+static float *edges_of(const strips *self, int64_t strip)
+{
+    return self->edges + GAP + strip * (self->length + GAP);
+}
 
 /* `along` and `across` are the steps between samples, along the lines and across them. */
 static void find_edges(strips *self, const float *plane, int64_t along, int64_t across)
@@ -48,6 +55,7 @@ static void find_edges(strips *self, const float *plane, int64_t along, int64_t 
     float weights[EDGE_REACH + 1], *sums = self->profile;
     for (int k = 1; k <= EDGE_REACH; k++)
         weights[k] = (float)(k * exp(-0.5 * k * k / (EDGE_SIGMA * EDGE_SIGMA)));
+    memset(self->edges, 0, (size_t)(self->profile - self->edges) * sizeof *self->edges);
     for (int64_t strip = 0; strip < self->count; strip++) {
         for (int64_t i = 0; i < self->length + 2L * EDGE_REACH; i++) {
             sums[i] = 0;
@@ -58,7 +66,7 @@ static void find_edges(strips *self, const float *plane, int64_t along, int64_t 
             float edge = 0;
             for (int k = 1; k <= EDGE_REACH; k++)
                 edge += weights[k] * (sums[i + EDGE_REACH + k] - sums[i + EDGE_REACH - k]);
-            self->edges[strip * self->length + i] = edge;
+            edges_of(self, strip)[i] = edge;
         }
     }
 }
@@ -79,12 +87,11 @@ static double score_of(const strips *self, double degrees)
         const float weights[] = {-0.5F * past * rest * rest, 1 + past * past * (1.5F * past - 2.5F),
                                  1 + rest * rest * (1.5F * rest - 2.5F),
                                  -0.5F * rest * past * past};
-        const float *restrict edges = self->edges + strip * self->length;
-        for (int k = 0; k < 4; k++) {
-            float *restrict to = self->profile + (int64_t)move + k;
-            for (int64_t i = 0; i < self->length; i++)
-                to[i] += weights[k] * edges[i];
-        }
+        const float *restrict edges = edges_of(self, strip);
+        float *restrict to = self->profile + (int64_t)move;
+        for (int64_t i = 0; i < self->length + GAP; i++)
+            to[i] = to[i] + weights[0] * edges[i] + weights[1] * edges[i - 1] +
+                    weights[2] * edges[i - 2] + weights[3] * edges[i - 3];
     }
     double score = 0;
     for (int64_t i = 0; i < used; i++)
@@ -134,9 +141,9 @@ static ht_skew skew_along(const ht_block *block, int axis)
                   .length = sides[!axis] - 2 * (skipped[1] + EDGE_REACH),
                   .aspect = axis ? 1 / wanted->aspect : wanted->aspect,
                   .edges = block->scratch};
-    own.profile = own.edges + own.count * own.length;
-    own.room =
-        sides[0] * sides[1] * SCRATCH_PER_PIXEL / (int64_t)sizeof(float) - own.count * own.length;
+    own.profile = edges_of(&own, own.count);
+    own.room = sides[0] * sides[1] * SCRATCH_PER_PIXEL / (int64_t)sizeof(float) -
+               (own.profile - own.edges);
     find_edges(&own, (float *)block->in[0] + skipped[0] * steps[axis] + skipped[1] * steps[!axis],
                steps[axis], steps[!axis]);
     ht_skew skew = best_angle(&own, wanted->most);
