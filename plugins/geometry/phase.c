@@ -27,6 +27,10 @@ enum { RINGS = 48, MOST_TAPERINGS = 12, MOST_NEWTON_STEPS = 10 };
 #define MOST_COHERENCE 0.95
 /* A scene is clear if this many of its frequencies are more signal than noise. */
 #define CLEAR_FREQUENCIES 12
+#define CLEAR_COHERENCE 0.5
+/* A ring's measured coherence is lowered by this many deviations; by more past a clear scene. */
+#define DOUBT 2
+#define DOUBT_PAST_SCENE 4
 /* A scene of fine grain looks like noise. Its lower frequencies count as this coherent anyway. */
 #define LEAST_COHERENCE 0.02
 #define GRAIN_CUTOFF 0.12
@@ -322,18 +326,16 @@ static void sum_rings(pair *self, const double shift[2], ring_sums sums[RINGS])
  * scene. So once the rings of a clear scene have ended, a further one needs stronger proof. */
 static void weigh_rings(pair *self, const ring_sums sums[RINGS])
 {
-    double strong = 0;
-    bool has_ended = false;
+    double clear_frequencies = 0, doubt = DOUBT;
     for (int ring = 0; ring < RINGS; ring++) {
         if (!(self->weights[ring] > 0))
             continue;
         const double count = self->shared->counts[ring];
         const double measured = sums[ring].value / (count * self->power[ring]);
-        const double sure =
-            measured - (has_ended ? 4 : 2) * (1 - measured * measured) / sqrt(count);
+        const double sure = measured - doubt * (1 - measured * measured) / sqrt(count);
         const double coherence = fmin(fmin(sure, self->guess[ring]), MOST_COHERENCE);
-        strong += coherence > 0.5 ? count : 0;
-        has_ended = strong >= CLEAR_FREQUENCIES && !(coherence > 0);
+        clear_frequencies += coherence > CLEAR_COHERENCE ? count : 0;
+        doubt = coherence > 0 || clear_frequencies < CLEAR_FREQUENCIES ? DOUBT : DOUBT_PAST_SCENE;
         self->weights[ring] =
             coherence > 0 ? coherence / (1 - coherence * coherence) / self->power[ring] : 0;
     }
