@@ -46,10 +46,16 @@ def test_tuning_tries_each_setting_and_stores_the_best(home):
 
 @pytest.mark.filters
 @pytest.mark.exhaustive
-def test_settings_reach_the_plan_and_change_no_bit(home, tmp_path):
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["gaussian sigma=1", "mean radius=9", "gamma gamma=2.2", "resize scale=0.7", "sobel"],
+        ["bilateral sigma=1 range=9000"],
+        ["nlmeans patch=1 search=2 h=9000"],
+    ],
+)
+def test_settings_reach_the_plan_and_change_no_bit(home, tmp_path, steps):
     image = random_image((67, 101), "uint16")
-    steps = ["gaussian sigma=1", "mean radius=9", "gamma gamma=2.2", "resize scale=0.7", "sobel"]
-    steps.insert(0, "bilateral sigma=1 range=9000")
     options = {"dtype": "float32", "storage": "buffers", "env": home}
     untuned = apply(steps, image, **options)
     store(home, "Vector_Bytes: 16\r\ngroup = 16, 4 ; by hand\ntile_bytes = 100000")
